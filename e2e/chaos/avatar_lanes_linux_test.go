@@ -11,15 +11,16 @@ import (
 	"github.com/waygate/waygate/proto"
 )
 
-// alder plays all the time, and birch is started and stopped.
-const alder, birch = "alder", "birch"
+// alder plays all the time, birch is started and stopped, and cedar takes spare directions.
+const alder, birch, cedar = "alder", "birch", "cedar"
 
 const firstOwner = "owner0"
 
 func (s *site) avatarLanes(f front) []lane {
 	c := s.newClient(f, statelessRevision)
-	s.insist(c, "rsbot_create_avatar", newAvatar(alder, firstOwner))
-	s.insist(c, "rsbot_create_avatar", newAvatar(birch, firstOwner))
+	for _, name := range []string{alder, birch, cedar} {
+		s.insist(c, "rsbot_create_avatar", newAvatar(name, firstOwner))
+	}
 	s.insist(c, "rsbot_start_avatar", named(alder))
 	needs := []string{hub, f.name, runner, postgres}
 	created := make(chan string, 100)
@@ -98,15 +99,15 @@ func (s *site) creations(c *client, needs []string, created chan<- string) lane 
 func (s *site) directions(c *client, needs []string, created <-chan string) lane {
 	return lane{
 		name: "directions", needs: needs, every: 750 * time.Millisecond, atOnce: 8,
-		do: func(ctx context.Context, id string) operation {
+		do: func(_ context.Context, id string) operation {
+			op, name := operation{want: id}, cedar
 			select {
-			case <-ctx.Done():
-				return operation{outcome: abandoned}
-			case name := <-created:
-				op := operation{write: true, want: id}
-				op.outcome, op.answer = c.call("rsbot_direct_avatar", fmt.Sprintf(`{"avatar":%q,"direction":%q}`, name, id))
-				return op
+			case name = <-created:
+				op.write = true
+			default: // waiting for one would count the pace of creations as recovery
 			}
+			op.outcome, op.answer = c.call("rsbot_direct_avatar", fmt.Sprintf(`{"avatar":%q,"direction":%q}`, name, id))
+			return op
 		},
 	}
 }

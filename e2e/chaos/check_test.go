@@ -92,8 +92,8 @@ func collateral(r record) []string {
 
 func slowToRecover(r record) (breaches []string) {
 	for _, o := range r.outages {
-		if took := o.recovered.Sub(o.healed); took > recoveryTarget {
-			breaches = append(breaches, fmt.Sprintf("%s at %s: %s took %s", o, o.start.Format(time.TimeOnly), o.slowest, took.Round(time.Millisecond)))
+		if o.recovery() > recoveryTarget {
+			breaches = append(breaches, fmt.Sprintf("%s at %s: %s", o, o.start.Format(time.TimeOnly), o.ending()))
 		}
 	}
 	return breaches
@@ -144,6 +144,7 @@ func TestEachCheckFindsItsBreachAndNoOther(t *testing.T) {
 		{"only what needs the broken part fails", func(r *record) { r.operations[1].lane = "creative" }},
 		{"only what needs the broken part fails", func(r *record) { r.operations[1].start = time.Unix(19, 0) }},
 		{"everything recovers in time", func(r *record) { r.outages[0].healed = time.Unix(12, 0) }},
+		{"everything recovers in time", func(r *record) { r.outages[0].healed, r.outages[0].election = time.Unix(10, 0), 2*time.Second }},
 	} {
 		delete(untried, c.breaks)
 		doctored := cleanRecord()

@@ -1,12 +1,18 @@
 package chaos
 
 import (
+	"encoding/json"
 	"fmt"
+	"maps"
 	"net/http"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
+	"time"
+
+	"github.com/nats-io/nats-server/v2/server"
 )
 
 const (
@@ -63,4 +69,42 @@ func (s *site) waitForCluster() {
 	for _, node := range s.hubs {
 		eventually(s.t, node.name+" has caught up", func() bool { return s.status("http://"+node.metrics+"/healthz", "") == http.StatusOK })
 	}
+}
+
+// waitForLeaders waits until the cluster and each of its streams has a leader.
+// It asks the nodes, so that no slowness of Waygate's can count as theirs.
+func (s *site) waitForLeaders() {
+	eventually(s.t, "the cluster has its leaders", func() bool {
+		led := map[string]bool{}
+		for _, node := range s.hubs {
+			// Only a node's word for itself counts: followers go on naming a dead leader.
+			for group, leader := range node.leaders() {
+				led[group] = led[group] || leader == node.name
+			}
+		}
+		return len(led) > 0 && !slices.Contains(slices.Collect(maps.Values(led)), false)
+	})
+}
+
+// leaders returns whom a node takes for the leader of each Raft group. A node that is down has none.
+func (p *process) leaders() map[string]string {
+	response, err := httpClient("", time.Minute).Get("http://" + p.metrics + "/jsz?streams=true")
+	if err != nil {
+		return nil
+	}
+	defer response.Body.Close()
+	var info server.JSInfo
+	if json.NewDecoder(response.Body).Decode(&info) != nil || info.Meta == nil {
+		return nil
+	}
+	leaders := map[string]string{"the cluster": info.Meta.Leader}
+	for _, account := range info.AccountDetails {
+		for _, stream := range account.Streams {
+			// A node that is starting names itself, until it has joined the stream's group.
+			if stream.Cluster != nil && stream.Cluster.RaftGroup != "" {
+				leaders[stream.Name] = stream.Cluster.Leader
+			}
+		}
+	}
+	return leaders
 }

@@ -15,9 +15,9 @@ type fault struct {
 	inject, heal func()
 	// only, if set, names the lanes that may fail, in place of those that need the part.
 	only []string
-	// survivable is set if everything must work again before the fault is healed.
-	survivable bool
-	// settle, if set, waits until the site can take the next fault.
+	// elect, if set, waits after heal until the cluster can store again.
+	elect func()
+	// settle, if set, makes the site ready for the next fault.
 	settle func()
 }
 
@@ -31,15 +31,19 @@ func (f fault) affects(l lane) bool {
 func (r *run) kill(p *process) fault {
 	f := fault{kind: "kill", part: p.name, inject: p.kill, heal: p.start}
 	if len(r.hubs) > 1 && slices.Contains(r.hubs, p) {
-		f.only, f.settle = r.laneNames(), r.waitForCluster
+		f.only, f.elect, f.settle = r.laneNames(), r.waitForLeaders, r.waitForCluster
 	}
 	return f
 }
 
-// lose keeps a node of the cluster down until the others have taken over.
+// lose keeps a node of the cluster down until everything works without it.
 func (r *run) lose(node *process) fault {
 	f := r.kill(node)
-	f.kind, f.survivable = "lose", true
+	f.kind, f.heal = "lose", func() {}
+	f.settle = func() {
+		node.start()
+		r.waitForCluster()
+	}
 	return f
 }
 

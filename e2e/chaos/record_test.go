@@ -1,6 +1,7 @@
 package chaos
 
 import (
+	"fmt"
 	"slices"
 	"sync"
 	"time"
@@ -35,11 +36,24 @@ type outage struct {
 	// affected names the lanes that need the part.
 	affected                 []string
 	start, healed, recovered time.Time
+	// election is how long after healed a cluster still lacked a leader.
+	election time.Duration
 	// slowest is the lane that recovered last.
 	slowest string
 }
 
 func (o outage) String() string { return o.kind + " " + o.part }
+
+// recovery is how long Waygate took once all that it needs was back.
+func (o outage) recovery() time.Duration { return max(0, o.recovered.Sub(o.healed)-o.election) }
+
+func (o outage) ending() string {
+	text := fmt.Sprintf("recovered after %s, %s last", o.recovery().Round(time.Millisecond), o.slowest)
+	if o.election > 0 {
+		return fmt.Sprintf("elections took %s, and then it %s", o.election.Round(time.Millisecond), text)
+	}
+	return text
+}
 
 // record is all that the checks look at.
 type record struct {

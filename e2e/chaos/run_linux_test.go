@@ -122,15 +122,14 @@ func (r *run) suffer(f fault, lasts time.Duration) {
 	if lasts > 0 {
 		r.waitForLanes(bystanders, injected)
 	}
-	if f.survivable {
-		working, slowest := r.waitForLanes(o.affected, injected)
-		r.t.Logf("during %s, all worked after %s, %s last", o, working.Sub(injected).Round(time.Millisecond), slowest)
-	}
 	heal()
 	o.healed = time.Now()
+	if f.elect != nil {
+		f.elect()
+		o.election = time.Since(o.healed)
+	}
 	o.recovered, o.slowest = r.waitForLanes(o.affected, o.healed)
-	r.t.Logf("%s %s for %s: recovered after %s, %s last", o.start.Format("15:04:05.000"), o,
-		o.healed.Sub(injected).Round(time.Millisecond), o.recovered.Sub(o.healed).Round(time.Millisecond), o.slowest)
+	r.t.Logf("%s %s for %s: %s", o.start.Format("15:04:05.000"), o, o.healed.Sub(injected).Round(time.Millisecond), o.ending())
 	r.update(func(all *record) { all.outages = append(all.outages, o) })
 	if f.settle != nil {
 		f.settle()
@@ -169,18 +168,23 @@ func (r record) summary() string {
 	for _, op := range r.operations {
 		outcomes[op.outcome]++
 	}
-	count, worst := map[string]int{}, map[string]time.Duration{}
+	type worst struct {
+		times                     int
+		election, recovery, total time.Duration
+	}
+	kinds := map[string]worst{}
 	for _, o := range r.outages[1:] {
 		kind := o.kind + " " + strings.TrimRight(o.part, "-0123456789")
-		count[kind]++
-		worst[kind] = max(worst[kind], o.recovered.Sub(o.healed))
+		w := kinds[kind]
+		kinds[kind] = worst{w.times + 1, max(w.election, o.election), max(w.recovery, o.recovery()), max(w.total, o.recovered.Sub(o.healed))}
 	}
 	var text strings.Builder
 	fmt.Fprintf(&text, "%d operations, with the outcomes %v\n", len(r.operations), outcomes)
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
-	fmt.Fprintln(table, "FAULT\tTIMES\tWORST RECOVERY")
-	for _, kind := range slices.Sorted(maps.Keys(count)) {
-		fmt.Fprintf(table, "%s\t%d\t%.1f s\n", kind, count[kind], worst[kind].Seconds())
+	fmt.Fprintln(table, "FAULT\tTIMES\tWORST ELECTION\tWORST RECOVERY\tWORST OF BOTH TOGETHER")
+	for _, kind := range slices.Sorted(maps.Keys(kinds)) {
+		w := kinds[kind]
+		fmt.Fprintf(table, "%s\t%d\t%.1f s\t%.1f s\t%.1f s\n", kind, w.times, w.election.Seconds(), w.recovery.Seconds(), w.total.Seconds())
 	}
 	table.Flush()
 	return text.String()

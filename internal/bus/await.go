@@ -3,6 +3,7 @@ package bus
 import (
 	"context"
 	"errors"
+	"sync"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -16,9 +17,23 @@ const (
 	StoreTimeout = 5 * time.Second
 
 	breakCheckInterval = 250 * time.Millisecond
+	repeatInterval     = time.Second
 )
 
 var errBroke = errors.New("the connection to the hub broke")
+
+// mark is a moment in the life of a connection.
+type mark struct {
+	conn       *nats.Conn
+	reconnects uint64
+}
+
+func markNow(conn *nats.Conn) mark { return mark{conn, conn.Stats().Reconnects} }
+
+// brokeSince reports whether a request made at the mark may have lost its answer.
+func (m mark) brokeSince() bool {
+	return !m.conn.IsConnected() || m.conn.Stats().Reconnects != m.reconnects
+}
 
 // Await makes a request, and stops waiting after timeout, or when the connection
 // breaks. The answer is lost then, and NATS on its own would wait out the time.
@@ -29,10 +44,10 @@ func Await[T any](ctx context.Context, conn *nats.Conn, timeout time.Duration, r
 	defer cancel()
 
 	// The watch starts late, so that a quick answer costs only a timer.
-	reconnects := conn.Stats().Reconnects
+	sent := markNow(conn)
 	defer time.AfterFunc(breakCheckInterval, func() {
 		for ; ctx.Err() == nil; time.Sleep(breakCheckInterval) {
-			if !conn.IsConnected() || conn.Stats().Reconnects != reconnects {
+			if sent.brokeSince() {
 				abandon(errBroke)
 			}
 		}
@@ -43,6 +58,37 @@ func Await[T any](ctx context.Context, conn *nats.Conn, timeout time.Duration, r
 		err = errBroke
 	}
 	return answer, err
+}
+
+// Insist is Await for a request to the hub's storage that is safe to repeat. A
+// cluster drops such requests in silence while it elects a leader, so another is
+// made each second. The earlier ones stay open, in case the hub is merely slow.
+func Insist[T any](ctx context.Context, conn *nats.Conn, request func(context.Context) (T, error)) (T, error) {
+	type answer struct {
+		value T
+		err   error
+	}
+	return Await(ctx, conn, StoreTimeout, func(ctx context.Context) (T, error) {
+		var asking sync.WaitGroup
+		defer asking.Wait()
+		ctx, cancel := context.WithCancel(ctx)
+		defer cancel()
+		first := make(chan answer, 1)
+		for {
+			asking.Go(func() {
+				value, err := request(ctx)
+				select {
+				case first <- answer{value, err}:
+				default:
+				}
+			})
+			select {
+			case a := <-first:
+				return a.value, a.err
+			case <-time.After(repeatInterval):
+			}
+		}
+	})
 }
 
 // AwaitSubscriptions returns once the hub knows of the subscriptions made so far.
@@ -62,51 +108,13 @@ func Store(ctx context.Context, js jetstream.JetStream, subject string, body []b
 	return err
 }
 
-// Awaited returns a bucket whose reads and writes of one key go through Await.
-func Awaited(conn *nats.Conn, bucket jetstream.KeyValue) jetstream.KeyValue {
-	return awaitedBucket{bucket, conn}
-}
-
-type awaitedBucket struct {
-	jetstream.KeyValue
-	conn *nats.Conn
-}
-
-func (b awaitedBucket) Get(ctx context.Context, key string) (jetstream.KeyValueEntry, error) {
-	return Await(ctx, b.conn, StoreTimeout, func(ctx context.Context) (jetstream.KeyValueEntry, error) {
-		return b.KeyValue.Get(ctx, key)
-	})
-}
-
-func (b awaitedBucket) Put(ctx context.Context, key string, value []byte) (uint64, error) {
-	return Await(ctx, b.conn, StoreTimeout, func(ctx context.Context) (uint64, error) {
-		return b.KeyValue.Put(ctx, key, value)
-	})
-}
-
-func (b awaitedBucket) PutString(ctx context.Context, key, value string) (uint64, error) {
-	return b.Put(ctx, key, []byte(value))
-}
-
-func (b awaitedBucket) Create(ctx context.Context, key string, value []byte, options ...jetstream.KVCreateOpt) (uint64, error) {
-	return Await(ctx, b.conn, StoreTimeout, func(ctx context.Context) (uint64, error) {
-		return b.KeyValue.Create(ctx, key, value, options...)
-	})
-}
-
-func (b awaitedBucket) Update(ctx context.Context, key string, value []byte, revision uint64) (uint64, error) {
-	return Await(ctx, b.conn, StoreTimeout, func(ctx context.Context) (uint64, error) {
-		return b.KeyValue.Update(ctx, key, value, revision)
-	})
-}
-
 // Persist repeats a read until the hub answers it, or ctx ends. A service's first read
 // needs this: the hub may go away just then, and that must not end the service.
 func Persist[T any](ctx context.Context, conn *nats.Conn, read func() (T, error)) (T, error) {
 	for {
-		reconnects := conn.Stats().Reconnects
+		sent := markNow(conn)
 		result, err := read()
-		unanswered := !conn.IsConnected() || conn.Stats().Reconnects != reconnects ||
+		unanswered := sent.brokeSince() ||
 			errors.Is(err, context.DeadlineExceeded) || errors.Is(err, nats.ErrTimeout) || errors.Is(err, nats.ErrNoResponders)
 		if err == nil || !unanswered {
 			return result, err

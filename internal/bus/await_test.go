@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"strings"
+	"sync/atomic"
 	"testing"
 	"time"
 
@@ -48,5 +49,35 @@ func TestNobodyWaitsForAnAnswerThatWasLostWithTheConnection(t *testing.T) {
 		if err == nil || !strings.Contains(err.Error(), "connection to the hub broke") {
 			t.Errorf("got %v", err)
 		}
+	}
+}
+
+func TestInsistTakesWhicheverAnswerComes(t *testing.T) {
+	conn := hubtest.Start(t).Connect(bus.Identity{Service: "dice"})
+	for name, answered := range map[string]uint64{"the first is slow": 1, "the first is dropped": 2} {
+		t.Run(name, func(t *testing.T) {
+			t.Parallel()
+			var asked, open atomic.Int64
+			repeated := make(chan struct{})
+			got, err := bus.Insist(t.Context(), conn, func(ctx context.Context) (uint64, error) {
+				open.Add(1)
+				defer open.Add(-1)
+				n := uint64(asked.Add(1))
+				if n == 2 {
+					close(repeated)
+				}
+				if n != answered {
+					return neverAnswered(ctx)
+				}
+				select {
+				case <-repeated:
+				case <-ctx.Done():
+				}
+				return n, ctx.Err()
+			})
+			if got != answered || err != nil || open.Load() != 0 {
+				t.Errorf("got the answer to request %d and %v, with %d still open", got, err, open.Load())
+			}
+		})
 	}
 }

@@ -139,14 +139,14 @@ func (c *Catalog) offline(addr wire.Address) error {
 // watch abandons a call as soon as no answer can come. It starts after a delay,
 // so that a quick call costs only a timer.
 func (c *Catalog) watch(ctx context.Context, abandon context.CancelCauseFunc, addr wire.Address, asked map[string]heard, timeout time.Duration) *time.Timer {
-	reconnects, giveUp := c.conn.Stats().Reconnects, time.Now().Add(timeout+replyGrace)
+	sent, giveUp := markNow(c.conn), time.Now().Add(timeout+replyGrace)
 	return time.AfterFunc(watchInterval, func() {
 		for ctx.Err() == nil {
 			switch {
 			case time.Now().After(giveUp):
 				abandon(fmt.Errorf("it took over %s: %w", timeout.Round(time.Millisecond), context.DeadlineExceeded))
-			case !c.conn.IsConnected() || c.conn.Stats().Reconnects != reconnects:
-				abandon(errors.New("the connection to the hub broke"))
+			case sent.brokeSince():
+				abandon(errBroke)
 			case c.gone(addr, asked):
 				abandon(errors.New("it went offline"))
 			}

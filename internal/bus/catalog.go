@@ -20,6 +20,9 @@ import (
 const (
 	maxProcesses = 64 // of one replicated spoke
 	reloadRetry  = 500 * time.Millisecond
+	// reloadPatience is for each request. No heartbeat is heard meanwhile, so
+	// waiting out a lost one would make every spoke look offline.
+	reloadPatience = wire.BeatInterval
 )
 
 // Catalog follows which spokes exist and which are alive, and calls them.
@@ -119,15 +122,17 @@ func (c *Catalog) reload(ctx context.Context) error {
 	if !c.conn.IsConnected() {
 		return nats.ErrDisconnected
 	}
-	ctx, cancel := context.WithTimeout(ctx, 5*time.Second)
-	defer cancel()
-	stream, err := c.js.Stream(ctx, CatalogStream)
+	stream, err := Await(ctx, c.conn, reloadPatience, func(ctx context.Context) (jetstream.Stream, error) {
+		return c.js.Stream(ctx, CatalogStream)
+	})
 	if err != nil {
 		return err
 	}
 	stored := map[wire.Address]bool{}
 	for next := uint64(1); ; {
-		msg, err := stream.GetMsg(ctx, next, jetstream.WithGetMsgSubject(wire.Catalog.All()))
+		msg, err := Await(ctx, c.conn, reloadPatience, func(ctx context.Context) (*jetstream.RawStreamMsg, error) {
+			return stream.GetMsg(ctx, next, jetstream.WithGetMsgSubject(wire.Catalog.All()))
+		})
 		if errors.Is(err, jetstream.ErrMsgNotFound) {
 			break
 		}

@@ -19,50 +19,51 @@ import (
 	"github.com/waygate/waygate/services/mc-chat-agent/internal/store"
 )
 
-const (
-	// heartbeat shows within seconds that a request for chat was lost, as when a cluster loses a node.
-	heartbeat = time.Second
-	// electionTime is how long a silent consumer gets to find a new leader. Replacing it
-	// sooner would only start another election.
-	electionTime = 15 * time.Second
-)
+// heartbeat shows within seconds that the consumer is gone, as when a cluster loses a node.
+const heartbeat = time.Second
+
+var errLostPlace = errors.New("some chat may have been lost on the way")
 
 // Inbox is an open reading of chat.
 type Inbox struct {
-	prefix   string
+	prefix string
+	js     jetstream.JetStream
+	// place describes a consumer that would start after the last message read.
+	place    jetstream.ConsumerConfig
 	messages jetstream.MessagesContext
-	received uint64
-	// firstMiss and lastMiss bound the latest run of missed heartbeats.
-	firstMiss, lastMiss time.Time
+	received uint64 // from this consumer
 }
 
-// Open starts to read at a time on the hub's clock. It replaces the consumer, so
-// nothing is acknowledged: the store knows which questions have been seen, and
-// weeks of chat from while the agent was off are skipped without being read.
+// Open starts to read at a time on the hub's clock. Nothing is acknowledged: the
+// store knows which questions have been seen, and weeks of chat from while the
+// agent was off are skipped without being read.
 func Open(ctx context.Context, conn *nats.Conn, s *setup.Setup, since time.Time) (*Inbox, error) {
-	ctx, cancel := context.WithTimeout(ctx, bus.StoreTimeout)
-	defer cancel()
 	js, err := jetstream.New(conn)
 	if err != nil {
 		return nil, err
 	}
-	name := bus.PrivateName("mc-chat-agent", s.Instance)
-	if err := js.DeleteConsumer(ctx, bus.EventStream, name); err != nil && !errors.Is(err, jetstream.ErrConsumerNotFound) {
-		return nil, fmt.Errorf("remove the old consumer of chat: %w", err)
+	i := &Inbox{prefix: s.Prefix, js: js, place: jetstream.ConsumerConfig{
+		Name:          bus.PrivateName("mc-chat-agent", s.Instance),
+		FilterSubject: wire.Events.Subject(setup.Game, s.Instance, "chat"),
+		DeliverPolicy: jetstream.DeliverByStartTimePolicy, OptStartTime: &since,
+	}}
+	if err := i.consume(ctx); err != nil {
+		return nil, fmt.Errorf("read chat: %w", err)
 	}
-	consumer, err := js.CreateConsumer(ctx, bus.EventStream, jetstream.ConsumerConfig{
-		Durable: name, FilterSubject: wire.Events.Subject(setup.Game, s.Instance, "chat"),
-		DeliverPolicy: jetstream.DeliverByStartTimePolicy, OptStartTime: &since, AckPolicy: jetstream.AckNonePolicy,
-		InactiveThreshold: time.Hour, // a retired agent leaves nothing behind
-	})
+	return i, nil
+}
+
+func (i *Inbox) consume(ctx context.Context) error {
+	consumer, err := bus.ReadEvents(ctx, i.js, i.place)
 	if err != nil {
-		return nil, fmt.Errorf("create a consumer of chat: %w", err)
+		return err
 	}
 	messages, err := consumer.Messages(jetstream.PullMaxMessages(64), jetstream.PullHeartbeat(heartbeat))
 	if err != nil {
-		return nil, fmt.Errorf("read chat: %w", err)
+		return err
 	}
-	return &Inbox{prefix: s.Prefix, messages: messages}, nil
+	i.messages, i.received = messages, 0
+	return nil
 }
 
 // Close stops reading.
@@ -71,35 +72,41 @@ func (i *Inbox) Close() { i.messages.Stop() }
 // Next waits for a question. After an error, open a new inbox.
 func (i *Inbox) Next(ctx context.Context) (store.Question, error) {
 	for {
-		msg, err := i.messages.Next(jetstream.NextContext(ctx))
-		if errors.Is(err, jetstream.ErrNoHeartbeat) && i.mayBeElecting(time.Now()) {
-			continue // which asks again
+		data, meta, err := i.receive(ctx)
+		if errors.Is(err, errLostPlace) {
+			i.messages.Stop()
+			if err = i.consume(ctx); err == nil {
+				continue
+			}
 		}
 		if err != nil {
 			return store.Question{}, fmt.Errorf("read chat: %w", err)
 		}
-		meta, err := msg.Metadata()
-		if err != nil {
-			return store.Question{}, fmt.Errorf("read chat: %w", err)
-		}
-		// Nothing is acknowledged, so the hub never sends a message again.
-		if i.received++; meta.Sequence.Consumer != i.received {
-			return store.Question{}, errors.New("read chat: some of it was lost on the way")
-		}
-		if q, ok := decode(msg.Data(), i.prefix, meta.Timestamp); ok {
+		if q, ok := decode(data, i.prefix, meta.Timestamp); ok {
 			q.Sequence = meta.Sequence.Stream
 			return q, nil
 		}
 	}
 }
 
-// mayBeElecting notes a missed heartbeat, and reports whether the silence is still short.
-func (i *Inbox) mayBeElecting(now time.Time) bool {
-	if now.Sub(i.lastMiss) > 3*heartbeat { // a miss is reported after two
-		i.firstMiss = now
+// receive returns the next line of chat, and moves the place past it.
+func (i *Inbox) receive(ctx context.Context) ([]byte, *jetstream.MsgMetadata, error) {
+	msg, err := i.messages.Next(jetstream.NextContext(ctx))
+	if errors.Is(err, jetstream.ErrNoHeartbeat) {
+		return nil, nil, errLostPlace
 	}
-	i.lastMiss = now
-	return now.Sub(i.firstMiss) < electionTime
+	if err != nil {
+		return nil, nil, err
+	}
+	meta, err := msg.Metadata()
+	if err != nil {
+		return nil, nil, err
+	}
+	if i.received++; meta.Sequence.Consumer != i.received {
+		return nil, nil, errLostPlace // a consumer never sends a message again
+	}
+	i.place.DeliverPolicy, i.place.OptStartTime, i.place.OptStartSeq = jetstream.DeliverByStartSequencePolicy, nil, meta.Sequence.Stream+1
+	return msg.Data(), meta, nil
 }
 
 type chatEvent struct {

@@ -1,58 +1,67 @@
 package inbox
 
 import (
+	"context"
 	"testing"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/waygate/waygate/internal/bus"
+	"github.com/waygate/waygate/internal/hub/hubtest"
+	"github.com/waygate/waygate/internal/wire"
+	"github.com/waygate/waygate/services/mc-chat-agent/internal/setup"
 )
 
-// delivery is a question, with its number among those that the hub sent.
-type delivery struct {
-	jetstream.Msg
-	number uint64
-}
-
-func (delivery) Data() []byte { return []byte(`{"v":1,"data":{"player":"Sam","message":"ai hello"}}`) }
-
-func (d delivery) Metadata() (*jetstream.MsgMetadata, error) {
-	return &jetstream.MsgMetadata{Sequence: jetstream.SequencePair{Consumer: d.number}}, nil
-}
-
-type deliveries struct {
+// lossy drops the next message, as a broken route in a cluster would.
+type lossy struct {
 	jetstream.MessagesContext
-	numbers []uint64
+	// then is what the reader gets in its place; nil is the message after it.
+	then error
 }
 
-func (d *deliveries) Next(...jetstream.NextOpt) (jetstream.Msg, error) {
-	next := delivery{number: d.numbers[0]}
-	d.numbers = d.numbers[1:]
-	return next, nil
+func (l lossy) Next(options ...jetstream.NextOpt) (jetstream.Msg, error) {
+	if _, err := l.MessagesContext.Next(options...); err != nil {
+		return nil, err
+	}
+	if l.then != nil {
+		return nil, l.then
+	}
+	return l.MessagesContext.Next(options...)
 }
 
-func TestChatThatWasLostOnTheWayIsNotSkipped(t *testing.T) {
-	chat := &Inbox{prefix: "ai ", messages: &deliveries{numbers: []uint64{1, 2, 4}}}
-	for range 2 {
-		if q, err := chat.Next(t.Context()); err != nil || q.Text != "hello" {
-			t.Fatalf("got %+v, %v", q, err)
+func TestChatThatWasLostOnTheWayIsReadAgainFromThere(t *testing.T) {
+	hub := hubtest.Start(t)
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	server, _ := jetstream.New(hub.Connect(bus.Identity{Service: "mc-rcon"}))
+	conn := hub.Connect(bus.Identity{Service: "mc-chat-agent"})
+	questions := []string{"one", "two", "three"}
+	for _, text := range questions {
+		event := `{"v":1,"data":{"player":"Sam","message":"ai ` + text + `"}}`
+		if _, err := server.Publish(ctx, wire.Events.Subject(setup.Game, wire.DefaultInstance, "chat"), []byte(event)); err != nil {
+			t.Fatal(err)
 		}
 	}
-	if _, err := chat.Next(t.Context()); err == nil {
-		t.Error("the reading went on past a gap")
-	}
-}
 
-func TestASilentConsumerIsKeptForAnElectionAndNoLonger(t *testing.T) {
-	var i Inbox
-	now := time.Now()
-	for range 2 { // heartbeats between two silences start the count anew
-		now = now.Add(time.Minute)
-		began := now
-		for i.mayBeElecting(now) && now.Sub(began) < time.Hour {
-			now = now.Add(2 * heartbeat)
+	for _, c := range []struct {
+		lost string
+		then error
+	}{{"one", nil}, {"two", nil}, {"three", jetstream.ErrNoHeartbeat}} {
+		s := &setup.Setup{}
+		s.Instance, s.Prefix = wire.DefaultInstance, "ai "
+		chat, err := Open(ctx, conn, s, time.Now().Add(-time.Hour))
+		if err != nil {
+			t.Fatal(err)
 		}
-		if kept := now.Sub(began); kept < electionTime || kept > electionTime+2*heartbeat {
-			t.Errorf("it was kept for %v", kept)
+		for _, want := range questions {
+			if want == c.lost {
+				chat.messages = lossy{chat.messages, c.then}
+			}
+			if q, err := chat.Next(ctx); err != nil || q.Text != want {
+				t.Fatalf("with %q lost, got %q and %v in place of %q", c.lost, q.Text, err, want)
+			}
 		}
+		chat.Close()
 	}
 }

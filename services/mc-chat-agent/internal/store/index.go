@@ -9,6 +9,7 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/waygate/waygate/internal/bus"
 	"github.com/waygate/waygate/internal/wire"
 )
 
@@ -74,7 +75,9 @@ func (s *Store) refreshIndex(ctx context.Context) (jetstream.Stream, error) {
 	}
 	histories := jetstream.WithGetMsgSubject("$KV." + s.bucket.Bucket() + "." + historyPrefix + "*")
 	for {
-		msg, err := getNext(ctx, stream, x.read, histories)
+		msg, err := bus.Insist(ctx, s.js.Conn(), func(ctx context.Context) (*jetstream.RawStreamMsg, error) {
+			return stream.GetMsg(ctx, x.read+1, histories)
+		})
 		if errors.Is(err, jetstream.ErrMsgNotFound) {
 			return stream, nil
 		}
@@ -87,10 +90,4 @@ func (s *Store) refreshIndex(ctx context.Context) (jetstream.Stream, error) {
 		x.entries = append(x.entries, indexed{msg.Subject, msg.Sequence, msg.Time, len(stored.Data.Exchanges)})
 		x.read = msg.Sequence
 	}
-}
-
-func getNext(ctx context.Context, stream jetstream.Stream, after uint64, subjects jetstream.GetMsgOpt) (*jetstream.RawStreamMsg, error) {
-	ctx, cancel := context.WithTimeout(ctx, hubTimeout)
-	defer cancel()
-	return stream.GetMsg(ctx, after+1, subjects)
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
 
@@ -34,7 +33,7 @@ func (s store) save(ctx context.Context, position gamelog.Position) error {
 
 // load returns the furthest position that was stored, or nil if none ever was.
 func (s store) load(ctx context.Context) (*gamelog.Position, error) {
-	cursors, err := bus.Await(ctx, s.js.Conn(), bus.StoreTimeout, s.lastCursors)
+	cursors, err := s.lastCursors(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -59,15 +58,10 @@ func (s store) load(ctx context.Context) (*gamelog.Position, error) {
 
 // lastCursors returns the cursor of the last event of each kind.
 func (s store) lastCursors(ctx context.Context) ([]string, error) {
-	name := bus.PrivateName(s.addr.Service, s.addr.Instance)
-	// One that a crash left behind would carry on from where it was.
-	if err := s.js.DeleteConsumer(ctx, bus.EventStream, name); err != nil && !errors.Is(err, jetstream.ErrConsumerNotFound) {
-		return nil, err
-	}
-	consumer, err := s.js.CreateConsumer(ctx, bus.EventStream, jetstream.ConsumerConfig{
-		Name: name, FilterSubject: wire.Events.Subject(s.addr.Game, s.addr.Instance, "*"),
-		DeliverPolicy: jetstream.DeliverLastPerSubjectPolicy, AckPolicy: jetstream.AckNonePolicy,
-		MemoryStorage: true, Replicas: 1, InactiveThreshold: time.Minute,
+	consumer, err := bus.ReadEvents(ctx, s.js, jetstream.ConsumerConfig{
+		Name:          bus.PrivateName(s.addr.Service, s.addr.Instance),
+		FilterSubject: wire.Events.Subject(s.addr.Game, s.addr.Instance, "*"),
+		DeliverPolicy: jetstream.DeliverLastPerSubjectPolicy,
 	})
 	if err != nil {
 		return nil, err
@@ -76,6 +70,12 @@ func (s store) lastCursors(ctx context.Context) ([]string, error) {
 	if pending == 0 {
 		return nil, nil
 	}
+	return bus.Await(ctx, s.js.Conn(), bus.StoreTimeout, func(ctx context.Context) ([]string, error) {
+		return fetchCursors(ctx, consumer, pending)
+	})
+}
+
+func fetchCursors(ctx context.Context, consumer jetstream.Consumer, pending int) ([]string, error) {
 	batch, err := consumer.Fetch(pending, jetstream.FetchContext(ctx))
 	if err != nil {
 		return nil, err
