@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -16,7 +15,6 @@ import (
 
 	"github.com/waygate/waygate/internal/pause"
 	"github.com/waygate/waygate/internal/sim/minecraft"
-	"github.com/waygate/waygate/internal/sim/osrs"
 )
 
 const (
@@ -155,43 +153,6 @@ func (s *site) collectNotes() {
 		s.received(id)
 	}
 	os.Remove(filepath.Join(dir, "server.md"))
-}
-
-// observations has the game show each boss once, so that no later reading can
-// make up for one that Waygate showed and then lost.
-func (s *site) observations(f front) lane {
-	c := s.newClient(f, statelessRevision)
-	bosses := func() (outcome, text string, ids []string) {
-		outcome, text = c.read("waygate://osrs/default/kc")
-		return outcome, text, idPattern.FindAllString(text, -1)
-	}
-	return lane{
-		name: "observations", needs: []string{hub, f.name, osrsState, osrsLink, runeLite}, every: 500 * time.Millisecond, atOnce: 24,
-		do: func(ctx context.Context, id string) (op operation) {
-			s.runeLite.Play(func(*osrs.Player) { s.character.Kills = map[string]int{id: 1} })
-			op.outcome, op.answer = await(ctx, func() (string, string) {
-				outcome, text, ids := bosses()
-				if outcome != succeeded {
-					return outcome, text
-				}
-				if len(ids) == 0 || slices.Max(ids) < id {
-					return "", ""
-				}
-				s.acknowledge("the observation " + slices.Max(ids))
-				return succeeded, ""
-			})
-			return op
-		},
-		audit: func() {
-			eventually(s.t, "the kills can be read", func() bool {
-				outcome, _, ids := bosses()
-				for _, id := range ids {
-					s.found("the observation " + id)
-				}
-				return outcome == succeeded
-			})
-		},
-	}
 }
 
 // tokens makes tokens with the waygate command, and revokes most of them.

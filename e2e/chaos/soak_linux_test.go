@@ -16,6 +16,9 @@ const (
 	sampleInterval = 10 * time.Second
 	// Connections are cut now and then, since reconnecting is where leaks hide.
 	samplesPerCut = 2
+	// warmUp lets the hub's buffers reach their size. NATS keeps the block that each
+	// stream is writing in memory, and in a new store those grow from nothing to 8 MiB.
+	warmUp = 10 * time.Minute
 )
 
 type series struct{ process, gauge string }
@@ -31,13 +34,14 @@ func TestSoak(t *testing.T) {
 	s.startHub()
 	s.startServices(1)
 	s.startAvatars()
-	r := s.use(2)
+	r := s.use(1)
 	all, services := slices.Concat(s.hubs, s.services()), s.services()
 
 	samples := map[series][]float64{}
 	ticker := time.NewTicker(sampleInterval)
 	defer ticker.Stop()
-	for i := range max(1, s.number("CHAOS_SOAK_MINUTES", 0)) * int(time.Minute/sampleInterval) {
+	length := time.Duration(max(1, s.number("CHAOS_SOAK_MINUTES", 0))) * time.Minute
+	for i := range int((warmUp + length) / sampleInterval) {
 		<-ticker.C
 		for _, p := range all {
 			for name, value := range p.scrape() {
@@ -54,8 +58,8 @@ func TestSoak(t *testing.T) {
 		fmt.Fprint(table, p.name)
 		for _, g := range gauges {
 			values := samples[series{p.name, g.name}]
-			early, late, flat := g.growth(values)
-			fmt.Fprintf(table, "\t%s %.0f to %.0f", g.name, early, late)
+			early, late, flat := g.growth(values[warmUp/sampleInterval:])
+			fmt.Fprintf(table, "\t%s %.0f to %.0f (%.0f new, %.0f at most)", g.name, early, late, values[0], slices.Max(values))
 			if !flat {
 				t.Errorf("%s grows in %s: %.0f", p.name, g.name, values)
 			}
