@@ -2,6 +2,7 @@
 package child
 
 import (
+	"os"
 	"os/exec"
 	"runtime"
 	"sync"
@@ -29,3 +30,10 @@ var parent = sync.OnceValue(func() chan<- func() {
 	}()
 	return work
 })
+
+// CloseAll closes files that were meant for a program. It does not mind any that are nil or closed.
+func CloseAll(files ...*os.File) {
+	for _, file := range files {
+		_ = file.Close()
+	}
+}

@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/chromedp/chromedp"
+
+	"github.com/waygate/waygate/services/rsbot-runner/internal/child"
 )
 
 var errBrowserStart = errors.New("Chromium did not start (the runner's log says why)")
@@ -68,12 +70,12 @@ func startChromium(ctx context.Context, cfg Config) (*jail, pipe, error) {
 	}
 	answersIn, answersOut, err := os.Pipe()
 	if err != nil {
-		closeAll(commandsIn, commandsOut)
+		child.CloseAll(commandsIn, commandsOut)
 		return nil, pipe{}, err
 	}
 	j, err := startJail(ctx, cfg.Bwrap, arguments, nil, commandsIn, answersOut)
 	if err != nil {
-		closeAll(answersIn, commandsOut)
+		child.CloseAll(answersIn, commandsOut)
 		return nil, pipe{}, err
 	}
 	return j, pipe{chromedp.NewPipeConn(answersIn, commandsOut)}, nil

@@ -29,7 +29,7 @@ type jail struct {
 
 // startJail passes files to the program as descriptors 3 and up, and closes them here.
 func startJail(ctx context.Context, bwrap string, arguments, env []string, files ...*os.File) (*jail, error) {
-	defer closeAll(files...)
+	defer child.CloseAll(files...)
 	options := []string{
 		"--unshare-all", "--share-net", "--die-with-parent", "--cap-drop", "ALL",
 		"--proc", "/proc", "--dev", "/dev", "--ro-bind", os.DevNull, "/dev/tty", "--dir", "/tmp", "--dir", jailHome,
@@ -40,7 +40,8 @@ func startJail(ctx context.Context, bwrap string, arguments, env []string, files
 	j := &jail{cmd: exec.CommandContext(ctx, bwrap, slices.Concat(options, arguments)...)}
 	j.cmd.Env = append([]string{"PATH=/usr/bin:/bin", "HOME=" + jailHome}, env...)
 	j.cmd.Stdout, j.cmd.Stderr, j.cmd.ExtraFiles = &j.output, &j.output, files
-	j.cmd.Cancel = func() error { return killGroup(j.cmd.Process) }
+	// Killing the group also reaches a jail so new that it is not yet tied to bubblewrap.
+	j.cmd.Cancel = func() error { return child.KillGroup(j.cmd.Process) }
 	j.cmd.WaitDelay = 10 * time.Second
 	return j, child.Start(j.cmd, syscall.SIGKILL)
 }
@@ -62,10 +63,4 @@ func locate(program string) (string, error) {
 		return "", err
 	}
 	return filepath.EvalSymlinks(path)
-}
-
-func closeAll(files ...*os.File) {
-	for _, file := range files {
-		_ = file.Close()
-	}
 }

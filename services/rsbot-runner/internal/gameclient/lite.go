@@ -9,6 +9,7 @@ import (
 	"path/filepath"
 	"strings"
 
+	"github.com/waygate/waygate/services/rsbot-runner/internal/child"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/rssdk"
 )
 
@@ -46,7 +47,7 @@ func startLite(ctx context.Context, cfg Config, server string) (*jail, error) {
 	}
 	_, err = fmt.Fprintf(w, "BOT_USERNAME=%s\nPASSWORD=%s\nSERVER=%s\nGATEWAY_URL=ws://%s\nTELEMETRY=false\n", cfg.Name, cfg.Password, server, cfg.Gateway)
 	if err := errors.Join(err, w.Close()); err != nil {
-		closeAll(botEnv)
+		child.CloseAll(botEnv)
 		return nil, err
 	}
 	checkout := rssdk.Checkout{Dir: cfg.Checkout}

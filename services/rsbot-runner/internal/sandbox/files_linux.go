@@ -5,6 +5,8 @@ import (
 	"os"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/waygate/waygate/services/rsbot-runner/internal/child"
 )
 
 // startFiles are the files that bubblewrap inherits, and the runner's ends of two of them.
@@ -64,16 +66,9 @@ func memoryFile(content []byte) (*os.File, error) {
 	return file, err
 }
 
-func (f *startFiles) closeInherited() { closeAll(f.inherited...) }
+func (f *startFiles) closeInherited() { child.CloseAll(f.inherited...) }
 
 func (f *startFiles) close() {
 	f.closeInherited()
-	closeAll(f.control, f.options)
-}
-
-// closeAll does not mind files that are nil or closed.
-func closeAll(files ...*os.File) {
-	for _, file := range files {
-		file.Close()
-	}
+	child.CloseAll(f.control, f.options)
 }

@@ -3,6 +3,8 @@ package sandbox
 import (
 	"os/exec"
 	"syscall"
+
+	"github.com/waygate/waygate/services/rsbot-runner/internal/child"
 )
 
 // guard leads bubblewrap's process group while that starts, and kills the group if the
@@ -23,7 +25,7 @@ func startGuard() (guard, error) {
 func (g guard) group() int { return g.cmd.Process.Pid }
 
 // killGroup cannot fail, or hit another's group, before dismiss.
-func (g guard) killGroup() { _ = syscall.Kill(-g.group(), syscall.SIGKILL) }
+func (g guard) killGroup() { _ = child.KillGroup(g.cmd.Process) }
 
 // dismiss ends the guard alone.
 func (g guard) dismiss() {

@@ -6,6 +6,8 @@ import (
 	"os"
 
 	"golang.org/x/sys/unix"
+
+	"github.com/waygate/waygate/services/rsbot-runner/internal/child"
 )
 
 // inside is the runner's hold on a sandbox.
@@ -32,10 +34,10 @@ func receiveInside(control *net.UnixConn, listeners int) (*inside, error) {
 	}
 	files := parseRights(rights[:rightsLen])
 	if len(files) != insideFiles+listeners {
-		closeAll(files...)
+		child.CloseAll(files...)
 		return nil, errors.New("the runner has too many files open")
 	}
-	defer closeAll(files[insideFiles:]...)
+	defer child.CloseAll(files[insideFiles:]...)
 	in := &inside{first: files[0], proc: files[1], tmp: files[2], shm: files[3]}
 	for _, file := range files[insideFiles:] {
 		listener, err := net.FileListener(file)
@@ -76,7 +78,7 @@ func (in *inside) reap() {
 }
 
 func (in *inside) close() {
-	closeAll(in.first, in.proc, in.tmp, in.shm)
+	child.CloseAll(in.first, in.proc, in.tmp, in.shm)
 	for _, listener := range in.listeners {
 		listener.Close()
 	}

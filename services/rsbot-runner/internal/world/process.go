@@ -30,8 +30,8 @@ func (w *World) start(p part, t *tether) (*process, error) {
 	}
 	go func() {
 		defer close(run.ended)
-		_ = cmd.Wait() // ProcessState says how it ended
-		killGroup(cmd.Process.Pid)
+		_ = cmd.Wait()                   // ProcessState says how it ended
+		_ = child.KillGroup(cmd.Process) // it fails if nothing is left
 	}()
 	return run, nil
 }

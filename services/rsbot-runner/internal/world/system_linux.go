@@ -7,7 +7,6 @@ import (
 	"net/netip"
 	"os"
 	"slices"
-	"syscall"
 
 	"github.com/prometheus/procfs"
 	"golang.org/x/sys/unix"
@@ -21,8 +20,6 @@ func tryLock(file *os.File) (bool, error) {
 	}
 	return err == nil, err
 }
-
-func killGroup(leader int) { _ = syscall.Kill(-leader, syscall.SIGKILL) }
 
 const tcpListen = 0x0a
 

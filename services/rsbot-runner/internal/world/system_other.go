@@ -12,6 +12,4 @@ var errNeedsLinux = errors.New("supervising a world needs Linux")
 
 func tryLock(*os.File) (bool, error) { return false, errNeedsLinux }
 
-func killGroup(int) {}
-
 func listeners(int) ([]netip.AddrPort, error) { return nil, errNeedsLinux }

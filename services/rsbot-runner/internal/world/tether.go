@@ -10,6 +10,7 @@ import (
 	"github.com/waygate/waygate/internal/atomicfile"
 	"github.com/waygate/waygate/internal/pause"
 	"github.com/waygate/waygate/proto"
+	"github.com/waygate/waygate/services/rsbot-runner/internal/child"
 )
 
 const preloadFile = "preload.ts"
@@ -39,9 +40,7 @@ func (t *tether) inherited(p part) []*os.File {
 }
 
 func (t *tether) close() {
-	for _, file := range []*os.File{t.runner.watched, t.runner.held, t.runnerAndEngine.watched, t.runnerAndEngine.held, t.lock} {
-		_ = file.Close() // nothing was written, and a nil file only gives an error
-	}
+	child.CloseAll(t.runner.watched, t.runner.held, t.runnerAndEngine.watched, t.runnerAndEngine.held, t.lock)
 }
 
 // tie takes the state folder and fills in t, which the caller closes.

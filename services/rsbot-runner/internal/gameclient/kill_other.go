@@ -1,7 +1,0 @@
-//go:build !linux
-
-package gameclient
-
-import "os"
-
-func killGroup(leader *os.Process) error { return leader.Kill() }
