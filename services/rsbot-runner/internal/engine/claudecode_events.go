@@ -16,8 +16,6 @@ const (
 	// maxRunningCalls bounds the calls remembered until their results come.
 	maxRunningCalls = 256
 	maxCallIDBytes  = 128
-	// longestPlanLimit is a day more than the weekly limit.
-	longestPlanLimit = 8 * 24 * time.Hour
 )
 
 var claudeSession = regexp.MustCompile(`^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
@@ -82,7 +80,7 @@ func (c *claudeEvents) event(t *transcript, line []byte) {
 		c.message(t, event)
 	case "rate_limit_event":
 		if event.Limit.Status == "rejected" && event.Limit.ResetsAt > 0 {
-			c.resets = time.Unix(min(event.Limit.ResetsAt, time.Now().Add(longestPlanLimit).Unix()), 0)
+			c.resets = time.Unix(event.Limit.ResetsAt, 0)
 		}
 	case "result":
 		c.ended = true

@@ -78,7 +78,7 @@ type Result struct {
 type Fault struct {
 	Kind    FaultKind
 	Message string
-	// Until is when a limit ends, if that is known.
+	// Until is when a limit is said to end, if that is known. It may be any time at all.
 	Until time.Time
 }
 

@@ -9,7 +9,6 @@ import (
 	"strings"
 	"testing"
 	"testing/iotest"
-	"time"
 	"unicode/utf8"
 
 	"github.com/google/go-cmp/cmp"
@@ -143,13 +142,6 @@ func TestHostileOutputIsBounded(t *testing.T) {
 	result, entries = read(avatar.OpenCode, strings.NewReader(output), nil, "")
 	if result.Session != "ses_genuine1" || len(entries) != maxEntries+1 || entries[maxEntries].Kind != avatar.Notice {
 		t.Errorf("session %q and %d entries", result.Session, len(entries))
-	}
-
-	output = `{"type":"rate_limit_event","rate_limit_info":{"status":"rejected","resetsAt":9000000000000000000}}
-{"type":"result","is_error":true,"api_error":"usage_limit_reached"}`
-	result, _ = read(avatar.ClaudeCode, strings.NewReader(output), errExit, "")
-	if wait := time.Until(result.Fault.Until); wait <= 0 || wait > longestPlanLimit {
-		t.Errorf("the limit lasts %v", wait)
 	}
 }
 

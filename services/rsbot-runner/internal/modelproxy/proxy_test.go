@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"net/http"
 	"net/http/httptest"
 	"strings"
@@ -261,7 +262,7 @@ func TestRefusalsAreReported(t *testing.T) {
 		{canned(429, `{"error":{"message":"no, sorry","code":"insufficient_quota"}}`), NoCredit, 0},
 		{canned(429, body), RateLimited, 0},
 		{canned(429, body, "Retry-After", "3600"), RateLimited, time.Hour},
-		{canned(429, body, "Retry-After", "1e30"), RateLimited, longestWait},
+		{canned(429, body, "Retry-After", "1e30"), RateLimited, math.MaxInt32 * time.Second},
 		{canned(429, body, "Retry-After", resets.UTC().Format(http.TimeFormat)), RateLimited, 3 * time.Hour},
 		{canned(429, body, "Anthropic-Ratelimit-Unified-Status", "rejected", "Anthropic-Ratelimit-Unified-Reset", fmt.Sprint(resets.Unix())), PlanLimit, 3 * time.Hour},
 		{canned(529, body), "", 0},
@@ -273,7 +274,7 @@ func TestRefusalsAreReported(t *testing.T) {
 		if len(r.refusals) > 0 {
 			got = <-r.refusals
 		}
-		if got.Kind != c.kind || got.Message != "no, sorry" || max(0, time.Until(got.Until)).Round(time.Hour) != c.wait || len(r.usage) != 0 {
+		if got.Kind != c.kind || got.Message != "no, sorry" || (max(0, time.Until(got.Until))-c.wait).Abs() > 30*time.Minute || len(r.usage) != 0 {
 			t.Errorf("got %+v and %d charges, want %s for %v", got, len(r.usage), c.kind, c.wait)
 		}
 	}

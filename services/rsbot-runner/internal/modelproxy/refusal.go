@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"math"
 	"net/http"
 	"regexp"
 	"strconv"
@@ -21,8 +22,6 @@ import (
 const (
 	maxFailureBytes = 64 << 10
 	maxMessageBytes = 300
-	// longestWait is a day more than a plan's weekly limit.
-	longestWait = 8 * 24 * time.Hour
 )
 
 // Refusal is a provider's "no" that trying again at once will not change.
@@ -30,7 +29,7 @@ type Refusal struct {
 	Kind RefusalKind
 	// Message is the provider's, on one line and without the credential.
 	Message string
-	// Until is when a limit ends. It is zero if the provider did not say.
+	// Until is when the provider says that a limit ends, however unlikely. It is zero if it did not say.
 	Until time.Time
 }
 
@@ -84,7 +83,7 @@ func (p *proxy) classify(status int, header http.Header, body string) (kind Refu
 	case status >= http.StatusInternalServerError:
 		return "", time.Time{}
 	case limited && planSpent && p.Credential.Provider == avatar.ClaudePlan:
-		return PlanLimit, time.Unix(min(resets, time.Now().Add(longestWait).Unix()), 0)
+		return PlanLimit, time.Unix(resets, 0)
 	case status == http.StatusPaymentRequired, noCreditWords.MatchString(body):
 		return NoCredit, time.Time{}
 	case status == http.StatusUnauthorized, badKeyWords.MatchString(body):
@@ -97,14 +96,12 @@ func (p *proxy) classify(status int, header http.Header, body string) (kind Refu
 
 // retryAt reads Retry-After, which is seconds or a date.
 func retryAt(value string) time.Time {
-	seconds, _ := strconv.ParseFloat(value, 64)
-	if date, err := http.ParseTime(value); err == nil {
-		seconds = time.Until(date).Seconds()
+	if seconds, _ := strconv.ParseFloat(value, 64); seconds > 0 {
+		// Many more seconds would overflow a Duration.
+		return time.Now().Add(time.Duration(min(seconds, math.MaxInt32) * float64(time.Second)))
 	}
-	if seconds > 0 {
-		return time.Now().Add(time.Duration(min(seconds, longestWait.Seconds()) * float64(time.Second)))
-	}
-	return time.Time{}
+	date, _ := http.ParseTime(value) // zero if it is neither
+	return date
 }
 
 // messageIn finds the sentence in an error body, in any of the shapes that servers use.

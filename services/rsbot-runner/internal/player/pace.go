@@ -14,7 +14,7 @@ import (
 
 const (
 	longestBackoff = 30 * time.Minute
-	// longestLimit is a little over a plan's weekly one.
+	// longestLimit is a day more than a plan's weekly one.
 	longestLimit = 8 * 24 * time.Hour
 	// freeIdleTurns lets an agent read and plan for a while before it is slowed down.
 	freeIdleTurns = 2

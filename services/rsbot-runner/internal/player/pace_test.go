@@ -38,7 +38,8 @@ func TestRestsBetweenTurns(t *testing.T) {
 		"limits": {[]ending{
 			faulty(engine.PlanLimit, now.Add(2*time.Hour)), faulty(engine.PlanLimit, time.Time{}), faulty(engine.PlanLimit, now.Add(-time.Hour)),
 			faulty(engine.RateLimited, time.Time{}), {cause: &refusedError{engine.Fault{Kind: engine.RateLimited, Until: now.AddDate(5, 0, 0)}}},
-		}, []float64{7200, 1800, 40, 80, 8 * 86400}},
+			faulty(engine.PlanLimit, time.Unix(9e18, 0)),
+		}, []float64{7200, 1800, 40, 80, 8 * 86400, 8 * 86400}},
 	} {
 		p := pace{pause: 5 * time.Second}
 		var got []float64
