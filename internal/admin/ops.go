@@ -38,7 +38,8 @@ const (
 
 // OnlyReads reports whether the request changes nothing, so that it is safe to repeat.
 func (op Op[In, Out]) OnlyReads() bool {
-	return slices.Contains([]string{string(Locate), string(Usage), string(ListUsers), string(ListTokens)}, string(op))
+	reads := []string{string(Locate), string(Usage), string(ListUsers), string(ListTokens), string(ListOwnerTokens)}
+	return slices.Contains(reads, string(op))
 }
 
 // Name names a user or a token.

@@ -57,12 +57,21 @@ func TestATokenRequestWithNoAnswerMayHaveWorked(t *testing.T) {
 	if err := f.RevokeToken(t.Context(), store.Everyone, "ann", "phone"); proto.CodeOf(err) != proto.Unavailable {
 		t.Errorf("with no front: %v", err)
 	}
-	ctx, giveUp := context.WithCancel(t.Context())
-	defer giveUp()
 	front := f.Hub.Connect(bus.Identity{Service: wire.FrontService})
-	_, err := front.Subscribe(string(admin.RevokeOwnerToken), func(*nats.Msg) { giveUp() })
-	storetest.OK(t, err, front.FlushTimeout(time.Minute))
-	if err := f.RevokeToken(ctx, store.Everyone, "ann", "phone"); proto.CodeOf(err) != proto.OutcomeUnknown {
-		t.Errorf("with a silent front: %v", err)
+	// unanswered returns a context that ends once the front has heard a request.
+	unanswered := func(subject string) context.Context {
+		ctx, giveUp := context.WithCancel(t.Context())
+		_, err := front.Subscribe(subject, func(*nats.Msg) { giveUp() })
+		storetest.OK(t, err, front.FlushTimeout(time.Minute))
+		return ctx
+	}
+	if err := f.RevokeToken(unanswered(string(admin.RevokeOwnerToken)), store.Everyone, "ann", "phone"); proto.CodeOf(err) != proto.OutcomeUnknown {
+		t.Errorf("revoking at a silent front: %v", err)
+	}
+	if _, err := f.CreateToken(unanswered(string(admin.CreateOwnerToken)), store.Everyone, "ann", ""); proto.CodeOf(err) != proto.OutcomeUnknown {
+		t.Errorf("creating one without a name at a silent front: %v", err)
+	}
+	if _, err := f.Tokens(unanswered(string(admin.ListOwnerTokens)), store.Everyone, "ann"); proto.CodeOf(err) != proto.Unavailable {
+		t.Errorf("listing at a silent front: %v", err)
 	}
 }

@@ -47,7 +47,7 @@ func askFront[Out any](ctx context.Context, f *Fleet, sc store.Scope, op admin.O
 	switch {
 	case err == nil || answered:
 		return out, err
-	case errors.Is(err, admin.ErrNobody) || token.Name == "": // only listing names no token
+	case errors.Is(err, admin.ErrNobody) || op.OnlyReads():
 		return out, proto.Errorf(proto.Unavailable, "the MCP front, which keeps the tokens, does not answer: try again shortly (%w)", err)
 	}
 	return out, proto.Errorf(proto.OutcomeUnknown, "the MCP front, which keeps the tokens, did not answer in time: look at the list before you try again (%w)", err)
