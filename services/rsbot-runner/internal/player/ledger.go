@@ -2,6 +2,7 @@ package player
 
 import (
 	"context"
+	"crypto/rand"
 	"maps"
 	"slices"
 	"sync"
@@ -16,39 +17,49 @@ type Ledger struct {
 	// settling makes a look at the budget wait for a charge that is on its way.
 	settling sync.Mutex
 
-	mu   sync.Mutex
-	owed map[store.Hold]avatar.Usage
+	mu sync.Mutex
+	// owed is oldest first. It stays short, because an avatar makes no request while it owes.
+	owed map[store.Hold][]charge
+}
+
+// charge is what one request used. Its id lets it be tried until the database confirms it, and count once.
+type charge struct {
+	id   string
+	used avatar.Usage
 }
 
 func (l *Ledger) add(hold store.Hold, used avatar.Usage) {
 	l.mu.Lock()
 	defer l.mu.Unlock()
 	if l.owed == nil {
-		l.owed = map[store.Hold]avatar.Usage{}
+		l.owed = map[store.Hold][]charge{}
 	}
-	owed := l.owed[hold]
-	l.owed[hold] = avatar.Usage{
-		Input: owed.Input + used.Input, Output: owed.Output + used.Output, Cost: owed.Cost + used.Cost,
-		CacheRead: owed.CacheRead + used.CacheRead, CacheWrite: owed.CacheWrite + used.CacheWrite,
-	}
+	l.owed[hold] = append(l.owed[hold], charge{rand.Text(), used})
 }
 
-// settle records one avatar's spend. A charge whose outcome is unknown is made again: too high a count is the safer mistake.
+// settle records one avatar's spend.
 func (l *Ledger) settle(ctx context.Context, hold store.Hold) error {
 	l.settling.Lock()
 	defer l.settling.Unlock()
 	l.mu.Lock()
-	owed, owing := l.owed[hold]
-	delete(l.owed, hold)
+	owed := l.owed[hold]
 	l.mu.Unlock()
-	if !owing {
-		return nil
+	for _, c := range owed {
+		if err := hold.Charge(ctx, c.id, c.used); err != nil {
+			return err
+		}
+		l.dropOldest(hold)
 	}
-	err := hold.Charge(ctx, owed)
-	if err != nil {
-		l.add(hold, owed)
+	return nil
+}
+
+func (l *Ledger) dropOldest(hold store.Hold) {
+	l.mu.Lock()
+	defer l.mu.Unlock()
+	l.owed[hold] = l.owed[hold][1:]
+	if len(l.owed[hold]) == 0 {
+		delete(l.owed, hold)
 	}
-	return err
 }
 
 // Settle records all spend that could not be recorded before.

@@ -67,7 +67,7 @@ func (s *site) live(hold store.Hold, mark string) {
 		must(s.t, hold.Sight(ctx, avatar.Sighting{At: now.Add(time.Duration(i-7) * 9 * time.Hour), Skills: skills(xp)}))
 	}
 	s.score(hold, 43100)
-	must(s.t, hold.Charge(ctx, avatar.Usage{Input: 41200, Output: 18300, CacheRead: 2950000, Cost: 1_840_000}))
+	must(s.t, hold.Charge(ctx, "first", avatar.Usage{Input: 41200, Output: 18300, CacheRead: 2950000, Cost: 1_840_000}))
 	must(s.t, hold.SaveFiles(ctx, 1, map[string][]byte{
 		workspace.TaskFile:    []byte("# Task\n\n## Current goal\nReach Woodcutting 60" + mark),
 		workspace.LabLogFile:  []byte("- Willows by the bank save a long walk." + mark),

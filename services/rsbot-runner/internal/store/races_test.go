@@ -110,14 +110,14 @@ func TestAChargeThatTimedOutIsNotMadeLater(t *testing.T) {
 	must(conn.Exec(ctx, `SELECT pg_advisory_lock(1)`))
 	attempt, giveUp := context.WithCancel(ctx)
 	charged := make(chan error, 1)
-	go func() { charged <- hold.Charge(attempt, avatar.Usage{Cost: 100}) }()
+	go func() { charged <- hold.Charge(attempt, "given up", avatar.Usage{Cost: 100}) }()
 	awaitBlocked(t, conn)
 	giveUp()
 	if <-charged == nil {
 		t.Fatal("the first attempt succeeded")
 	}
 	must(conn.Exec(ctx, `SELECT pg_advisory_unlock(1)`))
-	ok(t, hold.Charge(ctx, avatar.Usage{Cost: 100}))
+	ok(t, hold.Charge(ctx, "later", avatar.Usage{Cost: 100}))
 	if spent := must(s.Owner(ctx, ann, "ann")).SpentToday; spent != 130 {
 		t.Errorf("spent %d, want 130", spent)
 	}

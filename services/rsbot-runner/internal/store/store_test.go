@@ -75,7 +75,7 @@ func furnish(t *testing.T, s *store.Store) store.Hold {
 		hold.Append(ctx, []avatar.Entry{{At: time.Now(), Kind: avatar.AgentText, Text: "hello"}}),
 		hold.Sight(ctx, avatar.Sighting{At: time.Now(), X: 3222, Skills: skills}),
 		hold.SaveFiles(ctx, 1, map[string][]byte{"TASK.md": []byte("# Task"), "empty": nil}),
-		hold.Charge(ctx, avatar.Usage{Input: 10, Cost: 30}),
+		hold.Charge(ctx, "first", avatar.Usage{Input: 10, Cost: 30}),
 		hold.Remember(ctx, store.Memory{Session: "ses_1", Turns: 2}),
 		s.Sessions().CommitCtx(ctx, "cookie", []byte("data"), time.Now().Add(time.Hour)))
 	must(hold.Offer(ctx, "chop.ts", "Chops.", "await bot.chopTree()"))
@@ -364,11 +364,12 @@ func TestTidyThinsWhatGrows(t *testing.T) {
 	must(conn.Exec(ctx, `
 		INSERT INTO progress SELECT 'alder', h, h, '[]' FROM generate_series(now() - interval '800 days', now() - interval '2 hours', '4 hours') h;
 		INSERT INTO goals (avatar, text, outcome) SELECT 'alder', 'g', 'done' FROM generate_series(1, 600);
-		UPDATE sessions SET expires = now(); UPDATE invitations SET expires = now(); UPDATE spend SET day = day - 401`))
+		UPDATE sessions SET expires = now(); UPDATE invitations SET expires = now(); UPDATE spend SET day = day - 401;
+		UPDATE charges SET made = made - interval '31 days'`))
 	ok(t, s.Tidy(ctx))
 	left := contents(t, conn)
-	if n := len(left["progress"]); n < 795 || n > 810 || len(left["goals"]) != 501 || len(left["sessions"])+len(left["invitations"])+len(left["spend"]) > 0 {
-		t.Errorf("left: %d samples, %d goals, %v %v %v", n, len(left["goals"]), left["sessions"], left["invitations"], left["spend"])
+	if n := len(left["progress"]); n < 795 || n > 810 || len(left["goals"]) != 501 || len(left["sessions"])+len(left["invitations"])+len(left["spend"])+len(left["charges"]) > 0 {
+		t.Errorf("left: %d samples, %d goals, %v %v %v %v", n, len(left["goals"]), left["sessions"], left["invitations"], left["spend"], left["charges"])
 	}
 }
 
@@ -413,7 +414,7 @@ func TestADumpLoadsWholeOrNotAtAll(t *testing.T) {
 	for want, bad := range map[string]string{
 		"cut short":       whole[:len(whole)*2/3],
 		"not a dump":      "DROP TABLE owners;\n",
-		"upgrade Waygate": strings.Replace(whole, "format 1", "format 999", 1),
+		"upgrade Waygate": strings.Replace(whole, "format ", "format 99", 1),
 		"foreign key":     strings.Replace(whole, "\nann\t", "\nzed\t", 1),
 	} {
 		if err := target.Import(ctx, strings.NewReader(bad)); err == nil || !strings.Contains(err.Error(), want) {
@@ -436,4 +437,17 @@ func TestADumpLoadsWholeOrNotAtAll(t *testing.T) {
 	if err := target.Import(ctx, strings.NewReader(whole)); err == nil || !strings.Contains(err.Error(), "stop") {
 		t.Errorf("a dump was loaded under a live runner: %v", err)
 	}
+}
+
+func TestADatabaseOfTheFirstFormatIsBroughtUpToDate(t *testing.T) {
+	s, conn := watched(t)
+	ctx, hold := t.Context(), furnish(t, s)
+	want := contents(t, conn)
+	must(conn.Exec(ctx, `DROP TABLE charges; DELETE FROM schema_version WHERE version_id > 1`))
+	ok(t, s.Check(ctx), s.Prepare(ctx))
+	want["charges"] = []string{}
+	if diff := cmp.Diff(want, contents(t, conn)); diff != "" {
+		t.Error(diff)
+	}
+	ok(t, hold.Charge(ctx, "second", avatar.Usage{Cost: 1}))
 }

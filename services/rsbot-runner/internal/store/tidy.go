@@ -10,6 +10,7 @@ var tidying = []string{
 	`DELETE FROM sessions WHERE expires < now()`,
 	`DELETE FROM invitations WHERE expires < now()`,
 	`DELETE FROM runners WHERE lease < now() - interval '1 day'`,
+	`DELETE FROM charges WHERE made < now() - interval '30 days'`,
 	`DELETE FROM spend WHERE day < current_date - 400`,
 	`DELETE FROM goals WHERE id IN (
 		SELECT id FROM (SELECT id, row_number() OVER (PARTITION BY avatar ORDER BY id DESC) AS age FROM goals WHERE outcome <> 'active') g WHERE age > 500)`,
