@@ -10,11 +10,12 @@ import (
 
 	"github.com/waygate/waygate/internal/admin"
 	"github.com/waygate/waygate/internal/bus"
+	"github.com/waygate/waygate/internal/hub/hubtest"
 	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/avatar"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/fleet"
-	"github.com/waygate/waygate/services/rsbot-runner/internal/fleet/fleettest"
+	"github.com/waygate/waygate/services/rsbot-runner/internal/relay"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/store"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/store/storetest"
 )
@@ -52,12 +53,13 @@ func TestAChangeThatWasMadeIsNeverReportedAsUndone(t *testing.T) {
 }
 
 func TestATokenRequestWithNoAnswerMayHaveWorked(t *testing.T) {
-	f := fleettest.Start(t)
+	hub := hubtest.Start(t)
+	f := fleet.Fleet{Store: storetest.New(t), Relay: relay.Relay{Conn: hub.Connect(bus.Identity{Service: "rsbot-runner"})}}
 	storetest.OK(t, f.Store.AddOwner(t.Context(), "ann"))
 	if err := f.RevokeToken(t.Context(), store.Everyone, "ann", "phone"); proto.CodeOf(err) != proto.Unavailable {
 		t.Errorf("with no front: %v", err)
 	}
-	front := f.Hub.Connect(bus.Identity{Service: wire.FrontService})
+	front := hub.Connect(bus.Identity{Service: wire.FrontService})
 	// unanswered returns a context that ends once the front has heard a request.
 	unanswered := func(subject string) context.Context {
 		ctx, giveUp := context.WithCancel(t.Context())

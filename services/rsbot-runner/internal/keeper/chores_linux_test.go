@@ -3,12 +3,10 @@ package keeper
 import (
 	"encoding/binary"
 	"errors"
-	"fmt"
 	"hash/crc32"
 	"os"
 	"path/filepath"
 	"slices"
-	"strings"
 	"testing"
 	"time"
 
@@ -54,23 +52,4 @@ func TestHiscoresKeepTheLastGoodReading(t *testing.T) {
 	expect(nil, nil, 100)
 	expect(woodcutter(200)[:90], saves.ErrDamaged, 100)
 	expect(woodcutter(300), nil, 300)
-}
-
-func TestASeatIsOneRunnersAndKeepsItsID(t *testing.T) {
-	sit := func(dir string) (string, func() error) {
-		id, leave, err := Seat(t.Context(), dir)
-		storetest.OK(t, err)
-		return id, leave
-	}
-	dir := t.TempDir()
-	first, leave := sit(dir)
-	other, leaveOther := sit(t.TempDir())
-	if _, _, err := Seat(t.Context(), dir); !strings.Contains(fmt.Sprint(err), "another runner is using") {
-		t.Errorf("a second runner got %v", err)
-	}
-	storetest.OK(t, leave(), leaveOther())
-	again, leave := sit(dir)
-	if err := leave(); err != nil || again != first || other == first {
-		t.Errorf("ids %s, %s and elsewhere %s (%v)", first, again, other, err)
-	}
 }

@@ -48,3 +48,13 @@ func TestBadCredentialsAreExplainedAndNotQuoted(t *testing.T) {
 		}
 	}
 }
+
+func FuzzCheckCredential(f *testing.F) {
+	f.Add(" Bearer sk-12345678\n", "https://a.test/v1/")
+	f.Fuzz(func(t *testing.T, secret, baseURL string) {
+		got, err := CheckCredential(avatar.Credential{Provider: avatar.OpenAI, Secret: secret, BaseURL: baseURL})
+		if err == nil && (strings.ContainsAny(got.Secret+got.BaseURL, "\r\n ") || strings.ContainsAny(got.BaseURL, "?#")) {
+			t.Errorf("accepted %+v", got)
+		}
+	})
+}

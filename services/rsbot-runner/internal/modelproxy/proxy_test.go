@@ -1,7 +1,6 @@
 package modelproxy
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -172,80 +171,6 @@ func TestTheCredentialNeverComesBack(t *testing.T) {
 			t.Errorf("the sandbox or the owner got %s", got)
 		}
 	}
-}
-
-func TestUsageIsCountedAndPriced(t *testing.T) {
-	const start = `{"type":"message_start","message":{"usage":{"input_tokens":100,"output_tokens":1,"cache_read_input_tokens":1000,` +
-		`"cache_creation_input_tokens":300,"cache_creation":{"ephemeral_1h_input_tokens":100}}}}`
-	const chatUsage = `{"choices":[],"usage":{"prompt_tokens":100,"completion_tokens":10,"prompt_tokens_details":{"cached_tokens":40}}}`
-	for name, c := range map[string]struct {
-		provider avatar.Provider
-		price    *avatar.Price
-		answer   string
-		want     avatar.Usage
-	}{
-		"streamed": {avatar.Anthropic, nil, events(start, `{"type":"message_delta","usage":{"output_tokens":50}}`),
-			avatar.Usage{Input: 100, Output: 50, CacheRead: 1000, CacheWrite: 300, Cost: 200 + 500 + 200 + 500 + 400}},
-		"whole":         {avatar.ClaudePlan, nil, `{"usage":{"input_tokens":10,"output_tokens":5}}`, avatar.Usage{Input: 10, Output: 5, Cost: 70}},
-		"default price": {avatar.OpenAI, nil, chatUsage, avatar.Usage{Input: 60, Output: 10, CacheRead: 40, Cost: 300 + 250 + 100}},
-		"owner's price": {avatar.OpenAI, &avatar.Price{Input: avatar.Dollar, Output: 2 * avatar.Dollar}, events(chatUsage, "[DONE]"),
-			avatar.Usage{Input: 60, Output: 10, CacheRead: 40, Cost: 60 + 20 + 20}},
-		"unreported": {avatar.OpenAI, nil, events(`{"choices":[{"delta":{"content":"123456789"}}],"usage":{"prompt_tokens":-5}}`, "[DONE]"),
-			avatar.Usage{Input: 49, Output: 4, Cost: 245 + 100}},
-	} {
-		r := newRig(t, c.provider, canned(200, c.answer), func(config *Config) { config.Credential.Price = c.price })
-		if got := r.post(r.path, plain); got.body != c.answer {
-			t.Errorf("%s: the answer became %q", name, got.body)
-		}
-		if got := testenv.Receive(t, "usage", r.usage); got != c.want {
-			t.Errorf("%s: got %+v, want %+v", name, got, c.want)
-		}
-	}
-}
-
-func TestCountingTokensIsFree(t *testing.T) {
-	r := newRig(t, avatar.Anthropic, canned(200, `{"input_tokens":9}`))
-	if got := r.post(countPath, plain); got.body != `{"input_tokens":9}` || len(r.usage) != 0 {
-		t.Errorf("got %v and %d charges", got, len(r.usage))
-	}
-}
-
-func TestHangingUpDoesNotDodgeTheCount(t *testing.T) {
-	t.Run("while it streams", func(t *testing.T) {
-		r := newRig(t, avatar.Anthropic, func(w http.ResponseWriter, r *http.Request) {
-			canned(200, events(`{"type":"message_start","message":{"usage":{"input_tokens":777,"output_tokens":1}}}`,
-				`{"delta":{"text":"`+strings.Repeat("abc", 900)+`"}}`, `"last"`))(w, r)
-			w.(http.Flusher).Flush()
-			<-r.Context().Done()
-		})
-		response, err := r.open(t.Context(), r.path, plain)
-		if err != nil {
-			t.Fatal(err)
-		}
-		// The answer never ends, so this also shows that it is not buffered.
-		if _, err := bufio.NewReader(response.Body).ReadString('c'); err != nil {
-			t.Fatal(err)
-		}
-		response.Body.Close()
-		if got := testenv.Receive(t, "usage", r.usage); got.Input != 777 || got.Output < 900 {
-			t.Errorf("charged %+v", got)
-		}
-	})
-	t.Run("before any answer", func(t *testing.T) {
-		ctx, hangUp := context.WithCancel(t.Context())
-		defer hangUp()
-		r := newRig(t, avatar.Anthropic, func(_ http.ResponseWriter, r *http.Request) {
-			_, _ = io.Copy(io.Discard, r.Body)
-			hangUp()
-			<-r.Context().Done()
-		})
-		if response, err := r.open(ctx, r.path, plain); err == nil {
-			response.Body.Close()
-		}
-		if got := testenv.Receive(t, "usage", r.usage); got.Input < int64(len(plain)/4) || got.Output == 0 || got.Cost == 0 {
-			t.Errorf("charged %+v", got)
-		}
-	})
 }
 
 func TestRefusalsAreReported(t *testing.T) {

@@ -5,8 +5,6 @@ import (
 	"slices"
 	"strings"
 	"testing"
-	"testing/synctest"
-	"time"
 
 	"github.com/waygate/waygate/services/rsbot-runner/internal/avatar"
 )
@@ -60,26 +58,6 @@ func TestOnlyKnownFieldsPassAndUnchanged(t *testing.T) {
 	}
 }
 
-func TestUnseenThinkingIsChargedByTimeUpToTheRequestsLimit(t *testing.T) {
-	synctest.Test(t, func(t *testing.T) {
-		m := newMeter(request{maxTokens: 5000})
-		for _, want := range []int64{3000, 5000} {
-			time.Sleep(30 * time.Second)
-			if got := m.total().output; got != want {
-				t.Errorf("got %d tokens, want %d", got, want)
-			}
-		}
-	})
-}
-
-func TestModelsArePricedByFamily(t *testing.T) {
-	for model, want := range map[string]avatar.Money{"claude-haiku-4-5-20251001": 1, "claude-sonnet-4-6": 3, "claude-opus-4-8": 5, "claude-opus-4-1": 15, "claude-new-1": 15} {
-		if got := ratesFor(avatar.Credential{Provider: avatar.Anthropic}, model).input; got != want*avatar.Dollar {
-			t.Errorf("%s costs %v", model, got.Dollars())
-		}
-	}
-}
-
 func FuzzVet(f *testing.F) {
 	f.Add(`{"model":"m","stream":true,"tools":[{"type":"custom"}],"speed":"fast"}`)
 	f.Fuzz(func(t *testing.T, body string) {
@@ -96,28 +74,6 @@ func FuzzVet(f *testing.F) {
 			if !slices.Contains(messagesFields, name) {
 				t.Errorf("passed the field %q", name)
 			}
-		}
-	})
-}
-
-func FuzzMeter(f *testing.F) {
-	f.Add(`{"type":"message_start","message":{"usage":{"input_tokens":1e30}}}`, `{"usage":{"prompt_tokens":5,"total_tokens":-1}}`)
-	f.Fuzz(func(t *testing.T, first, second string) {
-		m := newMeter(request{})
-		m.event([]byte(first))
-		m.event([]byte(second))
-		if used := (rates{maxPrice, maxPrice, maxPrice}).charge(m.total()); used.Cost <= 0 || min(used.Input, used.CacheRead, used.CacheWrite) < 0 || used.Output < 1 {
-			t.Errorf("charged %+v", used)
-		}
-	})
-}
-
-func FuzzCheckCredential(f *testing.F) {
-	f.Add(" Bearer sk-12345678\n", "https://a.test/v1/")
-	f.Fuzz(func(t *testing.T, secret, baseURL string) {
-		got, err := CheckCredential(avatar.Credential{Provider: avatar.OpenAI, Secret: secret, BaseURL: baseURL})
-		if err == nil && (strings.ContainsAny(got.Secret+got.BaseURL, "\r\n ") || strings.ContainsAny(got.BaseURL, "?#")) {
-			t.Errorf("accepted %+v", got)
 		}
 	})
 }

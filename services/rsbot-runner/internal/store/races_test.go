@@ -2,6 +2,9 @@ package store_test
 
 import (
 	"context"
+	"errors"
+	"fmt"
+	"sync"
 	"testing"
 	"time"
 
@@ -14,16 +17,10 @@ import (
 	"github.com/waygate/waygate/services/rsbot-runner/internal/store/storetest"
 )
 
-// watched returns a store, and a connection of the test's own to its database.
-func watched(t *testing.T) (*store.Store, *pgx.Conn) {
-	cfg := storetest.Database(t)
-	return storetest.Open(t, cfg, storetest.Ring(t)), storetest.Connect(t, cfg)
-}
-
 func awaitBlocked(t *testing.T, conn *pgx.Conn) {
 	t.Helper()
 	testenv.Eventually(t, "a query waits for this connection", func() (blocked bool) {
-		ok(t, conn.QueryRow(t.Context(), `SELECT count(*) > 0 FROM pg_locks WHERE NOT granted AND pg_backend_pid() = ANY (pg_blocking_pids(pid))`).Scan(&blocked))
+		storetest.OK(t, conn.QueryRow(t.Context(), `SELECT count(*) > 0 FROM pg_locks WHERE NOT granted AND pg_backend_pid() = ANY (pg_blocking_pids(pid))`).Scan(&blocked))
 		return blocked
 	})
 }
@@ -31,7 +28,7 @@ func awaitBlocked(t *testing.T, conn *pgx.Conn) {
 func TestAnAvatarTakenDuringAClaimIsNotTakenAgain(t *testing.T) {
 	s, conn := watched(t)
 	ctx := t.Context()
-	ok(t, create(t, s, "ann", "alder"), s.Enable(ctx, ann, "alder", true))
+	storetest.OK(t, create(t, s, "ann", "alder"), s.Enable(ctx, ann, "alder", true))
 	must(s.Renew(ctx, "quick", time.Hour))
 	// The view holds a claim up after it has begun to read, and before it locks the avatar.
 	must(conn.Exec(ctx, `ALTER TABLE owners RENAME TO people;
@@ -55,14 +52,14 @@ func TestAnAvatarTakenDuringAClaimIsNotTakenAgain(t *testing.T) {
 func TestAFullRunnerDoesNotQueueWhatAnotherJustTook(t *testing.T) {
 	s, conn := watched(t)
 	ctx := t.Context()
-	ok(t, create(t, s, "ann", "alder"), s.Enable(ctx, ann, "alder", true))
+	storetest.OK(t, create(t, s, "ann", "alder"), s.Enable(ctx, ann, "alder", true))
 	must(s.Renew(ctx, "other", time.Hour))
 	must(conn.Exec(ctx, `BEGIN; UPDATE avatars SET holder = 'other', state = 'playing'`))
 	explained := make(chan error, 1)
 	go func() { explained <- s.ExplainQueue(ctx, "no memory") }()
 	awaitBlocked(t, conn)
 	must(conn.Exec(ctx, `COMMIT`))
-	ok(t, <-explained)
+	storetest.OK(t, <-explained)
 	if got := must(s.Avatar(ctx, ann, "alder")).Status; got.State != avatar.Playing {
 		t.Errorf("got %+v", got)
 	}
@@ -70,12 +67,12 @@ func TestAFullRunnerDoesNotQueueWhatAnotherJustTook(t *testing.T) {
 
 func TestARestartKeepsRunningAvatarsAheadOfQueuedOnes(t *testing.T) {
 	s, ctx := storetest.New(t), t.Context()
-	ok(t, create(t, s, "ann", "alder"), s.Enable(ctx, ann, "alder", true), create(t, s, "bob", "birch"), s.Enable(ctx, bob, "birch", true))
-	ok(t, claim(t, s, "one").Release(ctx))
+	storetest.OK(t, create(t, s, "ann", "alder"), s.Enable(ctx, ann, "alder", true), create(t, s, "bob", "birch"), s.Enable(ctx, bob, "birch", true))
+	storetest.OK(t, claim(t, s, "one").Release(ctx))
 	if name := claim(t, s, "one").Name(); name != "alder" {
 		t.Fatalf("after a stop, the runner took %s", name)
 	}
-	ok(t, s.Disown(ctx, "one", nil))
+	storetest.OK(t, s.Disown(ctx, "one", nil))
 	if name := claim(t, s, "one").Name(); name != "alder" {
 		t.Errorf("after a kill, the runner took %s", name)
 	}
@@ -84,7 +81,7 @@ func TestARestartKeepsRunningAvatarsAheadOfQueuedOnes(t *testing.T) {
 func TestAFailureDoesNotOutliveAStop(t *testing.T) {
 	s, ctx := storetest.New(t), t.Context()
 	hold := furnish(t, s)
-	ok(t, s.Enable(ctx, ann, "alder", false), hold.Fail(ctx, "bad key"))
+	storetest.OK(t, s.Enable(ctx, ann, "alder", false), hold.Fail(ctx, "bad key"))
 	if got := must(s.Avatar(ctx, ann, "alder")).Status; got != (avatar.Status{State: avatar.Stopped}) {
 		t.Errorf("got %+v", got)
 	}
@@ -93,7 +90,7 @@ func TestAFailureDoesNotOutliveAStop(t *testing.T) {
 func TestAChangeOfGoalCanBeTriedTwice(t *testing.T) {
 	s, ctx := storetest.New(t), t.Context()
 	hold := furnish(t, s)
-	ok(t, hold.ChangeGoal(ctx, avatar.Done, "Fish"), hold.ChangeGoal(ctx, avatar.Done, "Fish"))
+	storetest.OK(t, hold.ChangeGoal(ctx, avatar.Done, "Fish"), hold.ChangeGoal(ctx, avatar.Done, "Fish"))
 	if goals := must(s.Goals(ctx, ann, "alder", 10)); len(goals) != 2 || goals[0].Outcome != avatar.Active {
 		t.Errorf("got %+v", goals)
 	}
@@ -117,7 +114,7 @@ func TestAChargeThatTimedOutIsNotMadeLater(t *testing.T) {
 		t.Fatal("the first attempt succeeded")
 	}
 	must(conn.Exec(ctx, `SELECT pg_advisory_unlock(1)`))
-	ok(t, hold.Charge(ctx, "later", avatar.Usage{Cost: 100}))
+	storetest.OK(t, hold.Charge(ctx, "later", avatar.Usage{Cost: 100}))
 	if spent := must(s.Owner(ctx, ann, "ann")).SpentToday; spent != 130 {
 		t.Errorf("spent %d, want 130", spent)
 	}
@@ -134,7 +131,7 @@ func TestAnOlderSaveDoesNotReplaceANewerScore(t *testing.T) {
 
 func TestRefusalsThatPassAreWorthAnotherTry(t *testing.T) {
 	s, conn := watched(t)
-	ok(t, s.AddOwner(t.Context(), "ann"))
+	storetest.OK(t, s.AddOwner(t.Context(), "ann"))
 	for condition, code := range map[string]proto.Code{
 		"disk_full": proto.Unavailable, "too_many_connections": proto.Unavailable, "deadlock_detected": proto.Unavailable,
 		"read_only_sql_transaction": proto.Unavailable, "query_canceled": proto.Unavailable, "check_violation": proto.Failed,
@@ -142,5 +139,56 @@ func TestRefusalsThatPassAreWorthAnotherTry(t *testing.T) {
 		must(conn.Exec(t.Context(), `CREATE OR REPLACE FUNCTION refuse() RETURNS trigger LANGUAGE plpgsql AS $$ BEGIN RAISE `+condition+`; END $$;
 			CREATE OR REPLACE TRIGGER refuse BEFORE UPDATE ON owners EXECUTE FUNCTION refuse()`))
 		wantCode(t, s.SetBudget(t.Context(), ann, "ann", 1), code)
+	}
+}
+
+func TestAnOwnerCannotRacePastTheLimit(t *testing.T) {
+	s := storetest.New(t)
+	var creating sync.WaitGroup
+	for i := range 12 {
+		creating.Go(func() {
+			if err := create(t, s, "ann", fmt.Sprint("a", i)); err != nil {
+				wantCode(t, err, proto.TooLarge)
+			}
+		})
+	}
+	creating.Wait()
+	if made := must(s.Avatars(t.Context(), ann)); len(made) != 3 {
+		t.Errorf("%d avatars were made, want 3", len(made))
+	}
+}
+
+func TestOneRunnerHoldsAnAvatarUntilItsLeaseEnds(t *testing.T) {
+	s, ctx := storetest.New(t), t.Context()
+	storetest.OK(t, create(t, s, "ann", "alder"), s.Enable(ctx, ann, "alder", true))
+	holds := make(chan store.Hold, 8)
+	var claiming sync.WaitGroup
+	for i := range cap(holds) {
+		claiming.Go(func() {
+			must(s.Renew(ctx, fmt.Sprint(i), time.Hour))
+			if hold, claimed, _ := s.Claim(ctx, fmt.Sprint(i), nil); claimed {
+				holds <- hold
+			}
+		})
+	}
+	claiming.Wait()
+	if len(holds) != 1 {
+		t.Fatalf("%d runners took the avatar", len(holds))
+	}
+	first, winner := <-holds, must(s.Avatar(ctx, ann, "alder")).Runner
+
+	must(s.Renew(ctx, winner, -time.Second))
+	if a := must(s.Avatar(ctx, ann, "alder")); a.State != avatar.Queued || a.Runner != "" {
+		t.Errorf("with its runner gone, it is %s on %q", a.State, a.Runner)
+	}
+	claim(t, s, "next")
+	if held := must(s.Renew(ctx, winner, time.Hour)); len(held) != 0 {
+		t.Errorf("the old runner came back to %v", held)
+	}
+	_, secretsErr := first.Secrets(ctx)
+	for _, err := range []error{secretsErr, first.Release(ctx), first.Fail(ctx, "no"), first.ChangeGoal(ctx, avatar.Done, "x"), first.SaveFiles(ctx, 1, nil), first.Append(ctx, nil)} {
+		if !errors.Is(err, store.ErrLost) {
+			t.Errorf("the old hold gave %v", err)
+		}
 	}
 }

@@ -1,0 +1,79 @@
+package store_test
+
+import (
+	"bytes"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/google/go-cmp/cmp"
+
+	"github.com/waygate/waygate/services/rsbot-runner/internal/avatar"
+	"github.com/waygate/waygate/services/rsbot-runner/internal/store/storetest"
+)
+
+func TestANewerDatabaseIsRefused(t *testing.T) {
+	cfg, ring := storetest.Database(t), storetest.Ring(t)
+	s := storetest.Open(t, cfg, ring)
+	must(storetest.Connect(t, cfg).Exec(t.Context(), `INSERT INTO schema_version (version_id, is_applied) VALUES (999, true)`))
+	if err := s.Prepare(t.Context()); err == nil || !strings.Contains(err.Error(), "upgrade Waygate") {
+		t.Errorf("got %v", err)
+	}
+	if err := s.Export(t.Context(), new(bytes.Buffer)); err != nil {
+		t.Errorf("it cannot even be exported: %v", err)
+	}
+}
+
+func TestADatabaseOfTheFirstFormatIsBroughtUpToDate(t *testing.T) {
+	s, conn := watched(t)
+	ctx, hold := t.Context(), furnish(t, s)
+	want := contents(t, conn)
+	must(conn.Exec(ctx, `DROP TABLE charges; DELETE FROM schema_version WHERE version_id > 1`))
+	storetest.OK(t, s.Check(ctx), s.Prepare(ctx))
+	want["charges"] = []string{}
+	if diff := cmp.Diff(want, contents(t, conn)); diff != "" {
+		t.Error(diff)
+	}
+	storetest.OK(t, hold.Charge(ctx, "second", avatar.Usage{Cost: 1}))
+}
+
+func TestADumpLoadsWholeOrNotAtAll(t *testing.T) {
+	from, ring, ctx := storetest.Database(t), storetest.Ring(t), t.Context()
+	source := storetest.Open(t, from, ring)
+	secrets := must(furnish(t, source).Secrets(ctx))
+	storetest.OK(t, source.Resign(ctx, "one"))
+	var dump bytes.Buffer
+	storetest.OK(t, source.Export(ctx, &dump))
+
+	to := storetest.Database(t)
+	target, conn := storetest.Open(t, to, ring), storetest.Connect(t, to)
+	storetest.OK(t, create(t, target, "cat", "cedar"))
+	before := contents(t, conn)
+	whole := dump.String()
+	for want, bad := range map[string]string{
+		"cut short":       whole[:len(whole)*2/3],
+		"not a dump":      "DROP TABLE owners;\n",
+		"upgrade Waygate": strings.Replace(whole, "format ", "format 99", 1),
+		"foreign key":     strings.Replace(whole, "\nann\t", "\nzed\t", 1),
+	} {
+		if err := target.Import(ctx, strings.NewReader(bad)); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("got %v, want %q", err, want)
+		}
+	}
+	if diff := cmp.Diff(before, contents(t, conn)); diff != "" {
+		t.Fatalf("a refused dump changed the database: %s", diff)
+	}
+
+	storetest.OK(t, target.Import(ctx, strings.NewReader("\ufeff"+strings.ReplaceAll(whole, "\n", "\r\n"))))
+	if diff := cmp.Diff(contents(t, storetest.Connect(t, from)), contents(t, conn)); diff != "" {
+		t.Error(diff)
+	}
+	hold := claim(t, target, "two")
+	storetest.OK(t, hold.ChangeGoal(ctx, avatar.Done, "ids go on where they left off"), hold.Append(ctx, []avatar.Entry{{At: time.Now()}}))
+	if must(hold.Secrets(ctx)) != secrets {
+		t.Error("the secrets changed")
+	}
+	if err := target.Import(ctx, strings.NewReader(whole)); err == nil || !strings.Contains(err.Error(), "stop") {
+		t.Errorf("a dump was loaded under a live runner: %v", err)
+	}
+}

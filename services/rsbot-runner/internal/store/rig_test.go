@@ -1,0 +1,90 @@
+package store_test
+
+import (
+	"testing"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+
+	"github.com/waygate/waygate/proto"
+	"github.com/waygate/waygate/services/rsbot-runner/internal/avatar"
+	"github.com/waygate/waygate/services/rsbot-runner/internal/store"
+	"github.com/waygate/waygate/services/rsbot-runner/internal/store/storetest"
+)
+
+func TestMain(m *testing.M) { storetest.Main(m) }
+
+const apiKey = "sk-ant-made-up-for-ann"
+
+var ann, bob = store.Of("ann"), store.Of("bob")
+
+func must[T any](value T, err error) T {
+	if err != nil {
+		panic(err)
+	}
+	return value
+}
+
+func wantCode(t *testing.T, err error, code proto.Code) {
+	t.Helper()
+	if err == nil || proto.CodeOf(err) != code {
+		t.Errorf("got %v, want the code %s", err, code)
+	}
+}
+
+func create(t *testing.T, s *store.Store, owner, name string) error {
+	t.Helper()
+	storetest.OK(t, s.AddOwner(t.Context(), owner))
+	return s.CreateAvatar(t.Context(), store.Of(owner), avatar.Avatar{Name: name, Owner: owner, Engine: avatar.OpenCode, Provider: avatar.Anthropic, Model: "m"}, 3)
+}
+
+func claim(t *testing.T, s *store.Store, runner string) store.Hold {
+	t.Helper()
+	must(s.Renew(t.Context(), runner, time.Hour))
+	hold, claimed, err := s.Claim(t.Context(), runner, nil)
+	if !claimed {
+		t.Fatalf("%s took nothing: %v", runner, err)
+	}
+	return hold
+}
+
+var skills = []avatar.Skill{{Name: "Woodcutting", Level: 11, XP: 1250}}
+
+// furnish gives ann's avatar alder a row in every table.
+func furnish(t *testing.T, s *store.Store) store.Hold {
+	t.Helper()
+	ctx := t.Context()
+	storetest.OK(t, create(t, s, "ann", "alder"), s.AddOwner(ctx, "bob"), s.Enable(ctx, ann, "alder", true), s.Direct(ctx, ann, "alder", "chop\ttrees\n\\."),
+		s.SetCredential(ctx, ann, "ann", avatar.Credential{Provider: avatar.Anthropic, Secret: apiKey}))
+	hold := claim(t, s, "one")
+	storetest.OK(t, hold.ChangeGoal(ctx, avatar.Done, "Reach level 15"),
+		hold.Append(ctx, []avatar.Entry{{At: time.Now(), Kind: avatar.AgentText, Text: "hello"}}),
+		hold.Sight(ctx, avatar.Sighting{At: time.Now(), X: 3222, Skills: skills}),
+		hold.SaveFiles(ctx, 1, map[string][]byte{"TASK.md": []byte("# Task"), "empty": nil}),
+		hold.Charge(ctx, "first", avatar.Usage{Input: 10, Cost: 30}),
+		hold.Remember(ctx, store.Memory{Session: "ses_1", Turns: 2}),
+		s.Sessions().CommitCtx(ctx, "cookie", []byte("data"), time.Now().Add(time.Hour)))
+	must(hold.Offer(ctx, "chop.ts", "Chops.", "await bot.chopTree()"))
+	must(s.SetScore(ctx, store.Score{Avatar: "alder", Skills: skills, Saved: time.Now()}))
+	must(s.Invite(ctx, "ann", time.Hour))
+	return hold
+}
+
+// contents returns every row of every table, as text.
+func contents(t *testing.T, conn *pgx.Conn) map[string][]string {
+	t.Helper()
+	column := func(sql string) []string {
+		return must(pgx.CollectRows(must(conn.Query(t.Context(), sql)), pgx.RowTo[string]))
+	}
+	tables := map[string][]string{}
+	for _, table := range column(`SELECT tablename FROM pg_tables WHERE schemaname = 'rsbot' AND tablename <> 'schema_version'`) {
+		tables[table] = column(`SELECT t::text FROM ` + table + ` t ORDER BY 1`)
+	}
+	return tables
+}
+
+// watched returns a store, and a connection of the test's own to its database.
+func watched(t *testing.T) (*store.Store, *pgx.Conn) {
+	cfg := storetest.Database(t)
+	return storetest.Open(t, cfg, storetest.Ring(t)), storetest.Connect(t, cfg)
+}
