@@ -1,6 +1,7 @@
 package rsbotrunner
 
 import (
+	"fmt"
 	"os"
 	"testing"
 
@@ -18,7 +19,12 @@ func TestAFaultOfTheRunnersIsWaitedOut(t *testing.T) {
 	a, keys := r.next(), r.settings["RSBOT_KEY_FILE"]
 	must(0, os.Rename(keys, keys+".away"))
 	a.say("GOAL: Cut ten logs")
-	r.has(r.await("avatar_status", alder, "sealed under the key"), `"state":"waiting"`, `"enabled":true`)
+	r.has(r.await("avatar_status", alder, "sealed under the key"), `"state":"waiting"`, `"enabled":true`, "!"+keys)
+	r.has(r.await("avatar_log", alder, "sealed under the key"), "!"+keys)
+	_, toOwner := r.ann.Call(t.Context(), "create_avatar", `{"avatar":"birch"}`)
+	_, toOperator := r.admin.Call(t.Context(), "create_avatar", `{"avatar":"birch"}`)
+	r.has(fmt.Sprint(toOwner), "sealed under the key", "!"+keys)
+	r.has(fmt.Sprint(toOperator), keys)
 	must(0, os.Rename(keys+".away", keys))
 	a = r.prompted("Continue with your goal: Cut ten logs")
 

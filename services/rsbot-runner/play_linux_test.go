@@ -178,7 +178,7 @@ func TestWhatKeepsAnAvatarFromStartingIsNamed(t *testing.T) {
 	r.world.Register("taken", "someone-elses")
 	broken := r.start(config.Settings{"PATH": r.pathWith("bwrap", "echo 'bwrap: cannot mount proc on /newroot/proc' >&2; exit 1")})
 	r.play()
-	r.has(r.await("avatar_status", alder, "systempaths=unconfined"), `"state":"queued"`)
+	r.has(r.await("avatar_status", alder, "systempaths=unconfined"), `"state":"queued"`, "!/newroot")
 	broken.Stop()
 	if logins := r.world.Record().Logins; len(logins) > 0 {
 		t.Errorf("without a sandbox, it logged in: %v", logins)

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/waygate/waygate/services/rsbot-runner/internal/avatar"
+	"github.com/waygate/waygate/services/rsbot-runner/internal/hostpath"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/player"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/store"
 )
@@ -119,7 +120,7 @@ func (k *Keeper) beat(ctx, life context.Context, fence *time.Timer) error {
 	}
 	for {
 		if obstacle := cmp.Or(k.Obstacle(), k.room.check(len(k.names()))); obstacle != nil {
-			return k.Store.ExplainQueue(ctx, obstacle.Error())
+			return k.Store.ExplainQueue(ctx, hostpath.Hide(obstacle.Error()))
 		}
 		hold, claimed, err := k.Store.Claim(ctx, k.ID, k.names())
 		if !claimed {

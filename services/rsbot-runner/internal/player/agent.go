@@ -12,6 +12,7 @@ import (
 	"github.com/waygate/waygate/services/rsbot-runner/internal/avatar"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/chat"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/engine"
+	"github.com/waygate/waygate/services/rsbot-runner/internal/hostpath"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/rssdk"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/store"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/workspace"
@@ -112,6 +113,9 @@ func (a *agent) takeTurn(ctx context.Context) error {
 	if next.failure != nil {
 		return failedError{next.failure}
 	}
+	if next.outcome == runnerFault || next.outcome == overLimit {
+		a.Logger.Warn("an avatar's turn was cut short", "error", end.cause)
+	}
 	return a.rest(ctx, t, next.rest)
 }
 
@@ -170,7 +174,8 @@ func (a *agent) writeTask(ctx context.Context, space *workspace.Workspace, direc
 	}
 	// The prompt has the direction and the goal too, so the agent can play on, and mend the file.
 	if err := space.SetTask(direction, goal, goals); err != nil {
-		a.tell("Waygate could not update %s: %v", workspace.TaskFile, err)
+		a.Logger.Warn("cannot update an avatar's "+workspace.TaskFile, "error", err)
+		a.tell("Waygate could not update %s: %s", workspace.TaskFile, hostpath.Hide(err.Error()))
 	}
 	return nil
 }

@@ -12,6 +12,7 @@ import (
 	"github.com/waygate/waygate/services/rsbot-runner/internal/avatar"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/bridge"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/gameclient"
+	"github.com/waygate/waygate/services/rsbot-runner/internal/hostpath"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/report"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/video"
 )
@@ -115,7 +116,7 @@ func (p *Player) newCharacter(clientCache string) (*character, error) {
 			if online {
 				p.notice("Logged in.")
 			} else {
-				p.notice("Not in the game: %s", reason)
+				p.notice("Not in the game: %s", hostpath.Hide(reason))
 			}
 		},
 	})

@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/waygate/waygate/services/rsbot-runner/internal/engine"
+	"github.com/waygate/waygate/services/rsbot-runner/internal/hostpath"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/report"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/sandbox"
 )
@@ -20,6 +21,12 @@ const (
 	freeIdleTurns = 2
 	// crashesPerSession is how many in a row make the engine's own state suspect.
 	crashesPerSession = 5
+)
+
+// The outcomes whose cause may be on the runner's machine, and so is logged.
+const (
+	overLimit   = "over_limit"
+	runnerFault = "runner_fault"
 )
 
 // pace decides what follows each turn. It does no I/O.
@@ -73,14 +80,15 @@ func (p *pace) judge(end ending, now time.Time) verdict {
 		v.note = "Your last turn was ended because it hung."
 		return v
 	case limited:
-		v := p.afterCrash("over_limit", limit.Error(), now)
-		if v.note = fmt.Sprintf("Your last turn was ended: %v.", limit); limit.Resource == sandbox.Disk {
+		v := p.afterCrash(overLimit, hostpath.Hide(limit.Error()), now)
+		v.note = "Your last turn was ended: " + v.rest.reason + "."
+		if limit.Resource == sandbox.Disk {
 			v.trim, v.note = true, v.note+" Large files were deleted; your notes and scripts were kept."
 		}
 		return v
 	case end.cause != nil:
 		p.crashes++
-		return verdict{outcome: "runner_fault", rest: rest{until: now.Add(p.backoff(p.crashes)), reason: end.cause.Error()}}
+		return verdict{outcome: runnerFault, rest: rest{until: now.Add(p.backoff(p.crashes)), reason: hostpath.Hide(end.cause.Error())}}
 	case end.Fault != nil:
 		return p.afterFault(*end.Fault, now)
 	}

@@ -2,6 +2,7 @@ package player
 
 import (
 	"context"
+	"io/fs"
 	"strings"
 	"testing"
 	"time"
@@ -99,6 +100,16 @@ func TestOnlyAFullDiskDeletesFiles(t *testing.T) {
 		v := new(pace).judge(ending{cause: &sandbox.LimitError{Resource: resource, Limit: 64 << 20}}, now)
 		if v.trim != (resource == sandbox.Disk) || !strings.Contains(v.note, "was ended") || v.failure != nil {
 			t.Errorf("%s: %+v", resource, v)
+		}
+	}
+}
+
+func TestAFaultOfTheHostIsToldWithoutItsPath(t *testing.T) {
+	unreadable := &fs.PathError{Op: "open", Path: "/home/ada/waygate", Err: fs.ErrPermission}
+	for _, cause := range []error{&sandbox.SetupError{Cause: unreadable.Error()}, &sandbox.LimitError{Resource: sandbox.Disk, Cause: unreadable}} {
+		v := new(pace).judge(ending{cause: cause}, now)
+		if told := v.rest.reason + v.note; strings.Contains(told, "ada") || !strings.Contains(told, "permission denied") {
+			t.Errorf("told %q", told)
 		}
 	}
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/waygate/waygate/services/rsbot-runner/internal/avatar"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/chat"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/gameclient"
+	"github.com/waygate/waygate/services/rsbot-runner/internal/hostpath"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/relay"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/report"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/setup"
@@ -153,7 +154,7 @@ func (p *Player) keepPlaying(ctx context.Context) error {
 			wait = time.Second
 		}
 		p.Logger.Warn("an avatar is held up, and will be tried again", "error", err, "retry_in", wait)
-		p.setStatus(avatar.Status{State: avatar.Waiting, Reason: "its runner has a fault: " + err.Error()})
+		p.setStatus(avatar.Status{State: avatar.Waiting, Reason: "its runner has a fault: " + hostpath.Hide(err.Error())})
 		if err := pause.For(ctx, wait); err != nil {
 			return err
 		}

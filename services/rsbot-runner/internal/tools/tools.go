@@ -9,12 +9,15 @@ import (
 	"github.com/waygate/waygate/pkg/spoke"
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/fleet"
+	"github.com/waygate/waygate/services/rsbot-runner/internal/hostpath"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/report"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/setup"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/store"
 )
 
 const defaultLimit = 50
+
+var errNoDatabase = spoke.Errorf(spoke.Unavailable, "the avatars' database cannot be reached, so nothing was done; try again shortly")
 
 type tools struct {
 	spoke *spoke.Spoke
@@ -57,24 +60,45 @@ func handle[In, Out any](t tools, name string, handler func(context.Context, req
 // scoped is the one place where a call gets its scope.
 func scoped[In, Out any](t tools, handler func(context.Context, request, In) (Out, error)) func(context.Context, *spoke.Call, In) (Out, error) {
 	return func(ctx context.Context, call *spoke.Call, in In) (out Out, err error) {
-		if err := t.ready(); err != nil {
-			return out, spoke.Errorf(spoke.Unavailable, "%w", err)
-		}
 		if call.Owner == "" {
+			if err := t.ready(); err != nil {
+				return out, spoke.Errorf(spoke.Unavailable, "%w", err)
+			}
 			return handler(ctx, request{call, store.Everyone}, in)
 		}
-		own := store.Of(call.Owner)
-		owner, err := t.fleet.Store.Owner(ctx, own, call.Owner)
-		switch {
-		case store.Unreachable(err):
-			return out, spoke.Errorf(spoke.Unavailable, "the avatars' database cannot be reached, so nothing was done; try again shortly")
-		case err != nil && proto.CodeOf(err) != spoke.NotFound:
-			return out, err
-		case owner.Suspended:
-			return out, spoke.Errorf(spoke.Forbidden, "the operator has suspended you")
+		if err = t.admit(ctx, call.Owner); err == nil {
+			out, err = handler(ctx, request{call, store.Of(call.Owner)}, in)
 		}
-		return handler(ctx, request{call, own}, in)
+		return out, forOwner(err)
 	}
+}
+
+// admit returns why an owner's call cannot go on. One who has no avatars yet is not in the database.
+func (t tools) admit(ctx context.Context, name string) error {
+	if t.ready() != nil {
+		return errNoDatabase
+	}
+	owner, err := t.fleet.Store.Owner(ctx, store.Of(name), name)
+	switch {
+	case store.Unreachable(err):
+		return errNoDatabase
+	case err != nil && proto.CodeOf(err) != spoke.NotFound:
+		return err
+	case owner.Suspended:
+		return spoke.Errorf(spoke.Forbidden, "the operator has suspended you")
+	}
+	return nil
+}
+
+// forOwner takes the host's paths out of an error. The same call without an owner shows them.
+func forOwner(err error) error {
+	if err == nil {
+		return nil
+	}
+	if hidden := hostpath.Hide(err.Error()); hidden != err.Error() {
+		return spoke.Errorf(proto.CodeOf(err), "%s", hidden)
+	}
+	return err
 }
 
 type paging struct {
