@@ -36,7 +36,8 @@ type agent struct {
 	// wrapUpDue is true from the end of a goal until its lessons are written down.
 	wrapUpDue bool
 	// notes are for the next prompt.
-	notes []string
+	notes   []string
+	leftOut leftOut
 	// offered is the content of each offer that has been dealt with.
 	offered map[string][sha256.Size]byte
 }

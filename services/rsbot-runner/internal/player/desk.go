@@ -28,6 +28,8 @@ type desk struct {
 	clientCache       string
 	revision          int64
 	savedFingerprints map[string][sha256.Size]byte
+	// leftOut are the first of the files that the last save had no place for, as the agent names them.
+	leftOut []string
 	// arrived is true if the workspace was made from the database alone.
 	arrived bool
 }
@@ -91,9 +93,13 @@ func (d *desk) open() (*workspace.Workspace, error) { return workspace.Open(d.di
 
 // save copies the workspace's files to the database if any has changed, and returns them.
 func (d *desk) save(ctx context.Context, space *workspace.Workspace) (map[string][]byte, error) {
-	files, _, err := space.Snapshot()
+	files, skipped, err := space.Snapshot()
 	if err != nil {
 		return nil, err
+	}
+	d.leftOut = nil
+	for _, key := range skipped {
+		d.leftOut = append(d.leftOut, space.PathOf(key))
 	}
 	fingerprints := map[string][sha256.Size]byte{}
 	for path, content := range files {

@@ -62,6 +62,9 @@ func (a *agent) learn(ctx context.Context, t *turn, end ending, next verdict) er
 	if err != nil {
 		a.Logger.Warn("cannot copy an avatar's files to the database; the next turn will", "error", err)
 	}
+	if note := a.leftOut.note(a.desk.leftOut, time.Now()); note != "" {
+		a.tell("%s", note)
+	}
 	a.offerScripts(ctx, files)
 	return nil
 }

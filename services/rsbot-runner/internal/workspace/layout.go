@@ -3,6 +3,7 @@ package workspace
 import (
 	"path"
 	"path/filepath"
+	"strings"
 
 	"github.com/waygate/waygate/services/rsbot-runner/internal/sandbox"
 )
@@ -13,6 +14,14 @@ const LibraryPath = "skills/library"
 
 // BotPath is where an agent sees its bot folder, from its working folder.
 func BotPath(name string) string { return "bots/" + name }
+
+// PathOf returns where the agent sees a key of a snapshot, from its working folder.
+func (w *Workspace) PathOf(key string) string {
+	if name, inBot := strings.CutPrefix(key, botFolder+"/"); inBot {
+		return BotPath(w.name) + "/" + name
+	}
+	return key
+}
 
 // OffersPath is where an agent saves the scripts that it offers, from its working folder.
 func OffersPath(name string) string { return BotPath(name) + "/" + offersName }
