@@ -25,6 +25,7 @@ func TestAnAvatarsLife(t *testing.T) {
 
 	a := r.prompted("Choose a new goal", "> Gather wood.")
 	r.has(a.Text(), "Stand-in instructions", "## Waygate", "Never start a game client")
+	r.await("avatar_status", alder, `"character"`)
 	a = r.execute(a, `return await bot.chopTree()`)
 	a = r.use(a, "list_bots", map[string]string{})
 	r.has(a.result(), "birch")
@@ -68,7 +69,10 @@ func TestAnAvatarsLife(t *testing.T) {
 		t.Errorf("logouts: %v, clients: %v", record.Logouts, record.MostClients)
 	}
 	r.await("hiscores", `{"skill":"woodcutting"}`, `"rank":1,"avatar":"alder","level":7,"xp":625`)
-	for kind, want := range map[string]string{"turn": `"outcome":"played"`, "goal": `"outcome":"done"`, "state": `"state":"stopped"`} {
+	for kind, want := range map[string]string{
+		"turn": `"outcome":"played"`, "goal": `"outcome":"done"`, "state": `"state":"stopped"`,
+		"level_up": `"skill":"Woodcutting"`, // gained before the first sighting is stored
+	} {
 		testenv.Eventually(t, "an event has "+want, func() bool {
 			var all string
 			for _, event := range r.admin.Events(kind) {

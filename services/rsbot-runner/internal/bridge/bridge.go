@@ -57,8 +57,8 @@ type Bridge struct {
 	sockets, httpRequests     slots
 	requests, costly, notices *rate.Limiter
 
-	actions  atomic.Int64
-	sighting atomic.Pointer[avatar.Sighting]
+	actions         atomic.Int64
+	first, sighting atomic.Pointer[avatar.Sighting]
 
 	// swapTime is how long after its last state a client may only be changing over.
 	swapTime time.Duration
@@ -110,6 +110,14 @@ func (b *Bridge) Sighting() (avatar.Sighting, bool) {
 		return *s, true
 	}
 	return avatar.Sighting{}, false
+}
+
+// FirstSkills returns those that the character had when Run first saw it, or nil if it has not yet.
+func (b *Bridge) FirstSkills() []avatar.Skill {
+	if s := b.first.Load(); s != nil {
+		return s.Skills
+	}
+	return nil
 }
 
 // refuse reports that something was refused, and returns the words for the agent.

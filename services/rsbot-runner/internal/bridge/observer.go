@@ -79,6 +79,7 @@ func (o *observer) see(frame []byte, cached bool) {
 		at = time.UnixMilli(gjson.GetBytes(frame, "stateReceivedAt").Int())
 	}
 	if sighting, ok := sight(frame, at); ok && time.Since(at) < staleAfter {
+		o.bridge.first.CompareAndSwap(nil, &sighting)
 		o.bridge.sighting.Store(&sighting)
 	}
 }

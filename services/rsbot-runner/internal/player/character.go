@@ -153,10 +153,15 @@ func (p *Player) recordSighting(ctx context.Context) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, lastWrites)
 	defer cancel()
-	if p.hold.Sight(ctx, seen) == nil {
-		p.Report.Progress(p.avatar, c.recorded.Skills, seen.Skills)
-		c.recorded = seen
+	if p.hold.Sight(ctx, seen) != nil {
+		return
 	}
+	before := c.recorded.Skills
+	if before == nil {
+		before = c.bridge.FirstSkills()
+	}
+	p.Report.Progress(p.avatar, before, seen.Skills)
+	c.recorded = seen
 }
 
 func (p *Player) inWorld() (*character, error) {
