@@ -27,7 +27,7 @@ func TestAnAvatarOutlivesKillsAndARestore(t *testing.T) {
 	m.prompted("Gather wood.")
 	m.shell(`echo "Trees are tall." | tee -a bots/alder/lab_log.md`)
 	harness.Contains(t, s.Waygate("avatars", "rotate-key"), "Sealed 2 secrets")
-	m.say("GOAL: Cut ten logs\nSTATUS: continue")
+	m.Say("GOAL: Cut ten logs\nSTATUS: continue")
 	m.prompted("Cut ten logs")
 	s.Fails([]string{"runner"}, "waygate", "avatars", "import", s.export())
 	if found := warnings(waygate); len(found) > 0 {

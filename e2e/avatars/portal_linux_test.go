@@ -89,7 +89,7 @@ func TestAnOwnerUsesThePortalThroughHTTPS(t *testing.T) {
 	b.WaitForText("#feed .heard", "ice axe")
 	awaitFrames(b)
 	harness.Contains(t, m.execute(`return await bot.chopTree()`), "Chopped Tree")
-	m.say("GOAL: Cut <i>ten</i> logs\nSTATUS: continue")
+	m.Say("GOAL: Cut <i>ten</i> logs\nSTATUS: continue")
 	b.WaitForText("#goals", "Cut <i>ten</i> logs")
 
 	reloadUntil(b, portal+"/operator", "#reviews a", "chop.ts")

@@ -86,7 +86,7 @@ func playAndResume(t *testing.T, s site, m *mind, waygate *harness.Program) {
 	state := m.shell("bun sdk/cli.ts alder")
 	t.Log(state)
 	harness.Contains(t, state, "Woodcutting", "Logs")
-	m.say("GOAL: Fill the pack with logs\nSTATUS: continue")
+	m.Say("GOAL: Fill the pack with logs\nSTATUS: continue")
 	m.prompted("Continue with your goal: Fill the pack with logs")
 	if found := warnings(waygate); len(found) > 0 {
 		t.Errorf("a fresh start warned: %q", found)
@@ -120,7 +120,7 @@ func TestRealBotclientIsWatchedWhileTheAgentPlays(t *testing.T) {
 		return
 	}
 	xp := gained(t, 0, m.execute(chop))
-	m.say("There are trees by the castle.\nGOAL: Fill the pack with logs\nSTATUS: continue")
+	m.Say("There are trees by the castle.\nGOAL: Fill the pack with logs\nSTATUS: continue")
 	m.prompted("Continue")
 	b := harness.OpenChromium(t, s.portal())
 	b.Load(200, navigate(s.Waygate("avatars", "invite", "operator", "--operator")))

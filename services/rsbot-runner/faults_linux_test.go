@@ -6,7 +6,6 @@ import (
 	"testing"
 
 	"github.com/waygate/waygate/internal/config"
-	"github.com/waygate/waygate/internal/sim/model"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/avatar"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/store"
 )
@@ -18,7 +17,7 @@ func TestAFaultOfTheRunnersIsWaitedOut(t *testing.T) {
 	r.play()
 	a, keys := r.next(), r.settings["RSBOT_KEY_FILE"]
 	must(0, os.Rename(keys, keys+".away"))
-	a.say("GOAL: Cut ten logs")
+	a.Say("GOAL: Cut ten logs")
 	r.has(r.await("avatar_status", alder, "sealed under the key"), `"state":"waiting"`, `"enabled":true`, "!"+keys)
 	r.has(r.await("avatar_log", alder, "sealed under the key"), "!"+keys)
 	_, toOwner := r.ann.Call(t.Context(), "create_avatar", `{"avatar":"birch"}`)
@@ -29,7 +28,7 @@ func TestAFaultOfTheRunnersIsWaitedOut(t *testing.T) {
 	a = r.prompted("Continue with your goal: Cut ten logs")
 
 	must(0, r.store.RemoveCredential(t.Context(), store.Everyone, "ann", avatar.Anthropic))
-	a.say("STATUS: continue")
+	a.Say("STATUS: continue")
 	r.has(r.await("avatar_status", alder, `"state":"failed"`), "has no anthropic credential")
 }
 
@@ -37,10 +36,10 @@ func TestAWrapUpThatTheBudgetCutsShortIsFinishedLater(t *testing.T) {
 	r := newRig(t)
 	r.start(config.Settings{"RSBOT_SESSION_TURNS": "1"})
 	r.play()
-	r.next().say("GOAL: Cut ten logs")
+	r.next().Say("GOAL: Cut ten logs")
 	a := r.prompted("Wrap up")
 	must(0, r.store.SetBudget(t.Context(), store.Everyone, "ann", 1))
-	a.reply <- model.Use(a.Tool("bash"), `{"command":"true"}`)
+	a.Use("bash", map[string]string{"command": "true"})
 	r.await("avatar_status", alder, "the daily budget is spent")
 	must(0, r.store.SetBudget(t.Context(), store.Everyone, "ann", avatar.Dollar))
 	r.has(r.prompted("Wrap up").Text(), "GOAL: Cut ten logs") // in the session that has the lessons

@@ -9,7 +9,6 @@ import (
 	"net"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -50,18 +49,11 @@ type rig struct {
 	world    *rsworld.World
 	store    *store.Store
 	settings config.Settings
-	asked    chan ask
+	mind     model.Puppet
 	// admin has a token without an owner.
 	admin, ann hubtest.Client
 	// database dials the PostgreSQL server.
 	database func() (net.Conn, error)
-}
-
-// ask is a request to the model, which waits for the test.
-type ask struct {
-	model.Request
-	ended <-chan struct{}
-	reply chan model.Reply
 }
 
 func newRig(t *testing.T) *rig {
@@ -75,11 +67,11 @@ func newRig(t *testing.T) *rig {
 	}
 	must(0, standin.Install(checkout))
 	database, ring := storetest.Database(t), storetest.Ring(t)
-	r := &rig{T: t, hub: hubtest.Start(t), store: storetest.Open(t, database, ring), asked: make(chan ask)}
+	r := &rig{T: t, hub: hubtest.Start(t), store: storetest.Open(t, database, ring), mind: model.NewPuppet()}
 	r.database = func() (net.Conn, error) { return database.ConnConfig.DialFunc(t.Context(), "", "") }
 	r.world = must(rsworld.Start(rsworld.Config{Tick: 200 * time.Millisecond, SavesDir: saves}))
 	t.Cleanup(r.world.Close)
-	provider := must(model.Start(r.script))
+	provider := must(model.Start(r.mind.Script))
 	t.Cleanup(provider.Stop)
 	r.settings = config.Settings{
 		"PATH": bin, "RSSDK_DIR": checkout, "RSBOT_ADDR": "127.0.0.1:0", "RSBOT_KEY_FILE": string(ring), "PGDATABASE": database.ConnConfig.Database,
@@ -100,20 +92,6 @@ func (r *rig) pathWith(program, script string) string {
 
 func (r *rig) setCredential(provider avatar.Provider, secret string) {
 	must(0, r.store.SetCredential(r.Context(), store.Everyone, "ann", avatar.Credential{Provider: provider, Secret: secret}))
-}
-
-func (r *rig) script(ctx context.Context, request model.Request) model.Reply {
-	a := ask{request, ctx.Done(), make(chan model.Reply, 1)}
-	select {
-	case r.asked <- a:
-	case <-ctx.Done():
-	}
-	select {
-	case reply := <-a.reply:
-		return reply
-	case <-ctx.Done():
-		return model.Say("nobody is listening")
-	}
 }
 
 // running is a runner.
@@ -202,27 +180,20 @@ func (r *rig) await(tool, arguments, want string) string {
 }
 
 // next returns the agent's next request to the model.
-func (r *rig) next() ask {
+func (r *rig) next() model.Ask {
 	r.Helper()
-	for limit := time.After(patience); ; {
-		select {
-		case a := <-r.asked:
-			select {
-			case <-a.ended:
-			default:
-				return a
-			}
-		case <-limit:
-			r.Fatalf("the agent asked the model nothing:\n%s\n%s", r.call("avatar_status", alder), r.call("avatar_log", alder))
-		}
+	a, ok := r.mind.Next(patience)
+	if !ok {
+		r.Fatalf("the agent asked the model nothing:\n%s\n%s", r.call("avatar_status", alder), r.call("avatar_log", alder))
 	}
+	return a
 }
 
 // prompted returns the next request, whose prompt must have each text.
-func (r *rig) prompted(texts ...string) ask {
+func (r *rig) prompted(texts ...string) model.Ask {
 	r.Helper()
 	a := r.next()
-	r.has(a.prompt(), texts...)
+	r.has(a.Prompt(), texts...)
 	return a
 }
 
@@ -236,32 +207,18 @@ func (r *rig) has(text string, wanted ...string) {
 }
 
 // use answers with a tool call, and returns the request that has its result.
-func (r *rig) use(a ask, tool string, input map[string]string) ask {
+func (r *rig) use(a model.Ask, tool string, input map[string]string) model.Ask {
 	r.Helper()
-	a.reply <- model.Use(a.Tool(tool), string(must(json.Marshal(input))))
+	a.Use(tool, input)
 	return r.next()
 }
 
-func (r *rig) execute(a ask, code string) ask {
+func (r *rig) execute(a model.Ask, code string) model.Ask {
 	r.Helper()
 	return r.use(a, "execute_code", map[string]string{"bot_name": "alder", "code": code})
 }
 
-func (r *rig) shell(a ask, command string) ask {
+func (r *rig) shell(a model.Ask, command string) model.Ask {
 	r.Helper()
 	return r.use(a, "bash", map[string]string{"command": command})
 }
-
-func (a ask) say(text string) { a.reply <- model.Say(text) }
-
-// prompt returns the last user message. After a turn that was cut short, the engine can put the prompt beside a tool's result.
-func (a ask) prompt() string {
-	for _, message := range slices.Backward(a.Messages) {
-		if message.Role == "user" {
-			return message.Content.Text()
-		}
-	}
-	return ""
-}
-
-func (a ask) result() string { return a.Results().Text() }
