@@ -81,7 +81,7 @@ func TestOneChatPacketCountsEachTick(t *testing.T) {
 }
 
 func TestRestartKeepsAccountsAndDropsClients(t *testing.T) {
-	w := start(t, rsworld.Config{})
+	w := start(t, rsworld.Config{WebAddr: testenv.FreeAddr(t), GatewayAddr: testenv.FreeAddr(t)})
 	done, err := w.Attach(t.Context(), "alder", "secret")
 	if err != nil {
 		t.Fatal(err)

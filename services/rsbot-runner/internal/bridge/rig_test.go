@@ -54,7 +54,8 @@ type rig struct {
 
 func newRig(t *testing.T, cfg rsworld.Config) *rig {
 	t.Helper()
-	cfg.Tick = time.Hour
+	// Some tests close the world, and its ports must then be nobody else's.
+	cfg.Tick, cfg.WebAddr, cfg.GatewayAddr = time.Hour, testenv.FreeAddr(t), testenv.FreeAddr(t)
 	world, err := rsworld.Start(cfg)
 	if err != nil {
 		t.Fatal(err)

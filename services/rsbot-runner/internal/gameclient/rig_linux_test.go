@@ -62,7 +62,10 @@ func newRig(t testing.TB, page []byte) *rig {
 	}
 	err := standin.Install(cfg.Checkout)
 	if err == nil {
-		r.world, err = rsworld.Start(rsworld.Config{Tick: 100 * time.Millisecond, BotPage: page, Late: true})
+		r.world, err = rsworld.Start(rsworld.Config{
+			Tick: 100 * time.Millisecond, BotPage: page, Late: true,
+			WebAddr: testenv.FreeAddr(t), GatewayAddr: testenv.FreeAddr(t), // still free after a restart
+		})
 	}
 	if err != nil {
 		t.Fatal(err)
