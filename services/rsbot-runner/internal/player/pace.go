@@ -88,7 +88,7 @@ func (p *pace) judge(end ending, now time.Time) verdict {
 		return v
 	case end.cause != nil:
 		p.crashes++
-		return verdict{outcome: runnerFault, rest: rest{until: now.Add(p.backoff(p.crashes)), reason: hostpath.Hide(end.cause.Error())}}
+		return verdict{outcome: runnerFault, postponed: true, rest: rest{until: now.Add(p.backoff(p.crashes)), reason: hostpath.Hide(end.cause.Error())}}
 	case end.Fault != nil:
 		return p.afterFault(*end.Fault, now)
 	}

@@ -2,6 +2,7 @@ package player
 
 import (
 	"context"
+	"errors"
 	"io/fs"
 	"strings"
 	"testing"
@@ -111,5 +112,12 @@ func TestAFaultOfTheHostIsToldWithoutItsPath(t *testing.T) {
 		if told := v.rest.reason + v.note; strings.Contains(told, "ada") || !strings.Contains(told, "permission denied") {
 			t.Errorf("told %q", told)
 		}
+	}
+}
+
+func TestATurnThatTheRunnerCutShortHasItsWorkStillToDo(t *testing.T) {
+	end := ending{cause: errors.New("the database is down"), wrapUp: true, reachedModel: true}
+	if v := new(pace).judge(end, now); v.outcome != runnerFault || !v.postponed {
+		t.Errorf("got %+v", v)
 	}
 }
