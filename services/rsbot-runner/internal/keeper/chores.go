@@ -40,7 +40,10 @@ func (k *Keeper) doChores(ctx context.Context) {
 			}
 		}
 		cancel()
-		if err != nil && !store.Unreachable(err) && ctx.Err() == nil && err.Error() != lastComplaint {
+		switch {
+		case err == nil:
+			lastComplaint = ""
+		case !store.Unreachable(err) && ctx.Err() == nil && err.Error() != lastComplaint:
 			k.Logger.Warn("a chore failed, and will be tried again", "error", err)
 			lastComplaint = err.Error()
 		}
