@@ -14,11 +14,11 @@ import (
 	"slices"
 )
 
-// Errors that Zlib returns.
+// Errors that Zlib returns. Measured returns ErrTooLarge too.
 var (
 	ErrCorrupt  = errors.New("the zlib data is corrupt or cut short")
 	ErrChecksum = errors.New("the zlib data has an invalid checksum")
-	ErrTooLarge = errors.New("the zlib data inflates past the limit")
+	ErrTooLarge = errors.New("the data inflates past the limit")
 )
 
 const (

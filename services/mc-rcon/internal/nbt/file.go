@@ -1,27 +1,31 @@
 package nbt
 
 import (
-	"bufio"
 	"bytes"
 	"errors"
 	"io"
+	"io/fs"
 
 	"github.com/klauspost/compress/gzip"
+
+	"github.com/waygate/waygate/services/mc-rcon/internal/inflate"
 )
 
 // Read parses a whole file such as level.dat or a structure, gzipped or not.
 func Read(file io.Reader) (Compound, error) {
-	buffered := bufio.NewReader(file)
-	file = buffered
-	if magic, _ := buffered.Peek(2); string(magic) == "\x1f\x8b" {
-		unzipped, err := gzip.NewReader(buffered)
-		if err != nil {
-			return nil, err
+	if sized, ok := file.(fs.File); ok {
+		if info, err := sized.Stat(); err == nil && info.Size() > MaxSize {
+			return nil, ErrTooLarge
 		}
-		file = unzipped
 	}
 	data, err := io.ReadAll(io.LimitReader(file, MaxSize+1))
-	if err != nil {
+	if packed := data; err == nil && bytes.HasPrefix(packed, []byte("\x1f\x8b")) {
+		data, err = inflate.Measured(nil, MaxSize, func() (io.Reader, error) { return gzip.NewReader(bytes.NewReader(packed)) })
+	}
+	switch {
+	case errors.Is(err, inflate.ErrTooLarge):
+		return nil, ErrTooLarge
+	case err != nil:
 		return nil, err
 	}
 	return Parse(data)

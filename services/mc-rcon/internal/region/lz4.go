@@ -9,7 +9,7 @@ import (
 
 	"github.com/pierrec/lz4/v4"
 
-	"github.com/waygate/waygate/services/mc-rcon/internal/nbt"
+	"github.com/waygate/waygate/services/mc-rcon/internal/inflate"
 )
 
 // The block stream of lz4-java, which is not the LZ4 frame format.
@@ -24,46 +24,73 @@ const (
 
 var errLZ4Block = errors.New("an LZ4 block is malformed")
 
-// appendLZ4 decompresses a block stream onto out.
-func appendLZ4(out, stream []byte) ([]byte, error) {
+type lz4Block struct {
+	method byte
+	packed []byte
+	size   int64
+	sum    uint32
+}
+
+// unpackLZ4 decompresses a block stream into buffer, if its headers add up to at most limit bytes.
+func unpackLZ4(buffer, stream []byte, limit int) ([]byte, error) {
+	var total int64
+	err := eachLZ4Block(stream, func(block lz4Block) error {
+		if total += block.size; total > int64(limit) {
+			return inflate.ErrTooLarge
+		}
+		return nil
+	})
+	if err != nil {
+		return buffer, err
+	}
+	buffer = slices.Grow(buffer[:0], int(total))[:total]
+	rest := buffer
+	return buffer, eachLZ4Block(stream, func(block lz4Block) error {
+		out := rest[:block.size]
+		rest = rest[block.size:]
+		if !block.unpack(out) {
+			return errLZ4Block
+		}
+		if xxh32(out, lz4Seed)&lz4SumMask != block.sum {
+			return errors.New("an LZ4 block has the wrong checksum")
+		}
+		return nil
+	})
+}
+
+func eachLZ4Block(stream []byte, visit func(lz4Block) error) error {
 	for {
 		if len(stream) < lz4Header || !bytes.HasPrefix(stream, []byte(lz4Magic)) {
-			return nil, errLZ4Block
+			return errLZ4Block
 		}
-		method := stream[8] & 0xf0
 		packedSize := int64(binary.LittleEndian.Uint32(stream[9:]))
-		size := int64(binary.LittleEndian.Uint32(stream[13:]))
-		sum := binary.LittleEndian.Uint32(stream[17:])
+		block := lz4Block{
+			method: stream[8] & 0xf0,
+			size:   int64(binary.LittleEndian.Uint32(stream[13:])),
+			sum:    binary.LittleEndian.Uint32(stream[17:]),
+		}
 		stream = stream[lz4Header:]
 		switch {
-		case size == 0:
-			return out, nil
+		case block.size == 0:
+			return nil
 		case packedSize > int64(len(stream)):
-			return nil, errLZ4Block
-		case size > int64(nbt.MaxSize-len(out)):
-			return nil, nbt.ErrTooLarge
+			return errLZ4Block
 		}
-
-		start := len(out)
-		out = slices.Grow(out, int(size))[:start+int(size)]
-		if !unpackLZ4(out[start:], stream[:packedSize], method) {
-			return nil, errLZ4Block
+		block.packed, stream = stream[:packedSize], stream[packedSize:]
+		if err := visit(block); err != nil {
+			return err
 		}
-		if xxh32(out[start:], lz4Seed)&lz4SumMask != sum {
-			return nil, errors.New("an LZ4 block has the wrong checksum")
-		}
-		stream = stream[packedSize:]
 	}
 }
 
-// unpackLZ4 reports whether packed fills block exactly.
-func unpackLZ4(block, packed []byte, method byte) bool {
-	switch method {
+// unpack reports whether the block fills out exactly.
+func (b lz4Block) unpack(out []byte) bool {
+	switch b.method {
 	case lz4Stored:
-		return len(packed) == len(block) && copy(block, packed) == len(block)
+		return len(b.packed) == len(out) && copy(out, b.packed) == len(out)
 	case lz4Compressed:
-		n, err := lz4.UncompressBlock(packed, block)
-		return err == nil && n == len(block)
+		n, err := lz4.UncompressBlock(b.packed, out)
+		return err == nil && n == len(out)
 	default:
 		return false
 	}

@@ -132,8 +132,16 @@ func (f *File) readExternal(d *Decoder, x, z int, compression byte) ([]byte, err
 		return nil, fmt.Errorf("its data is in %s, which cannot be opened: %w", name, errors.Unwrap(err))
 	}
 	defer file.Close()
-	if d.in, err = readAll(d.in, file); err != nil {
+	info, err := file.Stat()
+	if err != nil {
+		return nil, err
+	}
+	if info.Size() > int64(d.limit()) {
+		return nil, ErrTooLarge
+	}
+	data := d.input(int(info.Size()))
+	if _, err := io.ReadFull(file, data); err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	return d.decompress(compression, d.in)
+	return d.decompress(compression, data)
 }

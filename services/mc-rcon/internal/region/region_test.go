@@ -2,7 +2,6 @@ package region_test
 
 import (
 	"bytes"
-	"compress/gzip"
 	"encoding/binary"
 	"errors"
 	"os"
@@ -11,7 +10,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/waygate/waygate/services/mc-rcon/internal/nbt"
 	"github.com/waygate/waygate/services/mc-rcon/internal/region"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world/worldtest"
@@ -59,11 +57,7 @@ func read(path string) (got string, err error) {
 }
 
 func encodings() map[byte][]byte {
-	var zipped bytes.Buffer
-	zipper := gzip.NewWriter(&zipped)
-	must(zipper.Write([]byte(text)))
-	zipper.Close()
-	return map[byte][]byte{1: zipped.Bytes(), 2: worldtest.Zlib([]byte(text)), 3: []byte(text), 4: []byte(lz4Text)}
+	return map[byte][]byte{1: worldtest.Gzip([]byte(text)), 2: worldtest.Zlib([]byte(text)), 3: []byte(text), 4: []byte(lz4Text)}
 }
 
 func TestEveryCompressionInlineAndExternal(t *testing.T) {
@@ -95,7 +89,6 @@ func TestDamageIsNamed(t *testing.T) {
 		"invalid checksum":       patched(end-1, ^good[end-1]),
 		"wrong checksum":         must(os.ReadFile(store(t, 4, []byte(strings.Replace(lz4Text, "12345", "12346", 1))))),
 		"malformed":              must(os.ReadFile(store(t, 4, []byte(lz4Text[:len(lz4Text)-21])))),
-		"larger than":            must(os.ReadFile(store(t, 2, worldtest.Zlib(make([]byte, nbt.MaxSize+1))))),
 		region.ErrAbsent.Error(): nil,
 	} {
 		path := filepath.Join(t.TempDir(), "r.-1.1.mca")
@@ -108,6 +101,24 @@ func TestDamageIsNamed(t *testing.T) {
 	write(t, short, good[:end])
 	if got, err := read(short); got != text {
 		t.Errorf("a short last sector is normal: %v", err)
+	}
+}
+
+func TestAChunkPastTheLimitIsRefusedWithoutBeingHeld(t *testing.T) {
+	zeros := make([]byte, region.MaxSize+1)
+	external := store(t, 3+128, nil)
+	write(t, filepath.Join(filepath.Dir(external), "c.-1.33.mcc"), zeros)
+	const claims16MiB = "LZ4Block\x20\x01\x00\x00\x00\x00\x00\x00\x01\x00\x00\x00\x00a"
+	for name, path := range map[string]string{
+		"gzip":     store(t, 1, worldtest.Gzip(zeros)),
+		"zlib":     store(t, 2, worldtest.Zlib(zeros)),
+		"LZ4":      store(t, 4, []byte(strings.Repeat(claims16MiB, 3))),
+		"external": external,
+	} {
+		var err error
+		if allocated := worldtest.Allocated(func() { _, err = read(path) }); !errors.Is(err, region.ErrTooLarge) || allocated > region.MaxSize/3 {
+			t.Errorf("%s: %v, with %d bytes allocated", name, err, allocated)
+		}
 	}
 }
 
@@ -150,7 +161,7 @@ func FuzzRead(f *testing.F) {
 		header := make([]byte, 8192)
 		binary.BigEndian.PutUint32(header[4*(31+32):], location)
 		write(t, path, append(header, sectors...))
-		if got, err := read(path); len(got) > nbt.MaxSize || errors.Is(err, region.ErrAbsent) != (location == 0) {
+		if got, err := read(path); len(got) > region.MaxSize || errors.Is(err, region.ErrAbsent) != (location == 0) {
 			t.Errorf("%d bytes, %v", len(got), err)
 		}
 	})

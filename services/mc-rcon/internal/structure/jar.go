@@ -4,6 +4,7 @@ import (
 	"archive/zip"
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"os"
@@ -66,8 +67,15 @@ func unbundle(jar *zip.Reader) (*zip.Reader, error) {
 		return nil, err
 	}
 	defer file.Close()
-	data, err := io.ReadAll(io.LimitReader(file, maxBundledJar))
+	info, err := file.Stat()
 	if err != nil {
+		return nil, err
+	}
+	if size := info.Size(); size < 0 || size > maxBundledJar {
+		return nil, fmt.Errorf("the jar inside it is larger than %d MiB; use the jar in the server's versions folder", maxBundledJar>>20)
+	}
+	data := make([]byte, info.Size())
+	if _, err := io.ReadFull(file, data); err != nil {
 		return nil, err
 	}
 	return zip.NewReader(bytes.NewReader(data), int64(len(data)))

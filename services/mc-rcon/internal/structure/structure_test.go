@@ -1,15 +1,18 @@
 package structure
 
 import (
+	"archive/zip"
 	"bytes"
 	"compress/gzip"
 	"encoding/json"
+	"errors"
 	"maps"
 	"os"
 	"path/filepath"
 	"reflect"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	gomc "github.com/Tnze/go-mc/nbt"
 	"github.com/Tnze/go-mc/save"
@@ -226,6 +229,31 @@ func TestBadTemplatesAreRefused(t *testing.T) {
 		if _, err := read(root); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("got %v, want %q", err, want)
 		}
+	}
+}
+
+func TestATemplatePastTheLimitIsRefusedWithoutBeingHeld(t *testing.T) {
+	zeros := make([]byte, nbt.MaxSize+1)
+	files := fstest.MapFS{"packed.nbt": {Data: worldtest.Gzip(zeros)}, "plain.nbt": {Data: zeros}}
+	for name := range files {
+		var err error
+		allocated := worldtest.Allocated(func() { _, err = Entry{files: files, path: name}.Template() })
+		if !errors.Is(err, nbt.ErrTooLarge) || allocated > nbt.MaxSize/16 {
+			t.Errorf("%s: %v, with %d bytes allocated", name, err, allocated)
+		}
+	}
+}
+
+func TestABundledJarPastTheLimitIsRefusedByItsSize(t *testing.T) {
+	var file bytes.Buffer
+	archive := zip.NewWriter(&file)
+	must(archive.CreateRaw(&zip.FileHeader{Name: "META-INF/versions/1/server.jar", UncompressedSize64: maxBundledJar + 1}))
+	if err := archive.Close(); err != nil {
+		t.Fatal(err)
+	}
+	bundler := must(zip.NewReader(bytes.NewReader(file.Bytes()), int64(file.Len())))
+	if _, err := unbundle(bundler); err == nil || !strings.Contains(err.Error(), "larger than 256 MiB") {
+		t.Errorf("got %v", err)
 	}
 }
 

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"slices"
 	"sync"
 	"sync/atomic"
 
@@ -49,7 +50,7 @@ func (d *Dimension) scan(ctx context.Context, folder string, scan Scan, visit fu
 		folder:    folder,
 		area:      scan.Area,
 		visit:     visit,
-		decoders:  make([]region.Decoder, min(runtime.GOMAXPROCS(0), maxWorkers)),
+		decoders:  slices.Repeat([]region.Decoder{{Small: true}}, min(runtime.GOMAXPROCS(0), maxWorkers)),
 	}
 	for i, pos := range regions {
 		s.readRegion(ctx, pos)
@@ -103,6 +104,7 @@ type scanner struct {
 	mu     sync.Mutex
 	visit  func(*Chunk) error
 	damage Damage
+	large  region.Decoder // for what the workers' own refuse, so that one such chunk is held at a time
 }
 
 func (s *scanner) readRegion(ctx context.Context, pos regionPos) {
@@ -137,11 +139,14 @@ func (s *scanner) readRegion(ctx context.Context, pos regionPos) {
 
 func (s *scanner) readChunk(file *region.File, decoder *region.Decoder, pos ChunkPos) {
 	chunk, err := readChunk(file, decoder, s.folder, pos)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if errors.Is(err, region.ErrTooLarge) {
+		chunk, err = readChunk(file, &s.large, s.folder, pos)
+	}
 	if errors.Is(err, region.ErrAbsent) {
 		return
 	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
 	if err == nil {
 		err = s.visitSafely(chunk)
 	}

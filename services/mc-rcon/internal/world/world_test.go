@@ -3,6 +3,7 @@ package world_test
 import (
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -85,6 +86,28 @@ func TestAVisitorsPanicSpoilsOnlyItsChunk(t *testing.T) {
 	}))
 	if visited != 2 || damage.DamagedTotal != 1 || !strings.Contains(damage.Damaged[0].Problem, "oops") {
 		t.Errorf("visited %d, damage %+v", visited, damage)
+	}
+}
+
+func TestLargeChunksAreReadWholeAndShareOneBuffer(t *testing.T) {
+	const size, chunks = 16 << 20, 4
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(chunks)) // a worker for each
+	dir := worldtest.New(t)
+	padding := nbt.LongArray(make([]uint64, size/8))
+	for x := range chunks {
+		chunk := worldtest.Full(x, 0)
+		worldtest.Put(t, filepath.Join(dir, "region"), chunk.Pos, chunk.NBT().With("padding", padding))
+	}
+	var visited int
+	var damage world.Damage
+	allocated := worldtest.Allocated(func() {
+		damage = must(overworld(dir).Chunks(t.Context(), world.Scan{}, func(*world.Chunk) error {
+			visited++
+			return nil
+		}))
+	})
+	if visited != chunks || damage.DamagedTotal > 0 || allocated > 4*size {
+		t.Errorf("visited %d with %d bytes allocated, damage %+v", visited, allocated, damage)
 	}
 }
 

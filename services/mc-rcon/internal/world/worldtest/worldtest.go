@@ -3,12 +3,14 @@ package worldtest
 
 import (
 	"bytes"
+	"compress/gzip"
 	"compress/zlib"
 	"encoding/binary"
 	"errors"
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"testing"
 
 	"github.com/waygate/waygate/services/mc-rcon/internal/nbt"
@@ -71,6 +73,24 @@ func Zlib(data []byte) []byte {
 	_, _ = writer.Write(data) // a buffer cannot fail
 	_ = writer.Close()
 	return out.Bytes()
+}
+
+// Gzip compresses data as the game does its templates.
+func Gzip(data []byte) []byte {
+	var out bytes.Buffer
+	writer, _ := gzip.NewWriterLevel(&out, gzip.BestSpeed)
+	_, _ = writer.Write(data) // a buffer cannot fail
+	_ = writer.Close()
+	return out.Bytes()
+}
+
+// Allocated returns how many bytes the process allocates while work runs.
+func Allocated(work func()) uint64 {
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	work()
+	runtime.ReadMemStats(&after)
+	return after.TotalAlloc - before.TotalAlloc
 }
 
 func check(tb testing.TB, err error) {

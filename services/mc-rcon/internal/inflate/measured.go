@@ -1,0 +1,28 @@
+package inflate
+
+import "io"
+
+// Measured reads a stream of at most limit bytes into buffer. It reads the
+// stream twice, first only to count, so that one past the limit takes no memory
+// and any other no more than it needs.
+func Measured(buffer []byte, limit int, open func() (io.Reader, error)) ([]byte, error) {
+	stream, err := open()
+	if err != nil {
+		return nil, err
+	}
+	size, err := io.Copy(io.Discard, io.LimitReader(stream, int64(limit)+1)) // to the end, where checksums are
+	if size > int64(limit) {
+		return nil, ErrTooLarge
+	}
+	if err != nil {
+		return nil, err
+	}
+	if stream, err = open(); err != nil {
+		return nil, err
+	}
+	if int64(cap(buffer)) < size {
+		buffer = make([]byte, size)
+	}
+	n, err := io.ReadFull(stream, buffer[:size])
+	return buffer[:n], err
+}
