@@ -44,6 +44,7 @@ func TestDoctorNamesEachCause(t *testing.T) {
 		return nil
 	})
 	must(t, os.WriteFile(filepath.Join(dir, "world", "generated"), nil, 0o600))
+	must(t, os.WriteFile(filepath.Join(dir, "ops.json"), []byte("[null]"), 0o600))
 	off := filepath.Join(t.TempDir(), "server.properties")
 	must(t, os.WriteFile(off, []byte("enable-rcon=false\n"), 0o600))
 
@@ -56,6 +57,7 @@ func TestDoctorNamesEachCause(t *testing.T) {
 		{level: service.Problem, text: "Let Waygate's user write"},
 		{level: service.Note, text: "[VIP] <Alex> hello"},
 		{level: service.Note, text: "online-mode"},
+		{level: service.Problem, text: "ops.json, entry 1 is null"},
 		{"RCON_PASSWORD", "wrong", service.Problem, "refused the RCON password"},
 		{"SERVER_PROPERTIES", off, service.Problem, "Set enable-rcon=true"},
 		{"WORLD_DIR", dir, service.Problem, "is not a world folder"},

@@ -99,7 +99,8 @@ func (e *exam) checkChat(lines []string) {
 }
 
 func (e *exam) checkTrust() {
-	operators, err := e.Setup.Operators()
+	operators, malformed, err := e.Setup.Operators()
+	e.reportMalformed(malformed)
 	switch {
 	case err != nil:
 		e.add("operators", service.Problem, err.Error(), "Mend the file. Until then nobody counts as an operator.")
@@ -114,6 +115,18 @@ func (e *exam) checkTrust() {
 		}
 		e.add("operators", service.OK, cmp.Or(strings.Join(names, ", "), "none"), "")
 	}
+}
+
+func (e *exam) reportMalformed(entries []string) {
+	const mostNamed = 10
+	if len(entries) == 0 {
+		return
+	}
+	detail := "in " + filepath.Join(e.Setup.Dir, "ops.json") + ", " + strings.Join(entries[:min(len(entries), mostNamed)], "; ")
+	if len(entries) > mostNamed {
+		detail += fmt.Sprintf("; and %d more", len(entries)-mostNamed)
+	}
+	e.add("operators", service.Problem, detail, "Mend or remove those entries. Until then they make nobody an operator.")
 }
 
 func (e *exam) checkWorld() {

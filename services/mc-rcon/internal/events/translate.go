@@ -93,7 +93,7 @@ func (t *translator) translate(ctx context.Context, line gamelog.Line) (kind str
 
 func (t *translator) chat(ctx context.Context, entry gamelog.Entry) (player string, _ *speech) {
 	player, certain := t.roster.resolve(ctx, entry.Name)
-	operators, err := t.setup.Operators()
+	operators, _, err := t.setup.Operators() // the doctor names malformed entries
 	if err != nil {
 		t.log.Warn("cannot tell who is an operator, so nobody counts as one", "error", err)
 	}

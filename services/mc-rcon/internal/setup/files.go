@@ -1,13 +1,8 @@
 package setup
 
 import (
-	"encoding/json"
-	"errors"
 	"fmt"
-	"io/fs"
-	"path/filepath"
 	"regexp"
-	"slices"
 	"strings"
 	"unicode/utf16"
 	"unicode/utf8"
@@ -65,44 +60,4 @@ func (s *Setup) OnlineMode() bool {
 	}
 	mode, set := file["online-mode"]
 	return !set || strings.EqualFold(mode, "true")
-}
-
-// Operator is an entry of ops.json.
-type Operator struct {
-	UUID  string      `json:"uuid"`
-	Name  string      `json:"name"`
-	Level json.Number `json:"level"` // the game also reads "4" and 4.0
-}
-
-// Is reports whether the entry means a player, whose UUID may be unknown. The
-// UUID decides, since the file keeps a name that its owner has given up.
-func (o Operator) Is(name, uuid string) bool {
-	if o.UUID != "" && uuid != "" {
-		return strings.EqualFold(o.UUID, uuid)
-	}
-	return strings.EqualFold(o.Name, name)
-}
-
-// Operators returns the entries of ops.json that may run game commands. Level 1
-// only lifts spawn protection, so it does not count.
-func (s *Setup) Operators() ([]Operator, error) {
-	if s.Dir == "" {
-		return nil, nil
-	}
-	path := filepath.Join(s.Dir, "ops.json")
-	text, err := textfile.Read(path, maxFileSize)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, err
-	}
-	if strings.TrimSpace(text) == "" {
-		return nil, nil
-	}
-	var entries []Operator
-	if err := json.Unmarshal([]byte(text), &entries); err != nil {
-		return nil, fmt.Errorf("%s is not a JSON list of operators: %w", path, err)
-	}
-	return slices.DeleteFunc(entries, func(o Operator) bool {
-		level, err := o.Level.Float64()
-		return err != nil || level < 2
-	}), nil
 }

@@ -135,15 +135,36 @@ func TestOnlineMode(t *testing.T) {
 func TestOperators(t *testing.T) {
 	dir := t.TempDir()
 	s := parse(t, config.Settings{"MC_DIR": dir})
-	if got, err := s.Operators(); err != nil || len(got) != 0 {
+	if got, _, err := s.Operators(); err != nil || len(got) != 0 {
 		t.Errorf("without a file: got %v, %v", got, err)
 	}
 	write(t, dir, "ops.json", "\ufeff"+`[{"name":"Alex","level":"4"},{"name":"Sam","level":1.0},{"name":"Kim"}]`)
-	if got, err := s.Operators(); err != nil || !slices.Equal(got, []setup.Operator{{Name: "Alex", Level: "4"}}) {
+	if got, _, err := s.Operators(); err != nil || !slices.Equal(got, []setup.Operator{{Name: "Alex", Level: "4"}}) {
 		t.Errorf("got %v, %v", got, err)
 	}
 	write(t, dir, "ops.json", `[{"name":"Alex","level":4},`)
-	if got, err := s.Operators(); err == nil || len(got) != 0 {
+	if got, _, err := s.Operators(); err == nil || len(got) != 0 {
 		t.Errorf("half a file: got %v, %v", got, err)
+	}
+}
+
+func TestMalformedOperatorsAreNamedAndTheRestCount(t *testing.T) {
+	dir := t.TempDir()
+	write(t, dir, "ops.json", `[ null, "Sam", {"name":"Kim"}, {"level":4}, {"name":7,"level":4},
+		{"name":"Bo","level":true}, {"name":"Cy","level":"high"}, {"name":"Di","uuid":"0123","level":4},
+		{"name":"Guest","level":1}, {"name":"Alex","level":4}]`)
+	want := []string{
+		`entry 1 is null, not an object`,
+		`entry 2 is "Sam", not an object`,
+		`entry 3 ("Kim") has no number for its level`,
+		`entry 4 has neither a name nor a uuid`,
+		`entry 5 has a name that is not text`,
+		`entry 6 ("Bo") has no number for its level`,
+		`entry 7 ("Cy") has no number for its level`,
+		`entry 8 ("Di") has a uuid that is not of the form 8-4-4-4-12`,
+	}
+	got, malformed, err := parse(t, config.Settings{"MC_DIR": dir}).Operators()
+	if diff := cmp.Diff(want, malformed); diff != "" || err != nil || !slices.Equal(got, []setup.Operator{{Name: "Alex", Level: "4"}}) {
+		t.Errorf("got %v, %v\n%s", got, err, diff)
 	}
 }
