@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
 	"strings"
 	"testing"
 
@@ -145,7 +144,10 @@ func TestEventsWaitForTheHub(t *testing.T) {
 		game.Chat("Sam", fmt.Sprint(i))
 		want = append(want, fmt.Sprintf("chat Sam %d (trusted)", i))
 	}
-	testenv.Eventually(t, "the log is reported as held up", func() bool { return metrics(t, r.Env.Metrics)["waygate_mc_usable"] == 0 })
+	testenv.Eventually(t, "the log is reported as held up", func() bool {
+		usable, known := metrics(t, r.Env.Metrics)["waygate_mc_usable"] // of the first part, which is the log
+		return known && usable == 0
+	})
 	r.hub.Resume()
 	testenv.Eventually(t, "the hub is back", func() bool { return r.Env.Conn.IsConnected() })
 	r.Client = r.hub.Client(address)
@@ -156,14 +158,38 @@ func TestANewerPositionIsLeftAlone(t *testing.T) {
 	t.Parallel()
 	game, _ := startGame(t, minecraft.Config{})
 	r := start(t, game.Settings())
+	bucket := r.bucket()
+	stored := func() string {
+		entry, err := bucket.Get(t.Context(), "log-position")
+		must(t, err)
+		return string(entry.Value())
+	}
+	game.Join("Alex")
+	r.expectEvents("join Alex")
 	r.Stop()
+
+	// The first line after a start is saved at once, and then nothing is until the log grows.
+	before := stored()
+	game.Join("Sam")
+	r.start()
+	testenv.Eventually(t, "the position is saved", func() bool { return stored() != before })
 	const newer = `{"v":99}`
-	_, err := r.bucket().PutString(t.Context(), "log-position", newer)
+	_, err := bucket.PutString(t.Context(), "log-position", newer)
 	must(t, err)
+	game.Leave("Sam")
+	want := []string{"join Alex", "join Sam", "leave Sam"}
+	r.expectEvents(want...)
+	r.Stop()
+	if got := stored(); got != newer {
+		t.Fatalf("a running service overwrote the position with %s", got)
+	}
+
+	game.Leave("Alex")
 	r.start()
 	testenv.Eventually(t, "the status asks for an upgrade", func() bool { return strings.Contains(r.hub.Spoke(address).Detail, "upgrade Waygate") })
 	r.Stop()
-	if entry, err := r.bucket().Get(t.Context(), "log-position"); err != nil || !slices.Equal(entry.Value(), []byte(newer)) {
-		t.Errorf("the position was overwritten: %v", err)
+	r.expectEvents(want...)
+	if got := stored(); got != newer {
+		t.Errorf("a starting service overwrote the position with %s", got)
 	}
 }

@@ -4,6 +4,7 @@ package events
 
 import (
 	"context"
+	"errors"
 	"sync/atomic"
 	"time"
 
@@ -188,10 +189,28 @@ func (p *Publisher) save(ctx context.Context) error {
 	if position == p.saved {
 		return nil
 	}
+	if err := p.refuseNewer(ctx); err != nil {
+		return err
+	}
 	if err := p.store.save(ctx, position); err != nil {
 		return err
 	}
 	p.saved, p.savedAt = position, time.Now()
+	return nil
+}
+
+// refuseNewer looks again before each save: a later release may have taken over
+// while this process was frozen or cut off.
+func (p *Publisher) refuseNewer(ctx context.Context) error {
+	entry, err := p.store.bucket.Get(ctx, positionKey)
+	if errors.Is(err, jetstream.ErrKeyNotFound) {
+		return nil
+	} else if err != nil {
+		return err
+	}
+	if _, err := gamelog.DecodePosition(string(entry.Value())); errors.Is(err, gamelog.ErrNewerPosition) {
+		return err
+	}
 	return nil
 }
 
