@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"slices"
 	"sync"
@@ -10,7 +11,6 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/waygate/waygate/internal/bus"
-	"github.com/waygate/waygate/internal/wire"
 )
 
 // index lists the histories, so that counting and pruning read only what has
@@ -85,9 +85,11 @@ func (s *Store) refreshIndex(ctx context.Context) (jetstream.Stream, error) {
 			return nil, err
 		}
 		var stored document[history]
-		_ = wire.DecodeVersioned(msg.Data, formatVersion, &stored) // one of a newer format counts as empty
+		_ = json.Unmarshal(msg.Data, &stored) // one that is damaged counts as empty
 		x.entries = slices.DeleteFunc(x.entries, func(e indexed) bool { return e.subject == msg.Subject })
-		x.entries = append(x.entries, indexed{msg.Subject, msg.Sequence, msg.Time, len(stored.Data.Exchanges)})
+		if stored.V <= formatVersion { // one of a newer format is not this release's to remove
+			x.entries = append(x.entries, indexed{msg.Subject, msg.Sequence, msg.Time, len(stored.Data.Exchanges)})
+		}
 		x.read = msg.Sequence
 	}
 }

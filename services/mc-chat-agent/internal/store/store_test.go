@@ -90,15 +90,26 @@ func TestTheBudgetStartsAgainEachDay(t *testing.T) {
 	}
 }
 
-func TestANewerFormatIsLeftAlone(t *testing.T) {
-	s := open(t, hubtest.Start(t))
+func TestANewerFormatIsRefusedAndLeftAlone(t *testing.T) {
+	s, ctx := open(t, hubtest.Start(t)), t.Context()
 	const newer = `{"v":2,"data":[]}`
-	_, err := s.bucket.PutString(t.Context(), historyKey(sam), newer)
-	must(t, err)
-	err = s.SaveHistory(t.Context(), sam, proto.Read, []Exchange{{llm.FromPlayer("hello")}}, 10)
-	entry, _ := s.bucket.Get(t.Context(), historyKey(sam))
-	if err == nil || string(entry.Value()) != newer {
-		t.Errorf("saving gave %v, and left %s", err, entry.Value())
+	for key, write := range map[string]func() error{
+		historyKey(sam): func() error { return s.SaveHistory(ctx, sam, proto.Read, []Exchange{{llm.FromPlayer("hello")}}, 10) },
+		usageKey:        func() error { return s.Reserve(ctx, Reservation{At: noon, Tokens: 1}, 0) },
+		questionsKey: func() error {
+			_, err := s.Take(ctx, Question{Sequence: 1, StoredAt: noon})
+			return err
+		},
+	} {
+		_, err := s.bucket.PutString(ctx, key, newer)
+		must(t, err)
+		if err := write(); err == nil || !strings.Contains(err.Error(), "upgrade Waygate") {
+			t.Errorf("writing %s gave %v", key, err)
+		}
+		must(t, s.Prune(ctx, time.Now().Add(2*historyLife)))
+		if entry, err := s.bucket.Get(ctx, key); err != nil || string(entry.Value()) != newer {
+			t.Errorf("%s was replaced or removed: %v", key, err)
+		}
 	}
 }
 
