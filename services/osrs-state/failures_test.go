@@ -1,6 +1,7 @@
 package osrsstate_test
 
 import (
+	"fmt"
 	"strings"
 	"testing"
 
@@ -57,6 +58,20 @@ func TestGameUpdate(t *testing.T) {
 	w.await("client_status", nil, "problems",
 		`["bank: the type of /items/2/qty has changed","state: left out /kudos, whose type has changed"]`)
 	w.refused("game_state", `{"account":"Nobody"}`, proto.NotFound)
+}
+
+func TestSectionsWithEverNewNamesStopAtTheLink(t *testing.T) {
+	w := newWorld(t)
+	pc := w.newPC("")
+	pc.play(farmer("Zezima"))
+	reads := 0
+	pc.Rewrite("/snapshot", func(body []byte) []byte {
+		reads++ // each is faulty, so that it would also stay among the problems
+		return replacing(`"slayer":{`, fmt.Sprintf(`"new%d":{"done":1,"available":7},"slayer":{`, reads))(body)
+	})
+	pc.reads("/snapshot", 12)
+	w.await("client_status", nil, `problems.#(%"added sections*")#|#`, "1").has(`problems.#(%"new*")#|#`, "6")
+	w.await("game_state", nil, `@keys|#(%"new*")#|#`, "6").has("slayer.points", "120")
 }
 
 func TestWithoutWorldTypesNothingLandsOnTheMain(t *testing.T) {

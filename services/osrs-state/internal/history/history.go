@@ -23,7 +23,11 @@ const (
 	BankValue   = "bankValue"
 )
 
-const maxMetrics = 1000
+const (
+	maxMetrics = 1000
+	// maxName is over twice the longest quest's. Each stored day repeats the names.
+	maxName = 128
+)
 
 // point is a Unix time in milliseconds, and the value from then on.
 type point [2]int64
@@ -49,16 +53,21 @@ func (h *History) Record(at time.Time, values map[string]int64) {
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	for metric, value := range values {
-		h.record(metric, point{at.UnixMilli(), value})
+		if h.hasRoomFor(metric) {
+			h.record(metric, point{at.UnixMilli(), value})
+		}
 	}
+	h.trim()
+}
+
+func (h *History) hasRoomFor(metric string) bool {
+	return h.series[metric] != nil || len(h.series) < maxMetrics && len(metric) <= maxName
 }
 
 func (h *History) record(metric string, p point) {
 	points := h.series[metric]
 	i := countUpTo(points, p.at())
 	switch {
-	case len(points) == 0 && len(h.series) >= maxMetrics:
-		return
 	case i > 0 && points[i-1].value() == p.value():
 		return
 	case i > 0 && points[i-1].at() == p.at(), i > 1 && h.supersedes(p, points[i-1], finest):
@@ -83,6 +92,9 @@ func Combine(a, b *History) *History {
 			combined.addSession(s)
 		}
 		for metric, points := range h.series {
+			if !combined.hasRoomFor(metric) {
+				continue
+			}
 			combined.series[metric] = append(combined.series[metric], points...)
 			for _, p := range points {
 				combined.unsaved[dayOf(p.at())] = true
@@ -94,6 +106,7 @@ func Combine(a, b *History) *History {
 		slices.SortStableFunc(points, byTime)
 		combined.series[metric] = slices.CompactFunc(points, func(p, q point) bool { return p.value() == q.value() })
 	}
+	combined.trim()
 	return combined
 }
 

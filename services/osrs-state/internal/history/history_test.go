@@ -3,6 +3,8 @@ package history
 import (
 	"flag"
 	"fmt"
+	"maps"
+	"slices"
 	"testing"
 	"time"
 
@@ -105,6 +107,54 @@ func TestYearOfNonstopPlayStaysUnder20MB(t *testing.T) {
 	t.Logf("a year takes %.1f MB", float64(size)/1e6)
 	if points := len(h.series[BankValue]); size > 20e6 || points > 8*288+82*24+277 {
 		t.Errorf("a year takes %d bytes, and %d points of each metric", size, points)
+	}
+}
+
+func TestNewNamesAreCappedInNumberEvenWhenHistoriesAreCombined(t *testing.T) {
+	a, b := New(), New()
+	for n := range maxMetrics + 1 {
+		a.Record(newYear, map[string]int64{fmt.Sprint(Kills, n): 1})
+		b.Record(newYear, map[string]int64{fmt.Sprint(Quest, n): 1})
+	}
+	a.Record(newYear.Add(time.Hour), map[string]int64{Kills + "0": 2})
+	combined := Combine(a, b)
+	if len(a.series) != maxMetrics || len(combined.series) != maxMetrics || len(combined.series[Kills+"0"]) != 2 {
+		t.Errorf("%d metrics, %d when combined, and the first has %v", len(a.series), len(combined.series), combined.series[Kills+"0"])
+	}
+}
+
+func TestAFullHistoryBeginsLaterAndStaysExact(t *testing.T) {
+	const metrics, hours = 250, maxChanges/250 + 50
+	h, saved := New(), disk{}
+	h.Record(newYear, map[string]int64{QuestPoints: 7})
+	at := func(hour int) time.Time { return newYear.Add(time.Duration(hour) * time.Hour) }
+	values := map[string]int64{}
+	for n := range metrics {
+		values[fmt.Sprint(Kills, n)] = 0
+	}
+	for hour := range hours {
+		for metric := range values {
+			values[metric] = int64(hour)
+		}
+		h.Record(at(hour), values)
+		if hour == hours/2 || hour == hours-1 {
+			if err := h.Save(saved.put); err != nil {
+				t.Fatal(err)
+			}
+		}
+	}
+	began, _ := h.Began()
+	if kept := len(h.series[Kills+"0"]); kept*metrics > maxChanges || kept*metrics < maxChanges*9/10 || !began.Equal(at(hours-kept)) {
+		t.Errorf("%d hours are kept, from %s", kept, began)
+	}
+	if got := h.Between(Kills, began, at(hours))[0]; got.Start != int64(began.Sub(newYear).Hours()) || got.End != hours-1 {
+		t.Errorf("since %s: %+v", began, got)
+	}
+	if got := h.Sum(QuestPoints, []time.Time{began})[0]; got != 7 {
+		t.Errorf("a value that never changed became %d", got)
+	}
+	if !maps.EqualFunc(h.series, saved.load(t).series, slices.Equal) {
+		t.Error("the saved history differs")
 	}
 }
 

@@ -33,7 +33,8 @@ type poller struct {
 type login struct {
 	plugin.Identity
 	id      string
-	carried *carried // nil unless it began with a hop from another mode
+	carried *carried      // nil unless it began with a hop from another mode
+	added   []plugin.Part // the sections of a later plugin that are followed
 }
 
 // stay is an unbroken run of polls that all showed one login. A read counts

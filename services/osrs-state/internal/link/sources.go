@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"time"
 
@@ -124,12 +125,35 @@ func (p *poller) readSource(ctx context.Context, s *stay, part plugin.Part) erro
 		return nil
 	}
 	delete(bodies, plugin.PartState)
+	if part == wholeSnapshot {
+		p.note(ctx, "added sections", p.limitAdded(s.login, bodies))
+	}
 	for part, body := range bodies {
 		p.note(ctx, string(part), p.accept(s, read{part, seq, at, body}))
 	}
 	p.hurryHeavy(ctx, s, bodies)
 	return nil
 }
+
+// limitAdded drops the added sections beyond the first few of a login. Each name
+// takes a place in the outbox and among the problems.
+func (p *poller) limitAdded(l *login, sections map[plugin.Part][]byte) (err error) {
+	p.mu.Lock()
+	defer p.mu.Unlock()
+	for _, part := range slices.Sorted(maps.Keys(sections)) {
+		switch {
+		case !part.Added() || slices.Contains(l.added, part):
+		case len(l.added) < plugin.MaxAdded:
+			l.added = append(l.added, part)
+		default:
+			delete(sections, part)
+			err = errTooManyAdded
+		}
+	}
+	return err
+}
+
+var errTooManyAdded = fmt.Errorf("the plugin has more than %d that Waygate does not know, and the rest are left out; update Waygate", plugin.MaxAdded)
 
 // stillIn reports whether a stay goes on, and ends it if someone else was seen.
 func (p *poller) stillIn(s *stay, seen plugin.Identity) bool {

@@ -7,6 +7,7 @@ package plugin
 
 import (
 	"regexp"
+	"slices"
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -70,6 +71,12 @@ var partName = regexp.MustCompile(`^[a-z][A-Za-z0-9]{0,31}$`)
 
 // Valid reports whether p could name a section, of this plugin or a later one.
 func (p Part) Valid() bool { return partName.MatchString(string(p)) }
+
+// MaxAdded is how many added sections are kept for an account.
+const MaxAdded = 6
+
+// Added reports whether p is a section that today's plugin does not have.
+func (p Part) Added() bool { return Routes[p] == "" && !slices.Contains(Sections, p) }
 
 // MaxBytes is the largest body accepted for a part.
 func (p Part) MaxBytes() int {

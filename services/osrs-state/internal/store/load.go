@@ -2,12 +2,11 @@ package store
 
 import (
 	"context"
-	"fmt"
+	"errors"
 	"strings"
 	"time"
 
 	"github.com/go-json-experiment/json"
-	"github.com/go-json-experiment/json/jsontext"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/waygate/waygate/services/osrs-state/internal/account"
@@ -33,12 +32,12 @@ type Saved struct {
 func (s *Store) Load(ctx context.Context) (*Contents, error) {
 	c := &Contents{Accounts: map[account.Key]*Saved{}, Plugins: map[string]Plugin{}}
 	err := s.each(ctx, ">", func(entry jetstream.KeyValueEntry) error {
-		var stored envelope[jsontext.Value]
-		err := json.Unmarshal(entry.Value(), &stored)
-		if stored.Version > version {
-			return fmt.Errorf("the stored OSRS accounts are in format %d, and this Waygate knows only %d; upgrade Waygate", stored.Version, version)
+		data, err := decode(entry)
+		if errors.Is(err, errNewer) {
+			return err
 		}
-		if err != nil || c.add(strings.Split(entry.Key(), "."), stored.Data) != nil {
+		s.revisions[entry.Key()] = entry.Revision()
+		if err != nil || c.add(strings.Split(entry.Key(), "."), data) != nil {
 			c.Damaged = append(c.Damaged, entry.Key())
 		}
 		return nil

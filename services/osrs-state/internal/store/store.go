@@ -18,6 +18,7 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json"
+	"github.com/go-json-experiment/json/jsontext"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/waygate/waygate/services/osrs-state/internal/account"
@@ -52,11 +53,16 @@ type Plugin struct {
 	SeenAt time.Time     `json:"seenAt"`
 }
 
-// Store reads and writes one bucket.
-type Store struct{ bucket jetstream.KeyValue }
+// Store reads and writes one bucket, for one goroutine at a time.
+type Store struct {
+	bucket    jetstream.KeyValue
+	revisions map[string]uint64 // of each key, as last read or written
+}
 
 // New returns a store in bucket.
-func New(bucket jetstream.KeyValue) *Store { return &Store{bucket: bucket} }
+func New(bucket jetstream.KeyValue) *Store {
+	return &Store{bucket: bucket, revisions: map[string]uint64{}}
+}
 
 func prefix(key account.Key) string {
 	return "account." + cmp.Or(key.Owner, noOwner) + "." + strings.ReplaceAll(key.Name, " ", "_") + "." + key.Mode + "."
@@ -66,6 +72,18 @@ func encode[T any](data T) ([]byte, error) {
 	return json.Marshal(envelope[T]{Version: version, Data: data})
 }
 
+var errNewer = errors.New("upgrade Waygate")
+
+// decode returns the data of a stored value.
+func decode(entry jetstream.KeyValueEntry) (jsontext.Value, error) {
+	var stored envelope[jsontext.Value]
+	err := json.Unmarshal(entry.Value(), &stored)
+	if stored.Version > version {
+		return nil, fmt.Errorf("the stored OSRS accounts are in format %d, and this Waygate knows only %d; %w", stored.Version, version, errNewer)
+	}
+	return stored.Data, err
+}
+
 // EncodedPart is a part that is ready to be put.
 type EncodedPart []byte
 
@@ -73,7 +91,7 @@ type EncodedPart []byte
 func EncodePart(part plugin.Part, record account.Record) (EncodedPart, error) {
 	data, err := encode(record)
 	if limit := 2 * part.MaxBytes(); len(data) > limit {
-		return nil, fmt.Errorf("it would take more than %d KiB to store", limit>>10)
+		return nil, fmt.Errorf("with what is remembered, it would take more than %d KiB to store; forget_account starts the account afresh", limit>>10)
 	}
 	return data, err
 }
@@ -109,33 +127,58 @@ func (s *Store) put(ctx context.Context, key string, value any) error {
 }
 
 func (s *Store) putBytes(ctx context.Context, key string, data []byte) error {
-	if _, err := s.bucket.Put(ctx, key, data); err != nil {
+	revision, err := s.bucket.Update(ctx, key, data, s.revisions[key])
+	if errors.Is(err, jetstream.ErrKeyExists) {
+		revision, err = s.replaceUnseen(ctx, key, data)
+	}
+	if err != nil {
 		return fmt.Errorf("save to the hub's storage: %w", err)
 	}
+	s.revisions[key] = revision
 	return nil
+}
+
+// replaceUnseen writes over a value that this store does not know. It may be its own,
+// whose confirmation was lost, or that of a later release which took over while
+// this process was frozen or cut off.
+func (s *Store) replaceUnseen(ctx context.Context, key string, data []byte) (revision uint64, err error) {
+	entry, err := s.bucket.Get(ctx, key)
+	if errors.Is(err, jetstream.ErrKeyNotFound) {
+		return s.bucket.Create(ctx, key, data)
+	} else if err != nil {
+		return 0, err
+	}
+	if _, err := decode(entry); errors.Is(err, errNewer) {
+		return 0, err
+	}
+	return s.bucket.Update(ctx, key, data, entry.Revision())
 }
 
 // Delete removes an account and its history.
 func (s *Store) Delete(ctx context.Context, key account.Key) error {
 	var keys []string
 	collect := func(e jetstream.KeyValueEntry) error {
+		if _, err := decode(e); errors.Is(err, errNewer) {
+			return fmt.Errorf("delete from the hub's storage: %w", err)
+		}
 		keys = append(keys, e.Key())
 		return nil
 	}
-	if err := s.each(ctx, prefix(key)+">", collect, jetstream.MetaOnly()); err != nil {
+	if err := s.each(ctx, prefix(key)+">", collect); err != nil {
 		return err
 	}
 	for _, k := range keys {
 		if err := s.bucket.Purge(ctx, k); err != nil {
 			return fmt.Errorf("delete from the hub's storage: %w", err)
 		}
+		delete(s.revisions, k)
 	}
 	return nil
 }
 
 // each visits the current entries that match a pattern. It fails unless it saw all of them.
-func (s *Store) each(ctx context.Context, pattern string, visit func(jetstream.KeyValueEntry) error, options ...jetstream.WatchOpt) error {
-	watcher, err := s.bucket.Watch(ctx, pattern, append(options, jetstream.IgnoreDeletes())...)
+func (s *Store) each(ctx context.Context, pattern string, visit func(jetstream.KeyValueEntry) error) error {
+	watcher, err := s.bucket.Watch(ctx, pattern, jetstream.IgnoreDeletes())
 	if err != nil {
 		return fmt.Errorf("read the hub's storage: %w", err)
 	}

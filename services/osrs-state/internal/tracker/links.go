@@ -68,12 +68,13 @@ func (t *Tracker) noteLink(ctx context.Context, owner string, r report.Report, n
 	if known && r.Seq <= old.seq {
 		return
 	}
-	link := linkState{seq: r.Seq, at: now, left: r.Leaving, client: r.Client, problems: r.Problems[:min(len(r.Problems), maxProblems)]}
+	link := linkState{seq: r.Seq, at: now, left: r.Leaving, client: r.Client}
+	link.problems = slices.Clone(r.Problems[:min(len(r.Problems), maxProblems)]) // so that the rest can be freed
 	for i := range link.problems {
 		shorten(&link.problems[i])
 	}
 	if c := link.client; c != nil {
-		shorten(&c.Version, &c.Build, &c.BuiltAt, &c.GameState)
+		shorten(&c.Status, &c.Service, &c.Version, &c.Build, &c.BuiltAt, &c.GameState)
 		t.notePlugin(ctx, owner, store.Plugin{Health: *c, SeenAt: now}, old.client)
 	}
 	if r.Player != nil && r.Player.Valid() {

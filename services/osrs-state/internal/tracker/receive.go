@@ -20,7 +20,6 @@ import (
 const (
 	maxAccounts         = 100
 	maxAccountsPerOwner = 20
-	maxSections         = 12 // uninterpreted ones, of which the plugin has six
 	maxAge              = 10 * 365 * 24 * time.Hour
 	maxToken            = 64 // the length of a run or a digest
 )
@@ -163,10 +162,10 @@ func (c *change) fold(o report.Observation, value any, now time.Time) error {
 		return nil
 	}
 
-	next := account.Merge(c.next, observation, now)
-	if len(next.Sections) > maxSections {
-		return fmt.Errorf("the account already has %d uninterpreted sections", maxSections)
+	if !hasRoomFor(c.next, o.Part) {
+		return fmt.Errorf("the account already has %d sections that Waygate does not know", plugin.MaxAdded)
 	}
+	next := account.Merge(c.next, observation, now)
 	record := next.Records()[o.Part]
 	if record != c.next.Records()[o.Part] {
 		encoded, err := store.EncodePart(o.Part, record)
@@ -183,6 +182,16 @@ func (c *change) fold(o report.Observation, value any, now time.Time) error {
 	}
 	c.next = next
 	return nil
+}
+
+func hasRoomFor(a *account.Account, part plugin.Part) bool {
+	added := 0
+	for held := range a.Sections {
+		if held.Added() {
+			added++
+		}
+	}
+	return !part.Added() || a.Sections[part] != nil || added < plugin.MaxAdded
 }
 
 func ago(now time.Time, ageMs int64) time.Time {

@@ -40,12 +40,12 @@ type watchedBucket struct {
 	broken bool
 }
 
-func (b *watchedBucket) Put(ctx context.Context, key string, value []byte) (uint64, error) {
+func (b *watchedBucket) Update(ctx context.Context, key string, value []byte, revision uint64) (uint64, error) {
 	if b.broken {
 		return 0, errors.New("disk full")
 	}
 	b.puts = append(b.puts, key[strings.LastIndex(key, ".")+1:])
-	return b.KeyValue.Put(ctx, key, value)
+	return b.KeyValue.Update(ctx, key, value, revision)
 }
 
 func newRig(t *testing.T) *rig {
@@ -206,7 +206,7 @@ func TestCrashLosesNothingAcknowledged(t *testing.T) {
 func TestWhatCannotBeSavedIsServedButNotAcknowledged(t *testing.T) {
 	r := newRig(t)
 	r.bucket.broken = true
-	bank := r.observe(plugin.PartBank, `{"available":true,"items":[{"id":995,"qty":5}]}`)
+	bank := r.bank()
 	ack := r.send(bank)
 	if view, _ := r.find(); !strings.Contains(ack.Error, "disk full") || view.Bank == nil {
 		t.Errorf("got %+v, and the bank %v", ack, view.Bank)
@@ -273,24 +273,5 @@ func TestBadObservationsAreRefusedAlone(t *testing.T) {
 	}
 	if ack := r.send(alts...); len(r.List("")) != 20 || !strings.Contains(ack.Refused[24], "forget_account") {
 		t.Errorf("got %+v, and %d accounts", ack, len(r.List("")))
-	}
-}
-
-func TestDamagedRecordIsSkippedAndNewerOneRefused(t *testing.T) {
-	r := newRig(t)
-	r.send(r.state(1))
-	put := func(value string) {
-		if _, err := r.bucket.Put(t.Context(), "account._.zezima.standard.part.bank", []byte(value)); err != nil {
-			t.Fatal(err)
-		}
-	}
-	put(`{"version":1,"data":{"value":7}}`)
-	r.crash()
-	if view, _ := r.find(); view.Bank != nil || view.State == nil {
-		t.Errorf("got the bank %v and the state %v", view.Bank, view.State)
-	}
-	put(`{"version":2,"data":{}}`)
-	if _, err := tracker.Open(t.Context(), r.cfg); err == nil || !strings.Contains(err.Error(), "upgrade Waygate") {
-		t.Errorf("got %v", err)
 	}
 }

@@ -1,0 +1,42 @@
+package history
+
+import "slices"
+
+// maxChanges is twice what a year of nonstop play leaves after thinning. Each
+// later year adds a tenth of that.
+const maxChanges = 250_000
+
+// trim makes a history that is past its cap begin later, with each metric's
+// value as of then. It makes room for a while, since every day it drops is a write.
+func (h *History) trim() {
+	size := 0
+	for _, points := range h.series {
+		size += len(points)
+	}
+	if size <= maxChanges {
+		return
+	}
+	// A point can go once the history begins with its successor.
+	successors := make([]int64, 0, size)
+	for _, points := range h.series {
+		for _, p := range points[1:] {
+			successors = append(successors, p.at())
+		}
+	}
+	slices.Sort(successors)
+	h.beginAt(successors[size-maxChanges*9/10])
+}
+
+func (h *History) beginAt(at int64) {
+	for metric, points := range h.series {
+		past := countUpTo(points, at)
+		if past == 0 {
+			continue
+		}
+		for _, p := range points[:past] {
+			h.unsaved[dayOf(p.at())] = true
+		}
+		h.series[metric] = append([]point{{at, points[past-1].value()}}, points[past:]...)
+	}
+	h.unsaved[dayOf(at)] = true
+}
