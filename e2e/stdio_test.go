@@ -162,7 +162,13 @@ func TestAFailedBackgroundStartSaysWhy(t *testing.T) {
 		t.Fatal(err)
 	}
 	defer taken.Close()
-	for _, command := range []string{"stdio", "up", "doctor"} {
-		s.Fails([]string{"cannot listen on " + s.Env["WAYGATE_ADDR"], "set WAYGATE_ADDR"}, "waygate", command)
+	for _, command := range []string{"stdio", "up", "doctor", "token create laptop --role read", "join dice"} {
+		s.Fails([]string{"cannot listen on " + s.Env["WAYGATE_ADDR"], "set WAYGATE_ADDR"}, "waygate", strings.Fields(command)...)
+	}
+
+	taken.Close()
+	s.Up()
+	if made := s.Waygate("token", "list") + s.Waygate("join", "--list"); strings.Contains(made, "laptop") || strings.Contains(made, "dice") {
+		t.Errorf("a command that failed made its change:\n%s", made)
 	}
 }

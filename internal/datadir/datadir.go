@@ -21,6 +21,8 @@ const (
 	LockFile = "lock"
 	// RestoringFile exists while a restore is moving files.
 	RestoringFile = "restoring"
+	// BackgroundLog is the log of a Waygate that a command started.
+	BackgroundLog = "background.log"
 )
 
 // Places that rsbot-runner and backups must agree on.

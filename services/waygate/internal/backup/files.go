@@ -29,7 +29,7 @@ var outsideSettings = []string{"SERVER_MEMORY_PATH", "CAPABILITY_MEMORY_PATH"}
 // notData matches what a backup leaves out of the data folder, and a restore leaves alone.
 var notData = []string{
 	datadir.LockFile, datadir.RestoringFile, datadir.AvatarsLive, hub.OperatorFile, hub.StreamsDir,
-	"background.log", "cache", "lost+found", workPrefix + "*", keptPrefix + "*",
+	datadir.BackgroundLog, "cache", "lost+found", workPrefix + "*", keptPrefix + "*",
 }
 
 func isNotData(name string) bool {

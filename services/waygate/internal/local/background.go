@@ -2,6 +2,7 @@ package local
 
 import (
 	"fmt"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -17,6 +18,7 @@ const BackgroundFlag = "background"
 // background is a `waygate up` that this process started, and that outlives it.
 type background struct {
 	logPath string
+	logFrom int64 // where its own part of the log starts
 	exited  chan struct{}
 	err     error // set before exited is closed
 }
@@ -27,9 +29,7 @@ func (b *background) ensure(settings config.Settings) (*background, error) {
 	if b == nil {
 		return startBackground(settings.DataDir())
 	}
-	select {
-	case <-b.exited:
-	default:
+	if b.running() {
 		return b, nil
 	}
 	// It may have lost the folder to another client's, which has since gone.
@@ -37,6 +37,19 @@ func (b *background) ensure(settings config.Settings) (*background, error) {
 		return nil, fmt.Errorf("cannot start Waygate in the background: %s", reason)
 	}
 	return startBackground(settings.DataDir())
+}
+
+// running is false for a nil b.
+func (b *background) running() bool {
+	if b == nil {
+		return false
+	}
+	select {
+	case <-b.exited:
+		return false
+	default:
+		return true
+	}
 }
 
 func startBackground(dataDir string) (*background, error) {
@@ -47,12 +60,15 @@ func startBackground(dataDir string) (*background, error) {
 	if err := datadir.Create(dataDir); err != nil {
 		return nil, err
 	}
-	b := &background{logPath: filepath.Join(dataDir, "background.log"), exited: make(chan struct{})}
+	b := &background{logPath: filepath.Join(dataDir, datadir.BackgroundLog), exited: make(chan struct{})}
 	log, err := os.OpenFile(b.logPath, os.O_WRONLY|os.O_CREATE|os.O_APPEND, 0o600)
 	if err != nil {
 		return nil, err
 	}
 	defer log.Close()
+	if b.logFrom, err = log.Seek(0, io.SeekEnd); err != nil {
+		return nil, err
+	}
 
 	cmd := exec.Command(self, "up", "--"+BackgroundFlag)
 	cmd.Env = append(os.Environ(), "WAYGATE_DATA="+dataDir)
@@ -68,12 +84,19 @@ func startBackground(dataDir string) (*background, error) {
 	return b, nil
 }
 
-// lastWords returns the error that the process printed as it exited.
+// lastWords returns the error that the process printed as it exited. It may have
+// several lines, and the logger's records may follow it.
 func (b *background) lastWords() string {
 	log, _ := os.ReadFile(b.logPath) // without it, there is still the exit status
-	lines := strings.Split(strings.TrimSpace(string(log)), "\n")
-	if reason, ok := strings.CutPrefix(lines[len(lines)-1], "waygate: "); ok {
-		return reason
+	own := "\n" + string(log[min(b.logFrom, int64(len(log))):])
+	const mark = "\nwaygate: "
+	at := strings.LastIndex(own, mark)
+	if at < 0 {
+		return fmt.Sprintf("%v; see %s", b.err, b.logPath)
 	}
-	return fmt.Sprintf("%v; see %s", b.err, b.logPath)
+	words := own[at+len(mark):]
+	for _, record := range []string{"\ntime=", "\n{"} {
+		words, _, _ = strings.Cut(words, record)
+	}
+	return strings.TrimSpace(words)
 }

@@ -10,7 +10,6 @@ import (
 	"net"
 	"net/netip"
 	"os"
-	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -20,17 +19,11 @@ import (
 	"github.com/waygate/waygate/internal/config"
 	"github.com/waygate/waygate/internal/datadir"
 	"github.com/waygate/waygate/internal/hub"
-	"github.com/waygate/waygate/internal/pause"
 	"github.com/waygate/waygate/internal/process"
 )
 
-const (
-	// Linger is how long a Waygate in the background outlives its last client.
-	Linger = 6 * time.Second
-
-	startTimeout = time.Minute
-	pollInterval = 25 * time.Millisecond
-)
+// Linger is how long a Waygate in the background outlives its last client.
+const Linger = 6 * time.Second
 
 // ErrNotRunning means that there is no hub, and none was to be started.
 var ErrNotRunning = errors.New("Waygate is not running")
@@ -47,53 +40,6 @@ type Waygate struct {
 // New returns the Waygate of p's settings.
 func New(p *process.Process) Waygate {
 	return Waygate{settings: p.Settings, answerTimeout: 5 * time.Second}
-}
-
-// Ask makes one of the operator's requests. It waits for a Waygate that is
-// starting or stopping, and never repeats a change that may have been heard.
-func Ask[In, Out any](ctx context.Context, w Waygate, op admin.Op[In, Out], in In) (out Out, err error) {
-	var child *background
-	var unanswered time.Duration
-	for giveUp := time.Now().Add(startTimeout); ; {
-		var conn *nats.Conn
-		switch conn, err = w.Dial(); {
-		case err == nil:
-			out, err = op.Ask(ctx, conn, in)
-			starting := errors.Is(err, admin.ErrNobody) && expectsFront(ctx, conn)
-			lost := err != nil && !conn.IsConnected()
-			conn.Close()
-			if lost && op.OnlyReads() {
-				break // the next round finds out why the hub has gone
-			}
-			if !errors.Is(err, admin.ErrNobody) {
-				return out, err
-			}
-			if w.External() && strings.HasPrefix(string(op), strings.TrimSuffix(admin.HubSubjects, "*")) {
-				return out, errors.New("NATS_URL names a NATS server of your own, whose users are in its configuration: `waygate permissions SERVICE` prints one")
-			}
-			if unanswered += pollInterval; unanswered > w.answerTimeout && !starting {
-				return out, fmt.Errorf("the hub is running, but %w: start mcp-front, or run `waygate up` instead of `waygate hub`", err)
-			}
-		case errors.Is(err, ErrNotRunning) && !w.NoStart:
-			if child, err = child.ensure(w.settings); err != nil {
-				return out, err
-			}
-			unanswered, err = 0, errors.New("Waygate was started in the background, and did not come up")
-		case !errors.Is(err, ErrStarting):
-			return out, err
-		}
-		if time.Now().After(giveUp) {
-			return out, err
-		}
-		if pause.For(ctx, pollInterval) != nil {
-			return out, errors.Join(ctx.Err(), err)
-		}
-	}
-}
-
-func expectsFront(ctx context.Context, conn *nats.Conn) bool {
-	_, err := admin.ExpectsFront.Ask(ctx, conn, admin.None{})
-	return err == nil
 }
 
 // ErrStarting means that a hub is on its way up or down.
