@@ -3,6 +3,7 @@ package wire
 import (
 	"bytes"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"unicode/utf8"
 
@@ -27,6 +28,9 @@ func IsObject(data []byte) bool {
 	return value.Kind() == '{' && utf8.Valid(data) && value.IsValid(jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 }
 
+// ErrNewer is wrapped by DecodeVersioned for a document of a later release.
+var ErrNewer = errors.New("newer than this Waygate knows")
+
 // DecodeVersioned reads a document whose "v" field is its format's version.
 // It refuses one that is newer than known, before looking at anything else.
 func DecodeVersioned(data []byte, known int, into any) error {
@@ -40,7 +44,7 @@ func DecodeVersioned(data []byte, known int, into any) error {
 		return fmt.Errorf(`the format version is missing: expected "v": %d`, known)
 	}
 	if header.V > known {
-		return fmt.Errorf("format version %d is newer than this Waygate knows (%d): upgrade Waygate", header.V, known)
+		return fmt.Errorf("format version %d is %w (%d): upgrade Waygate", header.V, ErrNewer, known)
 	}
 	return json.Unmarshal(data, into)
 }

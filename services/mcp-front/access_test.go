@@ -1,24 +1,24 @@
 package mcpfront_test
 
 import (
+	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"io/fs"
-	"net"
 	"net/http"
 	"os"
 	"path/filepath"
 	"strings"
 	"testing"
 
-	"github.com/nats-io/nats.go/jetstream"
-	"github.com/prometheus/client_golang/prometheus"
-
 	"github.com/waygate/waygate/internal/admin"
 	"github.com/waygate/waygate/internal/bus"
 	"github.com/waygate/waygate/internal/config"
-	"github.com/waygate/waygate/internal/service"
+	"github.com/waygate/waygate/internal/hub/hubtest"
+	"github.com/waygate/waygate/internal/secret"
 	"github.com/waygate/waygate/internal/testenv"
+	"github.com/waygate/waygate/internal/wire"
 	mcpfront "github.com/waygate/waygate/services/mcp-front"
 )
 
@@ -53,23 +53,29 @@ func TestTheFirstTokenClosesTheFrontForGood(t *testing.T) {
 		r.stop()
 		r.startFront(nil)
 	}
+}
 
+func TestOnlyATokensDigestIsStored(t *testing.T) {
+	r := newRig(t, nil)
+	token := r.token("laptop", "read", "", "", "")
+	var stored strings.Builder
 	_ = filepath.WalkDir(r.hub.Settings.DataDir(), func(path string, _ fs.DirEntry, _ error) error {
-		if data, _ := os.ReadFile(path); strings.Contains(string(data), first.Secret) {
-			t.Errorf("%s holds the token", path)
-		}
+		data, _ := os.ReadFile(path) // a folder, or a file that the hub has just replaced
+		stored.Write(data)
 		return nil
 	})
+	equal(t, "the digest is on disk", strings.Contains(stored.String(), secret.Digest(token)), true)
+	equal(t, "the token is on disk", strings.Contains(stored.String(), token), false)
 }
 
 func TestASecondFrontFollowsTokenChanges(t *testing.T) {
 	r := newRig(t, nil)
 	other := *r
 	other.startFront(config.Settings{"WAYGATE_ADDR": "127.0.0.1:0"})
-	secret := r.token("laptop", "read", "", "", "")
+	token := r.token("laptop", "read", "", "", "")
 	both := func(status int) func() bool {
 		return func() bool {
-			return r.get("/test/score", secret).status == status && other.get("/test/score", secret).status == status
+			return r.get("/test/score", token).status == status && other.get("/test/score", token).status == status
 		}
 	}
 	testenv.Eventually(t, "both accept the token", both(http.StatusOK))
@@ -138,20 +144,32 @@ func TestTokensThatMakeNoSenseAreRefused(t *testing.T) {
 	}
 }
 
-func TestTokensInANewerFormatKeepTheFrontShut(t *testing.T) {
-	r := newRig(t, nil)
-	r.stop()
-	conn := r.hub.Connect(bus.Identity{Service: "mcp-front"})
-	js, _ := jetstream.New(conn)
-	if _, err := js.Publish(t.Context(), "$KV.tokens.all", []byte(`{"v":2}`)); err != nil {
+// A front that went on would stay open, and would miss every revocation.
+func TestTokensInANewerFormatShutTheFront(t *testing.T) {
+	r := &rig{t: t, hub: hubtest.Start(t), front: admin.Front{Addr: testenv.FreeAddr(t)}}
+	run := func() <-chan error {
+		env, ended := r.frontEnv(), make(chan error, 1)
+		hubtest.Go(t, func(ctx context.Context) error {
+			ended <- mcpfront.Run(ctx, env)
+			return nil
+		})
+		return ended
+	}
+	checkShut := func(ended <-chan error) {
+		t.Helper()
+		contains(t, fmt.Sprint(testenv.Receive(t, "the front's end", ended)), "tokens", "newer than this Waygate knows")
+		equal(t, "the status, with nothing listening", r.get("/hub/status", "").status, 0)
+	}
+	running := run()
+	testenv.Eventually(t, "the front is open", func() bool { return r.get("/hub/status", "").status == http.StatusOK })
+
+	later := r.hub.Connect(bus.Identity{Service: "mcp-front"})
+	_, err := later.Request("$KV.tokens.all", []byte(`{"v":2}`), wire.DefaultTimeout)
+	if err := errors.Join(err, later.Publish(bus.TokensChanged, nil)); err != nil {
 		t.Fatal(err)
 	}
-	env := service.Definition{Name: "mcp-front"}.Env(config.Settings{"WAYGATE_ADDR": r.front.Addr}, conn, r.hub.Logger, prometheus.NewRegistry())
-	contains(t, fmt.Sprint(mcpfront.Run(t.Context(), env)), "tokens", "newer than this Waygate knows")
-	if conn, err := net.Dial("tcp", r.front.Addr); err == nil {
-		conn.Close()
-		t.Error("the front is still listening")
-	}
+	checkShut(running)
+	checkShut(run())
 }
 
 func TestRefusalsAreAuditedAndRepeatsCounted(t *testing.T) {

@@ -14,6 +14,7 @@ import (
 	"testing"
 
 	"github.com/nats-io/nats.go"
+	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/waygate/waygate/internal/admin"
 	"github.com/waygate/waygate/internal/bus"
@@ -65,6 +66,12 @@ func (r *rig) startFront(settings config.Settings) {
 		r.front = front
 		return err == nil && front.Token != previous
 	})
+}
+
+// frontEnv is for a test that calls mcpfront.Run itself.
+func (r *rig) frontEnv() service.Env {
+	conn := r.hub.Connect(bus.Identity{Service: "mcp-front"})
+	return service.Definition{Name: "mcp-front"}.Env(config.Settings{"WAYGATE_ADDR": r.front.Addr}, conn, r.hub.Logger, prometheus.NewRegistry())
 }
 
 func (r *rig) addGame(game, service, instance string, moreResources ...string) *testgame.Game {

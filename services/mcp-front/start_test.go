@@ -6,11 +6,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/prometheus/client_golang/prometheus"
-
 	"github.com/waygate/waygate/internal/admin"
-	"github.com/waygate/waygate/internal/bus"
-	"github.com/waygate/waygate/internal/config"
 	"github.com/waygate/waygate/internal/hub/hubtest"
 	"github.com/waygate/waygate/internal/service"
 	"github.com/waygate/waygate/internal/testenv"
@@ -30,8 +26,7 @@ func TestASlowGameHoldsUpTheAnnouncementAndNotTheClients(t *testing.T) {
 	t.Parallel()
 	r := &rig{t: t, hub: hubtest.Start(t), front: admin.Front{Addr: testenv.FreeAddr(t)}}
 	host := hostOfAGame{serving: make(chan service.Serving, 1)}
-	conn := r.hub.Connect(bus.Identity{Service: "mcp-front"})
-	env := service.Definition{Name: "mcp-front"}.Env(config.Settings{"WAYGATE_ADDR": r.front.Addr}, conn, r.hub.Logger, prometheus.NewRegistry())
+	env := r.frontEnv()
 	env.Host = host
 	hubtest.Go(t, func(ctx context.Context) error { return mcpfront.Run(ctx, env) })
 

@@ -2,6 +2,7 @@ package access
 
 import (
 	"context"
+	"errors"
 	"log/slog"
 	"sync"
 	"time"
@@ -12,6 +13,7 @@ import (
 	"github.com/waygate/waygate/internal/admin"
 	"github.com/waygate/waygate/internal/bus"
 	"github.com/waygate/waygate/internal/secret"
+	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/proto"
 )
 
@@ -60,7 +62,8 @@ func NewKeeper(ctx context.Context, conn *nats.Conn, bucket jetstream.KeyValue, 
 	return k, k.refresh(ctx)
 }
 
-// Run follows the changes that other fronts make, until ctx ends.
+// Run follows the changes that other fronts make, until ctx ends. It fails if a
+// later release has stored the tokens, since it could then see no revocation.
 func (k *Keeper) Run(ctx context.Context) error {
 	notices := make(chan *nats.Msg, 64)
 	sub, err := k.conn.ChanSubscribe(bus.TokensChanged, notices)
@@ -71,7 +74,11 @@ func (k *Keeper) Run(ctx context.Context) error {
 	connected := k.conn.StatusChanged(nats.CONNECTED)
 	defer k.conn.RemoveStatusListener(connected)
 	for {
-		if err := k.refresh(ctx); err != nil && k.conn.IsConnected() && ctx.Err() == nil {
+		err := k.refresh(ctx)
+		if errors.Is(err, wire.ErrNewer) {
+			return err
+		}
+		if err != nil && k.conn.IsConnected() && ctx.Err() == nil {
 			k.log.Warn("keeping the tokens as last read", "error", err)
 		}
 		select {

@@ -1,32 +1,20 @@
 package access
 
 import (
+	"bytes"
 	"encoding/json"
 	"errors"
 	"testing"
 	"time"
 
 	"github.com/waygate/waygate/internal/admin"
-	"github.com/waygate/waygate/internal/bus"
-	"github.com/waygate/waygate/internal/hub/hubtest"
 	"github.com/waygate/waygate/internal/secret"
-	"github.com/waygate/waygate/internal/service"
-	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/proto"
 )
 
 func TestAVisitEndsWithItsTimeOrItsFormat(t *testing.T) {
-	hub, ctx := hubtest.Start(t), t.Context()
-	conn := hub.Connect(bus.Identity{Service: wire.FrontService, Instance: wire.DefaultInstance})
-	tokens, tokensErr := service.OpenBucket(ctx, conn, bus.TokenBucket.Name, hub.Logger)
-	sessions, sessionsErr := service.OpenBucket(ctx, conn, bus.SessionBucket.Name, hub.Logger)
-	if err := errors.Join(tokensErr, sessionsErr); err != nil {
-		t.Fatal(err)
-	}
-	keeper, err := NewKeeper(ctx, conn, tokens, true, hub.Logger)
-	if err != nil {
-		t.Fatal(err)
-	}
+	ctx := t.Context()
+	keeper, sessions := startKeeper(t)
 	visits := Visits{Keeper: keeper, Bucket: sessions}
 
 	// Both give admin elsewhere, and neither can be revoked.
@@ -61,6 +49,15 @@ func TestAVisitEndsWithItsTimeOrItsFormat(t *testing.T) {
 		}
 		if _, err := visits.Visitor(ctx, name); !errors.Is(err, c.want) {
 			t.Errorf("%s: got %v, want %v", name, err, c.want)
+		}
+
+		// Signing out removes only a visit that this release knows to be one.
+		if err := visits.End(ctx, name); err != nil {
+			t.Fatal(err)
+		}
+		entry, err := sessions.Get(ctx, visitKey(name))
+		if kept := err == nil && bytes.Equal(entry.Value(), value); kept != (c.want != nil) {
+			t.Errorf("%s: after signing out, kept is %t (%v)", name, kept, err)
 		}
 	}
 }

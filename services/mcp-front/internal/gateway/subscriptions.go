@@ -42,15 +42,17 @@ func subscriptionKey(caller access.Principal, session string) string {
 	return hex.EncodeToString(sum[:16])
 }
 
-// read calls use with the saved URIs, before any edit can follow.
+// read calls use with the saved URIs, before any edit can follow. An error is
+// worth another try, so a later release's value counts as no URIs.
 func (s *subscriptions) read(ctx context.Context, key string, use func(uris []string)) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	uris, err := s.load(ctx, key)
-	if err == nil {
-		use(uris)
+	if err != nil && !errors.Is(err, wire.ErrNewer) {
+		return err
 	}
-	return err
+	use(uris)
+	return nil
 }
 
 func (s *subscriptions) edit(ctx context.Context, key string, edit func([]string) []string) {

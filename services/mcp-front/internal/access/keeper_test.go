@@ -1,0 +1,56 @@
+package access
+
+import (
+	"errors"
+	"testing"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/waygate/waygate/internal/admin"
+	"github.com/waygate/waygate/internal/bus"
+	"github.com/waygate/waygate/internal/hub/hubtest"
+	"github.com/waygate/waygate/internal/service"
+	"github.com/waygate/waygate/internal/wire"
+	"github.com/waygate/waygate/proto"
+)
+
+// startKeeper returns an open keeper on a real hub, and the front's other bucket.
+func startKeeper(t *testing.T) (_ *Keeper, sessions jetstream.KeyValue) {
+	t.Helper()
+	hub, ctx := hubtest.Start(t), t.Context()
+	conn := hub.Connect(bus.Identity{Service: wire.FrontService, Instance: wire.DefaultInstance})
+	tokens, tokensErr := service.OpenBucket(ctx, conn, bus.TokenBucket.Name, hub.Logger)
+	sessions, sessionsErr := service.OpenBucket(ctx, conn, bus.SessionBucket.Name, hub.Logger)
+	if err := errors.Join(tokensErr, sessionsErr); err != nil {
+		t.Fatal(err)
+	}
+	keeper, err := NewKeeper(ctx, conn, tokens, true, hub.Logger)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return keeper, sessions
+}
+
+func TestTokensInANewerFormatAreNeverOverwritten(t *testing.T) {
+	const newer = `{"v":2,"tokens":[{"name":"phone","role":"read"}]}`
+	ctx := t.Context()
+	keeper, _ := startKeeper(t)
+	if _, err := keeper.bucket.PutString(ctx, tokensKey, newer); err != nil {
+		t.Fatal(err)
+	}
+
+	_, creating := keeper.Create(ctx, admin.Token{Name: "laptop", Role: proto.Read})
+	_, listing := keeper.List(ctx)
+	for what, err := range map[string]error{"create": creating, "list": listing, "revoke": keeper.Revoke(ctx, "phone")} {
+		if !errors.Is(err, wire.ErrNewer) {
+			t.Errorf("%s: got %v", what, err)
+		}
+	}
+	entry, err := keeper.bucket.Get(ctx, tokensKey)
+	if err != nil {
+		t.Fatal(err)
+	}
+	if string(entry.Value()) != newer {
+		t.Errorf("the bucket has %s", entry.Value())
+	}
+}
