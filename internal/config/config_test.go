@@ -94,6 +94,18 @@ func TestDotenvMistakesNameTheLineButNotTheValue(t *testing.T) {
 	}
 }
 
+func TestReferencesShareOneLimitInAFile(t *testing.T) {
+	const size = 1 << 10
+	fits := "A=" + strings.Repeat("a", size) + "\n" + strings.Repeat("B=$A\n", maxDotenvBytes/size)
+	if err := (Settings{}).fillFromFile(write(t, t.TempDir(), fits)); err != nil {
+		t.Error(err)
+	}
+	err := Settings{}.fillFromFile(write(t, t.TempDir(), fits+"C=$A"))
+	if err == nil || !strings.Contains(err.Error(), "the value of C grows past the limit") {
+		t.Errorf("got %v", err)
+	}
+}
+
 func FuzzDotenv(f *testing.F) {
 	f.Add("A=b # c\nB='d\ne'\nC=\"${A:-f}\\n$B\"")
 	f.Fuzz(func(t *testing.T, text string) {

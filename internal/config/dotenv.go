@@ -49,7 +49,7 @@ func (s Settings) read(path string) (Settings, error) {
 	if err != nil {
 		return nil, err
 	}
-	file := dotenv{outer: s, values: Settings{}}
+	file := &dotenv{outer: s, values: Settings{}}
 	for rest := text; rest != ""; {
 		used, err := file.readLine(rest)
 		if err != nil {
@@ -62,11 +62,15 @@ func (s Settings) read(path string) (Settings, error) {
 }
 
 // dotenv is a file that is being read. References are looked up in outer first.
-type dotenv struct{ outer, values Settings }
+type dotenv struct {
+	outer, values Settings
+	// substituted counts the bytes that references have stood for, in the whole file.
+	substituted int
+}
 
 // readLine reads the line that text starts with, and reports how many bytes it
 // took. A quoted value may run over several.
-func (d dotenv) readLine(text string) (used int, err error) {
+func (d *dotenv) readLine(text string) (used int, err error) {
 	line, _, _ := strings.Cut(text, "\n")
 	if content := strings.TrimSpace(line); content == "" || content[0] == '#' {
 		return min(len(line)+1, len(text)), nil
@@ -87,7 +91,7 @@ func (d dotenv) readLine(text string) (used int, err error) {
 	return start + used, nil
 }
 
-func (d dotenv) readValue(text string) (value string, used int, err error) {
+func (d *dotenv) readValue(text string) (value string, used int, err error) {
 	if match := quotedWindowsPath.FindStringSubmatch(text); match != nil {
 		return match[1], len(match[0]), nil
 	}
@@ -111,7 +115,7 @@ func (d dotenv) readValue(text string) (value string, used int, err error) {
 }
 
 // expand replaces the references and escapes that special finds.
-func (d dotenv) expand(value string, special *regexp.Regexp) (expanded string, err error) {
+func (d *dotenv) expand(value string, special *regexp.Regexp) (expanded string, err error) {
 	const fix = "for a plain $, put the value in single quotes"
 	expanded = special.ReplaceAllStringFunc(value, func(found string) string {
 		if plain, ok := escapes[found]; ok {
@@ -129,15 +133,16 @@ func (d dotenv) expand(value string, special *regexp.Regexp) (expanded string, e
 		if !set {
 			err = errors.New("has a $ before a name that is not set; " + fix)
 		}
+		if d.substituted += len(known); d.substituted > maxDotenvBytes {
+			err = fmt.Errorf("grows past the limit: the references in one file may stand for %d bytes", maxDotenvBytes)
+			return ""
+		}
 		return known
 	})
-	if len(expanded) > maxDotenvBytes {
-		return "", fmt.Errorf("grows past the limit of %d bytes", maxDotenvBytes)
-	}
 	return expanded, err
 }
 
-func (d dotenv) lookUp(name string) (value string, set bool) {
+func (d *dotenv) lookUp(name string) (value string, set bool) {
 	if value, set = d.outer[name]; !set {
 		value, set = d.values[name]
 	}
