@@ -148,10 +148,3 @@ func onlyFile(t testing.TB, dir, pattern string) string {
 	}
 	return found[0]
 }
-
-func check(t testing.TB, err error) {
-	t.Helper()
-	if err != nil {
-		t.Fatal(err)
-	}
-}

@@ -1,13 +1,18 @@
 package e2e
 
 import (
+	"archive/tar"
 	"bytes"
+	"compress/gzip"
 	"encoding/json"
+	"errors"
 	"log/slog"
 	"net/http"
+	"os"
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/fstest"
 
 	"github.com/nats-io/nats.go/jetstream"
 
@@ -16,8 +21,6 @@ import (
 	"github.com/waygate/waygate/internal/sim/minecraft"
 	"github.com/waygate/waygate/internal/sim/model"
 )
-
-func bearer(token string) []string { return []string{"Authorization", "Bearer " + token} }
 
 func blockAt(x int) minecraft.BlockPos {
 	return minecraft.BlockPos{Dimension: minecraft.Overworld, X: x, Y: 64}
@@ -155,4 +158,24 @@ func TestANewerFileIsRefusedAndKept(t *testing.T) {
 			})
 		}
 	})
+}
+
+func TestANewerArchiveIsRefusedAndKept(t *testing.T) {
+	const manifest = `{"v":999}`
+	var newer bytes.Buffer
+	zipped := gzip.NewWriter(&newer)
+	archive := tar.NewWriter(zipped)
+	check(t, archive.AddFS(fstest.MapFS{"waygate-backup.json": {Data: []byte(manifest)}}))
+	check(t, errors.Join(archive.Close(), zipped.Close()))
+
+	s := newSite(t)
+	s.Hub().Stop() // so that there is something to back up
+	path := filepath.Join(s.Dir, "later.tar.gz")
+	check(t, os.WriteFile(path, newer.Bytes(), 0o600))
+	for _, command := range []string{"restore", "backup"} {
+		s.Fails([]string{"newer", "upgrade Waygate"}, "waygate", command, path)
+	}
+	if readText(t, path) != newer.String() {
+		t.Error("the archive was changed")
+	}
 }

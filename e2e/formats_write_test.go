@@ -137,9 +137,7 @@ func playOneGoal(ctx context.Context, request model.Request) model.Reply {
 }
 
 func storeAnAvatar(a avatarSite) (gamePassword string) {
-	credential := a.Command("waygate", "avatars", "credential", "set", "alice", "anthropic")
-	credential.Stdin = strings.NewReader(model.Key)
-	check(a.T, credential.Run())
+	a.storeCredential("waygate", "alice")
 	a.Waygate("avatars", "budget", "alice", "7.50")
 	a.Waygate("avatars", "invite", "bob")
 	a.Waygate("avatars", "suspend", "bob")

@@ -18,7 +18,6 @@ import (
 	"github.com/waygate/waygate/internal/sim/model"
 	"github.com/waygate/waygate/internal/sim/osrs"
 	"github.com/waygate/waygate/internal/sim/osrsweb"
-	"github.com/waygate/waygate/internal/sim/rsworld"
 	"github.com/waygate/waygate/internal/testenv"
 )
 
@@ -31,8 +30,7 @@ type homelab struct {
 	link          *harness.Program
 	creative      *minecraft.Server
 	creativeAgent *harness.Program
-	runner        *site
-	world         *rsworld.World
+	runner        avatarSite
 }
 
 func startHomelab(t *testing.T) *homelab {
@@ -62,7 +60,7 @@ func startHomelab(t *testing.T) *homelab {
 	}
 	startCreative("mc-rcon")
 	lab.creativeAgent = startCreative("mc-chat-agent")
-	lab.startRunner(t)
+	lab.startRunner()
 	p.start(lab.site)
 	return lab
 }
@@ -75,7 +73,7 @@ func (lab *homelab) playOSRS() {
 	lab.runeLite.Login(player)
 	lab.runeLite.OpenBank()
 	lab.waitForRoute("/osrs/bank", "Abyssal whip")
-	lab.Waygate("call", "osrs_bank_snapshot")
+	lab.waitForCall("Abyssal whip", "osrs_bank_snapshot") // on a starved machine, the spoke can seem offline just after a first login
 	lab.prometheus.waitFor(`waygate_osrs_xp{skill="fishing"}`)
 	lab.runeLite.Play(func(p *osrs.Player) { p.XP["Fishing"] += 1234 })
 	lab.prometheus.waitFor(`delta(waygate_osrs_xp{skill="fishing"}[1h]) > 0`)
@@ -112,7 +110,7 @@ func TestEveryPanelAndAlertHasDataFromAWorkingWaygate(t *testing.T) {
 	lab.runeLite.Close()
 	lab.link.Stop()
 	lab.game.Stop()
-	lab.world.Close()
+	lab.runner.world.Close()
 	const gone = `waygate_osrs_links == 0 and on () waygate_spoke_state{state="degraded", game="mc"}`
 	p.waitForAlerts(gone, append(broken, "WaygateGameUnreachable", "WaygateAvatarsHeldUp")...)
 	checkAlertsReadRealMetrics(t, p)

@@ -75,10 +75,8 @@ func TestAFriendsLinkDeliversWhatItSawWhileTheHubWasDown(t *testing.T) {
 	hub := s.Up()
 	game, settings := startRuneLite(t)
 	link := s.joined("osrs-link", "--owner", "alice").with(settings)
-	bearer := func(owner string) []string {
-		return []string{"Authorization", "Bearer " + s.Waygate("token", "create", owner, "--role", "read", "--owner", owner)}
-	}
-	alice, bob := bearer("alice"), bearer("bob")
+	alice := bearer(s.Waygate("token", "create", "alice", "--role", "read", "--owner", "alice"))
+	bob := bearer(s.Waygate("token", "create", "bob", "--role", "read", "--owner", "bob"))
 	hub.Stop()
 
 	game.Login(osrs.NewPlayer("Alice A"))

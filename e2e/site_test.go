@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"os"
 	"testing"
 
 	"github.com/waygate/waygate/e2e/internal/harness"
@@ -22,3 +23,19 @@ func (s *site) joined(service string, flags ...string) *site {
 }
 
 func openChromium(s *site) *tab { return &tab{harness.OpenChromium(s.T, s.URL(""))} }
+
+func check(t testing.TB, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func bearer(token string) []string { return []string{"Authorization", "Bearer " + token} }
+
+func readText(t testing.TB, path string) string {
+	t.Helper()
+	data, err := os.ReadFile(path)
+	check(t, err)
+	return string(data)
+}

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/waygate/waygate/e2e/internal/harness"
 	"github.com/waygate/waygate/internal/sim/model"
 	"github.com/waygate/waygate/internal/sim/rssdk"
 	"github.com/waygate/waygate/internal/testenv"
@@ -76,7 +77,7 @@ func (s *stack) rsbotWithItsOwnWorld(t *testing.T) {
 	check(t, rssdk.Install(filepath.Join(s.dir, "rs-sdk")))
 	s.run(t, s.dir, nil, "chown", "-R", sdkOwner, "rs-sdk")
 	s.configureAvatars(t, "RSSDK_DIR=./rs-sdk")
-	contains(t, s.runner(t, "doctor"), "set RSBOT_USER="+sdkOwner)
+	harness.Contains(t, s.runner(t, "doctor"), "set RSBOT_USER="+sdkOwner)
 
 	s.configureAvatars(t, "RSSDK_DIR=./rs-sdk", "RSBOT_USER="+sdkOwner)
 	s.up(t)
@@ -89,7 +90,7 @@ func (s *stack) rsbotWithItsOwnWorld(t *testing.T) {
 	s.waitForTargets(t, 6)
 
 	check(t, os.WriteFile(filepath.Join(s.dir, "key.txt"), []byte(model.Key+"\n"), 0o600))
-	contains(t, s.followManual(t, "avatars invite"), "ok    sandbox", portalURL+"/", "Stored the anthropic credential")
+	harness.Contains(t, s.followManual(t, "avatars invite"), "ok    sandbox", portalURL+"/", "Stored the anthropic credential")
 }
 
 func (s *stack) avatarTakesATurn(t *testing.T) {
@@ -110,10 +111,10 @@ func (s *stack) sandboxNeedsEachOption(t *testing.T) {
 	for lacking, left := range map[string]string{"seccomp": "systempaths", "systempaths": "seccomp"} {
 		text := fmt.Sprintf("services:\n  rsbot-runner:\n    security_opt: !override [no-new-privileges:true, %s=unconfined]\n", left)
 		check(t, os.WriteFile(override, []byte(text), 0o600))
-		contains(t, s.runner(t, "doctor"), "cannot make the sandbox", "security_opt "+lacking+"=unconfined")
+		harness.Contains(t, s.runner(t, "doctor"), "cannot make the sandbox", "security_opt "+lacking+"=unconfined")
 	}
 	merged := s.compose(t, "--file", "docker-compose.yml", "--file", "deploy/compose/apparmor.yml", "config", "rsbot-runner")
-	contains(t, merged, "apparmor=unconfined", "seccomp=unconfined", "systempaths=unconfined")
+	harness.Contains(t, merged, "apparmor=unconfined", "seccomp=unconfined", "systempaths=unconfined")
 }
 
 func (s *stack) avatarsAreRestored(t *testing.T) {
@@ -123,7 +124,7 @@ func (s *stack) avatarsAreRestored(t *testing.T) {
 
 	s.followManual(t, "avatars import")
 	s.waitForAnswer(t, "rsbot_avatar_status", alder, `"goal":"Cut ten logs"`)
-	contains(t, s.runner(t, "doctor"), "the key file opens whatever it holds")
+	harness.Contains(t, s.runner(t, "doctor"), "the key file opens whatever it holds")
 
 	s.followManual(t, "forget rsbot")
 	s.docker(t, "rm", "--force", "world")

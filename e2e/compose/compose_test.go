@@ -11,6 +11,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/waygate/waygate/e2e/internal/harness"
 	"github.com/waygate/waygate/internal/testenv"
 )
 
@@ -125,9 +126,9 @@ func (s *stack) commandLine(t *testing.T) {
 	if _, err := s.tryCall(t, frontURL, s.readToken, "hub_status", `{}`); err != nil {
 		t.Errorf("a token from the CLI: %v", err)
 	}
-	contains(t, s.waygate(t, "call", "hub_status"), "osrs-state", "mc-chat-agent")
-	contains(t, s.waygate(t, "join", "osrs-link"), "@127.0.0.1:8772/")
-	contains(t, s.waygate(t, "doctor"), "ok    hub: running", "tools are listed")
+	harness.Contains(t, s.waygate(t, "call", "hub_status"), "osrs-state", "mc-chat-agent")
+	harness.Contains(t, s.waygate(t, "join", "osrs-link"), "@127.0.0.1:8772/")
+	harness.Contains(t, s.waygate(t, "doctor"), "ok    hub: running", "tools are listed")
 
 	// Secrets are replaced as the docs say.
 	s.waygate(t, "token", "revoke", "admin")
@@ -151,7 +152,7 @@ func (s *stack) hasItsData(t *testing.T) {
 	s.waitForAnswer(t, "mc_read_memory", `{}`, note)
 	memory, err := s.tryCall(t, frontURL, s.readToken, "mc_read_memory", `{}`)
 	check(t, err)
-	contains(t, memory, privateNote)
+	harness.Contains(t, memory, privateNote)
 }
 
 func (s *stack) downAndUp(t *testing.T) {
@@ -180,7 +181,7 @@ func (s *stack) backupAndRestore(t *testing.T) {
 	archive := []byte(s.compose(t, "run", "--rm", "-T", "waygate", "backup", "-"))
 	restore := []string{"run", "--rm", "-T", "restore", "-"}
 	_, refusal, _ := s.try(t, s.dir, archive, "docker-compose", restore...)
-	contains(t, refusal, "stop it with `docker compose down`")
+	harness.Contains(t, refusal, "stop it with `docker compose down`")
 
 	s.compose(t, "--profile", "commands", "down", "--volumes")
 	if left := s.docker(t, "volume", "ls", "--quiet", "--filter", "name=waygate"); left != "" {
@@ -193,7 +194,7 @@ func (s *stack) backupAndRestore(t *testing.T) {
 	s.waitForAnswer(t, "mc_remember", `{"content":"The memory can still be written."}`, `"shared":true`)
 	s.token, s.grafanaPassword = s.secrets(t)
 	s.waitForGrafana(t)
-	contains(t, s.waygate(t, "token", "list"), "admin ", "admin-2 ")
+	harness.Contains(t, s.waygate(t, "token", "list"), "admin ", "admin-2 ")
 }
 
 // upgradeAndOpen makes two changes at once, since each replaces the hub.
@@ -215,7 +216,7 @@ func (s *stack) upgradeAndOpen(t *testing.T) {
 
 	login := regexp.MustCompile(`tls://\S+@` + lanAddr + `:18772/\w+`).FindString(s.waygate(t, "join", "mc-rcon", "--instance", "far"))
 	report, _, _ := s.try(t, "", nil, "docker", "run", "--rm", "--network", "host", "--env", "NATS_URL="+login, "waygate:local", "mc-rcon", "doctor")
-	contains(t, report, "ok    hub: connected to tls://"+lanAddr)
+	harness.Contains(t, report, "ok    hub: connected to tls://"+lanAddr)
 
 	for secret, owner := range map[string]string{"RCON_PASSWORD=rcon-secret": "mc-rcon", "ANTHROPIC_API_KEY=model-secret": "mc-chat-agent"} {
 		for name := range services {
@@ -236,7 +237,7 @@ func (s *stack) demo(t *testing.T) {
 	})
 	answer, err := s.tryCall(t, welcome[1], welcome[2], "mc_run_command", listCommand)
 	check(t, err)
-	contains(t, answer, "players online")
+	harness.Contains(t, answer, "players online")
 	s.runsAs(t, "demo", "1000:1000")
 	if running := s.compose(t, "ps", "--services"); running != "demo\n" {
 		t.Errorf("the demo should run alone, not with:\n%s", running)

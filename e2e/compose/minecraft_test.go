@@ -10,6 +10,7 @@ import (
 	"syscall"
 	"testing"
 
+	"github.com/waygate/waygate/e2e/internal/harness"
 	"github.com/waygate/waygate/internal/testenv"
 )
 
@@ -41,7 +42,7 @@ func (s *stack) serverOnTheHost(t *testing.T) {
 	s.waitForAnswer(t, "mc_run_command", listCommand, "online: Alex")
 	s.waitForAnswer(t, "mc_recent_log", `{}`, "Alex joined the game")
 	s.runsAs(t, "mc-rcon", "1234:1235")
-	contains(t, s.compose(t, "run", "--rm", "--no-deps", "mc-rcon", "doctor"), "/minecraft/world/generated is writable")
+	harness.Contains(t, s.compose(t, "run", "--rm", "--no-deps", "mc-rcon", "doctor"), "/minecraft/world/generated is writable")
 
 	s.waitForAnswer(t, "mc_read_memory", `{}`, note)
 	s.waitForAnswer(t, "mc_remember", `{"scope":"server","content":"Alex likes boats."}`, "")

@@ -206,12 +206,3 @@ func (s *stack) runsAs(t *testing.T, service, want string) {
 		t.Errorf("%s runs as %s with capabilities %s; want %s with none", service, user, match[3], want)
 	}
 }
-
-func contains(t *testing.T, text string, parts ...string) {
-	t.Helper()
-	for _, part := range parts {
-		if !strings.Contains(text, part) {
-			t.Errorf("want %q in:\n%.3000s", part, text)
-		}
-	}
-}

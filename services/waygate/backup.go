@@ -63,6 +63,9 @@ func writeBackup(ctx context.Context, p *process.Process, name string) (manifest
 	if info, err := os.Stat(path); err == nil && !info.Mode().IsRegular() {
 		return manifest, fmt.Errorf("%s is not a file: give a file's name, or - for standard output", name)
 	}
+	if err := backup.CheckReplaceable(path); err != nil {
+		return manifest, err
+	}
 	// An earlier archive of that name stays until the new one is whole.
 	partial, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".*.partial")
 	if err != nil {

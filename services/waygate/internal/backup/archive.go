@@ -110,6 +110,27 @@ func unpack(ctx context.Context, r io.Reader, dir string) (Manifest, error) {
 	return manifest, fmt.Errorf("the archive is damaged or incomplete (%w): copy it again, or use another", err)
 }
 
+// CheckReplaceable refuses a file that is a later release's archive.
+func CheckReplaceable(path string) error {
+	if _, err := manifestOf(path); errors.Is(err, wire.ErrNewer) {
+		return fmt.Errorf("%s is an archive in a newer format, so it stays: give another name, or upgrade Waygate", path)
+	}
+	return nil
+}
+
+func manifestOf(path string) (Manifest, error) {
+	file, err := os.Open(path)
+	if err != nil {
+		return Manifest{}, err
+	}
+	defer file.Close()
+	zipped, err := gzip.NewReader(file)
+	if err != nil {
+		return Manifest{}, err
+	}
+	return readManifest(tar.NewReader(zipped))
+}
+
 func readManifest(archive *tar.Reader) (manifest Manifest, err error) {
 	header, err := archive.Next()
 	if err != nil {

@@ -24,6 +24,8 @@ import (
 	"github.com/waygate/waygate/internal/hub"
 	"github.com/waygate/waygate/internal/hub/hubtest"
 	"github.com/waygate/waygate/internal/process"
+	"github.com/waygate/waygate/internal/testenv"
+	"github.com/waygate/waygate/internal/wire"
 )
 
 // tree is files' contents by name.
@@ -155,6 +157,24 @@ func TestAFailedRestoreChangesNothing(t *testing.T) {
 			}
 			before.check(t, dir)
 		})
+	}
+}
+
+func TestNewerDataNeverReachesTheOperatorsOwnServer(t *testing.T) {
+	p := at(t.TempDir())
+	p.Settings["NATS_URL"] = "nats://" + testenv.FreeAddr(t) // nothing listens, so dialling would give another error
+	archive := tree{"data/waygate.json": `{"v":2}`}.archive(`{"v":1,"streams":["KV_tokens"]}`)
+	if _, err := Restore(t.Context(), p, bytes.NewReader(archive)); !errors.Is(err, wire.ErrNewer) {
+		t.Errorf("got %v", err)
+	}
+}
+
+func TestOnlyANewerArchiveMayNotBeReplaced(t *testing.T) {
+	dir := tree{"newer": string(tree{}.archive(`{"v":2}`)), "current": string(tree{}.archive(`{"v":1}`)), "empty": ""}.write(t)
+	for _, name := range []string{"newer", "current", "empty", "missing"} {
+		if err := CheckReplaceable(filepath.Join(dir, name)); (err != nil) != (name == "newer") {
+			t.Errorf("%s: got %v", name, err)
+		}
 	}
 }
 

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"log/slog"
 	"os"
 	"path/filepath"
 	"slices"
@@ -72,6 +73,9 @@ func prepare(ctx context.Context, p *process.Process, archive io.Reader, work st
 	}
 	streams := filepath.Join(work, streamsPart)
 	if usesOwnServer(p.Settings) {
+		if err := checkFormats(filepath.Join(work, dataPart), p.Logger); err != nil {
+			return manifest, err
+		}
 		return manifest, loadOnOwnServer(ctx, p.Settings, streams, manifest.Streams)
 	}
 	store, err := hub.OpenStore(filepath.Join(work, dataPart), p.Logger)
@@ -83,6 +87,17 @@ func prepare(ctx context.Context, p *process.Process, archive io.Reader, work st
 		return manifest, err
 	}
 	return manifest, store.KeepSize(ctx)
+}
+
+// checkFormats refuses the data of a later release's hub, which a server of the
+// operator's would take without a word. Opening a store is what checks its files.
+func checkFormats(staged string, logger *slog.Logger) error {
+	store, err := hub.OpenStore(staged, logger)
+	if err != nil {
+		return err
+	}
+	store.Close()
+	return os.RemoveAll(filepath.Join(staged, hub.StreamsDir))
 }
 
 // loadOnOwnServer only adds streams, since a server has nowhere to set old ones aside.
