@@ -23,6 +23,7 @@ import (
 	"github.com/waygate/waygate/internal/atomicfile"
 	"github.com/waygate/waygate/internal/bus"
 	"github.com/waygate/waygate/internal/hub"
+	"github.com/waygate/waygate/internal/pause"
 	"github.com/waygate/waygate/internal/process"
 	"github.com/waygate/waygate/internal/wire"
 )
@@ -78,10 +79,8 @@ func dialOperator(ctx context.Context, dataDir string) (operator, error) {
 		if err == nil {
 			return op, nil
 		}
-		select {
-		case <-ctx.Done():
+		if pause.For(ctx, 100*time.Millisecond) != nil {
 			return op, fmt.Errorf("the hub has not started (%w); `docker compose logs hub` says why", err)
-		case <-time.After(100 * time.Millisecond):
 		}
 	}
 }

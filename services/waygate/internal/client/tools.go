@@ -26,7 +26,8 @@ func (c *Client) Tools(ctx context.Context) ([]Tool, json.RawMessage, error) {
 		return nil, nil, err
 	}
 	var tools []Tool
-	return tools, list.Tools, json.Unmarshal(list.Tools, &tools)
+	err := json.Unmarshal(list.Tools, &tools)
+	return tools, list.Tools, err
 }
 
 // Call calls a tool. A result that is marked as an error is returned as one.
