@@ -51,7 +51,9 @@ type front struct{ baseURL, token string }
 func New(locate Locator, game string) *Client {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.DialContext = (&net.Dialer{Timeout: 5 * time.Second}).DialContext
-	transport.IdleConnTimeout = time.Minute // under the front's, so that a call never meets a closing connection
+	// A kept connection may be to a front that has died. A call on it would have an
+	// unknown outcome, where a new connection is refused and can be tried again.
+	transport.DisableKeepAlives = true
 	return &Client{locate: locate, patience: wire.MaxTimeout + time.Minute, route: strings.TrimSuffix("/mcp/"+game, "/"), http: http.Client{
 		Transport: transport,
 		// A redirect would turn the POST into a GET.
