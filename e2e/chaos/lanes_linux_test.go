@@ -50,7 +50,7 @@ func (s *site) newLanes() []lane {
 		s.commands("survival", survival, first, statelessRevision),
 		s.commands("survival-session", survival, last, sessionRevision),
 		s.commands("creative", creative, last, statelessRevision),
-		s.questions(), s.notes(first), s.observations(last), s.tokens(),
+		s.questions(), s.notes(first), s.observations(last), s.tokens(), s.history(first),
 	}
 	if s.avatars != nil {
 		lanes = append(lanes, s.avatarLanes(first)...)
@@ -65,6 +65,19 @@ func (s *site) commands(name, server string, f front, revision string) lane {
 		do: func(_ context.Context, id string) operation {
 			op := operation{write: true, want: marked(server, id), deadline: time.Now().Add(commandLimit)}
 			op.outcome, op.answer = c.call("mc_run_command", fmt.Sprintf(`{"instance":%q,"command":"mark %s"}`, server, id))
+			return op
+		},
+	}
+}
+
+// history reads the end of the audit log, which the other lanes keep writing.
+func (s *site) history(f front) lane {
+	c := s.newClient(f, statelessRevision)
+	return lane{
+		name: "history", needs: []string{hub, f.name}, every: 750 * time.Millisecond, atOnce: 16,
+		do: func(context.Context, string) operation {
+			op := operation{want: `"caller"`}
+			op.outcome, op.answer = c.call("hub_audit_log", `{"limit":5}`)
 			return op
 		},
 	}

@@ -100,6 +100,11 @@ func AwaitSubscriptions(conn *nats.Conn) {
 	}
 }
 
+// OpenStream returns a stream, with its present state in CachedInfo.
+func OpenStream(ctx context.Context, js jetstream.JetStream, name string) (jetstream.Stream, error) {
+	return Insist(ctx, js.Conn(), func(ctx context.Context) (jetstream.Stream, error) { return js.Stream(ctx, name) })
+}
+
 // Store publishes to a stream, and returns once the message is on the hub's disk.
 func Store(ctx context.Context, js jetstream.JetStream, subject string, body []byte, options ...jetstream.PublishOpt) error {
 	_, err := Await(ctx, js.Conn(), StoreTimeout, func(ctx context.Context) (*jetstream.PubAck, error) {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/waygate/waygate/internal/wire"
@@ -32,11 +33,11 @@ type TailQuery struct {
 // Tail returns the last messages that match a query, oldest first, and whether
 // there are older ones. It needs the front's permissions.
 func Tail(ctx context.Context, js jetstream.JetStream, query TailQuery) (page []Stored, more bool, err error) {
-	stream, err := js.Stream(ctx, query.Stream)
+	stream, err := OpenStream(ctx, js, query.Stream)
 	if err != nil {
 		return nil, false, fmt.Errorf("open %s: %w", query.Stream, err)
 	}
-	t := tail{stream: stream, filter: query.Filter}
+	t := tail{conn: js.Conn(), stream: stream, filter: query.Filter}
 	state := stream.CachedInfo().State
 	first, end := max(state.FirstSeq, 1), state.LastSeq+1
 	if query.Before != 0 {
@@ -60,6 +61,7 @@ func Tail(ctx context.Context, js jetstream.JetStream, query TailQuery) (page []
 // tail reads a stream backwards, which JetStream cannot: it can only count the
 // matches that follow a sequence, as the pending messages of a consumer.
 type tail struct {
+	conn   *nats.Conn
 	stream jetstream.Stream
 	filter string
 }
@@ -150,9 +152,12 @@ func fetch(ctx context.Context, consumer jetstream.Consumer, most int) (msgs []j
 }
 
 func (t tail) withConsumer(ctx context.Context, start uint64, use func(jetstream.Consumer) error) error {
-	consumer, err := t.stream.CreateConsumer(ctx, jetstream.ConsumerConfig{
-		FilterSubject: t.filter, DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: start,
-		AckPolicy: jetstream.AckNonePolicy, MemoryStorage: true, Replicas: 1, InactiveThreshold: 30 * time.Second,
+	// Each request makes a consumer of its own. One that is not used expires.
+	consumer, err := Insist(ctx, t.conn, func(ctx context.Context) (jetstream.Consumer, error) {
+		return t.stream.CreateConsumer(ctx, jetstream.ConsumerConfig{
+			FilterSubject: t.filter, DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: start,
+			AckPolicy: jetstream.AckNonePolicy, MemoryStorage: true, Replicas: 1, InactiveThreshold: 30 * time.Second,
+		})
 	})
 	if err != nil {
 		return fmt.Errorf("read %s: %w", t.stream.CachedInfo().Config.Name, err)

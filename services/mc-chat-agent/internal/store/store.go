@@ -53,9 +53,7 @@ func (s *Store) Now(ctx context.Context) (time.Time, error) {
 }
 
 func (s *Store) stream(ctx context.Context) (jetstream.Stream, error) {
-	return bus.Insist(ctx, s.js.Conn(), func(ctx context.Context) (jetstream.Stream, error) {
-		return s.js.Stream(ctx, bus.Bucket{Name: s.bucket.Bucket()}.Stream())
-	})
+	return bus.OpenStream(ctx, s.js, bus.Bucket{Name: s.bucket.Bucket()}.Stream())
 }
 
 type document[T any] struct {

@@ -92,7 +92,7 @@ func (d Desk) forget(ctx context.Context, retired admin.Instance) (admin.None, e
 func (d Desk) purge(ctx context.Context, retired admin.Instance) error {
 	js, _ := jetstream.New(d.Conn) // only options can make it fail
 	for name, family := range map[string]wire.Family{bus.StateStream: wire.States, bus.CatalogStream: wire.Catalog} {
-		stream, err := js.Stream(ctx, name)
+		stream, err := bus.OpenStream(ctx, js, name)
 		if err == nil {
 			err = stream.Purge(ctx, jetstream.WithPurgeSubject(family.Subject(retired.Game, retired.Instance, "*")))
 		}
