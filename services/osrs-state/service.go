@@ -110,7 +110,7 @@ func receive(ctx context.Context, accounts *tracker.Tracker, msg *nats.Msg) {
 func status(accounts *tracker.Tracker) (spoke.Health, string) {
 	if len(accounts.List("")) == 0 {
 		return spoke.NeedsSetup, "No account has been seen. Log in to RuneLite with the MCP Server plugin enabled (docs/osrs.md). " +
-			"Prices, quests and hiscores work already."
+			"Prices, quests and hiscores need no account."
 	}
 	if client := accounts.Client(account.Key{}); len(client.Problems) > 0 {
 		return spoke.Degraded, "Part of the game cannot be read. client_status says which."

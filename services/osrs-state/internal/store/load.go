@@ -32,12 +32,12 @@ type Saved struct {
 func (s *Store) Load(ctx context.Context) (*Contents, error) {
 	c := &Contents{Accounts: map[account.Key]*Saved{}, Plugins: map[string]Plugin{}}
 	err := s.each(ctx, ">", func(entry jetstream.KeyValueEntry) error {
-		data, err := decode(entry)
+		stored, err := decode(entry)
 		if errors.Is(err, errNewer) {
 			return err
 		}
 		s.revisions[entry.Key()] = entry.Revision()
-		if err != nil || c.add(strings.Split(entry.Key(), "."), data) != nil {
+		if err != nil || c.add(strings.Split(entry.Key(), "."), stored.Data) != nil {
 			c.Damaged = append(c.Damaged, entry.Key())
 		}
 		return nil
@@ -45,6 +45,7 @@ func (s *Store) Load(ctx context.Context) (*Contents, error) {
 	for _, saved := range c.Accounts {
 		saved.catchUp()
 	}
+	s.stale = s.stale && err != nil
 	return c, err
 }
 

@@ -12,6 +12,7 @@ package store
 import (
 	"cmp"
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
 	"strings"
@@ -31,9 +32,11 @@ const (
 	noOwner = "_"
 )
 
-type envelope[T any] struct {
+type envelope struct {
 	Version int `json:"version"`
-	Data    T   `json:"data"`
+	// Writer tells a store's own values from those of another process.
+	Writer string         `json:"writer"`
+	Data   jsontext.Value `json:"data"`
 }
 
 // Head is what changes with time alone, and is therefore saved less often.
@@ -57,31 +60,34 @@ type Plugin struct {
 type Store struct {
 	bucket    jetstream.KeyValue
 	revisions map[string]uint64 // of each key, as last read or written
+	writer    string
+	stale     bool
 }
 
 // New returns a store in bucket.
 func New(bucket jetstream.KeyValue) *Store {
-	return &Store{bucket: bucket, revisions: map[string]uint64{}}
+	return &Store{bucket: bucket, revisions: map[string]uint64{}, writer: rand.Text()}
 }
+
+// Stale reports whether another process has been found to have written since
+// Load, as one may while this one is frozen or cut off. Puts fail until the next Load.
+func (s *Store) Stale() bool { return s.stale }
 
 func prefix(key account.Key) string {
 	return "account." + cmp.Or(key.Owner, noOwner) + "." + strings.ReplaceAll(key.Name, " ", "_") + "." + key.Mode + "."
 }
 
-func encode[T any](data T) ([]byte, error) {
-	return json.Marshal(envelope[T]{Version: version, Data: data})
-}
+var (
+	errNewer = errors.New("upgrade Waygate")
+	errStale = errors.New("another osrs-state has stored accounts meanwhile, which this one must read first")
+)
 
-var errNewer = errors.New("upgrade Waygate")
-
-// decode returns the data of a stored value.
-func decode(entry jetstream.KeyValueEntry) (jsontext.Value, error) {
-	var stored envelope[jsontext.Value]
-	err := json.Unmarshal(entry.Value(), &stored)
+func decode(entry jetstream.KeyValueEntry) (stored envelope, err error) {
+	err = json.Unmarshal(entry.Value(), &stored)
 	if stored.Version > version {
-		return nil, fmt.Errorf("the stored OSRS accounts are in format %d, and this Waygate knows only %d; %w", stored.Version, version, errNewer)
+		return stored, fmt.Errorf("the stored OSRS accounts are in format %d, and this Waygate knows only %d; %w", stored.Version, version, errNewer)
 	}
-	return stored.Data, err
+	return stored, err
 }
 
 // EncodedPart is a part that is ready to be put.
@@ -89,7 +95,7 @@ type EncodedPart []byte
 
 // EncodePart fails for a part that merging has grown beyond all reason.
 func EncodePart(part plugin.Part, record account.Record) (EncodedPart, error) {
-	data, err := encode(record)
+	data, err := json.Marshal(record)
 	if limit := 2 * part.MaxBytes(); len(data) > limit {
 		return nil, fmt.Errorf("with what is remembered, it would take more than %d KiB to store; forget_account starts the account afresh", limit>>10)
 	}
@@ -98,7 +104,7 @@ func EncodePart(part plugin.Part, record account.Record) (EncodedPart, error) {
 
 // PutPart saves one part of an account.
 func (s *Store) PutPart(ctx context.Context, key account.Key, part plugin.Part, data EncodedPart) error {
-	return s.putBytes(ctx, prefix(key)+"part."+string(part), data)
+	return s.put(ctx, prefix(key)+"part."+string(part), jsontext.Value(data))
 }
 
 // PutHead saves the head of an account.
@@ -119,18 +125,14 @@ func (s *Store) PutPlugin(ctx context.Context, owner string, p Plugin) error {
 }
 
 func (s *Store) put(ctx context.Context, key string, value any) error {
-	data, err := encode(value)
+	data, err := json.Marshal(value)
+	if err == nil {
+		data, err = json.Marshal(envelope{Version: version, Writer: s.writer, Data: data})
+	}
 	if err != nil {
 		return err
 	}
-	return s.putBytes(ctx, key, data)
-}
-
-func (s *Store) putBytes(ctx context.Context, key string, data []byte) error {
-	revision, err := s.bucket.Update(ctx, key, data, s.revisions[key])
-	if errors.Is(err, jetstream.ErrKeyExists) {
-		revision, err = s.replaceUnseen(ctx, key, data)
-	}
+	revision, err := s.replace(ctx, key, data)
 	if err != nil {
 		return fmt.Errorf("save to the hub's storage: %w", err)
 	}
@@ -138,20 +140,28 @@ func (s *Store) putBytes(ctx context.Context, key string, data []byte) error {
 	return nil
 }
 
-// replaceUnseen writes over a value that this store does not know. It may be its own,
-// whose confirmation was lost, or that of a later release which took over while
-// this process was frozen or cut off.
-func (s *Store) replaceUnseen(ctx context.Context, key string, data []byte) (revision uint64, err error) {
+// replace writes only over a value that this store has read or written.
+func (s *Store) replace(ctx context.Context, key string, data []byte) (revision uint64, err error) {
+	if s.stale {
+		return 0, errStale
+	}
+	if revision, err = s.bucket.Update(ctx, key, data, s.revisions[key]); !errors.Is(err, jetstream.ErrKeyExists) {
+		return revision, err
+	}
 	entry, err := s.bucket.Get(ctx, key)
 	if errors.Is(err, jetstream.ErrKeyNotFound) {
 		return s.bucket.Create(ctx, key, data)
 	} else if err != nil {
 		return 0, err
 	}
-	if _, err := decode(entry); errors.Is(err, errNewer) {
+	switch stored, err := decode(entry); {
+	case errors.Is(err, errNewer):
 		return 0, err
+	case stored.Writer != s.writer:
+		s.stale = true
+		return 0, errStale
 	}
-	return s.bucket.Update(ctx, key, data, entry.Revision())
+	return s.bucket.Update(ctx, key, data, entry.Revision()) // the confirmation of that one was lost
 }
 
 // Delete removes an account and its history.

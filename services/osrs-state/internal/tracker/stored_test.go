@@ -2,6 +2,7 @@ package tracker_test
 
 import (
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -34,11 +35,54 @@ func TestDamagedRecordIsSkippedAndReplaced(t *testing.T) {
 	if view, _ := r.find(); view.Bank != nil || view.State == nil {
 		t.Errorf("got the bank %v and the state %v", view.Bank, view.State)
 	}
-	r.putBank(damaged) // a revision that the tracker does not know, as after a lost confirmation
 	ack := r.send(r.bank())
 	r.crash()
 	if view, _ := r.find(); ack.Error != "" || view.Bank == nil {
 		t.Errorf("got %+v, and the bank %v", ack, view.Bank)
+	}
+}
+
+func (r *rig) boss(name string) report.Observation {
+	return r.observe(plugin.PartKills, fmt.Sprintf(`{"bosses":[{"name":%q,"kills":1}]}`, name))
+}
+
+func (r *rig) storedBosses() (names []string) {
+	r.crash()
+	view, _ := r.find()
+	for _, boss := range view.Kills.Value.Bosses {
+		names = append(names, boss.Name)
+	}
+	slices.Sort(names)
+	return names
+}
+
+func TestAProcessThatWasAwayKeepsWhatItsStandInStored(t *testing.T) {
+	r := newRig(t)
+	r.send(r.boss("Obor"))
+	away := r.Tracker
+	r.crash()
+	r.send(r.boss("Vorkath"))
+
+	r.Tracker = away
+	late := r.boss("Zulrah")
+	if ack := r.send(late); !strings.Contains(ack.Error, "another osrs-state") {
+		t.Errorf("a write from old memory got %+v", ack)
+	}
+	r.pass(time.Second)
+	ack := r.send(late)
+	if got := fmt.Sprint(r.storedBosses()); ack.Error != "" || got != "[Obor Vorkath Zulrah]" {
+		t.Errorf("got %+v, and the bosses %s", ack, got)
+	}
+}
+
+func TestAWriteWhoseConfirmationWasLostIsWrittenOver(t *testing.T) {
+	r := newRig(t)
+	r.bucket.mute = true
+	unconfirmed := r.send(r.boss("Obor"))
+	r.bucket.mute = false
+	ack := r.send(r.boss("Vorkath"))
+	if got := fmt.Sprint(r.storedBosses()); unconfirmed.Error == "" || ack.Error != "" || got != "[Obor Vorkath]" {
+		t.Errorf("got %+v, then %+v, and the bosses %s", unconfirmed, ack, got)
 	}
 }
 

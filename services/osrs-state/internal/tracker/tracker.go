@@ -75,22 +75,34 @@ func Open(ctx context.Context, cfg Config) (*Tracker, error) {
 	if cfg.Now == nil {
 		cfg.Now = time.Now
 	}
-	contents, err := cfg.Store.Load(ctx)
-	if err != nil {
+	t := &Tracker{cfg: cfg, links: map[linkKey]linkState{}}
+	if err := t.load(ctx); err != nil {
 		return nil, err
 	}
-	for _, key := range contents.Damaged {
-		cfg.Logger.Warn("skipped a damaged record; the next observation replaces it", "key", key)
+	return t, nil
+}
+
+// load replaces all that is remembered with what is stored.
+func (t *Tracker) load(ctx context.Context) error {
+	contents, err := t.cfg.Store.Load(ctx)
+	if err != nil {
+		return err
 	}
-	t := &Tracker{cfg: cfg, accounts: map[account.Key]*tracked{}, links: map[linkKey]linkState{}, plugins: contents.Plugins}
+	for _, key := range contents.Damaged {
+		t.cfg.Logger.Warn("skipped a damaged record; the next observation replaces it", "key", key)
+	}
+	accounts := map[account.Key]*tracked{}
 	for key, saved := range contents.Accounts {
 		tr := track(saved.Account, saved.History)
 		tr.announced = saved.Announced
 		// After a crash, the parts may be up to a minute ahead of the history.
 		tr.record(&account.Account{Checked: saved.Account.Checked}, saved.Account)
-		t.accounts[key] = tr
+		accounts[key] = tr
 	}
-	return t, nil
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	t.accounts, t.plugins = accounts, contents.Plugins
+	return nil
 }
 
 // Now returns the hub's time. It has no monotonic reading, which would stop while the machine sleeps.

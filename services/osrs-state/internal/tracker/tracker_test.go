@@ -38,6 +38,8 @@ type watchedBucket struct {
 	jetstream.KeyValue
 	puts   []string
 	broken bool
+	// mute stores a value, but loses the confirmation.
+	mute bool
 }
 
 func (b *watchedBucket) Update(ctx context.Context, key string, value []byte, revision uint64) (uint64, error) {
@@ -45,7 +47,11 @@ func (b *watchedBucket) Update(ctx context.Context, key string, value []byte, re
 		return 0, errors.New("disk full")
 	}
 	b.puts = append(b.puts, key[strings.LastIndex(key, ".")+1:])
-	return b.KeyValue.Update(ctx, key, value, revision)
+	revision, err := b.KeyValue.Update(ctx, key, value, revision)
+	if b.mute {
+		return 0, context.DeadlineExceeded
+	}
+	return revision, err
 }
 
 func newRig(t *testing.T) *rig {
@@ -57,7 +63,7 @@ func newRig(t *testing.T) *rig {
 	}
 	r := &rig{t: t, bucket: &watchedBucket{KeyValue: bucket}, now: time.Date(2026, 6, 1, 12, 0, 0, 0, time.UTC)}
 	r.cfg = tracker.Config{
-		Store: store.New(r.bucket), Audience: r, Logger: hub.Logger, Now: func() time.Time { return r.now },
+		Audience: r, Logger: hub.Logger, Now: func() time.Time { return r.now },
 		Appraise: func([]plugin.Item) (int64, bool) { return 0, false },
 	}
 	r.crash()
@@ -67,6 +73,7 @@ func newRig(t *testing.T) *rig {
 // crash starts afresh from the bucket, without a flush.
 func (r *rig) crash() {
 	r.t.Helper()
+	r.cfg.Store = store.New(r.bucket)
 	var err error
 	if r.Tracker, err = tracker.Open(r.t.Context(), r.cfg); err != nil {
 		r.t.Fatal(err)

@@ -21,6 +21,13 @@ const (
 func (t *Tracker) Tick(ctx context.Context) {
 	t.writing.Lock()
 	defer t.writing.Unlock()
+	if t.cfg.Store.Stale() {
+		t.cfg.Logger.Warn("another osrs-state has stored accounts meanwhile; reading them again")
+		if err := t.load(ctx); err != nil {
+			t.cfg.Logger.Warn("cannot read the accounts", "error", err)
+			return
+		}
+	}
 	now := t.Now()
 	t.dropSilentLinks(now)
 	for _, tr := range t.accounts {
