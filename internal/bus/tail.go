@@ -51,11 +51,27 @@ func Tail(ctx context.Context, js jetstream.JetStream, query TailQuery) (page []
 	if err != nil {
 		return nil, false, err
 	}
-	if page, err = t.read(ctx, start, end); err != nil {
+	err = t.scan(ctx, start, func(msg Stored) bool {
+		if msg.Sequence < end {
+			page = append(page, msg)
+		}
+		return msg.Sequence < end
+	})
+	if err != nil {
 		return nil, false, err
 	}
 	extra := max(len(page)-query.Limit, 0)
 	return page[extra:], extra > 0, nil
+}
+
+// Scan visits the messages that match a filter, from the sequence start on, until
+// visit returns false. It needs the front's permissions.
+func Scan(ctx context.Context, js jetstream.JetStream, stream, filter string, start uint64, visit func(Stored) bool) error {
+	opened, err := OpenStream(ctx, js, stream)
+	if err != nil {
+		return fmt.Errorf("open %s: %w", stream, err)
+	}
+	return tail{conn: js.Conn(), stream: opened, filter: filter}.scan(ctx, start, visit)
 }
 
 // tail reads a stream backwards, which JetStream cannot: it can only count the
@@ -102,10 +118,11 @@ func (t tail) countFrom(ctx context.Context, start uint64) (count uint64, err er
 	return count, err
 }
 
-// read returns all the matches from start to before end, or an error.
-func (t tail) read(ctx context.Context, start, end uint64) (page []Stored, err error) {
+// scan leaves out no match without an error.
+func (t tail) scan(ctx context.Context, start uint64, visit func(Stored) bool) error {
 	const batchSize = 128 // of at most 33 KiB each
-	err = t.withConsumer(ctx, start, func(consumer jetstream.Consumer) error {
+	return t.withConsumer(ctx, start, func(consumer jetstream.Consumer) error {
+		var received uint64
 		for left := consumer.CachedInfo().NumPending; left > 0; {
 			batch, err := fetch(ctx, consumer, int(min(left, batchSize)))
 			if err != nil {
@@ -116,20 +133,18 @@ func (t tail) read(ctx context.Context, start, end uint64) (page []Stored, err e
 				if err != nil {
 					return err
 				}
-				if meta.Sequence.Consumer != uint64(len(page))+1 {
+				if received++; meta.Sequence.Consumer != received {
 					return errTooSlow // some came after their batch was given up on
 				}
-				if meta.Sequence.Stream >= end {
+				route, _ := wire.ParseSubject(msg.Subject()) // the hub's permissions allow no other shape
+				if !visit(Stored{route, meta.Sequence.Stream, meta.Timestamp, msg.Data()}) {
 					return nil
 				}
-				route, _ := wire.ParseSubject(msg.Subject()) // the hub's permissions allow no other shape
-				page = append(page, Stored{route, meta.Sequence.Stream, meta.Timestamp, msg.Data()})
 				left = meta.NumPending
 			}
 		}
 		return nil
 	})
-	return page, err
 }
 
 var errTooSlow = errors.New("the hub was too slow to send its stored messages")

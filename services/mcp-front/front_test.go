@@ -201,3 +201,40 @@ func TestStatusAndAuditLogShowWhatIsHappening(t *testing.T) {
 	call.last()
 	testenv.Eventually(t, "the call is one finished entry", func() bool { return entries() == "[{hold ok true}]" })
 }
+
+func TestACallThatEndsOnAnotherPageOfTheAuditLogIsListedOnce(t *testing.T) {
+	r := newRig(t, nil)
+	c := r.client(modern, "")
+	hold := func() response {
+		call := c.startCall(t.Context(), "test_hold", "{}")
+		testenv.Receive(t, "the call", r.game.Waiting)
+		return call
+	}
+	long := hold()
+	c.call("test_poke", "{}")
+	r.game.Release <- struct{}{}
+	long.last()
+	hold()
+	c.call("test_poke", "{}")
+
+	var got []string
+	testenv.Eventually(t, "the three ends are recorded", func() bool {
+		got = nil
+		for cursor := ""; ; {
+			var page struct {
+				Entries []struct{ Tool, Outcome string }
+				Next    string `json:"next_cursor"`
+			}
+			c.result("audit_log", fmt.Sprintf(`{"game":"test","limit":1,"cursor":%q}`, cursor), &page)
+			for _, entry := range page.Entries {
+				got = append(got, entry.Tool+" "+entry.Outcome)
+			}
+			if cursor = page.Next; cursor == "" {
+				return strings.Count(fmt.Sprint(got), " ok") == 3
+			}
+		}
+	})
+	slices.Sort(got)
+	equal(t, "the entries", strings.Join(got, ", "), "hold ok, hold started, poke ok, poke ok")
+	r.game.Release <- struct{}{}
+}

@@ -30,6 +30,7 @@ func (t tools) auditLog(ctx context.Context, call *spoke.Call, args pageArgument
 		id string
 	}
 	ended := map[callKey]bool{}
+	var lookErr error
 	toEntry := func(msg bus.Stored) (auditEntry, bool, error) {
 		entry := auditEntry{At: msg.At.UTC(), Address: msg.Address()}
 		if err := wire.DecodeVersioned(msg.Data, wire.RecordVersion, &entry.Audit); err != nil {
@@ -38,6 +39,9 @@ func (t tools) auditLog(ctx context.Context, call *spoke.Call, args pageArgument
 		entry.V = 0
 		key := callKey{entry.Address, entry.CallID}
 		if entry.Outcome == wire.OutcomeStarted {
+			if !ended[key] && args.Cursor != "" && lookErr == nil { // its end may be on a page already given
+				ended[key], lookErr = t.hasEnded(ctx, msg, entry.CallID)
+			}
 			return entry, !ended[key] && entry.CallID != call.ID, nil
 		}
 		ended[key] = true
@@ -49,5 +53,19 @@ func (t tools) auditLog(ctx context.Context, call *spoke.Call, args pageArgument
 		perItem: 3, // two records a call, and slack for this one's
 		convert: toEntry,
 	}.page(ctx, t, args)
+	if lookErr != nil {
+		return auditPage{}, unreadable(lookErr)
+	}
 	return page, err
+}
+
+// hasEnded looks for a call's second record, as far after its first as a call can last.
+func (t tools) hasEnded(ctx context.Context, started bus.Stored, callID string) (found bool, err error) {
+	latest := started.At.Add(wire.MaxTimeout + time.Minute)
+	err = bus.Scan(ctx, t.js, bus.AuditStream, wire.Audits.Of(started.Address()), started.Sequence+1, func(msg bus.Stored) bool {
+		var record wire.Audit
+		found = wire.DecodeVersioned(msg.Data, wire.RecordVersion, &record) == nil && record.CallID == callID
+		return !found && msg.At.Before(latest)
+	})
+	return found, err
 }

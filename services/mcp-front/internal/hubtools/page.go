@@ -51,7 +51,7 @@ func (p pager[Item]) page(ctx context.Context, t tools, args pageArguments) (ite
 	}
 	stored, more, err := bus.Tail(ctx, t.js, query)
 	if err != nil {
-		return nil, end, spoke.Errorf(spoke.Unavailable, "%w; try again, or run `waygate doctor`", err)
+		return nil, end, unreadable(err)
 	}
 
 	items = []Item{}
@@ -76,4 +76,8 @@ func (p pager[Item]) page(ctx context.Context, t tools, args pageArguments) (ite
 	}
 	slices.Reverse(items)
 	return items, end, nil
+}
+
+func unreadable(err error) error {
+	return spoke.Errorf(spoke.Unavailable, "%w; try again, or run `waygate doctor`", err)
 }
