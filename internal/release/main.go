@@ -105,15 +105,29 @@ func (r release) fill(ctx context.Context, dir, system, arch string) error {
 	if err := build.Run(); err != nil {
 		return err
 	}
-	pages, _ := filepath.Glob("*.md") // the pattern is well formed
-	for _, name := range append(pages, "LICENSE") {
-		text, err := os.ReadFile(name)
-		if err == nil {
-			err = os.WriteFile(filepath.Join(dir, name), text, 0o644)
-		}
-		if err != nil {
-			return err
+	return copyManual(dir)
+}
+
+// copyManual copies the docs, and what they link to.
+func copyManual(dir string) error {
+	for _, pattern := range []string{"LICENSE", "*.md", "proto/README.md", "proto/testdata/*.txt", "proto/tools/*/*.json"} {
+		names, _ := filepath.Glob(pattern) // the patterns are well formed
+		for _, name := range names {
+			if err := copyFile(name, filepath.Join(dir, name)); err != nil {
+				return err
+			}
 		}
 	}
-	return os.CopyFS(filepath.Join(dir, "docs"), os.DirFS("docs"))
+	return errors.Join(os.CopyFS(filepath.Join(dir, "docs"), os.DirFS("docs")), os.CopyFS(filepath.Join(dir, "examples"), os.DirFS("examples")))
+}
+
+func copyFile(from, to string) error {
+	text, err := os.ReadFile(from)
+	if err != nil {
+		return err
+	}
+	if err := os.MkdirAll(filepath.Dir(to), 0o755); err != nil {
+		return err
+	}
+	return os.WriteFile(to, text, 0o644)
 }
