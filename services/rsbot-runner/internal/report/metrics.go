@@ -53,7 +53,7 @@ func newMetrics() *Metrics {
 		m.refusals.WithLabelValues(string(guard))
 	}
 	for _, engine := range []avatar.Engine{avatar.OpenCode, avatar.ClaudeCode} {
-		for _, outcome := range []string{Played, "wrapped_up", "idle", "too_long", "interrupted", "crashed", "hung", "over_limit", "runner_fault"} {
+		for _, outcome := range outcomes {
 			m.turns.WithLabelValues(string(engine), outcome)
 		}
 	}
@@ -62,6 +62,12 @@ func newMetrics() *Metrics {
 
 // Played is the outcome of a turn that finished, and acted in the game.
 const Played = "played"
+
+// outcomes are the ways in which a turn can end. The second line is the provider's.
+var outcomes = []string{
+	Played, "wrapped_up", "idle", "too_long", "interrupted", "crashed", "hung", "over_limit", "runner_fault",
+	"bad_key", "no_credit", "rate_limited", "plan_limit", "unknown_model", "lost_session",
+}
 
 // Guard is something that can refuse an agent.
 type Guard string
