@@ -36,12 +36,13 @@ dist: ## Build archives and checksums into dist/; PLATFORMS=linux/arm64 builds f
 test: ## Run every test; TESTFLAGS=-race adds the race detector
 	go test -count=1 -timeout 30m $(TESTFLAGS) work
 
+# By default Go shrinks each new input for a minute, which leaves no time to fuzz.
 fuzz: ## Fuzz every parser, each for FUZZTIME=30s
 	@grep -rE --include='*_test.go' --exclude-dir=node_modules -o '^func Fuzz[A-Za-z0-9_]*' . | sort | { \
 		status=0; \
 		while IFS=': ' read -r file _ target; do \
 			echo "$$target"; \
-			go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) $(TESTFLAGS) "$${file%/*}" || status=1; \
+			go test -run '^$$' -fuzz "^$$target\$$" -fuzztime $(FUZZTIME) -fuzzminimizetime 20x $(TESTFLAGS) "$${file%/*}" || status=1; \
 		done; \
 		exit $$status; }
 
