@@ -157,6 +157,8 @@ func (h *Hub) startServer(cfg settings, logger *serverLogger) error {
 		MaxPayload:                 wire.MaxPayload,
 		// A dead connection would swallow its share of a queue's calls until it is noticed.
 		PingInterval: 3 * time.Second, MaxPingsOut: 3,
+		// Nothing reads the record of closed connections, which grows with each waygate command. Zero means 10,000.
+		MaxClosedClients: 1,
 
 		// users.Check allows a login without TLS only from this machine.
 		TLSConfig:   &tls.Config{MinVersion: tls.VersionTLS13, Certificates: []tls.Certificate{h.certificate}},
