@@ -202,6 +202,19 @@ func TestStatusAndAuditLogShowWhatIsHappening(t *testing.T) {
 	testenv.Eventually(t, "the call is one finished entry", func() bool { return entries() == "[{hold ok true}]" })
 }
 
+// auditEntry returns a page of at most one entry of the test game.
+func (c client) auditEntry(cursor string) (entries []string, next string) {
+	var page struct {
+		Entries []struct{ Tool, Outcome string }
+		Next    string `json:"next_cursor"`
+	}
+	c.result("audit_log", fmt.Sprintf(`{"game":"test","limit":1,"cursor":%q}`, cursor), &page)
+	for _, entry := range page.Entries {
+		entries = append(entries, entry.Tool+" "+entry.Outcome)
+	}
+	return entries, page.Next
+}
+
 func TestACallThatEndsOnAnotherPageOfTheAuditLogIsListedOnce(t *testing.T) {
 	r := newRig(t, nil)
 	c := r.client(modern, "")
@@ -221,15 +234,9 @@ func TestACallThatEndsOnAnotherPageOfTheAuditLogIsListedOnce(t *testing.T) {
 	testenv.Eventually(t, "the three ends are recorded", func() bool {
 		got = nil
 		for cursor := ""; ; {
-			var page struct {
-				Entries []struct{ Tool, Outcome string }
-				Next    string `json:"next_cursor"`
-			}
-			c.result("audit_log", fmt.Sprintf(`{"game":"test","limit":1,"cursor":%q}`, cursor), &page)
-			for _, entry := range page.Entries {
-				got = append(got, entry.Tool+" "+entry.Outcome)
-			}
-			if cursor = page.Next; cursor == "" {
+			entries, next := c.auditEntry(cursor)
+			got = append(got, entries...)
+			if cursor = next; cursor == "" {
 				return strings.Count(fmt.Sprint(got), " ok") == 3
 			}
 		}
@@ -237,4 +244,27 @@ func TestACallThatEndsOnAnotherPageOfTheAuditLogIsListedOnce(t *testing.T) {
 	slices.Sort(got)
 	equal(t, "the entries", strings.Join(got, ", "), "hold ok, hold started, poke ok, poke ok")
 	r.game.Release <- struct{}{}
+}
+
+func TestACallThatEndsBetweenTwoPagesOfTheAuditLogIsListed(t *testing.T) {
+	r := newRig(t, nil)
+	c := r.client(modern, "")
+	held := c.startCall(t.Context(), "test_hold", "{}")
+	testenv.Receive(t, "the call", r.game.Waiting)
+	c.call("test_poke", "{}")
+
+	var second string
+	testenv.Eventually(t, "the poke's end is the newest entry", func() bool {
+		entries, next := c.auditEntry("")
+		second = next
+		return slices.Equal(entries, []string{"poke ok"})
+	})
+	r.game.Release <- struct{}{}
+	held.last()
+	testenv.Eventually(t, "the held call's end is recorded", func() bool {
+		entries, _ := c.auditEntry("")
+		return slices.Equal(entries, []string{"hold ok"})
+	})
+	entries, _ := c.auditEntry(second)
+	equal(t, "the second page", strings.Join(entries, ", "), "hold started")
 }

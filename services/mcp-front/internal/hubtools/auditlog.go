@@ -31,7 +31,7 @@ func (t tools) auditLog(ctx context.Context, call *spoke.Call, args pageArgument
 	}
 	ended := map[callKey]bool{}
 	var lookErr error
-	toEntry := func(msg bus.Stored) (auditEntry, bool, error) {
+	toEntry := func(msg bus.Stored, given cursor) (auditEntry, bool, error) {
 		entry := auditEntry{At: msg.At.UTC(), Address: msg.Address()}
 		if err := wire.DecodeVersioned(msg.Data, wire.RecordVersion, &entry.Audit); err != nil {
 			return entry, false, err
@@ -39,8 +39,8 @@ func (t tools) auditLog(ctx context.Context, call *spoke.Call, args pageArgument
 		entry.V = 0
 		key := callKey{entry.Address, entry.CallID}
 		if entry.Outcome == wire.OutcomeStarted {
-			if !ended[key] && args.Cursor != "" && lookErr == nil { // its end may be on a page already given
-				ended[key], lookErr = t.hasEnded(ctx, msg, entry.CallID)
+			if !ended[key] && args.Cursor != "" && lookErr == nil {
+				ended[key], lookErr = t.endWasGiven(ctx, msg, entry.CallID, given)
 			}
 			return entry, !ended[key] && entry.CallID != call.ID, nil
 		}
@@ -59,10 +59,13 @@ func (t tools) auditLog(ctx context.Context, call *spoke.Call, args pageArgument
 	return page, err
 }
 
-// hasEnded looks for a call's second record, as far after its first as a call can last.
-func (t tools) hasEnded(ctx context.Context, started bus.Stored, callID string) (found bool, err error) {
+// endWasGiven looks for a call's second record in the earlier pages, as far after its first as a call can last.
+func (t tools) endWasGiven(ctx context.Context, started bus.Stored, callID string, given cursor) (found bool, err error) {
 	latest := started.At.Add(wire.MaxTimeout + time.Minute)
-	err = bus.Scan(ctx, t.js, bus.AuditStream, wire.Audits.Of(started.Address()), started.Sequence+1, func(msg bus.Stored) bool {
+	err = bus.Scan(ctx, t.js, bus.AuditStream, wire.Audits.Of(started.Address()), given.oldest, func(msg bus.Stored) bool {
+		if msg.Sequence > given.newest {
+			return false
+		}
 		var record wire.Audit
 		found = wire.DecodeVersioned(msg.Data, wire.RecordVersion, &record) == nil && record.CallID == callID
 		return !found && msg.At.Before(latest)

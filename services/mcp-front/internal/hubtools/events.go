@@ -42,7 +42,7 @@ func (t tools) recentEvents(ctx context.Context, _ *spoke.Call, args eventArgume
 	return page, err
 }
 
-func toEvent(msg bus.Stored) (event, bool, error) {
+func toEvent(msg bus.Stored, _ cursor) (event, bool, error) {
 	var record wire.Record
 	if err := wire.DecodeVersioned(msg.Data, wire.RecordVersion, &record); err != nil {
 		return event{}, false, err

@@ -3,8 +3,8 @@ package hubtools
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"slices"
-	"strconv"
 
 	"github.com/waygate/waygate/internal/bus"
 	"github.com/waygate/waygate/internal/wire"
@@ -26,6 +26,24 @@ type pageArguments struct {
 
 func (a pageArguments) limit() int { return cmp.Or(a.Limit, defaultLimit) }
 
+// cursor is how far a caller has paged. It is zero before the first page.
+type cursor struct {
+	// The pages so far were made from the messages with these sequences, and those between.
+	oldest, newest uint64
+}
+
+func (c cursor) String() string { return fmt.Sprintf("%d-%d", c.oldest, c.newest) }
+
+func (a pageArguments) cursor() (c cursor, err error) {
+	if a.Cursor == "" {
+		return c, nil
+	}
+	if _, err := fmt.Sscanf(a.Cursor, "%d-%d", &c.oldest, &c.newest); err != nil || c.String() != a.Cursor {
+		return c, spoke.Errorf(spoke.InvalidArguments, "cursor must be the next_cursor of an earlier result")
+	}
+	return c, nil
+}
+
 // pageEnd is the part of a result that is about the page.
 type pageEnd struct {
 	Unreadable int    `json:"unreadable,omitempty"`
@@ -38,27 +56,25 @@ type pager[Item any] struct {
 	// perItem is the most messages that one item can be made from.
 	perItem int
 	// convert is called newest first. keep is false for a message that adds no item.
-	convert func(bus.Stored) (item Item, keep bool, err error)
+	convert func(msg bus.Stored, given cursor) (item Item, keep bool, err error)
 }
 
 // page returns the newest items that fit the limit and the size of a result, oldest first.
 func (p pager[Item]) page(ctx context.Context, t tools, args pageArguments) (items []Item, end pageEnd, err error) {
-	query := bus.TailQuery{Stream: p.stream, Filter: p.filter, Limit: args.limit() * p.perItem}
-	if args.Cursor != "" {
-		if query.Before, err = strconv.ParseUint(args.Cursor, 10, 64); err != nil {
-			return nil, end, spoke.Errorf(spoke.InvalidArguments, "cursor must be the next_cursor of an earlier result")
-		}
+	given, err := args.cursor()
+	if err != nil {
+		return nil, end, err
 	}
-	stored, more, err := bus.Tail(ctx, t.js, query)
+	stored, more, err := bus.Tail(ctx, t.js, bus.TailQuery{Stream: p.stream, Filter: p.filter, Limit: args.limit() * p.perItem, Before: given.oldest})
 	if err != nil {
 		return nil, end, unreadable(err)
 	}
 
 	items = []Item{}
 	var size int
-	var oldest uint64
+	next := given
 	for _, msg := range slices.Backward(stored) {
-		item, keep, err := p.convert(msg)
+		item, keep, err := p.convert(msg, given)
 		if err != nil {
 			end.Unreadable++
 		} else if keep {
@@ -69,10 +85,10 @@ func (p pager[Item]) page(ctx context.Context, t tools, args pageArguments) (ite
 			}
 			items = append(items, item)
 		}
-		oldest = msg.Sequence
+		next = cursor{oldest: msg.Sequence, newest: max(next.newest, msg.Sequence)}
 	}
 	if more {
-		end.NextCursor = strconv.FormatUint(oldest, 10)
+		end.NextCursor = next.String()
 	}
 	slices.Reverse(items)
 	return items, end, nil
