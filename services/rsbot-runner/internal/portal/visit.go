@@ -60,12 +60,7 @@ func problemOf(err error) problem {
 		return told
 	}
 	if coded, ok := errors.AsType[*proto.Error](err); ok && statusOfCode[coded.Code] != 0 {
-		message := coded.Message
-		if store.Unreachable(err) {
-			// The cause, in brackets, may name the database's address and user.
-			message, _, _ = strings.Cut(message, " (")
-		}
-		return problem{statusOfCode[coded.Code], message}
+		return problem{statusOfCode[coded.Code], store.WithoutCause(coded)}
 	}
 	return problem{http.StatusInternalServerError, "Something went wrong in Waygate. Try again; if it goes on, the operator's log has the cause."}
 }

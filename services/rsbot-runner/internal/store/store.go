@@ -146,15 +146,28 @@ func explain(err error) error {
 	_, cut := errors.AsType[net.Error](err)
 	switch {
 	case refusedWith(err, passing):
-		return proto.Errorf(proto.Unavailable, "the avatars' database cannot do that just now; try again shortly (%w)", err)
+		return proto.Errorf(proto.Unavailable, "the avatars' database cannot do that just now; try again shortly (%w)", outage{err})
 	case answered && !stopping:
 		return err
 	case neverSent || pgconn.SafeToRetry(err):
-		return proto.Errorf(proto.Unavailable, "the avatars' database cannot be reached; try again shortly (%w)", err)
+		return proto.Errorf(proto.Unavailable, "the avatars' database cannot be reached; try again shortly (%w)", outage{err})
 	case stopping || cut || errors.Is(err, io.ErrUnexpectedEOF) || errors.Is(err, io.EOF):
-		return proto.Errorf(proto.OutcomeUnknown, "the avatars' database stopped answering, so a change may or may not have been made; look before you try again (%w)", err)
+		return proto.Errorf(proto.OutcomeUnknown, "the avatars' database stopped answering, so a change may or may not have been made; look before you try again (%w)", outage{err})
 	}
 	return err
+}
+
+// outage is the driver's account of a fault, which may name the database's address and user.
+type outage struct{ error }
+
+func (o outage) Unwrap() error { return o.error }
+
+// WithoutCause returns an error's text for an owner, who is not told about the operator's database.
+func WithoutCause(err error) string {
+	if cause, ok := errors.AsType[outage](err); ok {
+		return strings.Replace(err.Error(), " ("+cause.Error()+")", "", 1)
+	}
+	return err.Error()
 }
 
 // Unreachable reports whether an error will pass once the database is back.

@@ -90,12 +90,12 @@ func (t tools) admit(ctx context.Context, name string) error {
 	return nil
 }
 
-// forOwner takes the host's paths out of an error. The same call without an owner shows them.
+// forOwner takes the host's paths and the database's address out of an error. The same call without an owner shows them.
 func forOwner(err error) error {
 	if err == nil {
 		return nil
 	}
-	if hidden := hostpath.Hide(err.Error()); hidden != err.Error() {
+	if hidden := hostpath.Hide(store.WithoutCause(err)); hidden != err.Error() {
 		return spoke.Errorf(proto.CodeOf(err), "%s", hidden)
 	}
 	return err

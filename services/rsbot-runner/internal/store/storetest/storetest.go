@@ -112,6 +112,18 @@ func Open(tb testing.TB, cfg *pgxpool.Config, ring seal.Ring) *store.Store {
 	return s
 }
 
+// Outage returns the error of a store whose database is away. Its cause names user.
+func Outage(tb testing.TB, user string) error {
+	tb.Helper()
+	cfg, err := pgxpool.ParseConfig("user=" + user)
+	OK(tb, err)
+	cfg.ConnConfig.Host, cfg.ConnConfig.Fallbacks = tb.TempDir(), nil // a folder with no socket
+	absent, err := store.New(cfg, "")
+	OK(tb, err)
+	defer absent.Close()
+	return absent.Ping(tb.Context())
+}
+
 // New returns a store on a new database.
 func New(tb testing.TB) *store.Store {
 	tb.Helper()
