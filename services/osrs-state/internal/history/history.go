@@ -134,18 +134,31 @@ func (h *History) Restore(changes Changes) {
 // Save passes each day that changed since it was last saved to put, and stops at
 // the first error. It must not run at the same time as a change.
 func (h *History) Save(put func(Day, Changes) error) error {
+	var filled, emptied []Day
 	for _, day := range slices.Sorted(maps.Keys(h.unsaved)) {
-		changes := Changes{}
-		for metric, points := range h.series {
-			start := int64(day) * dayMs
-			if ofDay := points[countUpTo(points, start-1):countUpTo(points, start+dayMs-1)]; len(ofDay) > 0 {
-				changes[metric] = ofDay
-			}
+		if len(h.changesOf(day)) > 0 {
+			filled = append(filled, day)
+		} else {
+			emptied = append(emptied, day)
 		}
-		if err := put(day, changes); err != nil {
+	}
+	// A day is emptied only after the day that took over its values is stored.
+	for _, day := range append(filled, emptied...) {
+		if err := put(day, h.changesOf(day)); err != nil {
 			return err
 		}
 		delete(h.unsaved, day)
 	}
 	return nil
+}
+
+func (h *History) changesOf(day Day) Changes {
+	changes := Changes{}
+	start := int64(day) * dayMs
+	for metric, points := range h.series {
+		if ofDay := points[countUpTo(points, start-1):countUpTo(points, start+dayMs-1)]; len(ofDay) > 0 {
+			changes[metric] = ofDay
+		}
+	}
+	return changes
 }

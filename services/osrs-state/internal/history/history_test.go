@@ -158,6 +158,30 @@ func TestAFullHistoryBeginsLaterAndStaysExact(t *testing.T) {
 	}
 }
 
+func TestASaveThatIsCutShortKeepsWhereTheHistoryBegins(t *testing.T) {
+	h, saved := New(), disk{}
+	h.Record(newYear, map[string]int64{QuestPoints: 7})
+	h.Record(newYear.Add(day), map[string]int64{BankValue: 100})
+	if err := h.Save(saved.put); err != nil {
+		t.Fatal(err)
+	}
+	begins := newYear.Add(5 * day)
+	h.beginAt(begins.UnixMilli())
+	err := h.Save(func(day Day, changes Changes) error {
+		err := saved.put(day, changes)
+		crashed := saved.load(t)
+		for metric, want := range map[string]int64{QuestPoints: 7, BankValue: 100} {
+			if got := crashed.Sum(metric, []time.Time{begins})[0]; got != want {
+				t.Errorf("after day %d was stored, %s is %d", day, metric, got)
+			}
+		}
+		return err
+	})
+	if err != nil || len(h.unsaved) > 0 {
+		t.Errorf("got %v, with %d days unsaved", err, len(h.unsaved))
+	}
+}
+
 func TestLateSightingBridgesTwoSessions(t *testing.T) {
 	h := New()
 	for _, minute := range []time.Duration{0, 18, 60, 9} {
