@@ -31,6 +31,7 @@ type Saved struct {
 // Load reads the whole store. It refuses one that a newer Waygate has written to.
 func (s *Store) Load(ctx context.Context) (*Contents, error) {
 	c := &Contents{Accounts: map[account.Key]*Saved{}, Plugins: map[string]Plugin{}}
+	clear(s.revisions)
 	err := s.each(ctx, ">", func(entry jetstream.KeyValueEntry) error {
 		stored, err := decode(entry)
 		if errors.Is(err, errNewer) {

@@ -149,9 +149,13 @@ func (s *Store) replace(ctx context.Context, key string, data []byte) (revision 
 		return revision, err
 	}
 	entry, err := s.bucket.Get(ctx, key)
-	if errors.Is(err, jetstream.ErrKeyNotFound) {
+	switch gone := errors.Is(err, jetstream.ErrKeyNotFound); {
+	case gone && s.revisions[key] != 0: // another process has forgotten the account
+		s.stale = true
+		return 0, errStale
+	case gone:
 		return s.bucket.Create(ctx, key, data)
-	} else if err != nil {
+	case err != nil:
 		return 0, err
 	}
 	switch stored, err := decode(entry); {
@@ -178,10 +182,10 @@ func (s *Store) Delete(ctx context.Context, key account.Key) error {
 		return err
 	}
 	for _, k := range keys {
+		delete(s.revisions, k) // first, as a purge may work and yet fail to be confirmed
 		if err := s.bucket.Purge(ctx, k); err != nil {
 			return fmt.Errorf("delete from the hub's storage: %w", err)
 		}
-		delete(s.revisions, k)
 	}
 	return nil
 }

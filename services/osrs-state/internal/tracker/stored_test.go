@@ -2,6 +2,7 @@ package tracker_test
 
 import (
 	"fmt"
+	"log/slog"
 	"slices"
 	"strings"
 	"testing"
@@ -72,6 +73,46 @@ func TestAProcessThatWasAwayKeepsWhatItsStandInStored(t *testing.T) {
 	ack := r.send(late)
 	if got := fmt.Sprint(r.storedBosses()); ack.Error != "" || got != "[Obor Vorkath Zulrah]" {
 		t.Errorf("got %+v, and the bosses %s", ack, got)
+	}
+}
+
+func TestAProcessThatWasAwayDoesNotBringBackWhatItsStandInForgot(t *testing.T) {
+	r := newRig(t)
+	r.send(r.boss("Obor"))
+	away := r.Tracker
+	r.crash()
+	if _, err := r.Forget(t.Context(), "", "Zezima"); err != nil {
+		t.Fatal(err)
+	}
+
+	r.Tracker = away
+	late := r.boss("Zulrah")
+	r.send(late)
+	r.pass(time.Second)
+	ack := r.send(late)
+	if got := fmt.Sprint(r.storedBosses()); ack.Error != "" || got != "[Zulrah]" {
+		t.Errorf("got %+v, and the bosses %s", ack, got)
+	}
+}
+
+func TestAStandInsNewerFormatIsLoggedOnce(t *testing.T) {
+	r := newRig(t)
+	var log strings.Builder
+	r.cfg.Logger = slog.New(slog.NewTextHandler(&log, nil))
+	r.crash()
+	away := r.Tracker
+	r.crash()
+	r.send(r.boss("Obor"))
+	r.putBank(`{"version":2,"data":[]}`)
+
+	r.Tracker = away
+	r.send(r.boss("Zulrah"))
+	log.Reset()
+	for range 3 {
+		r.pass(time.Second)
+	}
+	if got := log.String(); strings.Count(got, "\n") != 1 || !strings.Contains(got, "upgrade Waygate") {
+		t.Errorf("logged:\n%s", got)
 	}
 }
 

@@ -42,7 +42,8 @@ type Tracker struct {
 	cfg Config
 
 	// writing is held through each change, including its puts.
-	writing sync.Mutex
+	writing     sync.Mutex
+	reloadFault string // the last one logged
 
 	// mu is held only briefly. A change to these takes both locks, a read either.
 	mu       sync.RWMutex

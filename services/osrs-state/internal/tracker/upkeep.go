@@ -21,12 +21,8 @@ const (
 func (t *Tracker) Tick(ctx context.Context) {
 	t.writing.Lock()
 	defer t.writing.Unlock()
-	if t.cfg.Store.Stale() {
-		t.cfg.Logger.Warn("another osrs-state has stored accounts meanwhile; reading them again")
-		if err := t.load(ctx); err != nil {
-			t.cfg.Logger.Warn("cannot read the accounts", "error", err)
-			return
-		}
+	if t.cfg.Store.Stale() && !t.reload(ctx) {
+		return
 	}
 	now := t.Now()
 	t.dropSilentLinks(now)
@@ -40,6 +36,20 @@ func (t *Tracker) Tick(ctx context.Context) {
 		}
 		t.tend(ctx, tr, now)
 	}
+}
+
+// reload is tried at every tick until it works, so it logs only what is new.
+func (t *Tracker) reload(ctx context.Context) (done bool) {
+	err := t.load(ctx)
+	switch {
+	case err == nil:
+		t.reloadFault = ""
+		t.cfg.Logger.Warn("read the accounts again, as another osrs-state had stored some meanwhile")
+	case err.Error() != t.reloadFault:
+		t.reloadFault = err.Error()
+		t.cfg.Logger.Warn("cannot read the accounts that another osrs-state has stored meanwhile", "error", err)
+	}
+	return err == nil
 }
 
 // elapsed is also true after the clock was set back.
