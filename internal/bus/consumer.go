@@ -1,12 +1,17 @@
 package bus
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"time"
 
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/waygate/waygate/internal/pause"
+	"github.com/waygate/waygate/internal/wire"
 )
 
 // ReadEvents makes a service's one consumer of events anew, from the name, the
@@ -29,4 +34,35 @@ func ReadEvents(ctx context.Context, js jetstream.JetStream, config jetstream.Co
 		return nil, fmt.Errorf("make a consumer of events: %w", err)
 	}
 	return consumer, nil
+}
+
+var errTooSlow = errors.New("the hub was too slow to send its stored messages")
+
+// Fetch returns from one to most messages. The news of a consumer can reach a
+// cluster's other nodes after its maker has had the answer, so it waits for that.
+func Fetch(ctx context.Context, consumer jetstream.Consumer, most int) ([]jetstream.Msg, error) {
+	const step, patience = 50 * time.Millisecond, time.Second
+	ctx, cancel := context.WithTimeout(ctx, wire.DefaultTimeout)
+	defer cancel()
+	for waited := time.Duration(0); ; waited += step {
+		msgs, err := fetchOnce(ctx, consumer, most)
+		unknown := len(msgs) == 0 && errors.Is(err, nats.ErrNoResponders)
+		if !unknown || waited >= patience || pause.For(ctx, step) != nil {
+			return msgs, err
+		}
+	}
+}
+
+func fetchOnce(ctx context.Context, consumer jetstream.Consumer, most int) (msgs []jetstream.Msg, err error) {
+	batch, err := consumer.Fetch(most, jetstream.FetchContext(ctx))
+	if err != nil {
+		return nil, err
+	}
+	for msg := range batch.Messages() {
+		msgs = append(msgs, msg)
+	}
+	if len(msgs) == 0 {
+		return nil, cmp.Or(batch.Error(), errTooSlow)
+	}
+	return msgs, batch.Error()
 }

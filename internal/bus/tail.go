@@ -1,9 +1,7 @@
 package bus
 
 import (
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"time"
 
@@ -124,7 +122,7 @@ func (t tail) scan(ctx context.Context, start uint64, visit func(Stored) bool) e
 	return t.withConsumer(ctx, start, func(consumer jetstream.Consumer) error {
 		var received uint64
 		for left := consumer.CachedInfo().NumPending; left > 0; {
-			batch, err := fetch(ctx, consumer, int(min(left, batchSize)))
+			batch, err := Fetch(ctx, consumer, int(min(left, batchSize)))
 			if err != nil {
 				return err
 			}
@@ -145,25 +143,6 @@ func (t tail) scan(ctx context.Context, start uint64, visit func(Stored) bool) e
 		}
 		return nil
 	})
-}
-
-var errTooSlow = errors.New("the hub was too slow to send its stored messages")
-
-// fetch returns from one to most messages.
-func fetch(ctx context.Context, consumer jetstream.Consumer, most int) (msgs []jetstream.Msg, err error) {
-	ctx, cancel := context.WithTimeout(ctx, wire.DefaultTimeout)
-	defer cancel()
-	batch, err := consumer.Fetch(most, jetstream.FetchContext(ctx))
-	if err != nil {
-		return nil, err
-	}
-	for msg := range batch.Messages() {
-		msgs = append(msgs, msg)
-	}
-	if len(msgs) == 0 {
-		return nil, cmp.Or(batch.Error(), errTooSlow)
-	}
-	return msgs, batch.Error()
 }
 
 func (t tail) withConsumer(ctx context.Context, start uint64, use func(jetstream.Consumer) error) error {

@@ -76,18 +76,15 @@ func (s store) lastCursors(ctx context.Context) ([]string, error) {
 }
 
 func fetchCursors(ctx context.Context, consumer jetstream.Consumer, pending int) ([]string, error) {
-	batch, err := consumer.Fetch(pending, jetstream.FetchContext(ctx))
-	if err != nil {
-		return nil, err
+	msgs, err := bus.Fetch(ctx, consumer, pending)
+	if len(msgs) < pending {
+		return nil, errors.Join(errors.New("the hub did not send the last events"), err)
 	}
 	var cursors []string
-	for msg := range batch.Messages() {
+	for _, msg := range msgs {
 		var record wire.Record
 		_ = json.Unmarshal(msg.Data(), &record) // one that is malformed has no cursor
 		cursors = append(cursors, record.Cursor)
-	}
-	if len(cursors) < pending {
-		return nil, errors.Join(errors.New("the hub did not send the last events"), batch.Error())
 	}
 	return cursors, nil
 }
