@@ -80,7 +80,7 @@ func (c *Catalog) request(ctx context.Context, family wire.Family, req Request) 
 	defer abandon(nil)
 	defer c.watch(ctx, abandon, to.Address, asked, header.Timeout).Stop()
 	answer, err := c.conn.RequestMsgWithContext(ctx, &nats.Msg{
-		Subject: family.Subject(to.Game, to.Instance, req.Name, string(req.Role)),
+		Subject: family.Subject(to.Game, c.calledInstance(to.Address), req.Name, string(req.Role)),
 		Header:  header.Encode(),
 		Data:    req.Arguments,
 	})

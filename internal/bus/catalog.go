@@ -33,6 +33,7 @@ type Catalog struct {
 	changed   chan struct{}
 	loaded    chan struct{}
 	startedAt time.Time
+	hubAlias  string
 
 	mu          sync.RWMutex
 	entries     map[wire.Address]*entry

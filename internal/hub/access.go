@@ -29,7 +29,7 @@ var chatAgentTools = []string{"remember", "read_memory", "get_ai_chat_status"}
 var table = map[string]row{
 	wire.FrontService: {game: wire.HubGame, grant: func(g *grant) {
 		g.serve("*")
-		g.subscribe(g.subject(wire.Reads, "*", "*"))
+		g.subscribe(wire.Calls.Subject(wire.HubGame, ">"), wire.Reads.Subject(wire.HubGame, ">")) // under its bus.HubAlias too
 		g.followCatalog()
 		g.publish(wire.Calls.All(), wire.Reads.All(), wire.Cancels.All())
 		g.subscribe(wire.Progress.All(), wire.Changes.All(), admin.FrontSubjects, admin.OwnerSubjects)

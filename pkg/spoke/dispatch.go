@@ -9,6 +9,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/waygate/waygate/internal/bus"
 	"github.com/waygate/waygate/internal/wire"
 )
 
@@ -65,12 +66,18 @@ func (d *dispatcher) subscribe() (err error) {
 	if d.cancels, err = conn.ChanSubscribe(wire.Cancels.Subject(addr.Game, addr.Instance, "*"), d.inbox); err != nil {
 		return err
 	}
-	for key := range d.spoke.endpoints {
-		sub, err := conn.ChanQueueSubscribe(key.family.Subject(addr.Game, addr.Instance, key.name, "*"), wire.CallQueue, d.inbox)
-		if err != nil {
-			return err
+	instances := []string{addr.Instance}
+	if addr.Game == wire.HubGame {
+		instances = append(instances, bus.HubAlias(conn))
+	}
+	for _, instance := range instances {
+		for key := range d.spoke.endpoints {
+			sub, err := conn.ChanQueueSubscribe(key.family.Subject(addr.Game, instance, key.name, "*"), wire.CallQueue, d.inbox)
+			if err != nil {
+				return err
+			}
+			d.calls = append(d.calls, sub)
 		}
-		d.calls = append(d.calls, sub)
 	}
 	return nil
 }

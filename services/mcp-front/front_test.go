@@ -10,8 +10,12 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/nats-io/nats.go"
+
+	"github.com/waygate/waygate/internal/bus"
 	"github.com/waygate/waygate/internal/sim/testgame"
 	"github.com/waygate/waygate/internal/testenv"
+	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/pkg/spoke"
 	"github.com/waygate/waygate/proto"
 )
@@ -267,4 +271,22 @@ func TestACallThatEndsBetweenTwoPagesOfTheAuditLogIsListed(t *testing.T) {
 	})
 	entries, _ := c.auditEntry(second)
 	equal(t, "the second page", strings.Join(entries, ", "), "hold started")
+}
+
+func TestAFrontAnswersItsOwnClientsAboutTheHub(t *testing.T) {
+	r := newRig(t, nil)
+	other := r.hub.Connect(bus.Identity{Service: "mcp-front"})
+	for _, subject := range []string{"wg.call.hub.default.status.*", "wg.read.hub.default.status.*"} {
+		_, err := other.QueueSubscribe(subject, wire.CallQueue, func(msg *nats.Msg) { _ = msg.Respond([]byte(`{"version":"the other front's"}`)) })
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	bus.AwaitSubscriptions(other)
+
+	c := r.client(modern, "")
+	for range 20 { // NATS picks from a queue at random
+		contains(t, c.call("hub_status", "{}"), "spokes")
+		contains(t, string(c.send(t.Context(), "resources/read", `"uri":"waygate://hub/default/status"`).last()["result"]), "spokes")
+	}
 }

@@ -21,11 +21,12 @@ type tools struct {
 	audit   *audit.Log
 }
 
-// New returns the spoke. Every front runs one, and they share the calls.
+// New returns the spoke. Every front runs one, and answers its own clients.
 func New(cfg spoke.Config, catalog *bus.Catalog, log *audit.Log) *spoke.Spoke {
 	js, _ := jetstream.New(cfg.Conn) // only options can make it fail
 	t := tools{js, catalog, log}
 	cfg.Replicated = true
+	catalog.KeepHubCalls()
 	s := spoke.New(cfg)
 	spoke.Handle(s, proto.Contract(wire.HubGame, "status"), t.status)
 	spoke.HandleResource(s, spoke.Resource{Name: "status", Title: "Waygate status", Description: "Each game service, and what it needs."},
