@@ -81,6 +81,7 @@ func checkMessages(t *testing.T, messages []string) {
 
 func FuzzChat(f *testing.F) {
 	f.Add("ai **a**\n```\n§4<b> `c*`\xff", "ai ")
+	f.Add("\xc2§\xa7", "ai ") // the bytes around one § would make another
 	f.Fuzz(func(t *testing.T, text, prefix string) {
 		checkMessages(t, Messages("Sam", Plain(text)))
 		if question, _ := Question(text, prefix); !strings.Contains(text, question) {

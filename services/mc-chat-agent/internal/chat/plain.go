@@ -25,7 +25,7 @@ var (
 func Plain(text string) []string {
 	var lines []string
 	inCode := false
-	for line := range strings.Lines(strings.Map(visible, colourCode.ReplaceAllString(text, ""))) {
+	for line := range strings.Lines(colourCode.ReplaceAllString(strings.Map(visible, text), "")) {
 		line = strings.TrimSpace(line)
 		switch {
 		case fence.MatchString(line):
