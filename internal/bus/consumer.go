@@ -11,7 +11,6 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/waygate/waygate/internal/pause"
-	"github.com/waygate/waygate/internal/wire"
 )
 
 // ReadEvents makes a service's one consumer of events anew, from the name, the
@@ -40,10 +39,9 @@ var errTooSlow = errors.New("the hub was too slow to send its stored messages")
 
 // Fetch returns from one to most messages. The news of a consumer can reach a
 // cluster's other nodes after its maker has had the answer, so it waits for that.
+// Call it through Await.
 func Fetch(ctx context.Context, consumer jetstream.Consumer, most int) ([]jetstream.Msg, error) {
 	const step, patience = 50 * time.Millisecond, time.Second
-	ctx, cancel := context.WithTimeout(ctx, wire.DefaultTimeout)
-	defer cancel()
 	for waited := time.Duration(0); ; waited += step {
 		msgs, err := fetchOnce(ctx, consumer, most)
 		unknown := len(msgs) == 0 && errors.Is(err, nats.ErrNoResponders)

@@ -122,7 +122,9 @@ func (t tail) scan(ctx context.Context, start uint64, visit func(Stored) bool) e
 	return t.withConsumer(ctx, start, func(consumer jetstream.Consumer) error {
 		var received uint64
 		for left := consumer.CachedInfo().NumPending; left > 0; {
-			batch, err := Fetch(ctx, consumer, int(min(left, batchSize)))
+			batch, err := Await(ctx, t.conn, wire.DefaultTimeout, func(ctx context.Context) ([]jetstream.Msg, error) {
+				return Fetch(ctx, consumer, int(min(left, batchSize)))
+			})
 			if err != nil {
 				return err
 			}
