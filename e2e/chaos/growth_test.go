@@ -13,12 +13,17 @@ type gauge struct {
 	noise float64
 }
 
-var gauges = []gauge{
-	{"resident MB", "process_resident_memory_bytes", 1 << 20, 4},
-	{"heap goal MB", "go_memstats_next_gc_bytes", 1 << 20, 2},
-	{"goroutines", "go_goroutines", 1, 3},
-	{"open files", "process_open_fds", 1, 2},
-}
+var (
+	resident   = gauge{"resident MB", "process_resident_memory_bytes", 1 << 20, 4}
+	heapGoal   = gauge{"heap goal MB", "go_memstats_next_gc_bytes", 1 << 20, 2}
+	goroutines = gauge{"goroutines", "go_goroutines", 1, 3}
+	openFiles  = gauge{"open files", "process_open_fds", 1, 2}
+	gauges     = []gauge{resident, heapGoal, goroutines, openFiles}
+
+	// NATS holds a buffer of up to 8 MiB for each block in use. These come and go over
+	// tens of minutes and would hide a leak, so the hub's heap is measured without them.
+	heapBesideBuffers = gauge{name: "heap beside buffers MB", unit: 1 << 20, noise: 1}
+)
 
 // growth compares the medians of the first quarter of some samples and of the last.
 func (g gauge) growth(samples []float64) (early, late float64, flat bool) {
@@ -42,7 +47,7 @@ func TestALeakIsToldFromSpikes(t *testing.T) {
 		for i := range samples {
 			samples[i] = float64(c.at(i))
 		}
-		for _, g := range gauges {
+		for _, g := range append(slices.Clone(gauges), heapBesideBuffers) {
 			if early, late, flat := g.growth(samples); flat != c.flat {
 				t.Errorf("%s, in %s: from %v to %v counts as flat: %t", name, g.name, early, late, flat)
 			}

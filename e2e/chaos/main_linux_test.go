@@ -18,8 +18,11 @@ import (
 // programsVariable hands the built programs to the tests, which run in processes of their own.
 const programsVariable = "CHAOS_PROGRAMS"
 
-// full is set by `make chaos`.
-var full = os.Getenv("CHAOS_FULL") != ""
+// These are set by `make chaos` and `make soak`.
+var (
+	full    = os.Getenv("CHAOS_FULL") != ""
+	soaking = os.Getenv("CHAOS_SOAK_MINUTES") != ""
+)
 
 func TestMain(m *testing.M) {
 	if os.Getenv(programsVariable) == "" {
@@ -54,10 +57,14 @@ func buildPrograms(t *testing.T) {
 	const front = "../../services/mcp-front/cmd/mcp-front"
 	spokes = slices.DeleteFunc(spokes, func(dir string) bool { return dir == front })
 	others := []string{front, "github.com/nats-io/nats-server/v2", "../../services/waygate"}
-	if full {
+	switch {
+	case full:
 		build(t, slices.Concat([]string{"-overlay", clockOverlay(t)}, spokes))
 		build(t, others)
-	} else {
+	case soaking:
+		heapReport := overlay(t, map[string]string{"../../services/waygate/heap.go": "testdata/heap.go.txt"})
+		build(t, slices.Concat([]string{"-overlay", heapReport}, spokes, others))
+	default:
 		build(t, slices.Concat(spokes, others))
 	}
 }
@@ -87,15 +94,19 @@ func clockOverlay(t *testing.T) string {
 	}
 	shifted := strings.Replace(string(source), reading, reading+"\tsec += *clockOffset\n", 1)
 	must(t, os.WriteFile(filepath.Join(dir, "time.go"), []byte(shifted), 0o600))
-	offset, err := filepath.Abs("testdata/offset.go.txt")
-	must(t, err)
-	overlay, err := json.Marshal(struct{ Replace map[string]string }{map[string]string{
+	return overlay(t, map[string]string{
 		filepath.Join(library, "time.go"):   filepath.Join(dir, "time.go"),
-		filepath.Join(library, "offset.go"): offset,
-	}})
+		filepath.Join(library, "offset.go"): "testdata/offset.go.txt",
+	})
+}
+
+// overlay returns a file for `go build -overlay`, from the paths to replace or add and their sources.
+func overlay(t *testing.T, sources map[string]string) string {
+	text, err := json.Marshal(struct{ Replace map[string]string }{sources})
 	must(t, err)
-	must(t, os.WriteFile(filepath.Join(dir, "overlay.json"), overlay, 0o600))
-	return filepath.Join(dir, "overlay.json")
+	path := filepath.Join(t.TempDir(), "overlay.json")
+	must(t, os.WriteFile(path, text, 0o600))
+	return path
 }
 
 // patience only ends a run that would never recover. It is longer than testenv's,

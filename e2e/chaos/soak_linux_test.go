@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path/filepath"
 	"regexp"
 	"slices"
 	"strconv"
@@ -16,15 +17,16 @@ const (
 	sampleInterval = 10 * time.Second
 	// Connections are cut now and then, since reconnecting is where leaks hide.
 	samplesPerCut = 2
-	// warmUp lets the hub's buffers reach their size. NATS keeps the block that each
-	// stream is writing in memory, and in a new store those grow from nothing to 8 MiB.
-	warmUp = 10 * time.Minute
+	// warmUp is longer than the two minutes for which a stream remembers each message's id.
+	warmUp = 3 * time.Minute
+	// hubCeilingMB bounds the block buffers, which heapBesideBuffers leaves out.
+	hubCeilingMB = 256
 )
 
 type series struct{ process, gauge string }
 
 func TestSoak(t *testing.T) {
-	if os.Getenv("CHAOS_SOAK_MINUTES") == "" {
+	if !soaking {
 		t.Skip("`make soak` runs this")
 	}
 	if !apart(t) {
@@ -56,10 +58,13 @@ func TestSoak(t *testing.T) {
 	table := tabwriter.NewWriter(t.Output(), 0, 0, 2, ' ', 0)
 	for _, p := range all {
 		fmt.Fprint(table, p.name)
-		for _, g := range gauges {
+		for _, g := range p.gauges() {
 			values := samples[series{p.name, g.name}]
 			early, late, flat := g.growth(values[warmUp/sampleInterval:])
-			fmt.Fprintf(table, "\t%s %.0f to %.0f (%.0f new, %.0f at most)", g.name, early, late, values[0], slices.Max(values))
+			fmt.Fprintf(table, "\t%s %.3g to %.3g (%.0f new, %.0f at most)", g.name, early, late, values[0], slices.Max(values))
+			if p.name == hub && g == resident {
+				flat = slices.Max(values) <= hubCeilingMB
+			}
 			if !flat {
 				t.Errorf("%s grows in %s: %.0f", p.name, g.name, values)
 			}
@@ -70,7 +75,14 @@ func TestSoak(t *testing.T) {
 	r.finish(s.processes())
 }
 
-// scrape returns each of the gauges, by name.
+func (p *process) gauges() []gauge {
+	if p.name == hub {
+		return []gauge{resident, heapBesideBuffers, goroutines, openFiles}
+	}
+	return gauges
+}
+
+// scrape returns each of the process's gauges, by name.
 func (p *process) scrape() map[string]float64 {
 	response, err := httpClient("", time.Minute).Get("http://" + p.metrics + "/metrics")
 	must(p.t, err)
@@ -78,14 +90,23 @@ func (p *process) scrape() map[string]float64 {
 	text, err := io.ReadAll(response.Body)
 	must(p.t, err)
 	values := map[string]float64{}
-	for _, g := range gauges {
-		line := regexp.MustCompile(`(?m)^` + g.metric + ` (\S+)$`).FindSubmatch(text)
-		if line == nil {
-			p.t.Fatalf("%s has no metric %s", p.name, g.metric)
-		}
-		value, err := strconv.ParseFloat(string(line[1]), 64)
+	for _, g := range p.gauges() {
+		value, err := strconv.ParseFloat(p.reading(g, text), 64)
 		must(p.t, err)
 		values[g.name] = value / g.unit
 	}
 	return values
+}
+
+func (p *process) reading(g gauge, metrics []byte) string {
+	if g == heapBesideBuffers {
+		report, err := os.ReadFile(filepath.Join(p.dir, "heap")) // from testdata/heap.go.txt
+		must(p.t, err)
+		return string(report)
+	}
+	line := regexp.MustCompile(`(?m)^` + g.metric + ` (\S+)$`).FindSubmatch(metrics)
+	if line == nil {
+		p.t.Fatalf("%s has no metric %s", p.name, g.metric)
+	}
+	return string(line[1])
 }
