@@ -101,16 +101,26 @@ func (o *observer) report(l line) {
 	}
 }
 
-// sight reads the character from a state frame, unless that is the placeholder that opens a session.
+// isBlankState reports whether a frame is a state from a client that has logged in,
+// but has not yet been sent its character: it has no hit points, XP, items or place.
+func isBlankState(frame []byte) bool {
+	if frameType(frame) != "sdk_state" || !gjson.GetBytes(frame, "state.inGame").Bool() {
+		return false
+	}
+	player := gjson.GetBytes(frame, "state.player")
+	return player.Get("maxHp").Int() == 0 || player.Get("worldX").Int() == 0
+}
+
+// sight reads the character from a state frame, if that has one.
 func sight(frame []byte, at time.Time) (avatar.Sighting, bool) {
+	if isBlankState(frame) || !gjson.GetBytes(frame, "state.inGame").Bool() {
+		return avatar.Sighting{}, false
+	}
 	player := gjson.GetBytes(frame, "state.player")
 	number := func(key string) int { return int(player.Get(key).Int()) }
 	s := avatar.Sighting{
 		At: at, X: number("worldX"), Z: number("worldZ"), Floor: number("level"),
 		HP: number("hp"), MaxHP: number("maxHp"), CombatLevel: number("combatLevel"),
-	}
-	if s.MaxHP == 0 || s.X == 0 || !gjson.GetBytes(frame, "state.inGame").Bool() {
-		return avatar.Sighting{}, false
 	}
 	for _, skill := range gjson.GetBytes(frame, "state.skills").Array() {
 		// The two unused skills are called Stat18 and Stat19.

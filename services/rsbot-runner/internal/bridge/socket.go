@@ -172,8 +172,11 @@ func (s *socket) admit(ctx context.Context, r request) bool {
 func (s *socket) relayInward(ctx context.Context) {
 	filter := newFilter(s.bridge.cfg.Password)
 	frame, err := s.link.welcome, error(nil)
-	for err == nil && s.write(ctx, filter.frame(frame)) == nil {
-		frame, err = s.link.read(ctx)
+	for ; err == nil; frame, err = s.link.read(ctx) {
+		// When game clients swap, a running script would take a blank state for the loss of everything.
+		if !isBlankState(frame) && s.write(ctx, filter.frame(frame)) != nil {
+			return
+		}
 	}
 }
 

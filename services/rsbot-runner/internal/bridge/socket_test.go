@@ -32,6 +32,16 @@ func TestPlaysWithThePlaceholderPassword(t *testing.T) {
 	}
 }
 
+func TestANewGameClientsBlankStateIsKeptBack(t *testing.T) {
+	r := playing(t, rsworld.Config{})
+	s := r.connect(control)
+	before := s.await("sdk_state").Get("state.player.maxHp").Int()
+	r.attach()
+	if after := s.await("sdk_state").Get("state.player.maxHp").Int(); before == 0 || after != before {
+		t.Errorf("the hit points went from %d to %d", before, after)
+	}
+}
+
 func TestCannotActAsAnotherPlayer(t *testing.T) {
 	r := playing(t, rsworld.Config{})
 	other := r.open()
