@@ -37,6 +37,8 @@ func TestANewGameClientsBlankStateIsKeptBack(t *testing.T) {
 	s := r.connect(control)
 	before := s.await("sdk_state").Get("state.player.maxHp").Int()
 	r.attach()
+	wantIn(t, s.await("sdk_error").Get("error").Str, "Bot disconnected")
+	s.await("sdk_connected")
 	if after := s.await("sdk_state").Get("state.player.maxHp").Int(); before == 0 || after != before {
 		t.Errorf("the hit points went from %d to %d", before, after)
 	}
