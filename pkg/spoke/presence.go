@@ -113,11 +113,32 @@ func (p *presence) claim(ctx context.Context) error {
 		return nil
 	}
 	addr := p.spoke.addr
-	// Without an answer there is no live rival. One that wakes later is found by its heartbeat.
-	if answer, err := p.conn.Request(wire.Probes.Of(addr), nil, probeTimeout); err == nil && p.outrankedBy(answer, true) {
+	if p.probeFindsRival() {
 		return fmt.Errorf("%s %w", addr, errTaken)
 	}
 	return errors.Join(p.answerProbes(), p.listen(wire.Beats.Of(addr)))
+}
+
+// probeFindsRival hears out every answer, since the first may be from a process that is giving way.
+// Without one there is no live rival. One that wakes later is found by its heartbeat.
+func (p *presence) probeFindsRival() bool {
+	answers, err := p.conn.SubscribeSync(p.conn.NewInbox())
+	if err != nil {
+		return false
+	}
+	defer answers.Unsubscribe() //nolint:errcheck // fails only once the connection is closed
+	if p.conn.PublishRequest(wire.Probes.Of(p.spoke.addr), answers.Subject, nil) != nil {
+		return false
+	}
+	for end := time.Now().Add(probeTimeout); ; {
+		answer, err := answers.NextMsg(time.Until(end))
+		if err != nil {
+			return false
+		}
+		if p.outrankedBy(answer, true) {
+			return true
+		}
+	}
 }
 
 // answerProbes does not go through the inbox, which waits while a manifest is
