@@ -21,6 +21,8 @@ func (c caller) charted(arguments string) result {
 
 func TestProgressFromOwnHistory(t *testing.T) {
 	w, pc := seenAll(t)
+	// A bank has no value until the prices have come.
+	w.await("progress_delta", `{"chart":false}`, "bankValue.end", "2717500")
 	w.charted(`{}`).has("source", "waygate", "xpGained", "0") // and Wise Old Man does not know the name
 	pc.Play(func(p *osrs.Player) {
 		p.XP["Runecraft"], p.XP["Attack"] = osrs.XPFor(50)+500, osrs.XPFor(52)
