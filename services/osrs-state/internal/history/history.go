@@ -135,8 +135,9 @@ func (h *History) Restore(changes Changes) {
 // the first error. It must not run at the same time as a change.
 func (h *History) Save(put func(Day, Changes) error) error {
 	var filled, emptied []Day
+	changes := map[Day]Changes{}
 	for _, day := range slices.Sorted(maps.Keys(h.unsaved)) {
-		if len(h.changesOf(day)) > 0 {
+		if changes[day] = h.changesOf(day); len(changes[day]) > 0 {
 			filled = append(filled, day)
 		} else {
 			emptied = append(emptied, day)
@@ -144,7 +145,7 @@ func (h *History) Save(put func(Day, Changes) error) error {
 	}
 	// A day is emptied only after the day that took over its values is stored.
 	for _, day := range append(filled, emptied...) {
-		if err := put(day, h.changesOf(day)); err != nil {
+		if err := put(day, changes[day]); err != nil {
 			return err
 		}
 		delete(h.unsaved, day)
