@@ -52,6 +52,7 @@ type Account struct {
 	Log       *Known[plugin.CollectionLog]
 	Exchange  *Known[Exchange]       // read it through ExchangeAt
 	Farming   *Known[plugin.Farming] // read it through FarmingAt
+	Loot      *Known[Loot]
 	Sections  map[plugin.Part]*Known[plugin.Section]
 }
 

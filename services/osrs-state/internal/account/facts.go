@@ -1,0 +1,53 @@
+package account
+
+import (
+	"strings"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/waygate/waygate/services/osrs-state/internal/plugin"
+)
+
+// KillCount returns how often the account has killed a boss, and false if that is unknown. The name may be in any
+// case, and with or without "The".
+func (a *Account) KillCount(boss string) (kills int64, known bool) {
+	if a.Kills == nil {
+		return 0, false
+	}
+	for _, b := range a.Kills.Value.Bosses {
+		if b.Kills != nil && plugin.BossKey(b.Name) == plugin.BossKey(boss) {
+			return *b.Kills, true
+		}
+	}
+	return 0, false
+}
+
+// SlayerTask is an account's current assignment.
+type SlayerTask struct {
+	Name      string `json:"task"` // usually a plural, such as "Abyssal demons"
+	Remaining int    `json:"taskRemaining"`
+	Assigned  int    `json:"initialAmount,omitzero"`
+	Area      string `json:"area,omitzero"` // where it must be done, if the master named a place
+}
+
+// SlayerTask returns the current task, and false if there is none or it is unknown.
+func (a *Account) SlayerTask() (task SlayerTask, assigned bool) {
+	section := a.Sections[plugin.PartSlayer]
+	if section == nil || json.Unmarshal(section.Value.Extra, &task) != nil || task.Name == "" || task.Remaining <= 0 {
+		return SlayerTask{}, false
+	}
+	return task, true
+}
+
+// LootFrom returns all the loot that RuneLite has recorded from a monster or chest, and false if it has none.
+func (a *Account) LootFrom(name string) (plugin.LootSource, bool) {
+	if a.Loot == nil {
+		return plugin.LootSource{}, false
+	}
+	for _, source := range a.Loot.Value.Sources {
+		if strings.EqualFold(source.Name, name) && source.Type != "PICKPOCKET" {
+			return source.LootSource, true
+		}
+	}
+	return plugin.LootSource{}, false
+}
