@@ -29,9 +29,10 @@ type BlockEntity struct {
 	Data nbt.Compound
 }
 
-// parseChunk parses a chunk from a region, entities or poi folder, and checks that it is the
-// chunk at pos.
-func parseChunk(data []byte, folder string, pos ChunkPos) (*Chunk, error) {
+// ParseChunk parses the uncompressed NBT of a chunk from a region, entities or poi folder, and
+// checks that it is the chunk at pos. The chunk shares memory with data, and is valid as long as
+// data is. An error that does not wrap ErrNewer means that the chunk is damaged.
+func ParseChunk(data []byte, folder string, pos ChunkPos) (*Chunk, error) {
 	root, err := nbt.Parse(data)
 	if err != nil {
 		return nil, err

@@ -38,6 +38,9 @@ type Dimension struct {
 	dir string
 }
 
+// Dir returns the folder that holds the dimension's region, entities and poi folders.
+func (d *Dimension) Dir() string { return d.dir }
+
 // DimensionID turns what a person calls a dimension into its id, which is safe
 // in paths and commands. An empty name means the overworld.
 func DimensionID(name string) (string, error) {
@@ -65,7 +68,7 @@ func (w *World) Dimension(name string) (*Dimension, error) {
 	}
 	folders := w.folders(id)
 	for _, dir := range folders {
-		if !isDir(filepath.Join(dir, terrainFolder)) {
+		if !isDir(filepath.Join(dir, TerrainFolder)) {
 			continue
 		}
 		if err := cmp.Or(checkReachable(dir), checkAnvil(dir)); err != nil {
@@ -86,9 +89,9 @@ func (w *World) Dimension(name string) (*Dimension, error) {
 // this check, every chunk of the map would look damaged or unexplored.
 func checkReachable(folders ...string) error {
 	for _, dir := range folders {
-		_, err := os.Lstat(filepath.Join(dir, regionPos{}.file(terrainFolder)))
+		_, err := os.Lstat(filepath.Join(dir, regionPos{}.file(TerrainFolder)))
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return cannotList(filepath.Join(dir, terrainFolder), err)
+			return cannotList(filepath.Join(dir, TerrainFolder), err)
 		}
 	}
 	return nil
@@ -126,14 +129,14 @@ func (w *World) Dimensions() []string {
 			ids = append(ids, id)
 		}
 	}
-	forge, _ := fs.Glob(os.DirFS(w.dir), "DIM*/"+terrainFolder)
+	forge, _ := fs.Glob(os.DirFS(w.dir), "DIM*/"+TerrainFolder)
 	for _, folder := range forge {
-		add(strings.TrimSuffix(folder, "/"+terrainFolder))
+		add(strings.TrimSuffix(folder, "/"+TerrainFolder))
 	}
 	root := filepath.Join(w.dir, "dimensions")
 	// A folder that cannot be read is left out of the list.
 	_ = fs.WalkDir(os.DirFS(root), ".", func(path string, entry fs.DirEntry, _ error) error {
-		if entry != nil && entry.IsDir() && strings.Contains(path, "/") && isDir(filepath.Join(root, path, terrainFolder)) {
+		if entry != nil && entry.IsDir() && strings.Contains(path, "/") && isDir(filepath.Join(root, path, TerrainFolder)) {
 			add(strings.Replace(path, "/", ":", 1))
 			return fs.SkipDir
 		}

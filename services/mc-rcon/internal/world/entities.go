@@ -43,7 +43,7 @@ func (d *Dimension) BlockEntities(ctx context.Context, scan Scan, visit func(Blo
 // PointsOfInterest calls visit for each one in the area, never concurrently.
 // Worlds before 1.14 have none.
 func (d *Dimension) PointsOfInterest(ctx context.Context, scan Scan, visit func(PointOfInterest)) (Damage, error) {
-	return d.scan(ctx, poiFolder, scan, func(chunk *Chunk) error {
+	return d.scan(ctx, POIFolder, scan, func(chunk *Chunk) error {
 		for _, point := range chunk.pointsOfInterest() {
 			if scan.Area.Contains(point.Pos) {
 				visit(point)
@@ -57,7 +57,7 @@ func (d *Dimension) PointsOfInterest(ctx context.Context, scan Scan, visit func(
 // the terrain, as all are from 1.17. Chunk.Entities has the older ones. Data is
 // valid only until visit returns.
 func (d *Dimension) Entities(ctx context.Context, scan Scan, visit func(Entity)) (Damage, error) {
-	return d.scan(ctx, entitiesFolder, scan, func(chunk *Chunk) error {
+	return d.scan(ctx, EntitiesFolder, scan, func(chunk *Chunk) error {
 		for _, entity := range chunk.Entities() {
 			if scan.Area.Contains(entity.Pos) {
 				visit(entity)

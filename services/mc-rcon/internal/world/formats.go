@@ -24,7 +24,7 @@ var otherFormats = map[string]string{
 }
 
 // chunkFolders are where a dimension keeps chunks, in any format.
-var chunkFolders = []string{terrainFolder, entitiesFolder, poiFolder, "region3d", "db"}
+var chunkFolders = []string{TerrainFolder, EntitiesFolder, POIFolder, "region3d", "db"}
 
 // checkAnvil fails if any of a dimension's folders holds chunks in another format than Anvil.
 // It fails even if there are Anvil files too: converters leave the old files behind, so those

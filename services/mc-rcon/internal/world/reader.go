@@ -27,6 +27,7 @@ type Generation struct {
 // closed.
 type ChunkReader struct {
 	dimension *Dimension
+	folder    string
 	decoder   region.Decoder
 
 	// The outcome of opening the last region. Both file and err are nil at first.
@@ -36,12 +37,20 @@ type ChunkReader struct {
 }
 
 // ChunkReader returns a reader of the dimension's terrain.
-func (d *Dimension) ChunkReader() *ChunkReader { return &ChunkReader{dimension: d} }
+func (d *Dimension) ChunkReader() *ChunkReader {
+	return &ChunkReader{dimension: d, folder: TerrainFolder}
+}
+
+// EntityReader returns a reader of the chunks that hold the dimension's entities from 1.17. Of
+// their methods, only Entities returns anything.
+func (d *Dimension) EntityReader() *ChunkReader {
+	return &ChunkReader{dimension: d, folder: EntitiesFolder}
+}
 
 // Chunk reads a chunk, which is valid until the reader's next use. All results are nil if the
 // chunk is not stored. Any error wraps ErrNewer; other failures are returned as Damaged.
 func (r *ChunkReader) Chunk(pos ChunkPos) (*Chunk, *Damaged, error) {
-	name := pos.region().file(terrainFolder)
+	name := pos.region().file(r.folder)
 	if r.region != pos.region() || r.file == nil && r.err == nil {
 		r.Close()
 		r.region = pos.region()
@@ -53,7 +62,7 @@ func (r *ChunkReader) Chunk(pos ChunkPos) (*Chunk, *Damaged, error) {
 	if r.err != nil {
 		return nil, &Damaged{File: name, Problem: describe(r.err)}, nil //nolint:nilerr // It is reported as damage.
 	}
-	switch chunk, err := readChunk(r.file, &r.decoder, terrainFolder, pos); {
+	switch chunk, err := readChunk(r.file, &r.decoder, r.folder, pos); {
 	case errors.Is(err, ErrNewer):
 		return nil, nil, err
 	case err != nil && !errors.Is(err, region.ErrAbsent):

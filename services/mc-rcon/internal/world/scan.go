@@ -18,9 +18,9 @@ import (
 
 // The folders of a dimension, all in region format.
 const (
-	terrainFolder  = "region"
-	entitiesFolder = "entities"
-	poiFolder      = "poi"
+	TerrainFolder  = "region"
+	EntitiesFolder = "entities"
+	POIFolder      = "poi"
 )
 
 // maxWorkers leaves cores to the game, which often runs on the same machine.
@@ -38,7 +38,7 @@ type Scan struct {
 // memory. A chunk that cannot be read, or for which visit fails, is reported
 // as damage and the scan goes on. One of an unknown form ends it with ErrNewer.
 func (d *Dimension) Chunks(ctx context.Context, scan Scan, visit func(*Chunk) error) (Damage, error) {
-	return d.scan(ctx, terrainFolder, scan, visit)
+	return d.scan(ctx, TerrainFolder, scan, visit)
 }
 
 // scan is Chunks for any of the dimension's folders.
@@ -182,7 +182,7 @@ func (s *scanner) visitSafely(chunk *Chunk) (err error) {
 
 func readChunk(file *region.File, decoder *region.Decoder, folder string, pos ChunkPos) (chunk *Chunk, err error) {
 	err = file.Read(decoder, pos.X, pos.Z, func(data []byte) (err error) {
-		chunk, err = parseChunk(data, folder, pos)
+		chunk, err = ParseChunk(data, folder, pos)
 		return err
 	})
 	return chunk, err

@@ -29,7 +29,7 @@ var (
 // as empty, so without the check a tag that a new release has renamed would look like land
 // that is not generated, or that holds nothing.
 func (c *Chunk) checkSchema(folder string) error {
-	if folder == terrainFolder {
+	if folder == TerrainFolder {
 		if _, known := c.storedPos(); !known {
 			return errors.New("it does not record its position")
 		}
@@ -40,9 +40,9 @@ func (c *Chunk) checkSchema(folder string) error {
 	switch {
 	case c.DataVersion <= versionNewestKnown:
 		return nil
-	case folder == entitiesFolder:
+	case folder == EntitiesFolder:
 		return cmp.Or(checkNotRenamed(c.tags, "Entities", nbt.KindList), checkHolders(c.tags.Get("Entities"), "an entity", "id", "Pos"))
-	case folder == poiFolder:
+	case folder == POIFolder:
 		return c.checkPointsOfInterest()
 	default:
 		return c.checkTerrain()

@@ -88,9 +88,9 @@ func (a *regionAnswer) add(c *Chunk, folder string) {
 	if c.DataVersion == 0 {
 		version = "none"
 	}
-	if status := c.Status(); strings.HasSuffix(status, StatusPopulated) && folder == terrainFolder {
+	if status := c.Status(); strings.HasSuffix(status, StatusPopulated) && folder == TerrainFolder {
 		entry = append(entry, "none")
-	} else if folder == terrainFolder {
+	} else if folder == TerrainFolder {
 		entry = append(entry, status)
 	}
 	a.Chunks = append(a.Chunks, entry)

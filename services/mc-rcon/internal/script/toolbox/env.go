@@ -7,6 +7,7 @@ import (
 	"github.com/waygate/waygate/services/mc-rcon/internal/console/privacy"
 	"github.com/waygate/waygate/services/mc-rcon/internal/console/saving"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world"
+	"github.com/waygate/waygate/services/mc-rcon/internal/world/index"
 )
 
 // RCON runs one command with the server's full permissions and returns its output.
@@ -33,6 +34,8 @@ type Env struct {
 	Log saving.Log
 	// Privacy decides what a player in chat may learn.
 	Privacy privacy.Guard
+	// Index answers questions about the whole world. A nil one reads the files each time.
+	Index *index.Index
 }
 
 // Command runs a command on the server. No command policy applies, so a script

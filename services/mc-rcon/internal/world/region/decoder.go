@@ -57,7 +57,9 @@ func (d *Decoder) input(size int) []byte {
 	return d.in
 }
 
-func (d *Decoder) decompress(compression byte, data []byte) ([]byte, error) {
+// Decompress returns the NBT of a chunk, given its compression type and its bytes as a region
+// or .mcc file stores them. The result is valid until the decoder's next use.
+func (d *Decoder) Decompress(compression byte, data []byte) ([]byte, error) {
 	var out []byte
 	var err error
 	switch compression {

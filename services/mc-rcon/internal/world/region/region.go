@@ -125,7 +125,7 @@ func (f *File) readAt(d *Decoder, x, z int, location uint32) ([]byte, error) {
 	if length < 1 || length > int64(n-4) {
 		return nil, fmt.Errorf("it claims %d bytes but has room for %d", length, n-4)
 	}
-	return d.decompress(compression, sectors[chunkHeader:4+length])
+	return d.Decompress(compression, sectors[chunkHeader:4+length])
 }
 
 // readExternal reads a chunk that is too large for the region file, and so has a .mcc file of
@@ -148,5 +148,5 @@ func (f *File) readExternal(d *Decoder, x, z int, compression byte) ([]byte, err
 	if _, err := io.ReadFull(file, data); err != nil {
 		return nil, fmt.Errorf("%s: %w", name, err)
 	}
-	return d.decompress(compression, data)
+	return d.Decompress(compression, data)
 }
