@@ -12,8 +12,8 @@ import (
 )
 
 // WithTimeouts wraps a bucket so that its calls give up after bus.StoreTimeout, or as soon as the
-// connection breaks. Get is retried within that time, and writes never are. A Create or Update
-// that loses to another writer fails with jetstream.ErrKeyExists, on a cluster too.
+// connection breaks. Get is retried within that time, and writes never are. A Create, Update
+// or Delete that loses to another writer fails with jetstream.ErrKeyExists, on a cluster too.
 func WithTimeouts(conn *nats.Conn, bucket jetstream.KeyValue) jetstream.KeyValue {
 	return timeoutBucket{bucket, conn}
 }
@@ -49,6 +49,13 @@ func (b timeoutBucket) Update(ctx context.Context, key string, value []byte, rev
 	return bus.Await(ctx, b.conn, bus.StoreTimeout, func(ctx context.Context) (uint64, error) {
 		return markConflict(b.KeyValue.Update(ctx, key, value, revision))
 	})
+}
+
+func (b timeoutBucket) Delete(ctx context.Context, key string, options ...jetstream.KVDeleteOpt) error {
+	_, err := bus.Await(ctx, b.conn, bus.StoreTimeout, func(ctx context.Context) (uint64, error) {
+		return markConflict(0, b.KeyValue.Delete(ctx, key, options...))
+	})
+	return err
 }
 
 // markConflict makes every revision conflict match jetstream.ErrKeyExists. A replicated
