@@ -13,6 +13,7 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/waygate/waygate/internal/textfile"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world/nbt"
@@ -39,6 +40,34 @@ type Player struct {
 	// DataVersion is that of the player's last visit, since a file keeps its form until then.
 	DataVersion int
 	Data        nbt.Compound
+	// Saved is when the game wrote the file.
+	Saved time.Time
+}
+
+// A GlobalPos is a block in a dimension.
+type GlobalPos struct {
+	Dimension string `json:"dimension"`
+	Position  Pos    `json:"position"`
+}
+
+// globalPosOf reads a compound of a dimension and a pos. It returns nil if there is none.
+func globalPosOf(tag nbt.Value) *GlobalPos {
+	if tag.Get("pos").Len() != 3 {
+		return nil
+	}
+	return &GlobalPos{cmp.Or(tag.Get("dimension").Text(), Overworld), PosOf(tag.Get("pos"))}
+}
+
+// LastDeath returns where the player last died, which the game keeps from 1.19, or nil.
+func (p Player) LastDeath() *GlobalPos { return globalPosOf(p.Data.Get("LastDeathLocation")) }
+
+// Respawn returns the player's bed or respawn anchor, or nil if they respawn at the world's spawn.
+func (p Player) Respawn() *GlobalPos {
+	if !p.Data.Get("SpawnX").Exists() {
+		return globalPosOf(p.Data.Get("respawn")) // This is the form from 1.21.5.
+	}
+	axis := func(name string) int { return int(p.Data.Get(name).Int()) }
+	return &GlobalPos{cmp.Or(p.Data.Get("SpawnDimension").Text(), Overworld), Pos{axis("SpawnX"), axis("SpawnY"), axis("SpawnZ")}}
 }
 
 // Vehicle returns what the player rides. The game saves it with its rider and not in a chunk.
@@ -73,6 +102,53 @@ func (w *World) Players(ctx context.Context, serverDir string, visit func(Player
 	return damage, nil
 }
 
+// An Account is a player who has a file in the world.
+type Account struct {
+	UUID string
+	// Name is empty if usercache.json does not have it.
+	Name string
+	// Saved is when the game last wrote the player's file, which it does as they leave.
+	Saved time.Time
+
+	file string
+}
+
+// Accounts lists the players in the order of their UUIDs, without reading their files.
+// serverDir is as for Players.
+func (w *World) Accounts(serverDir string) ([]Account, error) {
+	files, err := w.playerFiles()
+	if err != nil {
+		return nil, err
+	}
+	names := cachedNames(cmp.Or(serverDir, filepath.Dir(w.dir)))
+	var accounts []Account
+	for _, uuid := range slices.Sorted(maps.Keys(files)) {
+		account := Account{UUID: uuid, Name: names[uuid], file: files[uuid]}
+		if info, err := os.Stat(filepath.Join(w.dir, account.file)); err == nil {
+			account.Saved = info.ModTime()
+		}
+		accounts = append(accounts, account)
+	}
+	return accounts, nil
+}
+
+// Player reads an account's file.
+func (w *World) Player(account Account) (Player, error) { return w.readAccount(account, account.file) }
+
+// PreviousSave reads the copy that the game keeps of an account's file from the save before the last.
+func (w *World) PreviousSave(account Account) (Player, error) {
+	return w.readAccount(account, account.file+"_old")
+}
+
+func (w *World) readAccount(account Account, file string) (Player, error) {
+	player, err := w.readPlayer(file)
+	if err != nil && !errors.Is(err, ErrNewer) {
+		err = fmt.Errorf("The player's file %s cannot be read: %s", file, describe(err))
+	}
+	player.UUID, player.Name = account.UUID, cmp.Or(account.Name, player.Name)
+	return player, err
+}
+
 // playerFiles maps UUIDs to paths within the world. If a player has a file in both folders,
 // the newer layout's is used.
 func (w *World) playerFiles() (map[string]string, error) {
@@ -98,6 +174,10 @@ func (w *World) readPlayer(name string) (Player, error) {
 		return Player{}, err
 	}
 	defer file.Close()
+	info, err := file.Stat()
+	if err != nil {
+		return Player{}, err
+	}
 	data, err := nbt.Read(file)
 	if err != nil {
 		return Player{}, err
@@ -114,7 +194,7 @@ func (w *World) readPlayer(name string) (Player, error) {
 		dimension, _ = DimensionID(fmt.Sprint("DIM", data.Get("Dimension").Int())) // Every number is valid.
 	}
 	lastKnownName := data.Get("bukkit").Get("lastKnownName").Text()
-	return Player{Name: lastKnownName, Dimension: dimension, Pos: PosOf(data.Get("Pos")), DataVersion: version, Data: data}, nil
+	return Player{Name: lastKnownName, Dimension: dimension, Pos: PosOf(data.Get("Pos")), DataVersion: version, Data: data, Saved: info.ModTime()}, nil
 }
 
 // cachedNames maps UUIDs to names. It is empty if the cache cannot be read, since

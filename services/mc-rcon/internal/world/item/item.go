@@ -1,6 +1,6 @@
 // Package item reads the items that block entities, entities and players hold, in the form of
-// any version from 1.8 on. The script find_items uses it on the data that the package world
-// returns.
+// any version from 1.8 on. Read and HeldBy turn the data that the package world returns into
+// Stacks, and Describe puts a Stack into words for a result.
 package item
 
 import (
@@ -18,6 +18,13 @@ type Stack struct {
 	Name string
 	// Enchantments are those on the item, or stored in an enchanted book.
 	Enchantments []Enchantment
+	// Damage is how many uses have worn the item.
+	Damage int
+	// MaxDamage is how many uses the item lasts, if that differs from others of its kind.
+	MaxDamage   int
+	Unbreakable bool
+	// Potion is the id of the potion in a bottle or on an arrow.
+	Potion string
 	// Contents is what one of the items has packed in it, as a shulker box or a bundle does.
 	Contents []Stack
 }
@@ -38,6 +45,10 @@ func Read(tag nbt.Value) (Stack, bool) {
 	} else if extra := fields.Get("tag").Compound(); extra != nil {
 		stack.readTag(extra)
 	}
+	// Up to 1.12 wear is beside the id, where other items keep their variant, such as a wool's colour.
+	if damage := fields.Get("Damage"); damage.Exists() && durability(stack.ID) > 0 {
+		stack.Damage = int(damage.Int())
+	}
 	return stack, true
 }
 
@@ -45,11 +56,15 @@ func Read(tag nbt.Value) (Stack, bool) {
 func (s *Stack) readComponents(components nbt.Compound) {
 	title := components.Get("minecraft:written_book_content").Get("title")
 	s.Name = cmp.Or(
-		plainText(components.Get("minecraft:custom_name")),
+		PlainText(components.Get("minecraft:custom_name")),
 		title.Text(), title.Get("raw").Text(),
-		plainText(components.Get("minecraft:item_name")),
+		PlainText(components.Get("minecraft:item_name")),
 	)
 	s.Enchantments = append(enchantmentsByID(components.Get("minecraft:enchantments")), enchantmentsByID(components.Get("minecraft:stored_enchantments"))...)
+	s.Damage, s.MaxDamage = int(components.Get("minecraft:damage").Int()), int(components.Get("minecraft:max_damage").Int())
+	s.Unbreakable = components.Get("minecraft:unbreakable").Exists()
+	potion := components.Get("minecraft:potion_contents")
+	s.Potion = cmp.Or(potion.Text(), potion.Get("potion").Text())
 	s.Contents = HeldBy(components.Get("minecraft:block_entity_data").Compound())
 	for slot := range components.Get("minecraft:container").Items() {
 		s.Contents = appendStack(s.Contents, slot.Get("item"))
@@ -61,8 +76,9 @@ func (s *Stack) readComponents(components nbt.Compound) {
 
 // readTag reads the form up to 1.20.4.
 func (s *Stack) readTag(tag nbt.Compound) {
-	s.Name = cmp.Or(plainText(tag.Get("display").Get("Name")), tag.Get("title").Text())
+	s.Name = cmp.Or(PlainText(tag.Get("display").Get("Name")), tag.Get("title").Text())
 	s.Enchantments = append(enchantmentList(tag.Get("Enchantments", "ench")), enchantmentList(tag.Get("StoredEnchantments"))...)
+	s.Damage, s.Unbreakable, s.Potion = int(tag.Get("Damage").Int()), tag.Get("Unbreakable").Int() != 0, tag.Get("Potion").Text()
 	s.Contents = append(HeldBy(tag), HeldBy(tag.Get("BlockEntityTag").Compound())...)
 	s.Contents = appendList(s.Contents, tag.Get("ChargedProjectiles"))
 }

@@ -11,11 +11,11 @@ import (
 
 var formattingCode = regexp.MustCompile(`§.`)
 
-// plainText returns the words of a text component, such as an item's name, without their
+// PlainText returns the words of a text component, such as an item's name, without their
 // formatting. The tag may be a plain string, JSON in a string (up to 1.21.4), or a list or
 // compound (from 1.21.5). Text that the player's game translates is given as its fallback, or
 // else as its key.
-func plainText(tag nbt.Value) string {
+func PlainText(tag nbt.Value) string {
 	var words strings.Builder
 	if text := tag.Text(); isJSON(text) {
 		writeJSON(&words, text)

@@ -18,17 +18,17 @@ func TestPlainReadsEveryForm(t *testing.T) {
 		`{"translate":"pack.sword","fallback":"Sword"}`:                          "Sword",
 		`{"text":{"text":"odd"},"fallback":[]}`:                                  "odd",
 	} {
-		if got := plainText(nbt.String(stored)); got != want {
+		if got := PlainText(nbt.String(stored)); got != want {
 			t.Errorf("%s: got %q, want %q", stored, got, want)
 		}
 	}
 	mixedList := []tags{{"": "Ex"}, {"text": "cali", "extra": nbt.List(nbt.String("b"), nbt.String("ur"))}}
 	for _, stored := range []tags{{"text": "", "extra": mixedList}, {"translate": "pack.sword", "fallback": "Excalibur"}} {
-		if got := plainText(stored.Compound().Value()); got != "Excalibur" {
+		if got := PlainText(stored.Compound().Value()); got != "Excalibur" {
 			t.Errorf("%v: got %q", stored, got)
 		}
 	}
-	if got := plainText(nbt.Value{}); got != "" {
+	if got := PlainText(nbt.Value{}); got != "" {
 		t.Errorf("a missing tag: got %q", got)
 	}
 }
