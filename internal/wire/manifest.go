@@ -2,6 +2,7 @@ package wire
 
 import (
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/waygate/waygate/proto"
@@ -28,6 +29,13 @@ type Manifest struct {
 	Resources   []Resource `json:"resources,omitempty"`
 	// Events lists the kinds of event that the spoke emits. Without it they are unknown.
 	Events []string `json:"events,omitempty"`
+	// Notifications says which events can be sent to a person's phone, and in what words.
+	Notifications []Notification `json:"notifications,omitempty"`
+}
+
+// MayEmit reports whether a kind of event is declared. A spoke that declares none may emit any.
+func (m Manifest) MayEmit(kind string) bool {
+	return len(m.Events) == 0 || slices.Contains(m.Events, kind)
 }
 
 // Resource is a read-only JSON document.
@@ -70,6 +78,9 @@ func (m Manifest) check(game string) error {
 		if err := CheckTopic("event kind", kind); err != nil {
 			return err
 		}
+	}
+	if err := m.checkNotifications(); err != nil {
+		return err
 	}
 	seen := map[string]bool{}
 	for _, tool := range m.Tools {

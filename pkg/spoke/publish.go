@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
@@ -44,7 +43,7 @@ func (s *Spoke) Emit(ctx context.Context, event Event) error {
 	if err := wire.CheckTopic("event kind", event.Kind); err != nil {
 		return err
 	}
-	if declared := s.manifest.Events; len(declared) > 0 && !slices.Contains(declared, event.Kind) {
+	if !s.manifest.MayEmit(event.Kind) {
 		return fmt.Errorf("event kind %q is not among those given to DeclareEvents", event.Kind)
 	}
 	body, err := encodeRecord(wire.Record{Owner: event.Owner, Cursor: event.Cursor}, event.Data, hubstore.MaxEventBytes)
