@@ -102,6 +102,10 @@ type Token struct {
 	Instance string     `json:"instance,omitempty"`
 	Owner    string     `json:"owner,omitempty"`
 	Created  time.Time  `json:"created,omitzero"`
+	// Expires is when the token stops working. The zero time means never.
+	Expires time.Time `json:"expires,omitzero"`
+	// ApproveWrites makes every call above read wait for an admin's approval.
+	ApproveWrites bool `json:"approve_writes,omitempty"`
 }
 
 // Tokens lists the tokens.

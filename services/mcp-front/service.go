@@ -49,6 +49,10 @@ func listen(from config.Settings) (net.Listener, access.Hosts, error) {
 	if err := from.Parse(&cfg); err != nil {
 		return nil, access.Hosts{}, err
 	}
+	publicURL, err := from.PublicURL()
+	if err != nil {
+		return nil, access.Hosts{}, err
+	}
 	listener, err := telemetry.Listen("WAYGATE_ADDR", cfg.Addr)
 	if err != nil {
 		return nil, access.Hosts{}, err
@@ -57,7 +61,7 @@ func listen(from config.Settings) (net.Listener, access.Hosts, error) {
 	if err != nil {
 		return nil, hosts, errors.Join(err, listener.Close())
 	}
-	return listener, hosts, nil
+	return listener, hosts.WithPublicURL(publicURL), nil
 }
 
 // Check returns why a front could not start now with these settings.

@@ -53,6 +53,7 @@ func newTokenCreateCommand() *cobra.Command {
 	cmd.Flags().StringVar(&token.Game, "game", "", "reach only this game")
 	cmd.Flags().StringVar(&token.Instance, "instance", "", "reach only this instance of the game")
 	cmd.Flags().StringVar(&token.Owner, "owner", "", "see only this friend's accounts")
+	cmd.Flags().BoolVar(&token.ApproveWrites, "approve-writes", false, "make every write need an admin's approval")
 	return cmd
 }
 

@@ -23,6 +23,8 @@ type Hosts struct {
 	// machine holds this machine's names, when the front listens beyond loopback.
 	machine  []string
 	loopback bool
+	// publicURL is WAYGATE_PUBLIC_URL, and publicName its host name.
+	publicURL, publicName string
 }
 
 // NewHosts returns the rules for a front that listens on loopback or beyond it.
@@ -49,8 +51,18 @@ func NewHosts(names []string, loopback bool) (Hosts, error) {
 	return h, nil
 }
 
+// WithPublicURL returns rules that also allow an origin from config.Settings.PublicURL, unless it is empty.
+func (h Hosts) WithPublicURL(origin string) Hosts {
+	_, authority, _ := strings.Cut(origin, "://")
+	h.publicURL, h.publicName = origin, nameOf(authority)
+	return h
+}
+
+// PublicURL returns the origin at which the front is reached from outside, or "" if it has none.
+func (h Hosts) PublicURL() string { return h.publicURL }
+
 // Private reports whether only programs on this machine can reach the front.
-func (h Hosts) Private() bool { return h.loopback && len(h.proxies) == 0 }
+func (h Hosts) Private() bool { return h.loopback && len(h.proxies) == 0 && h.publicURL == "" }
 
 // Check returns why a request's Host or Origin is refused.
 func (h Hosts) Check(r *http.Request) error {
@@ -67,7 +79,8 @@ func (h Hosts) Check(r *http.Request) error {
 func (h Hosts) allows(name string) bool {
 	// Nobody can point an address elsewhere, as they can a name.
 	_, notAddress := netip.ParseAddr(name)
-	return bus.IsLoopback(name) || notAddress == nil && !h.loopback || slices.Contains(h.proxies, name) || slices.Contains(h.machine, name)
+	return bus.IsLoopback(name) || notAddress == nil && !h.loopback || slices.Contains(h.proxies, name) || slices.Contains(h.machine, name) ||
+		h.publicURL != "" && name == h.publicName
 }
 
 func (h Hosts) sameSite(origin, host string) bool {
@@ -76,7 +89,7 @@ func (h Hosts) sameSite(origin, host string) bool {
 		return false
 	}
 	to := url.URL{Host: host}
-	return strings.EqualFold(from.Host, host) ||
+	return strings.EqualFold(from.Host, host) || origin == h.publicURL ||
 		slices.Contains(h.proxies, nameOf(from.Host)) ||
 		bus.IsLoopback(nameOf(from.Host)) && bus.IsLoopback(nameOf(host)) && from.Port() == to.Port()
 }

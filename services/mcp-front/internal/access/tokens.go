@@ -81,6 +81,9 @@ func checkToken(token admin.Token, games Games) error {
 	if _, err := proto.ParseRole(string(token.Role)); err != nil {
 		return err
 	}
+	if token.ApproveWrites && token.Role == proto.Read {
+		return errors.New("a token with the role read makes no writes to approve: use --role write, or leave out --approve-writes")
+	}
 	if token.Game != "" {
 		if err := wire.CheckGame(token.Game); err != nil {
 			return err

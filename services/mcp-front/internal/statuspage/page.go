@@ -40,6 +40,8 @@ type Visitor struct {
 	BaseURL string
 	// NeedsToken is true if their MCP clients must send one.
 	NeedsToken bool
+	// CSRFToken goes in the field "csrf" of each form that changes something.
+	CSRFToken string
 }
 
 type statusView struct {
@@ -78,9 +80,22 @@ func (p *Page) WriteStatus(ctx context.Context, w http.ResponseWriter, visitor V
 	p.write(w, http.StatusOK, statusTemplate, view)
 }
 
-// WriteSignIn refuses a visitor with the sign-in form, and a problem if there is one.
-func (p *Page) WriteSignIn(w http.ResponseWriter, problem string) {
-	p.write(w, http.StatusUnauthorized, signInTemplate, problem)
+// SignIn is what the sign-in form shows.
+type SignIn struct {
+	// Problem says why the last attempt failed, if it did.
+	Problem string
+	// Next is the page that a sign-in leads to.
+	Next string
+}
+
+// WriteSignIn refuses a visitor with the sign-in form.
+func (p *Page) WriteSignIn(w http.ResponseWriter, form SignIn) {
+	p.write(w, http.StatusUnauthorized, signInTemplate, form)
+}
+
+// WriteMessage writes a page that says one thing. Backticks in the note mark commands.
+func (p *Page) WriteMessage(w http.ResponseWriter, status int, headline, note string) {
+	p.write(w, status, messageTemplate, summary{Headline: headline, Note: note})
 }
 
 // WriteHubDown tells a visitor that their sign-in cannot be checked.

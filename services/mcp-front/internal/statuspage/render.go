@@ -26,6 +26,7 @@ var (
 var (
 	statusTemplate  = parse("status.html")
 	signInTemplate  = parse("signin.html")
+	messageTemplate = parse("message.html")
 	hubDownTemplate = parse("hubdown.html")
 )
 

@@ -19,12 +19,16 @@ import (
 // clients never try again after one 503.
 const startupWait = 5 * time.Second
 
+// maxFormBytes is the size of the largest form. A sign-in carries the address of the page that it leads to.
+const maxFormBytes = 16 << 10
+
 // Gate checks every request before its route sees it. Until Open is called, it
 // serves only the health routes.
 type Gate struct {
 	hosts access.Hosts
 	audit *audit.Log
 	mux   *http.ServeMux
+	forms sharedweb.Forms
 
 	opened chan struct{}
 	site   *Site
@@ -34,6 +38,10 @@ type Gate struct {
 // NewGate returns a closed gate. ready says why an open front is not ready.
 func NewGate(hosts access.Hosts, log *audit.Log, ready func() error) *Gate {
 	g := &Gate{hosts: hosts, audit: log, mux: http.NewServeMux(), opened: make(chan struct{})}
+	g.forms.MaxBytes = maxFormBytes
+	if origin := hosts.PublicURL(); origin != "" {
+		_ = g.forms.Origins.AddTrustedOrigin(origin) // The setting has been checked to be an origin.
+	}
 	telemetry.Health(g.mux, func() error {
 		if !g.isOpen() {
 			return errors.New("starting")

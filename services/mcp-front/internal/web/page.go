@@ -6,28 +6,39 @@ import (
 	"net/url"
 	"strings"
 
+	"github.com/waygate/waygate/internal/secret"
 	sharedweb "github.com/waygate/waygate/internal/web"
-	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/mcp-front/internal/access"
 	"github.com/waygate/waygate/services/mcp-front/internal/statuspage"
 )
 
-const maxSignInBytes = 4 << 10
+// csrfField is the field of a form that carries statuspage.Visitor.CSRFToken.
+const csrfField = "csrf"
 
-// servePage serves the status page to a caller that the other routes would accept,
-// or to a browser that has signed in.
+// servePage serves the status page.
 func (g *Gate) servePage(w http.ResponseWriter, r *http.Request) {
-	visitor := statuspage.Visitor{BaseURL: baseURL(r), NeedsToken: !g.site.Tokens.Open() || access.Proxied(r)}
+	if visitor, ok := g.visitor(w, r); ok {
+		g.site.Page.WriteStatus(r.Context(), w, visitor)
+	}
+}
+
+// visitor returns who asks for a page: a browser that has signed in, or a caller that the other
+// routes would accept. To anyone else it answers with the sign-in form, which leads back to
+// the page, and returns false. The page's path must be / or start with /-/.
+func (g *Gate) visitor(w http.ResponseWriter, r *http.Request) (statuspage.Visitor, bool) {
+	sessions := g.sessions(r)
+	cookie := sessions.Cookie.Get(r)
+	visitor := statuspage.Visitor{
+		BaseURL: g.baseURL(r), NeedsToken: !g.site.Tokens.Open() || access.Proxied(r), CSRFToken: secret.Digest("csrf " + cookie),
+	}
 	caller, refused := g.identify(r)
 	if refused == nil {
 		visitor.Principal = caller
-		g.site.Page.WriteStatus(r.Context(), w, visitor)
-		return
+		return visitor, true
 	}
-	sessions := g.sessions(r)
 	session, err := sessions.Load(r)
 	switch {
-	case sessions.Cookie.Get(r) == "":
+	case cookie == "":
 		g.turnAway(w, r, refused, "")
 	case errors.Is(err, sharedweb.ErrNoSession):
 		g.turnAway(w, r, refused, "Your sign-in has ended, or its token was revoked.")
@@ -35,59 +46,42 @@ func (g *Gate) servePage(w http.ResponseWriter, r *http.Request) {
 		g.site.Page.WriteHubDown(w)
 	default:
 		visitor.Principal, visitor.SignedIn = session.Principal, true
-		g.site.Page.WriteStatus(r.Context(), w, visitor)
+		return visitor, true
 	}
+	return statuspage.Visitor{}, false
 }
 
-// turnAway gives a browser the sign-in form, and any other client the usual error.
-func (g *Gate) turnAway(w http.ResponseWriter, r *http.Request, refused error, problem string) {
-	challenge(w)
-	if !strings.Contains(r.Header.Get("Accept"), "text/html") {
-		g.refuse(w, r, refused)
-		return
-	}
-	g.auditStranger(r, "", refused)
-	if problem != "" {
-		g.sessions(r).Cookie.Clear(w) // The next visit then shows the form without the problem.
-	}
-	g.site.Page.WriteSignIn(w, problem)
-}
-
-// signIn exchanges a token for a session. The form needs no CSRF token, because the Gate
-// has already refused other sites' pages by their Origin.
-func (g *Gate) signIn(w http.ResponseWriter, r *http.Request) {
-	r.Body = http.MaxBytesReader(w, r.Body, maxSignInBytes)
-	session, ok := g.site.Sessions.Authenticate(strings.TrimSpace(r.PostFormValue("token")))
+// formSender is visitor for a posted form. It also fills in r.PostForm, and refuses a form
+// that lacks the visitor's CSRFToken in the field "csrf".
+func (g *Gate) formSender(w http.ResponseWriter, r *http.Request) (statuspage.Visitor, bool) {
+	visitor, ok := g.visitor(w, r)
 	if !ok {
-		g.auditStranger(r, r.URL.Path, proto.Errorf(unauthorized, "the token is wrong or was revoked"))
-		challenge(w)
-		g.site.Page.WriteSignIn(w, "That token is wrong or was revoked.")
-		return
+		return visitor, false
 	}
-	if g.sessions(r).Start(w, r, session, access.SessionLifetime) != nil {
-		g.site.Page.WriteHubDown(w)
-		return
+	err := g.forms.Parse(w, r)
+	if err == nil {
+		err = sharedweb.CheckCSRFToken(r.PostForm.Get(csrfField), visitor.CSRFToken)
 	}
-	backToPage(w, r)
+	if err != nil {
+		g.writeProblem(w, "Nothing was changed", err)
+	}
+	return visitor, err == nil
 }
 
-func (g *Gate) signOut(w http.ResponseWriter, r *http.Request) {
-	if g.sessions(r).End(w, r) != nil {
-		g.site.Page.WriteHubDown(w)
-		return
-	}
-	backToPage(w, r)
+// writeProblem shows an error as a page, with the status that suits its code.
+func (g *Gate) writeProblem(w http.ResponseWriter, headline string, err error) {
+	g.site.Page.WriteMessage(w, statusOf(err), headline, err.Error())
 }
 
-func backToPage(w http.ResponseWriter, r *http.Request) {
-	http.Redirect(w, r, "/", http.StatusSeeOther)
-}
-
-// sessions returns the sign-ins with the cookie that suits a request. The cookie's name
-// includes the port, because browsers share cookies between the ports of a host.
+// sessions returns the sign-ins with the cookie that suits a request.
 func (g *Gate) sessions(r *http.Request) sharedweb.Sessions[access.Session] {
-	cookie := sharedweb.Cookie{Name: "waygate" + (&url.URL{Host: r.Host}).Port(), Secure: isHTTPS(r)}
-	return sharedweb.Sessions[access.Session]{Store: g.site.Sessions, Cookie: cookie}
+	return sharedweb.Sessions[access.Session]{Store: g.site.Sessions, Cookie: g.cookie(r, "waygate")}
+}
+
+// cookie returns one of the front's cookies. Its name includes the port, because
+// browsers share cookies between the ports of a host.
+func (g *Gate) cookie(r *http.Request, name string) sharedweb.Cookie {
+	return sharedweb.Cookie{Name: name + (&url.URL{Host: r.Host}).Port(), Secure: strings.HasPrefix(g.baseURL(r), "https:")}
 }
 
 // isHTTPS reports whether the browser reached a proxy over TLS. A client that
@@ -99,9 +93,13 @@ func isHTTPS(r *http.Request) bool {
 }
 
 // baseURL is the front's address as the browser has it. The Gate has checked the host.
-func baseURL(r *http.Request) string {
-	if isHTTPS(r) {
+func (g *Gate) baseURL(r *http.Request) string {
+	switch public := g.hosts.PublicURL(); {
+	case strings.HasSuffix(public, "://"+strings.ToLower(r.Host)):
+		return public
+	case isHTTPS(r):
 		return "https://" + r.Host
+	default:
+		return "http://" + r.Host
 	}
-	return "http://" + r.Host
 }

@@ -2,6 +2,7 @@
 package web
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"net/http"
@@ -129,14 +130,14 @@ var statuses = map[proto.Code]int{
 	proto.DeadlineExceeded: http.StatusGatewayTimeout,
 }
 
+func statusOf(err error) int {
+	return cmp.Or(statuses[proto.CodeOf(err)], http.StatusBadGateway)
+}
+
 func writeError(w http.ResponseWriter, err error) {
 	failure := &proto.Error{Code: proto.CodeOf(err), Message: err.Error()}
-	status, ok := statuses[failure.Code]
-	if !ok {
-		status = http.StatusBadGateway
-	}
 	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(status)
+	w.WriteHeader(statusOf(err))
 	_ = json.NewEncoder(w).Encode(struct { // fails only if the client has gone
 		Error *proto.Error `json:"error"`
 	}{failure})

@@ -1,0 +1,84 @@
+package web
+
+import (
+	"net/http"
+	"net/url"
+	"regexp"
+	"strings"
+
+	"github.com/waygate/waygate/proto"
+	"github.com/waygate/waygate/services/mcp-front/internal/access"
+	"github.com/waygate/waygate/services/mcp-front/internal/statuspage"
+)
+
+// turnAway gives a browser the sign-in form, and any other client the usual error.
+func (g *Gate) turnAway(w http.ResponseWriter, r *http.Request, refused error, problem string) {
+	challenge(w)
+	if !strings.Contains(r.Header.Get("Accept"), "text/html") {
+		g.refuse(w, r, refused)
+		return
+	}
+	g.auditStranger(r, "", refused)
+	if problem != "" {
+		g.sessions(r).Cookie.Clear(w) // The next visit then shows the form without the problem.
+	}
+	g.site.Page.WriteSignIn(w, statuspage.SignIn{Problem: problem, Next: pageAskedFor(r)})
+}
+
+// pageAskedFor returns the page to show after a sign-in. For a form, that is the page that it was on.
+func pageAskedFor(r *http.Request) string {
+	if r.Method == http.MethodGet {
+		return ownPage(r.URL.RequestURI())
+	}
+	from, err := url.Parse(r.Referer())
+	if err != nil {
+		return "/"
+	}
+	return ownPage(from.RequestURI())
+}
+
+var pagePattern = regexp.MustCompile(`^/-/[\w/-]+(\?[!-~]*)?$`)
+
+// ownPage returns target if it is the path and query of one of the front's pages, and otherwise
+// the status page's. A visitor can choose target, and must not be sent to another site.
+func ownPage(target string) string {
+	if pagePattern.MatchString(target) {
+		return target
+	}
+	return "/"
+}
+
+// signIn exchanges a token for a session. The form needs no CSRF token, because the Gate
+// has already refused other sites' pages by their Origin.
+func (g *Gate) signIn(w http.ResponseWriter, r *http.Request) {
+	r.Body = http.MaxBytesReader(w, r.Body, maxFormBytes)
+	token, next := strings.TrimSpace(r.PostFormValue("token")), ownPage(r.PostFormValue("next"))
+	session, ok := g.site.Sessions.Authenticate(token)
+	if !ok {
+		g.auditStranger(r, r.URL.Path, proto.Errorf(unauthorized, "the token is wrong or was revoked"))
+		challenge(w)
+		g.site.Page.WriteSignIn(w, statuspage.SignIn{Problem: "That token is wrong or was revoked.", Next: next})
+		return
+	}
+	g.startSession(w, r, session, next)
+}
+
+func (g *Gate) startSession(w http.ResponseWriter, r *http.Request, session access.Session, next string) {
+	if g.sessions(r).Start(w, r, session, access.SessionLifetime) != nil {
+		g.site.Page.WriteHubDown(w)
+		return
+	}
+	http.Redirect(w, r, next, http.StatusSeeOther)
+}
+
+func (g *Gate) signOut(w http.ResponseWriter, r *http.Request) {
+	if g.sessions(r).End(w, r) != nil {
+		g.site.Page.WriteHubDown(w)
+		return
+	}
+	backToPage(w, r)
+}
+
+func backToPage(w http.ResponseWriter, r *http.Request) {
+	http.Redirect(w, r, "/", http.StatusSeeOther)
+}
