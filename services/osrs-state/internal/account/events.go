@@ -16,16 +16,17 @@ const (
 	OfferFilled    = "offer_filled"
 	PatchReady     = "patch_ready"
 	BirdHouseReady = "birdhouse_ready"
+	PriceAlert     = "price_alert"
 )
 
 // EventKinds lists every kind of Event.
-var EventKinds = []string{LevelUp, QuestFinished, OfferFilled, PatchReady, BirdHouseReady}
+var EventKinds = []string{LevelUp, QuestFinished, OfferFilled, PatchReady, BirdHouseReady, PriceAlert}
 
 // Event is news about an account. Each kind fills its own fields.
 type Event struct {
 	Kind    string    `json:"-"`
 	Subject string    `json:"-"` // tells events of one kind and account apart
-	Account string    `json:"account"`
+	Account string    `json:"account,omitzero"` // empty for a price alert, which belongs to an owner
 	At      time.Time `json:"at"`
 
 	Skill         string `json:"skill,omitzero"`
@@ -39,6 +40,11 @@ type Event struct {
 	Item     string `json:"item,omitzero"`
 	Quantity int64  `json:"quantity,omitzero"`
 	Coins    int64  `json:"coins,omitzero"`
+
+	// A price alert has ItemID, Item, the Price that set it off, and either Below or Above.
+	Price int64 `json:"price,omitzero"`
+	Below int64 `json:"below,omitzero"`
+	Above int64 `json:"above,omitzero"`
 
 	Region  string `json:"region,omitzero"`
 	Patch   string `json:"patch,omitzero"`
