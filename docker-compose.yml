@@ -161,7 +161,11 @@ services:
       MC_NAME:
       ANTHROPIC_API_KEY:
       ANTHROPIC_BASE_URL:
+      OPENAI_API_KEY:
+      OPENAI_BASE_URL:
+      AI_API:
       AI_CHAT_ENABLED:
+      AI_CONTEXT_TOKENS:
       AI_DAILY_TOKENS:
       AI_EXTRA_TOOLS:
       AI_MAX_CONTEXT:

@@ -74,7 +74,9 @@ func run(ctx context.Context, p *process.Process, command string, args []string)
 		if err := becomeOwner(p.Logger, filepath.Join(data, "memory"), filepath.Join(instanceDir, "notes"), memoryPaths(instance)...); err != nil {
 			return err
 		}
-		return replaceWith(config.Settings{"ANTHROPIC_BASE_URL": hostURL(p.Settings["ANTHROPIC_BASE_URL"])}, command, args...)
+		return replaceWith(config.Settings{
+			"ANTHROPIC_BASE_URL": hostURL(p.Settings["ANTHROPIC_BASE_URL"]), "OPENAI_BASE_URL": hostURL(p.Settings["OPENAI_BASE_URL"]),
+		}, command, args...)
 	case command == "rsbot-setup":
 		return setUpAvatars(ctx, p)
 	case command == "rsbot-runner":

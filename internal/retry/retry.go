@@ -1,6 +1,6 @@
 // Package retry repeats an operation until it succeeds, with exponential back-off.
 //
-// It is github.com/cenkalti/backoff with the settings of a service that runs for
+// It is github.com/cenkalti/backoff with the defaults of a service that runs for
 // months: there is no limit on attempts or on total time, so only a context ends the loop.
 package retry
 
@@ -15,6 +15,8 @@ import (
 type Policy struct {
 	// The wait doubles from First to Longest. Without Longest, every wait is First.
 	First, Longest time.Duration
+	// Attempts, if set, is the most that are made.
+	Attempts uint
 	// ResetAfter, if set, starts the waits again from First after an attempt that ran
 	// this long. It suits a supervised process, whose long run shows that it was healthy.
 	ResetAfter time.Duration
@@ -25,8 +27,21 @@ type Policy struct {
 // Permanent marks an error that another attempt would not cure. A nil error stays nil.
 func Permanent(err error) error { return backoff.Permanent(err) }
 
+// After marks an error that says itself how long to wait before the next attempt.
+func After(err error, wait time.Duration) error {
+	return waitError{err, &backoff.RetryAfterError{Duration: max(0, wait)}}
+}
+
+// waitError has the text of its error alone, and shows its wait only to backoff.
+type waitError struct {
+	error
+	wait *backoff.RetryAfterError
+}
+
+func (e waitError) Unwrap() []error { return []error{e.error, e.wait} }
+
 // Do calls attempt at least once, and returns nil as soon as an attempt does. Otherwise
-// it returns the error inside a Permanent one, or the cause of ctx once that has ended.
+// it returns the error inside a Permanent one, that of the last attempt, or the cause of ctx once that has ended.
 func (p Policy) Do(ctx context.Context, attempt func() error) error {
 	waits := &backoff.ExponentialBackOff{InitialInterval: p.First, MaxInterval: max(p.First, p.Longest), Multiplier: 2}
 	_, err := backoff.Retry(ctx, func() (struct{}, error) {
@@ -36,6 +51,6 @@ func (p Policy) Do(ctx context.Context, attempt func() error) error {
 			waits.Reset()
 		}
 		return struct{}{}, err
-	}, backoff.WithBackOff(waits), backoff.WithMaxElapsedTime(0), backoff.WithNotify(p.OnRetry))
+	}, backoff.WithBackOff(waits), backoff.WithMaxElapsedTime(0), backoff.WithMaxTries(p.Attempts), backoff.WithNotify(p.OnRetry))
 	return err
 }

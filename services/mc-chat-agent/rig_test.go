@@ -88,7 +88,12 @@ func startModel(t *testing.T, script model.Script) *model.Server {
 func start(t *testing.T, script model.Script, settings config.Settings) *rig {
 	t.Helper()
 	t.Parallel()
-	r := &rig{t: t, hub: hubtest.Start(t), model: startModel(t, script), settings: config.Settings{"AI_QUESTIONS_PER_MINUTE": "0"}}
+	return startWith(t, startModel(t, script), settings)
+}
+
+func startWith(t *testing.T, api *model.Server, settings config.Settings) *rig {
+	t.Helper()
+	r := &rig{t: t, hub: hubtest.Start(t), model: api, settings: config.Settings{"AI_QUESTIONS_PER_MINUTE": "0"}}
 	maps.Copy(r.settings, r.model.Settings())
 	maps.Copy(r.settings, settings)
 	r.game = r.serve("mc", "mc-rcon", r.handleGame)

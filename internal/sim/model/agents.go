@@ -59,7 +59,6 @@ func (s *Server) countTokens(w http.ResponseWriter, r *http.Request) {
 		return request, err
 	})
 	if ok && knownModel(w, request.Model) {
-		prefixes := request.prefixes()
-		respond(w, http.StatusOK, map[string]int{"input_tokens": prefixes[len(prefixes)-1].tokens})
+		respond(w, http.StatusOK, map[string]int{"input_tokens": request.Tokens()})
 	}
 }

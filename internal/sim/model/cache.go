@@ -46,6 +46,12 @@ func (r Request) prefixes() []prefix {
 	return all
 }
 
+// Tokens returns the size of the request, at four bytes a token.
+func (r Request) Tokens() int {
+	prefixes := r.prefixes()
+	return prefixes[len(prefixes)-1].tokens
+}
+
 func (r Request) breakpoints() []prefix {
 	return slices.DeleteFunc(r.prefixes(), func(p prefix) bool { return !p.marked })
 }

@@ -8,18 +8,18 @@ import (
 	"math"
 	"net/http"
 	"slices"
-	"strings"
 )
 
 // chatRequest is the part of a chat completion request that the stand-in knows.
 type chatRequest struct {
-	Model           string          `json:"model"`
-	MaxTokens       int             `json:"max_tokens"`
-	Temperature     float64         `json:"temperature"`
-	ReasoningEffort string          `json:"reasoning_effort"`
-	ToolChoice      json.RawMessage `json:"tool_choice"`
-	Stream          bool            `json:"stream"`
-	StreamOptions   *struct {
+	Model               string          `json:"model"`
+	MaxTokens           int             `json:"max_tokens"`
+	MaxCompletionTokens int             `json:"max_completion_tokens"`
+	Temperature         float64         `json:"temperature"`
+	ReasoningEffort     string          `json:"reasoning_effort"`
+	ToolChoice          json.RawMessage `json:"tool_choice"`
+	Stream              bool            `json:"stream"`
+	StreamOptions       *struct {
 		IncludeUsage bool `json:"include_usage"`
 	} `json:"stream_options"`
 	Tools []struct {
@@ -35,7 +35,15 @@ type chatRequest struct {
 		Content Content    `json:"content"`
 		Calls   []chatCall `json:"tool_calls"`
 		CallID  string     `json:"tool_call_id"`
+		chatReasoning
 	} `json:"messages"`
+}
+
+// chatReasoning holds the model's thinking, in the field that each provider uses.
+type chatReasoning struct {
+	Details   json.RawMessage `json:"reasoning_details,omitempty"`
+	Reasoning string          `json:"reasoning,omitempty"`
+	Thought   string          `json:"reasoning_content,omitempty"`
 }
 
 type chatCall struct {
@@ -69,6 +77,7 @@ type chatReply struct {
 	Role    string     `json:"role,omitempty"`
 	Content string     `json:"content,omitempty"`
 	Calls   []chatCall `json:"tool_calls,omitempty"`
+	chatReasoning
 }
 
 type chatUsage struct {
@@ -77,7 +86,7 @@ type chatUsage struct {
 	Total      int `json:"total_tokens"`
 }
 
-var finishReasons = map[string]string{"tool_use": "tool_calls", "max_tokens": "length"}
+var finishReasons = map[string]string{"tool_use": "tool_calls", "max_tokens": "length", "refusal": "content_filter"}
 
 func parseChat(body []byte) (c chatRequest, err error) {
 	if err := decodeStrictly(body, &c); err != nil {
@@ -91,7 +100,7 @@ func parseChat(body []byte) (c chatRequest, err error) {
 
 // translate returns the same request in the Messages API's terms, for the checks and the script.
 func (c chatRequest) translate() Request {
-	r := Request{Model: c.Model, MaxTokens: cmp.Or(c.MaxTokens, math.MaxInt32), Stream: c.Stream}
+	r := Request{Model: c.Model, MaxTokens: cmp.Or(c.MaxTokens, c.MaxCompletionTokens, math.MaxInt32), Stream: c.Stream}
 	for _, tool := range c.Tools {
 		r.Tools = append(r.Tools, Tool{Name: tool.Function.Name, Description: tool.Function.Description, InputSchema: tool.Function.Parameters})
 	}
@@ -116,31 +125,30 @@ func (c chatRequest) translate() Request {
 	return r
 }
 
-func (s *Server) chatCompletions(w http.ResponseWriter, r *http.Request) {
-	if key := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "); key != OpenAIKey {
-		// Some real servers do quote the key.
-		fail(w, Failure{Status: http.StatusUnauthorized, Type: "invalid_request_error", Message: "Incorrect API key provided: " + key})
-		return
-	}
+func (s *Server) chatCompletions(w http.ResponseWriter, r *http.Request, p Provider) {
 	request, ok := accept(s, w, r, parseChat)
 	if !ok {
 		return
 	}
-	if !strings.HasPrefix(request.Model, "gpt-") {
-		fail(w, Failure{Status: http.StatusNotFound, Type: "invalid_request_error", Message: "The model " + request.Model + " does not exist."})
+	if failure := p.refusal(request); failure != nil {
+		fail(w, *failure)
 		return
 	}
-	if answer, ok := s.answer(w, r, request.translate()); ok {
-		request.send(w, answer)
+	if p == OpenRouter {
+		w = alwaysOK{w}
+	}
+	if answer, ok := s.answer(w, r, p.shownToModel(request.translate())); ok {
+		request.send(w, answer, p)
 	}
 }
 
-func (c chatRequest) send(w http.ResponseWriter, answer response) {
+func (c chatRequest) send(w http.ResponseWriter, answer response, p Provider) {
 	reply := &chatReply{Role: "assistant", Content: answer.Content.Text()}
 	for i, call := range answer.Content.only("tool_use") {
 		reply.Calls = append(reply.Calls, chatCall{i, call.ID, "function", chatFunction{call.Name, string(call.Input)}})
 	}
 	reason := cmp.Or(finishReasons[answer.StopReason], "stop")
+	reason = p.addQuirks(reply, reason, answer.Content.only("thinking"))
 	used := &chatUsage{answer.Usage.Input, answer.Usage.Output, answer.Usage.Input + answer.Usage.Output}
 	if !c.Stream {
 		respond(w, http.StatusOK, chatResponse{answer.ID, "chat.completion", c.Model, []chatChoice{{Message: reply, FinishReason: reason}}, used})

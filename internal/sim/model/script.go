@@ -31,6 +31,8 @@ type Failure struct {
 	Status  int    `json:"-"`
 	Type    string `json:"type"`
 	Message string `json:"message"`
+	// Code repeats the status, as OpenRouter does.
+	Code int `json:"code,omitempty"`
 	// RetryAfter is how long the client is told to wait. Zero is a millisecond.
 	RetryAfter time.Duration `json:"-"`
 	// resets is the end of a plan's limit.

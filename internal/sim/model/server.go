@@ -1,5 +1,5 @@
-// Package model stands in for the Anthropic Messages API and for OpenAI's chat
-// completions, in tests and demos. One script supplies the replies to both.
+// Package model stands in for Anthropic's and OpenAI's APIs, and for the servers that
+// copy OpenAI's, in tests and demos. One script supplies the replies to all of them.
 // Requests are checked first, and it must stay at least as strict as the real APIs.
 package model
 
@@ -22,7 +22,7 @@ const (
 	Key = "sk-ant-stand-in"
 	// PlanToken is a Claude subscription's.
 	PlanToken = "sk-ant-oat01-stand-in"
-	// OpenAIKey is for chat completions, whose models' names start with "gpt-".
+	// OpenAIKey is for OpenAI, whose models' names start with "gpt-", and for OpenRouter.
 	OpenAIKey = "sk-openai-stand-in"
 )
 
@@ -54,7 +54,11 @@ func Start(script Script) (*Server, error) {
 	mux := http.NewServeMux()
 	mux.HandleFunc("POST /v1/messages", authenticated(s.messages))
 	mux.HandleFunc("POST /v1/messages/count_tokens", authenticated(s.countTokens))
-	mux.HandleFunc("POST /v1/chat/completions", s.chatCompletions)
+	mux.HandleFunc("POST /v1/responses", OpenAI.authenticated(s.responses))
+	for _, p := range []Provider{OpenAI, OpenRouter, Ollama, LlamaCpp} {
+		mux.HandleFunc("POST "+p.path+"/chat/completions", p.authenticated(func(w http.ResponseWriter, r *http.Request) { s.chatCompletions(w, r, p) }))
+		mux.HandleFunc("GET "+p.path+"/models", p.authenticated(p.listModels))
+	}
 	mux.HandleFunc("GET /v1/models/{id}", authenticated(describeModel))
 	s.http = &http.Server{Handler: mux, ReadHeaderTimeout: time.Minute}
 	go s.http.Serve(listener) //nolint:errcheck // it ends with Stop
@@ -187,6 +191,9 @@ func invalid(message string) Failure {
 }
 
 func fail(w http.ResponseWriter, failure Failure) {
+	if _, hidesStatus := w.(alwaysOK); hidesStatus {
+		failure.Code = failure.Status
+	}
 	switch {
 	case !failure.resets.IsZero():
 		reportPlan(w, "rejected", failure.resets)

@@ -118,7 +118,8 @@ func (c *conversation) run(ctx context.Context) result {
 		if len(calls) == 0 {
 			return finished(chat.Plain(said))
 		}
-		c.steps = append(c.steps, reply.Message, c.runTools(ctx, calls))
+		c.steps = append(c.steps, reply.Message)
+		c.steps = append(c.steps, c.runTools(ctx, calls))
 	}
 	return result{outcome: metrics.Failed, notice: tooLongLine, problem: fmt.Errorf("a question was stopped after %d rounds of tools", maxRequests)}
 }
@@ -142,17 +143,27 @@ func (c *conversation) ask(ctx context.Context) (llm.Reply, error) {
 	return reply, err
 }
 
-// send makes one request, within the budget.
-func (c *conversation) send(ctx context.Context) (llm.Reply, error) {
+// request returns the conversation so far, after the given history.
+func (c *conversation) request(history []store.Exchange) llm.Request {
 	request := c.prompt
-	request.Messages = slices.Concat(slices.Concat(c.history.Exchanges...), []llm.Message{c.question}, c.steps)
+	request.Messages = slices.Concat(slices.Concat(history...), []llm.Message{c.question}, c.steps)
+	return request
+}
+
+// send makes one request within the budget, with as much of the latest history as the model's context holds.
+func (c *conversation) send(ctx context.Context) (llm.Reply, error) {
+	request := c.request(c.history.Exchanges)
+	for kept := c.history.Exchanges; len(kept) > 0 && c.model.Room(request) < 0; {
+		kept = kept[1:]
+		request = c.request(kept)
+	}
 	now, err := c.Store.Now(ctx)
 	if err != nil {
-		return llm.Reply{}, timedOutOr(ctx, err)
+		return llm.Reply{}, c.timedOutOr(ctx, err)
 	}
 	reservation := store.Reservation{At: now, Player: c.asker, Tokens: c.model.Estimate(request), NewQuestion: c.requests == 0}
 	if err := c.Store.Reserve(ctx, reservation, store.BudgetOf(c.Setup)); err != nil {
-		return llm.Reply{}, timedOutOr(ctx, err)
+		return llm.Reply{}, c.timedOutOr(ctx, err)
 	}
 	c.requests++
 	reply, err := c.model.Send(ctx, request)
@@ -160,7 +171,7 @@ func (c *conversation) send(ctx context.Context) (llm.Reply, error) {
 		c.settle(context.WithoutCancel(ctx), reservation, reply.Usage)
 	}
 	if err != nil {
-		err = modelError{llm.Diagnose(err), err}
+		err = c.modelError(llm.Diagnose(err), err)
 	}
 	c.setModelError(err)
 	return reply, err
@@ -197,20 +208,26 @@ func (c *conversation) overspent(err error, reason metrics.Reason, notice, setti
 	return result{outcome: metrics.Refused, notice: notice, problem: fmt.Errorf("%w. Raise %s, or wait until midnight UTC.", err, setting)}
 }
 
+// modelError is a request that the model did not answer.
 type modelError struct {
 	failure llm.Failure
 	cause   error
+	fix     string
+}
+
+func (c *conversation) modelError(failure llm.Failure, cause error) error {
+	return modelError{failure, cause, failure.Fix(c.Setup)}
 }
 
 func (e modelError) Error() string {
-	return fmt.Sprintf("the model did not answer: %.500s. %s", e.cause, e.failure.Fix)
+	return fmt.Sprintf("the model did not answer: %.500s. %s", e.cause, e.fix)
 }
 
 // timedOutOr returns a time-out if the question's time has run out, and otherwise err.
 // The hub is then not blamed for time that the tools used up.
-func timedOutOr(ctx context.Context, err error) error {
+func (c *conversation) timedOutOr(ctx context.Context, err error) error {
 	if ctx.Err() != nil {
-		return modelError{llm.TimedOut, ctx.Err()}
+		return c.modelError(llm.TimedOut, ctx.Err())
 	}
 	return err
 }

@@ -22,12 +22,14 @@ const (
 // runTools runs calls in order, and gives each a result whatever happens.
 func (c *conversation) runTools(ctx context.Context, calls []llm.Block) llm.Message {
 	var results llm.Message
+	// In a small context the results share two thirds of what is left, so that another round still fits.
+	share := c.model.Room(c.request(nil)) / 3 * 2 / len(calls)
 	for _, call := range calls {
 		text, err := c.runTool(ctx, call)
 		if err != nil {
 			text = fmt.Sprintf("%s: %s", proto.CodeOf(err), err)
 		}
-		results.Blocks = append(results.Blocks, llm.Block{Kind: llm.ToolResult, ID: call.ID, Text: c.fit(text), IsError: err != nil})
+		results.Blocks = append(results.Blocks, llm.Block{Kind: llm.ToolResult, ID: call.ID, Text: c.fit(text, share), IsError: err != nil})
 	}
 	return results
 }
@@ -35,6 +37,9 @@ func (c *conversation) runTools(ctx context.Context, calls []llm.Block) llm.Mess
 func (c *conversation) runTool(ctx context.Context, call llm.Block) (string, error) {
 	if c.toolCalls++; c.toolCalls > maxToolCalls {
 		return "", proto.Errorf(proto.TooLarge, "One question may make %d tool calls, so this was not run. Tell the player how far you got.", maxToolCalls)
+	}
+	if call.Malformed {
+		return "", proto.Errorf(proto.InvalidArguments, "The arguments were not a JSON object, so this was not run. Call it again.")
 	}
 	reply, err := c.callTool(ctx, call)
 	label := "unknown"
@@ -51,8 +56,9 @@ func (c *conversation) runTool(ctx context.Context, call llm.Block) (string, err
 	return string(reply.Result), err
 }
 
-func (c *conversation) fit(text string) string {
-	room := max(minResultBytes, min(maxResultBytes, maxResultsBytes-c.resultBytes))
+// fit cuts a result to the limits above, and to its share of the model's context.
+func (c *conversation) fit(text string, share int) string {
+	room := max(minResultBytes, min(maxResultBytes, maxResultsBytes-c.resultBytes, share))
 	c.resultBytes += min(len(text), room)
 	if len(text) <= room {
 		return text

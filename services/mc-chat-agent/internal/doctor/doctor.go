@@ -15,7 +15,11 @@ import (
 	"github.com/waygate/waygate/services/mc-chat-agent/internal/store"
 )
 
-const apiTimeout = 15 * time.Second
+const (
+	apiTimeout = 15 * time.Second
+	// roomyContextTokens holds an operator's tools, with some history and a long result.
+	roomyContextTokens = 16_000
+)
 
 // Examine contacts the model API only if chat would be answered.
 func Examine(ctx context.Context, env service.Env) []service.Finding {
@@ -27,7 +31,14 @@ func Examine(ctx context.Context, env service.Env) []service.Finding {
 		return []service.Finding{{Check: "chat", Level: service.Note, Detail: "players get no answers", Fix: reason}, checkMemory(s)}
 	}
 	roles := service.Finding{Check: "roles", Detail: fmt.Sprintf("players have %s, and verified operators %s", s.PlayerRole, s.OpRole)}
-	return []service.Finding{checkModel(ctx, s), roles, checkBudget(s), checkMemory(s)}
+	findings := []service.Finding{checkModel(ctx, s), roles, checkBudget(s), checkMemory(s)}
+	if s.ContextTokens > 0 && s.ContextTokens < roomyContextTokens {
+		findings = append(findings, service.Finding{
+			Check: "context", Level: service.Note, Fix: llm.ContextFull.Fix(s),
+			Detail: fmt.Sprintf("%d tokens leave little room for history and tools' results, and operators need more", s.ContextTokens),
+		})
+	}
+	return findings
 }
 
 func checkModel(ctx context.Context, s *setup.Setup) service.Finding {
@@ -47,7 +58,7 @@ func checkModel(ctx context.Context, s *setup.Setup) service.Finding {
 	case failure == llm.TimedOut:
 		failure = llm.Unreachable // AI_TIMEOUT plays no part here
 	}
-	return service.Finding{Check: "model", Level: service.Problem, Detail: fmt.Sprintf("%.500s", err), Fix: failure.Fix}
+	return service.Finding{Check: "model", Level: service.Problem, Detail: fmt.Sprintf("%.500s", err), Fix: failure.Fix(s)}
 }
 
 func checkBudget(s *setup.Setup) service.Finding {

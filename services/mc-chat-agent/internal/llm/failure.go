@@ -4,27 +4,39 @@ import (
 	"context"
 	"errors"
 	"net/http"
+	"slices"
 	"strings"
+
+	"github.com/waygate/waygate/services/mc-chat-agent/internal/setup"
 )
 
 // Failure is a kind of failed request, put for each of its two audiences.
 type Failure struct {
 	// Line is for the player.
 	Line string
-	// Fix is for the operator.
-	Fix string
+	// fix is for the operator. KEY_SETTING and URL_SETTING stand for the names of those settings.
+	fix string
 }
+
+// Fix tells the operator what to do about the failure.
+func (f Failure) Fix(s *setup.Setup) string {
+	return strings.NewReplacer("KEY_SETTING", s.KeySetting(), "URL_SETTING", s.URLSetting()).Replace(f.fix)
+}
+
+var errContextFull = errors.New("the prompt, the tools and this question do not fit in AI_CONTEXT_TOKENS")
 
 // The kinds of failure.
 var (
-	BadKey       = Failure{"My API key was not accepted. Please tell the server's owner.", "Check ANTHROPIC_API_KEY."}
+	BadKey       = Failure{"My API key was not accepted. Please tell the server's owner.", "Check KEY_SETTING."}
 	NoCredit     = Failure{"My account is out of credit. Please tell the server's owner.", "Add credit to the API account, or raise its spending limit."}
-	UnknownModel = Failure{"My model was not found. Please tell the server's owner.", "Check AI_MODEL and ANTHROPIC_BASE_URL."}
+	UnknownModel = Failure{"My model was not found. Please tell the server's owner.", "Check AI_MODEL and URL_SETTING."}
 	Throttled    = Failure{"I am getting too many requests. Please try again in a minute.", "If this lasts, lower AI_QUESTIONS_PER_MINUTE or raise the API account's rate limit."}
 	Overloaded   = Failure{"The AI service is overloaded. Please try again in a minute.", "This usually passes by itself."}
 	Rejected     = Failure{"The AI service did not accept that. Please tell the server's owner.", "Check that AI_MODEL supports tools, and AI_MAX_TOKENS."}
+	NoTools      = Failure{"My model cannot use tools. Please tell the server's owner.", "Set AI_MODEL to one that supports tools, and start llama.cpp with --jinja."}
+	ContextFull  = Failure{"That is too much for my model. Please ask for less.", "Give the model a larger context (for Ollama, OLLAMA_CONTEXT_LENGTH=16384) and set AI_CONTEXT_TOKENS to it, or shorten the memory files."}
 	TimedOut     = Failure{"That took too long, so I stopped. Please try again.", "If the model or a script is slow, raise AI_TIMEOUT."}
-	Unreachable  = Failure{"I cannot reach the AI service. Please try again later.", "Check the network and ANTHROPIC_BASE_URL."}
+	Unreachable  = Failure{"I cannot reach the AI service. Please try again later.", "Check the network and URL_SETTING."}
 )
 
 // Diagnose sorts an error from Send or Check.
@@ -33,10 +45,16 @@ func Diagnose(err error) Failure {
 	switch {
 	case errors.Is(err, context.DeadlineExceeded):
 		return TimedOut
+	case errors.Is(err, errContextFull):
+		return ContextFull
 	case !answered:
 		return Unreachable
-	case outOfCredit(answer):
+	case answer.status == http.StatusPaymentRequired, answer.says("billing_error", "insufficient_quota", "credit balance", "usage limits"):
 		return NoCredit
+	case answer.says("--jinja", "does not support tools", "support tool use"):
+		return NoTools
+	case answer.says("requires moderation"): // OpenRouter gives it the status of a bad key.
+		return Rejected
 	}
 	switch answer.status {
 	case http.StatusUnauthorized, http.StatusForbidden:
@@ -54,9 +72,9 @@ func Diagnose(err error) Failure {
 	return Rejected
 }
 
-// outOfCredit also reads the message, since an empty balance can come as an ordinary 400.
-func outOfCredit(answer *apiError) bool {
-	message := strings.ToLower(answer.Detail.Message)
-	return answer.status == http.StatusPaymentRequired || answer.Detail.Type == "billing_error" ||
-		strings.Contains(message, "credit balance") || strings.Contains(message, "usage limits")
+// says reports whether the error's type or message has one of the phrases. The
+// status alone can mislead: an empty balance comes as 400 or 429, for example.
+func (e *apiError) says(phrases ...string) bool {
+	text := strings.ToLower(e.Detail.Type + " " + e.Detail.Message)
+	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
 }

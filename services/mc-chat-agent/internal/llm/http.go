@@ -13,81 +13,76 @@ import (
 	"strings"
 	"time"
 
-	"github.com/cenkalti/backoff/v5"
+	"github.com/waygate/waygate/internal/retry"
 )
 
-// The package speaks HTTP itself because it needs two requests of the API, and
-// Anthropic's SDK takes about 2 GB of memory to compile.
-const (
-	defaultBaseURL = "https://api.anthropic.com"
-	apiVersion     = "2023-06-01"
-	maxReplyBytes  = 8 << 20
-)
+// The package speaks HTTP itself because it needs two requests of each API, and
+// the providers' SDKs take about 2 GB of memory to compile.
+const maxReplyBytes = 8 << 20
 
 // httpClient follows no redirect, which would take the key to another host.
 var httpClient = &http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 
-var errNotTheAPI = errors.New("the reply is not a message of the Anthropic Messages API")
+var errNotTheAPI = errors.New("the reply is not in the form of the API that AI_API names")
 
-// apiError is an answer whose status is not a success.
+// apiError is a failure that the API reported.
 type apiError struct {
 	status int
 	header http.Header
-	Detail struct {
-		Type    string `json:"type"`
-		Message string `json:"message"`
-	} `json:"error"`
+	Detail errorDetail `json:"error"`
+}
+
+// errorDetail is the "error" object of a reply, which has this form in all the APIs.
+type errorDetail struct {
+	Type    string `json:"type"`
+	Message string `json:"message"`
+	// Code is a word at OpenAI, and an HTTP status at OpenRouter.
+	Code json.RawMessage `json:"code"`
+}
+
+// asError returns the error for a failure that came in a reply with the status 200.
+func (d *errorDetail) asError() error {
+	status, err := strconv.Atoi(string(d.Code))
+	if err != nil {
+		status = http.StatusBadGateway
+	}
+	return &apiError{status: status, Detail: *d}
 }
 
 // Error includes the request's id, which the provider's support asks for.
 func (e *apiError) Error() string {
 	text := fmt.Sprintf("the API answered %d: %.500s", e.status, e.Detail.Message)
-	if id := e.header.Get("Request-Id"); id != "" {
+	if id := cmp.Or(e.header.Get("Request-Id"), e.header.Get("X-Request-Id")); id != "" {
 		text += " (request " + id + ")"
 	}
 	return text
 }
 
-// forRetry wraps the error so that it tells backoff.Retry whether to try again, and when.
+// forRetry wraps the error so that it tells a retry.Policy whether to try again, and when.
 func (e *apiError) forRetry() error {
 	mayPass := e.status >= http.StatusInternalServerError || e.status == http.StatusTooManyRequests ||
 		e.status == http.StatusRequestTimeout || e.status == http.StatusConflict
 	if advice, err := strconv.ParseBool(e.header.Get("X-Should-Retry")); err == nil {
 		mayPass = advice
 	}
-	if !mayPass || outOfCredit(e) {
-		return backoff.Permanent(e)
+	if failure := Diagnose(e); !mayPass || failure == NoCredit || failure == NoTools {
+		return retry.Permanent(e)
 	}
 	for _, wait := range []string{e.header.Get("Retry-After-Ms") + "ms", e.header.Get("Retry-After") + "s"} {
 		if duration, err := time.ParseDuration(wait); err == nil {
-			return fmt.Errorf("%w; %w", e, &backoff.RetryAfterError{Duration: max(0, duration)})
+			return retry.After(e, duration)
 		}
 	}
 	return e
 }
 
-// request sends one request to the API, up to tries times while its failure may
-// pass, and returns the body of the reply.
-func (c *Client) request(ctx context.Context, method, path string, body []byte, tries uint) ([]byte, error) {
-	ctx, cancel := context.WithTimeout(ctx, c.setup.Timeout)
-	defer cancel()
-	return backoff.Retry(ctx, func() ([]byte, error) {
-		reply, err := c.requestOnce(ctx, method, path, body)
-		if refusal, ok := errors.AsType[*apiError](err); ok {
-			return nil, refusal.forRetry()
-		}
-		return reply, err
-	}, backoff.WithMaxTries(tries))
-}
-
-func (c *Client) requestOnce(ctx context.Context, method, path string, body []byte) ([]byte, error) {
-	address := strings.TrimSuffix(cmp.Or(c.setup.BaseURL, defaultBaseURL), "/") + path
-	request, err := http.NewRequestWithContext(ctx, method, address, bytes.NewReader(body))
+// request sends one request to the API, and returns the body of the reply.
+func (c *Client) request(ctx context.Context, method, path string, body []byte) ([]byte, error) {
+	request, err := http.NewRequestWithContext(ctx, method, cmp.Or(c.setup.BaseURL, c.api.defaultBaseURL())+path, bytes.NewReader(body))
 	if err != nil {
 		return nil, err
 	}
-	request.Header.Set("X-Api-Key", cmp.Or(c.setup.APIKey, "none")) // Local servers want a key, and ignore it.
-	request.Header.Set("Anthropic-Version", apiVersion)
+	c.api.authorize(request.Header, c.setup.APIKey)
 	request.Header.Set("Content-Type", "application/json")
 	response, err := httpClient.Do(request)
 	if err != nil {
@@ -101,6 +96,10 @@ func (c *Client) requestOnce(ctx context.Context, method, path string, body []by
 	refusal := &apiError{status: response.StatusCode, header: response.Header}
 	if json.Unmarshal(reply, refusal) != nil || refusal.Detail.Message == "" {
 		refusal.Detail.Message = string(reply) // A proxy answers in words of its own.
+	}
+	if c.setup.APIKey != "" {
+		// Some servers quote the key that they refuse, and the message goes to the log.
+		refusal.Detail.Message = strings.ReplaceAll(refusal.Detail.Message, c.setup.APIKey, "[the key]")
 	}
 	return nil, refusal
 }

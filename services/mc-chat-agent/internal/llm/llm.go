@@ -1,18 +1,23 @@
-// Package llm talks to the Anthropic Messages API, or to a server that speaks it.
+// Package llm asks a language model for its next turn, through Anthropic's Messages API
+// or one of OpenAI's two APIs. A conversation has one form here, whichever API is used.
 package llm
 
 import (
 	"context"
 	"encoding/json"
+	"errors"
+	"math"
 	"net/http"
-	"net/url"
+	"strings"
+	"time"
 
+	"github.com/waygate/waygate/internal/retry"
 	"github.com/waygate/waygate/services/mc-chat-agent/internal/setup"
 )
 
 const (
 	// Prose takes about four bytes a token, and dense JSON or CJK about two.
-	bytesPerToken = 2
+	usualBytesPerToken, leastBytesPerToken = 3, 2
 	// toolPreamble is room for the instructions that the API adds about tools.
 	toolPreamble = 600
 	// cacheDiscount is how much less a token costs when it is read from the cache.
@@ -20,10 +25,36 @@ const (
 )
 
 // Client asks one model.
-type Client struct{ setup *setup.Setup }
+type Client struct {
+	setup *setup.Setup
+	api   api
+}
+
+// api is the wire format of one API.
+type api interface {
+	defaultBaseURL() string
+	authorize(header http.Header, key string)
+	// path is where a request from encode is posted, and decode reads the reply to it.
+	path() string
+	encode(*setup.Setup, Request) ([]byte, error)
+	decode(body []byte) (Reply, error)
+	// adapt reads why a request was refused, and reports whether it now encodes requests as that server wants.
+	adapt(refusal string) bool
+	// modelPath is where to ask about a model, and hasModel reads the reply to that.
+	modelPath(model string) string
+	hasModel(body []byte, model string) bool
+}
 
 // New returns a client that uses the settings' key and no other credential.
-func New(s *setup.Setup) *Client { return &Client{s} }
+func New(s *setup.Setup) *Client {
+	switch s.API {
+	case setup.Responses:
+		return &Client{s, &responsesAPI{}}
+	case setup.ChatCompletions:
+		return &Client{s, &chatAPI{}}
+	}
+	return &Client{s, messagesAPI{}}
+}
 
 // Tool is a tool as the model sees it.
 type Tool struct {
@@ -39,6 +70,11 @@ type Request struct {
 	// most widely shared to the least, so that players share cached prefixes.
 	Instructions, Memory, Asker string
 	Messages                    []Message
+}
+
+// system returns the whole system prompt as one text.
+func (r Request) system() string {
+	return strings.TrimSpace(r.Instructions+"\n\n"+r.Memory) + "\n\n" + r.Asker
 }
 
 // Ending says why the model stopped.
@@ -74,42 +110,71 @@ func (u Usage) Charge() int64 { return u.Input + u.Output + u.CacheWrite + u.Cac
 
 // Estimate returns a generous guess at a request's Charge.
 func (c *Client) Estimate(request Request) int64 {
-	body, _ := c.encode(request) // Send reports a failure.
-	return int64(len(body))/bytesPerToken + toolPreamble + c.setup.MaxTokens
+	return int64(c.size(request))/leastBytesPerToken + toolPreamble + c.setup.MaxTokens
+}
+
+// Room returns how many bytes can be added to a request before it leaves the model too little
+// of its context for a short reply. It is negative for a request that is already too long.
+func (c *Client) Room(request Request) int {
+	const replyTokens = 400
+	if c.setup.ContextTokens == 0 {
+		return math.MaxInt32
+	}
+	return (c.setup.ContextTokens-replyTokens)*usualBytesPerToken - c.size(request)
+}
+
+func (c *Client) size(request Request) int {
+	body, _ := c.api.encode(c.setup, request) // Send reports a failure.
+	return len(body)
 }
 
 // Send asks for the model's next turn. It retries twice after a failure that may pass.
-func (c *Client) Send(ctx context.Context, request Request) (Reply, error) {
-	const tries = 3
-	body, err := c.encode(request)
+func (c *Client) Send(ctx context.Context, request Request) (reply Reply, err error) {
+	if c.Room(request) < 0 {
+		return Reply{}, errContextFull
+	}
+	ctx, cancel := context.WithTimeout(ctx, c.setup.Timeout)
+	defer cancel()
+	err = retry.Policy{First: 500 * time.Millisecond, Longest: time.Second, Attempts: 3}.Do(ctx, func() error {
+		reply, err = c.sendOnce(ctx, request)
+		refusal, refused := errors.AsType[*apiError](err)
+		switch {
+		case refused && refusal.status == http.StatusBadRequest && c.api.adapt(refusal.Detail.Message):
+			return retry.After(err, 0)
+		case refused:
+			return refusal.forRetry()
+		case errors.Is(err, errNotTheAPI):
+			return retry.Permanent(err)
+		}
+		return err
+	})
+	return reply, err
+}
+
+func (c *Client) sendOnce(ctx context.Context, request Request) (Reply, error) {
+	sent, err := c.api.encode(c.setup, request)
 	if err != nil {
 		return Reply{}, err
 	}
-	if body, err = c.request(ctx, http.MethodPost, "/v1/messages", body, tries); err != nil {
+	received, err := c.request(ctx, http.MethodPost, c.api.path(), sent)
+	if err != nil {
 		return Reply{}, err
 	}
-	var message apiReply
-	if json.Unmarshal(body, &message) != nil || message.StopReason == "" {
-		return Reply{}, errNotTheAPI
+	reply, err := c.api.decode(received)
+	used := reply.Usage
+	reply.Usage = Usage{max(used.Input, 0), max(used.Output, 0), max(used.CacheRead, 0), max(used.CacheWrite, 0)}
+	if err == nil && reply.Usage == (Usage{}) {
+		// A server that counts nothing must not lift the budget.
+		reply.Usage = Usage{Input: int64(len(sent) / usualBytesPerToken), Output: int64(len(received) / usualBytesPerToken)}
 	}
-	used := message.Usage
-	reply := Reply{
-		Message: fromAPI(message.Content), StopReason: message.StopReason,
-		Usage: Usage{max(used.Input, 0), max(used.Output, 0), max(used.CacheRead, 0), max(used.CacheWrite, 0)},
-	}
-	switch message.StopReason {
-	case "end_turn", "tool_use", "stop_sequence":
-		reply.Ending = Complete
-	case "refusal":
-		reply.Ending = Refused
-	default:
-		reply.Ending = CutOff
-	}
-	return reply, nil
+	return reply, err
 }
 
-// Check asks the API about the model, which costs nothing.
+// Check asks the API whether it has the model, which costs nothing.
 func (c *Client) Check(ctx context.Context) error {
-	_, err := c.request(ctx, http.MethodGet, "/v1/models/"+url.PathEscape(c.setup.Model), nil, 1)
+	body, err := c.request(ctx, http.MethodGet, c.api.modelPath(c.setup.Model), nil)
+	if err == nil && !c.api.hasModel(body, c.setup.Model) {
+		return &apiError{status: http.StatusNotFound, Detail: errorDetail{Message: "its list of models does not have " + c.setup.Model}}
+	}
 	return err
 }

@@ -20,8 +20,8 @@ const (
 	Text       Kind = "text"
 	ToolUse    Kind = "tool_use"
 	ToolResult Kind = "tool_result"
-	// The model's reasoning must go back unchanged, and is valid only after the
-	// very conversation that produced it.
+	// The model's reasoning must go back unchanged, and is valid only after the very conversation
+	// that produced it. The text of RedactedThinking is in a form that only its own API reads.
 	Thinking         Kind = "thinking"
 	RedactedThinking Kind = "redacted_thinking"
 )
@@ -36,6 +36,8 @@ type Block struct {
 	Input     json.RawMessage `json:"input,omitempty"`
 	IsError   bool            `json:"is_error,omitempty"`
 	Signature string          `json:"-"`
+	// Malformed marks a ToolUse whose arguments were not a JSON object, and have been replaced by an empty one.
+	Malformed bool `json:"-"`
 }
 
 // FromPlayer returns a player's turn.
@@ -44,6 +46,13 @@ func FromPlayer(text string) Message { return Message{Blocks: []Block{{Kind: Tex
 // FromModel returns a model's turn that has only text.
 func FromModel(text string) Message {
 	return Message{FromModel: true, Blocks: []Block{{Kind: Text, Text: text}}}
+}
+
+func (m Message) role() string {
+	if m.FromModel {
+		return "assistant"
+	}
+	return "user"
 }
 
 // Text returns all that the message says.

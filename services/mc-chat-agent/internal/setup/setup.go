@@ -5,11 +5,9 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net/url"
 	"path/filepath"
 	"strings"
 	"time"
-	"unicode"
 
 	"github.com/waygate/waygate/internal/config"
 	"github.com/waygate/waygate/internal/wire"
@@ -33,8 +31,12 @@ type Setup struct {
 	Prefix   string `env:"AI_PREFIX" envDefault:"ai "`
 	ReplyTo  string `env:"AI_REPLY_TO" envDefault:"everyone"`
 
-	APIKey      string        `env:"ANTHROPIC_API_KEY"`
-	BaseURL     string        `env:"ANTHROPIC_BASE_URL"`
+	API string `env:"AI_API"`
+	// APIKey and BaseURL come from the settings that KeySetting and URLSetting name.
+	APIKey, BaseURL string
+	// ContextTokens is the size of the model's context. Zero leaves it to the API to refuse a long request.
+	ContextTokens int `env:"AI_CONTEXT_TOKENS"`
+
 	Model       string        `env:"AI_MODEL"`
 	MaxContext  int           `env:"AI_MAX_CONTEXT" envDefault:"10"`
 	MaxTokens   int64         `env:"AI_MAX_TOKENS" envDefault:"4096"` // thinking counts against it
@@ -73,54 +75,16 @@ func Parse(settings config.Settings, joinedAs string) (*Setup, error) {
 	if joinedAs != "" && s.Instance != joinedAs {
 		return nil, fmt.Errorf("MC_NAME is %q, but NATS_URL was made for the instance %q; unset MC_NAME, or run `waygate join mc-chat-agent --instance %[1]s`", s.Instance, joinedAs)
 	}
-	s.Model = cmp.Or(strings.TrimSpace(s.Model), "claude-sonnet-5-6")
-	err := errors.Join(s.checkAPI(), s.checkChat(), s.checkLimits(), s.checkRoles(), s.checkExtraTools(), s.findFiles(settings))
+	err := errors.Join(s.checkAPI(settings), s.checkChat(), s.checkLimits(), s.checkRoles(), s.checkExtraTools(), s.findFiles(settings))
 	if err != nil {
 		return nil, err
 	}
 	return s, nil
 }
 
-// HasModel reports whether there is a key, or the address of a local model.
-func (s *Setup) HasModel() bool { return s.APIKey != "" || s.BaseURL != "" }
-
-// WhyOff says why chat is not answered, with the next step. It is empty if chat is
-// answered. A key alone is not enough, since it may be set for some other program.
-func (s *Setup) WhyOff() string {
-	switch {
-	case s.Enabled && s.HasModel():
-		return ""
-	case s.Enabled:
-		return "To answer players in Minecraft chat, set ANTHROPIC_API_KEY, or ANTHROPIC_BASE_URL for a local model."
-	case s.APIKey != "":
-		return "ANTHROPIC_API_KEY is set, but AI chat is turned off. To let Minecraft players spend that key, set AI_CHAT_ENABLED=1."
-	case s.BaseURL != "":
-		return "ANTHROPIC_BASE_URL is set, but AI chat is turned off. To let Minecraft players use that model, set AI_CHAT_ENABLED=1."
-	}
-	return "To answer players in Minecraft chat, set AI_CHAT_ENABLED=1 and ANTHROPIC_API_KEY, or ANTHROPIC_BASE_URL for a local model."
-}
-
 // Memory returns the memory files.
 func (s *Setup) Memory() memory.Files {
 	return memory.Files{Server: s.ServerPath, Capability: s.CapabilityPath, NotesDir: s.NotesDir}
-}
-
-// checkAPI quotes neither value, since both can hold a secret.
-func (s *Setup) checkAPI() error {
-	s.APIKey = strings.TrimSpace(s.APIKey)
-	if strings.ContainsFunc(s.APIKey, func(r rune) bool { return r <= ' ' || r > unicode.MaxASCII }) {
-		return errors.New("setting ANTHROPIC_API_KEY is not valid: it has a space or a special character in it; copy the key again")
-	}
-	// The client adds /v1 itself, whereas addresses for OpenAI's API are written with it.
-	s.BaseURL = strings.TrimSuffix(strings.TrimRight(strings.TrimSpace(s.BaseURL), "/"), "/v1")
-	if s.BaseURL == "" {
-		return nil
-	}
-	address, err := url.Parse(s.BaseURL)
-	if err != nil || address.Host == "" || (address.Scheme != "http" && address.Scheme != "https") {
-		return errors.New("setting ANTHROPIC_BASE_URL is not valid: use an address such as http://localhost:11434")
-	}
-	return nil
 }
 
 func (s *Setup) checkChat() error {
@@ -136,6 +100,7 @@ func (s *Setup) checkChat() error {
 func (s *Setup) checkLimits() error {
 	return errors.Join(
 		config.Between("AI_MAX_CONTEXT", s.MaxContext, 0, 100),
+		config.Between("AI_CONTEXT_TOKENS", s.ContextTokens, 0, 100_000_000),
 		config.Between("AI_MAX_TOKENS", s.MaxTokens, 1, 20_000),
 		config.Between("AI_TIMEOUT", s.Timeout, time.Second, 10*time.Minute),
 		config.Between("AI_QUESTIONS_PER_MINUTE", s.PerMinute, 0, 600),

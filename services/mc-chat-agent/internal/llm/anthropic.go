@@ -1,11 +1,29 @@
 package llm
 
 import (
+	"cmp"
 	"encoding/json"
+	"net/http"
+	"net/url"
 	"strings"
 
 	"github.com/waygate/waygate/internal/wire"
+	"github.com/waygate/waygate/services/mc-chat-agent/internal/setup"
 )
+
+// messagesAPI is Anthropic's Messages API, which Ollama also serves.
+type messagesAPI struct{}
+
+func (messagesAPI) defaultBaseURL() string        { return "https://api.anthropic.com" }
+func (messagesAPI) path() string                  { return "/v1/messages" }
+func (messagesAPI) modelPath(model string) string { return "/v1/models/" + url.PathEscape(model) }
+func (messagesAPI) hasModel([]byte, string) bool  { return true } // An unknown one gives 404.
+func (messagesAPI) adapt(string) bool             { return false }
+
+func (messagesAPI) authorize(header http.Header, key string) {
+	header.Set("X-Api-Key", cmp.Or(key, "none")) // Local servers want a key, and ignore it.
+	header.Set("Anthropic-Version", "2023-06-01")
+}
 
 // apiRequest is the body of a request to the Messages API.
 type apiRequest struct {
@@ -51,9 +69,9 @@ type apiReply struct {
 }
 
 // encode returns the body of a request, marked for prompt caching.
-func (c *Client) encode(request Request) ([]byte, error) {
+func (messagesAPI) encode(s *setup.Setup, request Request) ([]byte, error) {
 	cached := json.RawMessage(`{"type":"ephemeral"}`)
-	body := apiRequest{Model: c.setup.Model, MaxTokens: c.setup.MaxTokens, Tools: request.Tools}
+	body := apiRequest{Model: s.Model, MaxTokens: s.MaxTokens, Tools: request.Tools}
 	for _, shared := range []string{request.Instructions, request.Memory} {
 		if shared != "" {
 			body.System = append(body.System, apiBlock{Type: Text, Text: shared, CacheControl: cached})
@@ -70,10 +88,7 @@ func (c *Client) encode(request Request) ([]byte, error) {
 }
 
 func (m Message) toAPI() apiMessage {
-	message := apiMessage{Role: "user"}
-	if m.FromModel {
-		message.Role = "assistant"
-	}
+	message := apiMessage{Role: m.role()}
 	for _, block := range m.Blocks {
 		part := apiBlock{Type: block.Kind}
 		switch block.Kind {
@@ -94,6 +109,23 @@ func (m Message) toAPI() apiMessage {
 	return message
 }
 
+func (messagesAPI) decode(body []byte) (Reply, error) {
+	var answer apiReply
+	if json.Unmarshal(body, &answer) != nil || answer.StopReason == "" {
+		return Reply{}, errNotTheAPI
+	}
+	reply := Reply{Message: fromAPI(answer.Content), StopReason: answer.StopReason, Usage: answer.Usage}
+	switch answer.StopReason {
+	case "end_turn", "tool_use", "stop_sequence":
+		reply.Ending = Complete
+	case "refusal":
+		reply.Ending = Refused
+	default:
+		reply.Ending = CutOff
+	}
+	return reply, nil
+}
+
 // fromAPI returns the model's turn without what the API would not take back, such as blank text.
 func fromAPI(content []apiBlock) Message {
 	message := Message{FromModel: true}
@@ -105,7 +137,7 @@ func fromAPI(content []apiBlock) Message {
 		case block.Kind == ToolUse:
 			block.ID, block.Tool, block.Input = part.ID, part.Name, part.Input
 			if !wire.IsObject(block.Input) {
-				block.Input = json.RawMessage("{}")
+				block.Input, block.Malformed = json.RawMessage("{}"), len(block.Input) > 0
 			}
 		case block.Kind == Thinking && part.Thinking != nil:
 			block.Text, block.Signature = *part.Thinking, part.Signature
