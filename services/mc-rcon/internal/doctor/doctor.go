@@ -17,7 +17,7 @@ import (
 	"github.com/waygate/waygate/services/mc-rcon/internal/gamelog"
 	"github.com/waygate/waygate/services/mc-rcon/internal/server/instance"
 	"github.com/waygate/waygate/services/mc-rcon/internal/server/status"
-	"github.com/waygate/waygate/services/mc-rcon/internal/structure"
+	"github.com/waygate/waygate/services/mc-rcon/internal/volume"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world"
 )
 
@@ -153,7 +153,7 @@ func (c *checker) checkWorld() {
 	}
 	c.add("world", service.OK, fmt.Sprintf("%s, saved by %s", dir, cmp.Or(version, "an unknown version")), "")
 	c.checkWorldIsOwn(dir)
-	err = tryWriting(w.GeneratedDir(structure.OwnNamespace))
+	err = tryWriting(w.GeneratedDir(volume.OwnNamespace))
 	generated := filepath.Join(dir, "generated")
 	if err == nil {
 		c.add("generated folder", service.OK, generated+" is writable", "")

@@ -7,7 +7,8 @@ import (
 	"errors"
 	"slices"
 
-	"github.com/waygate/waygate/services/mc-rcon/internal/structure"
+	"github.com/waygate/waygate/services/mc-rcon/internal/volume"
+	"github.com/waygate/waygate/services/mc-rcon/internal/volume/block"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world"
 )
 
@@ -57,7 +58,7 @@ type Fill struct {
 // them. It returns ErrUnknownResult if only the server can know. The game also writes chunks
 // between saves, so the copy may already hold the first few changes; the result is the same
 // either way.
-func Apply(saved *structure.Template, area Area, changes []Change) (*structure.Template, error) {
+func Apply(saved *volume.Volume, area Area, changes []Change) (*volume.Volume, error) {
 	var fills []boxFill
 	for _, change := range changes {
 		switch {
@@ -65,28 +66,28 @@ func Apply(saved *structure.Template, area Area, changes []Change) (*structure.T
 		case change.Area == nil || change.Fill == nil:
 			return nil, ErrUnknownResult
 		default:
-			fills = append(fills, boxFill{*change.Fill, change.Area.Box, structure.ParseState(change.Fill.Block)})
+			fills = append(fills, boxFill{*change.Fill, change.Area.Box, block.Parse(change.Fill.Block)})
 		}
 	}
 	if len(fills) == 0 {
 		return saved, nil
 	}
-	var builder structure.Builder
-	for block := range saved.Blocks() {
-		block, known := applyAt(block, area.Box.Min.Add(block.Pos), fills)
+	result := volume.New(saved.Box, saved.DataVersion)
+	for before := range saved.Blocks() {
+		after, known := applyAt(before, fills)
 		if !known {
 			return nil, ErrUnknownResult
 		}
-		builder.AddBlock(block)
+		result.Set(after)
 	}
-	return builder.Template(saved.Size, saved.DataVersion), nil
+	return result, nil
 }
 
 // applyAt replays the fills on one block. known is false if the result cannot be worked out.
-func applyAt(block structure.Block, pos world.Pos, fills []boxFill) (result structure.Block, known bool) {
+func applyAt(block volume.Block, fills []boxFill) (result volume.Block, known bool) {
 	overwritten, tested := false, false
 	for _, fill := range fills {
-		state, reached := fill.stateAt(pos)
+		state, reached := fill.stateAt(block.Pos)
 		if !reached {
 			continue
 		}
@@ -105,7 +106,7 @@ func applyAt(block structure.Block, pos world.Pos, fills []boxFill) (result stru
 		if state.Name == block.State.Name && block.Data.Exists() {
 			return block, false // Whether a chest keeps its contents depends on the version and the mode.
 		}
-		block = structure.Block{Pos: block.Pos, State: state}
+		block = volume.Block{Pos: block.Pos, State: state}
 	}
 	return block, true
 }

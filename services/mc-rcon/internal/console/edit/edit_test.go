@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/waygate/waygate/services/mc-rcon/internal/console/edit"
-	"github.com/waygate/waygate/services/mc-rcon/internal/structure"
+	"github.com/waygate/waygate/services/mc-rcon/internal/volume"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world"
 )
 
@@ -67,13 +67,13 @@ func TestTheEffectOfOtherCommands(t *testing.T) {
 
 // apply returns the block at 0 0 0 after the commands, given the one that was saved there.
 func apply(saved string, commands []string) (string, error) {
-	var builder structure.Builder
-	builder.AddBlock(structure.Block{State: world.State{Name: saved}})
+	copied := volume.New(world.Box{}, 4671)
+	copied.Set(volume.Block{State: world.State{Name: saved}})
 	var changes []edit.Change
 	for _, command := range commands {
 		changes = append(changes, edit.Parse(command).Changes()...)
 	}
-	result, err := edit.Apply(builder.Template(world.Pos{X: 1, Y: 1, Z: 1}, 4671), edit.Area{Dimension: world.Overworld}, changes)
+	result, err := edit.Apply(copied, edit.Area{Dimension: world.Overworld}, changes)
 	if err != nil {
 		return "", err
 	}

@@ -14,7 +14,7 @@ import (
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/mc-rcon/internal/console/saving"
 	"github.com/waygate/waygate/services/mc-rcon/internal/script/toolbox"
-	"github.com/waygate/waygate/services/mc-rcon/internal/structure"
+	"github.com/waygate/waygate/services/mc-rcon/internal/volume"
 )
 
 // capturedDir returns the folder of captured templates.
@@ -22,9 +22,9 @@ func capturedDir(env *toolbox.Env) string {
 	return cmp.Or(env.Paths.Structures, filepath.Join(env.Paths.Data, "structures"))
 }
 
-func openLibrary(env *toolbox.Env) *structure.Library {
+func openLibrary(env *toolbox.Env) *volume.Library {
 	w, _ := env.World() // The library's other sources work without a world.
-	return structure.OpenLibrary(structure.Sources{Captured: capturedDir(env), World: w, Jar: env.Paths.Jar, Server: env.Paths.Server})
+	return volume.OpenLibrary(volume.Sources{Captured: capturedDir(env), World: w, Jar: env.Paths.Jar, Server: env.Paths.Server})
 }
 
 // lockBuilding waits until no other call, in any process, is building on this instance. Two

@@ -5,7 +5,7 @@ import (
 	"context"
 
 	"github.com/waygate/waygate/services/mc-rcon/internal/script/toolbox"
-	"github.com/waygate/waygate/services/mc-rcon/internal/structure"
+	"github.com/waygate/waygate/services/mc-rcon/internal/volume"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world"
 )
 
@@ -37,13 +37,13 @@ func runGenerateStructure(ctx context.Context, env *toolbox.Env, args namedSite)
 func runGenerateMonument(ctx context.Context, env *toolbox.Env, args site) (*result, error) {
 	args.Y = cmp.Or(args.Y, new(toolbox.Coordinate(monumentFloor)))
 	return args.build(ctx, env, func(p *planner) error {
-		if _, captured := p.library.Find(capturedMonument, structure.KindTemplate); !captured {
+		if _, captured := p.library.Find(capturedMonument, volume.KindTemplate); !captured {
 			return p.useStructure(ctx, "minecraft:monument")
 		}
 		if err := p.useTemplate(ctx, capturedMonument); err != nil {
 			return err
 		}
-		p.at.Origin = p.at.Origin.Sub(world.Pos{X: p.template.Size.X / 2, Z: p.template.Size.Z / 2})
+		p.at.Origin = p.at.Origin.Sub(world.Pos{X: p.size.X / 2, Z: p.size.Z / 2})
 		return nil
 	})
 }

@@ -10,7 +10,7 @@ import (
 	"github.com/waygate/waygate/internal/atomicfile"
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/mc-rcon/internal/script/toolbox"
-	"github.com/waygate/waygate/services/mc-rcon/internal/structure"
+	"github.com/waygate/waygate/services/mc-rcon/internal/volume"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world"
 )
 
@@ -56,7 +56,7 @@ func runCaptureStructure(ctx context.Context, env *toolbox.Env, args captureArgs
 		return nil, proto.Errorf(proto.InvalidArguments, "%q cannot be a template's name. Use up to 64 lower-case letters, digits, _ and -.", args.Name)
 	}
 	box := world.Between(world.Pos{X: int(args.X1), Y: int(args.Y1), Z: int(args.Z1)}, world.Pos{X: int(args.X2), Y: int(args.Y2), Z: int(args.Z2)})
-	if err := structure.CheckSize(box.Size()); err != nil {
+	if err := volume.CheckSize(box.Size()); err != nil {
 		return nil, err
 	}
 	unlock, err := lockBuilding(ctx, env)
@@ -74,7 +74,7 @@ func runCaptureStructure(ctx context.Context, env *toolbox.Env, args captureArgs
 	if err != nil {
 		return nil, err
 	}
-	capture := structure.Capture{Box: box, SkipAir: args.SkipAir, Entities: args.IncludeEntities, Progress: env.Progress}
+	capture := volume.Capture{Box: box, SkipAir: args.SkipAir, Entities: args.IncludeEntities, Progress: env.Progress}
 	template, mixed, err := capture.From(ctx, dimension)
 	if err != nil {
 		return nil, err
@@ -91,15 +91,15 @@ func runCaptureStructure(ctx context.Context, env *toolbox.Env, args captureArgs
 		notes = append(notes, mixedVersions)
 	}
 	return &captureResult{
-		Name: args.Name, Path: path, Box: box, Size: template.Size,
-		Blocks: template.BlockCount(), Entities: template.EntityCount(),
+		Name: args.Name, Path: path, Box: box, Size: template.Size(),
+		Blocks: template.Count(), Entities: len(template.Entities),
 		Note: strings.Join(notes, " "), Files: files,
 	}, nil
 }
 
 // store writes a captured template, unless that would take its folder past the limits.
-func store(path string, template *structure.Template) error {
-	file, err := template.File()
+func store(path string, template *volume.Volume) error {
+	file, err := template.Template()
 	if err != nil {
 		return proto.Errorf(proto.TooLarge, "The box holds too much for one template (%w). Capture it in smaller parts.", err)
 	}

@@ -12,12 +12,12 @@ import (
 	"github.com/waygate/waygate/services/mc-rcon/internal/console/game"
 	"github.com/waygate/waygate/services/mc-rcon/internal/console/saving"
 	"github.com/waygate/waygate/services/mc-rcon/internal/script/toolbox"
-	"github.com/waygate/waygate/services/mc-rcon/internal/structure"
+	"github.com/waygate/waygate/services/mc-rcon/internal/volume"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world"
 )
 
 // maxCommandSide caps a command's box along x and z. It is copied in parts of a template's size.
-const maxCommandSide = 4 * structure.MaxSide
+const maxCommandSide = 4 * volume.MaxSide
 
 // The data versions of the releases that changed what building commands do.
 const (
@@ -118,8 +118,8 @@ func copyForCommand(ctx context.Context, env *toolbox.Env, command edit.Command)
 // game will refuse the command. It runs first, so that the game is not stopped for a save that
 // is of no use.
 func checkCommandArea(ctx context.Context, env *toolbox.Env, area edit.Area) error {
-	if size := area.Box.Size(); max(size.X, size.Z) > maxCommandSide || size.X*size.Y*size.Z > structure.MaxVolume {
-		return fmt.Errorf("the box is past the limit of %d blocks along x or z and %d in all", maxCommandSide, structure.MaxVolume)
+	if size := area.Box.Size(); max(size.X, size.Z) > maxCommandSide || size.X*size.Y*size.Z > volume.MaxBlocks {
+		return fmt.Errorf("the box is past the limit of %d blocks along x or z and %d in all", maxCommandSide, volume.MaxBlocks)
 	}
 	// The game requires the command's two corners to be loaded. Whichever diagonal they are
 	// on, one of them is in one of these two chunks.
@@ -135,9 +135,9 @@ func checkCommandArea(ctx context.Context, env *toolbox.Env, area edit.Area) err
 // split cuts an area into parts that fit a template.
 func split(area edit.Area) (parts []edit.Area) {
 	box := area.Box
-	for x := box.Min.X; x <= box.Max.X; x += structure.MaxSide {
-		for z := box.Min.Z; z <= box.Max.Z; z += structure.MaxSide {
-			far := world.Pos{X: x + structure.MaxSide - 1, Y: box.Max.Y, Z: z + structure.MaxSide - 1}
+	for x := box.Min.X; x <= box.Max.X; x += volume.MaxSide {
+		for z := box.Min.Z; z <= box.Max.Z; z += volume.MaxSide {
+			far := world.Pos{X: x + volume.MaxSide - 1, Y: box.Max.Y, Z: z + volume.MaxSide - 1}
 			parts = append(parts, edit.Area{Dimension: area.Dimension, Box: world.Between(world.Pos{X: x, Y: box.Min.Y, Z: z}, box.Nearest(far))})
 		}
 	}
@@ -151,9 +151,9 @@ func (c *undoCopy) emptiedBy(reply string) bool {
 	if c == nil || !game.ContainsAny(reply, repliesSameBlock...) {
 		return false
 	}
-	for _, template := range c.templates {
-		for block := range template.Blocks() {
-			if template.DataVersion < versionKeepsContents && block.Data.Get("Items").Len() > 0 {
+	for _, saved := range c.volumes {
+		for block := range saved.BlocksWithData() {
+			if saved.DataVersion < versionKeepsContents && block.Data.Get("Items").Len() > 0 {
 				return true
 			}
 		}

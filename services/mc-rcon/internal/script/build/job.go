@@ -1,18 +1,19 @@
 package build
 
 import (
-	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/mc-rcon/internal/console/edit"
 	"github.com/waygate/waygate/services/mc-rcon/internal/console/game"
 	"github.com/waygate/waygate/services/mc-rcon/internal/script/toolbox"
-	"github.com/waygate/waygate/services/mc-rcon/internal/structure"
+	"github.com/waygate/waygate/services/mc-rcon/internal/volume"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world"
 )
 
@@ -25,56 +26,97 @@ const (
 // are loaded in turn until the build fits. No vanilla structure is larger than the last.
 var loadRadii = []int{2, 5, 8}
 
-// job is one place command and what it needs. Its ids have been validated, so they are safe in
-// a command.
+// pieceBlocks is how many blocks one place command sets. The game stops while it places them, so
+// this is half of what it allows for one fill.
+const pieceBlocks = 16_384
+
+// stopBeforeDeadline is how long before a call's deadline no further piece is begun, so that the
+// caller still gets the answer that says how far the build got.
+const stopBeforeDeadline = 5 * time.Second
+
+// job is a build: its place commands and what they need. Its ids have been validated, so they are
+// safe in a command.
 type job struct {
 	name      string // as the caller knows it
-	kind      string // structure.KindTemplate or structure.KindStructure
-	id        string // as the server knows it
+	kind      string // volume.KindTemplate or volume.KindStructure
 	dimension string
-	at        structure.Placement
-	template  *structure.Template // nil when Waygate cannot see it
-	file      []byte              // set when the server must first be handed the template
+	at        volume.Placement
+	size      world.Pos      // zero when only the server knows
+	blocks    *volume.Volume // nil when Waygate cannot see them
+	pieces    []piece
 }
 
-// useStaged makes the job place this exact template, which send then writes to the world's
-// generated folder.
-func (j *job) useStaged(template *structure.Template) (err error) {
-	j.template = template
-	j.file, err = template.File()
-	j.id = stagedID(j.file)
-	if template.EmbeddedCommand() != "" {
-		// The server caches the template under its id. A caller with a lower role could place
-		// it if they could work the id out.
-		j.id = unusedID()
-	}
+// piece is one place command.
+type piece struct {
+	id     string // as the server knows it
+	file   []byte // set when the server must first be handed the template
+	blocks int
+}
+
+// jobAt returns a job, as yet without pieces, that sets blocks within a box of the world.
+func jobAt(name, dimension string, box world.Box) *job {
+	at := volume.Placement{Origin: box.Min, Rotation: volume.None, Mirror: volume.None}
+	return &job{name: name, kind: volume.KindTemplate, dimension: dimension, at: at, size: box.Size()}
+}
+
+// useStaged makes the job place exactly this volume, whose pieces send then writes to the
+// world's generated folder.
+func (j *job) useStaged(blocks *volume.Volume) (err error) {
+	j.blocks, j.size = blocks, blocks.Size()
+	j.pieces, err = piecesOf(blocks)
 	return err
 }
 
-func (j *job) command() string {
+func piecesOf(blocks *volume.Volume) (pieces []piece, err error) {
+	hasCommands := blocks.EmbeddedCommand() != ""
+	for _, part := range blocks.Pieces(pieceBlocks) {
+		file, err := part.Template()
+		if err != nil {
+			return nil, err
+		}
+		id := stagedID(file)
+		if hasCommands {
+			// The server caches the template under its id. A caller with a lower role could place
+			// it if they could work the id out.
+			id = unusedID()
+		}
+		pieces = append(pieces, piece{id, file, part.Count()})
+	}
+	return pieces, nil
+}
+
+func (j *job) command(p piece) string {
 	origin := j.at.Origin
-	command := fmt.Sprintf("place %s %s %d %d %d", j.kind, j.id, origin.X, origin.Y, origin.Z)
-	if j.at.Rotation != structure.None || j.at.Mirror != structure.None {
+	command := fmt.Sprintf("place %s %s %d %d %d", j.kind, p.id, origin.X, origin.Y, origin.Z)
+	if j.at.Rotation != volume.None || j.at.Mirror != volume.None {
 		command += " " + j.at.Rotation + " " + j.at.Mirror
 	}
 	return game.In(j.dimension, command)
 }
 
+func (j *job) commands() []string {
+	commands := []string{}
+	for _, p := range j.pieces {
+		commands = append(commands, j.command(p))
+	}
+	return commands
+}
+
 // box returns what the job changes, or nil if only the server knows.
 func (j *job) box() *world.Box {
-	if j.template == nil {
+	if j.size == (world.Pos{}) {
 		return nil
 	}
-	return new(j.at.Box(j.template.Size))
+	return new(j.at.Box(world.Box{Max: j.size.Sub(world.Pos{X: 1, Y: 1, Z: 1})}))
 }
 
 // chunksToLoad returns the sets of chunks to try, smallest first.
 func (j *job) chunksToLoad() [][]world.ChunkPos {
 	origin := j.at.Origin
-	if j.template != nil {
+	if j.box() != nil {
 		// The game requires the unrotated box to be loaded too, with one more block on each
 		// axis.
-		chunks := slices.Collect(world.Between(origin, origin.Add(j.template.Size)).Chunks())
+		chunks := slices.Collect(world.Between(origin, origin.Add(j.size)).Chunks())
 		for chunk := range j.box().Chunks() {
 			if !slices.Contains(chunks, chunk) {
 				chunks = append(chunks, chunk)
@@ -114,49 +156,84 @@ func (j *job) run(ctx context.Context, env *toolbox.Env, result *result, prepare
 		if err := prepare(); err != nil {
 			return beforeBuild(err)
 		}
-		result.Output, err = j.place(ctx, env)
-		result.Commands = []string{j.command()}
-		if err != nil {
-			return err
-		}
+		result.Output, err = j.placeAll(ctx, env)
+		result.Commands = j.commands()
 		if !strings.Contains(result.Output, game.ReplyNotLoaded) {
 			break
 		}
 	}
-	return j.checkReply(result.Output)
+	return err
 }
 
-// place sends the place command, and returns the reply.
-func (j *job) place(ctx context.Context, env *toolbox.Env) (string, error) {
-	reply, err := j.send(ctx, env)
-	if err == nil && j.file != nil && strings.Contains(reply, replyNoTemplate) {
+// placeAll places the pieces in turn, and returns the last reply. If it stops partway, the error
+// has the code OutcomeUnknown and says how far it got.
+func (j *job) placeAll(ctx context.Context, env *toolbox.Env) (reply string, err error) {
+	var done, total int
+	for _, p := range j.pieces {
+		total += p.blocks
+	}
+	for i := range j.pieces {
+		p := &j.pieces[i]
+		if i > 0 {
+			err = checkTimeLeft(ctx)
+		}
+		if err == nil {
+			reply, err = j.place(ctx, env, p)
+		}
+		if err != nil && i > 0 {
+			return reply, proto.Errorf(proto.OutcomeUnknown, "It was interrupted after %d of %d blocks (%d of %d pieces, from the bottom up): %s.",
+				done, total, i, len(j.pieces), strings.TrimSuffix(err.Error(), "."))
+		} else if err != nil {
+			return reply, err
+		}
+		if done += p.blocks; total > 0 {
+			env.Progress(done, total, "Placing blocks")
+		}
+	}
+	return reply, nil
+}
+
+// checkTimeLeft fails if the call has ended or is about to.
+func checkTimeLeft(ctx context.Context) error {
+	if deadline, ok := ctx.Deadline(); ok && time.Until(deadline) < stopBeforeDeadline {
+		return errors.New("the call's time ran out")
+	}
+	return ctx.Err()
+}
+
+// place places one piece, and returns the reply.
+func (j *job) place(ctx context.Context, env *toolbox.Env, p *piece) (string, error) {
+	reply, err := j.send(ctx, env, *p)
+	if p.file != nil && strings.Contains(reply, replyNoTemplate) {
 		// The server has cached this id as missing. Someone used it before the file was there,
 		// perhaps by copying a dry run's command.
-		j.id = unusedID()
-		return j.send(ctx, env)
+		p.id = unusedID()
+		return j.send(ctx, env, *p)
 	}
 	return reply, err
 }
 
-// send stages the template if the job has one, and sends the command once.
-func (j *job) send(ctx context.Context, env *toolbox.Env) (reply string, err error) {
-	if j.file != nil {
-		path, err := stage(env, j.id, j.file)
+// send stages the piece's template if it has one, sends the command once, and checks the reply.
+func (j *job) send(ctx context.Context, env *toolbox.Env, p piece) (reply string, err error) {
+	if p.file != nil {
+		path, err := stage(env, p.id, p.file)
 		if err != nil {
 			return "", err
 		}
 		defer os.Remove(path)
 	}
 	env.Saver().Track(ctx, func() (bool, []edit.Change) {
-		reply, err = game.Server(env.Command).Run(ctx, j.command())
-		return mayHaveRun(cmp.Or(err, j.checkReply(reply))), edit.Within(j.changed()...)
+		if reply, err = game.Server(env.Command).Run(ctx, j.command(p)); err == nil {
+			err = j.checkReply(p, reply)
+		}
+		return mayHaveRun(err), edit.Within(j.changed()...)
 	})
 	return reply, err
 }
 
 // changed returns the area that the job changes, or nothing if only the server knows.
 func (j *job) changed() []edit.Area {
-	if j.template == nil {
+	if j.box() == nil {
 		return nil
 	}
 	return []edit.Area{{Dimension: j.dimension, Box: *j.box()}}
@@ -167,11 +244,11 @@ func mayHaveRun(err error) bool { return err == nil || proto.CodeOf(err) == prot
 
 // checkReply returns nil if the reply to a place command reports success, and otherwise the
 // error for the caller.
-func (j *job) checkReply(reply string) error {
+func (j *job) checkReply(p piece, reply string) error {
 	switch {
 	case game.ContainsAny(reply, "Loaded template", "Generated structure"):
 		return nil
-	case strings.Contains(reply, replyNoTemplate) && j.file != nil:
+	case strings.Contains(reply, replyNoTemplate) && p.file != nil:
 		return proto.Errorf(proto.NotConfigured, "The server cannot see the template that Waygate wrote to the world's generated folder. Check that MC_DIR or WORLD_DIR is this server's world, and that the server may read that folder. It said: %.300q", reply)
 	case game.ContainsAny(reply, replyNoTemplate, "There is no structure"):
 		return proto.Errorf(proto.NotFound, "The server does not have %s. list_structures shows what there is. It said: %.300q", j.name, reply)
@@ -180,7 +257,7 @@ func (j *job) checkReply(reply string) error {
 	case game.ContainsAny(reply, "Failed to place", game.ReplyNotLoaded, replyOutOfWorld, "<--[HERE]"):
 		return proto.Errorf(proto.Failed, "The server refused to build %s there; try another position. It said: %.300q", j.name, reply)
 	default:
-		return proto.Errorf(proto.OutcomeUnknown, "The server answered %q with %.300q, which Waygate does not recognise. Look before building again.", j.command(), reply)
+		return proto.Errorf(proto.OutcomeUnknown, "The server answered %q with %.300q, which Waygate does not recognise. Look before building again.", j.command(p), reply)
 	}
 }
 

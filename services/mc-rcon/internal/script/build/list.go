@@ -9,7 +9,7 @@ import (
 
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/mc-rcon/internal/script/toolbox"
-	"github.com/waygate/waygate/services/mc-rcon/internal/structure"
+	"github.com/waygate/waygate/services/mc-rcon/internal/volume"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world"
 )
 
@@ -32,7 +32,7 @@ type listResult struct {
 }
 
 type listed struct {
-	structure.Entry
+	volume.Entry
 	Size    *world.Pos `json:"size,omitempty"`
 	Problem string     `json:"problem,omitempty"`
 }
@@ -48,10 +48,10 @@ func runListStructures(ctx context.Context, env *toolbox.Env, args listArgs) (*l
 	if !library.HasJar {
 		notes = append(notes, "The game's own structures are missing: set MINECRAFT_JAR to the server jar, or MC_DIR to a server that has been started once.")
 	}
-	entries := slices.DeleteFunc(library.Entries(), func(entry structure.Entry) bool { return !args.wants(entry) })
+	entries := slices.DeleteFunc(library.Entries(), func(entry volume.Entry) bool { return !args.wants(entry) })
 	result := &listResult{Total: len(entries), Structures: []listed{}, Note: strings.Join(notes, " ")}
 
-	entries = slices.DeleteFunc(entries, func(entry structure.Entry) bool { return entry.SortKey() <= string(after) })
+	entries = slices.DeleteFunc(entries, func(entry volume.Entry) bool { return entry.SortKey() <= string(after) })
 	if limit := cmp.Or(args.Limit, defaultListLimit); len(entries) > limit {
 		entries = entries[:limit]
 		result.NextCursor = base64.RawURLEncoding.EncodeToString([]byte(entries[limit-1].SortKey()))
@@ -66,7 +66,7 @@ func runListStructures(ctx context.Context, env *toolbox.Env, args listArgs) (*l
 	return result, nil
 }
 
-func (a listArgs) wants(entry structure.Entry) bool {
+func (a listArgs) wants(entry volume.Entry) bool {
 	for word := range strings.FieldsSeq(strings.ToLower(a.Filter)) {
 		if !strings.Contains(strings.ToLower(entry.Name), word) {
 			return false
@@ -76,13 +76,13 @@ func (a listArgs) wants(entry structure.Entry) bool {
 }
 
 // measure returns an entry with its size, for which a template must be read.
-func measure(entry structure.Entry) listed {
-	if entry.Kind != structure.KindTemplate {
+func measure(entry volume.Entry) listed {
+	if entry.Kind != volume.KindTemplate {
 		return listed{Entry: entry}
 	}
-	template, err := entry.Template()
+	template, err := entry.Read()
 	if err != nil {
 		return listed{Entry: entry, Problem: err.Error()}
 	}
-	return listed{Entry: entry, Size: new(template.Size)}
+	return listed{Entry: entry, Size: new(template.Size())}
 }

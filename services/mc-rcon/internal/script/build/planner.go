@@ -3,6 +3,7 @@ package build
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"path"
 	"regexp"
@@ -11,7 +12,7 @@ import (
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/mc-rcon/internal/console/game"
 	"github.com/waygate/waygate/services/mc-rcon/internal/script/toolbox"
-	"github.com/waygate/waygate/services/mc-rcon/internal/structure"
+	"github.com/waygate/waygate/services/mc-rcon/internal/volume"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world"
 )
 
@@ -23,8 +24,9 @@ var validID = regexp.MustCompile(`^[a-z0-9_-][a-z0-9_.-]*:[a-z0-9_-][a-z0-9_.-]*
 // role allows it.
 type planner struct {
 	job
+	id      string // of the template or structure, as the server knows it
 	env     *toolbox.Env
-	library *structure.Library
+	library *volume.Library
 	dryRun  bool
 }
 
@@ -38,7 +40,7 @@ func (s site) plan(env *toolbox.Env, choose func(*planner) error) (*job, error) 
 	if s.Y != nil {
 		origin.Y = int(*s.Y)
 	}
-	at := structure.Placement{Origin: origin, Rotation: cmp.Or(s.Rotation, structure.None), Mirror: cmp.Or(s.Mirror, structure.None)}
+	at := volume.Placement{Origin: origin, Rotation: cmp.Or(s.Rotation, volume.None), Mirror: cmp.Or(s.Mirror, volume.None)}
 	p := &planner{job: job{dimension: dimension, at: at}, env: env, library: openLibrary(env), dryRun: s.DryRun}
 	defer p.library.Close()
 	return &p.job, choose(p)
@@ -46,14 +48,14 @@ func (s site) plan(env *toolbox.Env, choose func(*planner) error) (*job, error) 
 
 // useStructure plans a structure that the game lays out itself, such as a village.
 func (p *planner) useStructure(ctx context.Context, name string) error {
-	if err := p.useID(name, structure.KindStructure); err != nil {
+	if err := p.useID(name, volume.KindStructure); err != nil {
 		return err
 	}
 	entry, found := p.library.Find(p.id, p.kind)
 	if !found && p.library.HasJar && p.isVanilla() {
-		return p.notFound()
+		return notFound(p.library, p.id, p.kind)
 	}
-	if !p.isVanilla() || entry.Source == structure.SourceDataPack {
+	if !p.isVanilla() || entry.Source == volume.SourceDataPack {
 		if err := requireAdmin(ctx, p.env, p.name+" is not one of the game's own structures, so Waygate cannot tell whether it carries commands."); err != nil {
 			return err
 		}
@@ -76,7 +78,7 @@ func (p *planner) askForStructure(ctx context.Context) error {
 	if err != nil || game.ContainsAny(reply, game.ReplyNotLoaded, replyOutOfWorld) {
 		return beforeBuild(err)
 	}
-	if err := p.checkReply(reply); !mayHaveRun(err) {
+	if err := p.checkReply(p.pieces[0], reply); !mayHaveRun(err) {
 		return err
 	}
 	return game.Unrecognised(command, reply)
@@ -85,9 +87,9 @@ func (p *planner) askForStructure(ctx context.Context) error {
 // useTemplate plans a template. One that is not from the server's jar is staged, so that the
 // server places exactly what was checked.
 func (p *planner) useTemplate(ctx context.Context, name string) error {
-	entry, found := p.library.Find(name, structure.KindTemplate)
-	if !found || entry.Source != structure.SourceCaptured {
-		if err := p.useID(name, structure.KindTemplate); err != nil {
+	entry, found := p.library.Find(name, volume.KindTemplate)
+	if !found || entry.Source != volume.SourceCaptured {
+		if err := p.useID(name, volume.KindTemplate); err != nil {
 			return err
 		}
 		if entry, found = p.library.Find(p.id, p.kind); !found {
@@ -95,36 +97,46 @@ func (p *planner) useTemplate(ctx context.Context, name string) error {
 		}
 	}
 	p.name, p.kind = entry.Name, entry.Kind
-	template, err := entry.Template()
+	template, err := readPlaceable(ctx, p.env, entry)
 	if err != nil {
-		return fmt.Errorf("The template %s cannot be used: %w", p.name, err)
-	}
-	if err := structure.CheckSize(template.Size); err != nil {
 		return err
 	}
-	if what := template.EmbeddedCommand(); what != "" {
-		if err := requireAdmin(ctx, p.env, p.name+" holds "+what+"."); err != nil {
-			return err
-		}
-	}
-	if entry.Source != structure.SourceJar || len(p.library.Problems) > 0 {
+	if entry.Source != volume.SourceJar || len(p.library.Problems) > 0 {
 		if _, err := p.env.World(); err != nil {
 			return err
 		}
 		return p.useStaged(template)
 	}
-	p.template = template
+	p.blocks, p.size = template, template.Size()
 	if _, err := p.env.World(); err != nil {
 		return requireAdmin(ctx, p.env, "Without the world's files (MC_DIR), Waygate cannot tell whether the world replaces "+p.name+" with something that carries commands.")
 	}
 	return nil
 }
 
+// readPlaceable reads a template or schematic, and checks that the caller may place it.
+func readPlaceable(ctx context.Context, env *toolbox.Env, entry volume.Entry) (*volume.Volume, error) {
+	template, err := entry.Placeable()
+	if err == nil && template.Count()+len(template.Entities) == 0 {
+		err = errors.New("it has no blocks")
+	}
+	if err != nil {
+		return nil, fmt.Errorf("The template %s cannot be used: %w", entry.Name, err)
+	}
+	if err := volume.CheckSize(template.Size()); err != nil {
+		return nil, err
+	}
+	if what := template.EmbeddedCommand(); what != "" {
+		return template, requireAdmin(ctx, env, entry.Name+" holds "+what+".")
+	}
+	return template, nil
+}
+
 // useUnseenTemplate plans a template that Waygate cannot read, but the server may have in its
 // jar or in a mod.
 func (p *planner) useUnseenTemplate(ctx context.Context) error {
 	if p.library.HasJar && p.isVanilla() {
-		return p.notFound()
+		return notFound(p.library, p.id, p.kind)
 	}
 	if p.dryRun {
 		// No command asks for a template without placing it.
@@ -143,11 +155,11 @@ func (p *planner) usePiece(ctx context.Context, name string) error {
 	if err := p.useTemplate(ctx, name); err != nil {
 		return err
 	}
-	if p.template == nil {
+	if p.blocks == nil {
 		return proto.Errorf(proto.NotFound, "Waygate must read %s to resolve its jigsaw blocks, and cannot find it. Set MINECRAFT_JAR, or use place_template.", p.name)
 	}
-	if finished := p.template.WithoutMarkers(); finished != p.template {
-		return p.useStaged(finished)
+	if p.blocks.ResolveMarkers() {
+		return p.useStaged(p.blocks)
 	}
 	return nil
 }
@@ -157,7 +169,7 @@ func (p *planner) completePiece(name string) (string, error) {
 	var matches []string
 	for _, entry := range p.library.Entries() {
 		switch {
-		case entry.Kind != structure.KindTemplate:
+		case entry.Kind != volume.KindTemplate:
 		case entry.Name == name || entry.Name == world.Namespaced(name):
 			return entry.Name, nil
 		case strings.HasSuffix(entry.Name, "/"+name):
@@ -177,7 +189,7 @@ func (p *planner) completePiece(name string) (string, error) {
 // useID validates a name, and makes it the job's id.
 func (p *planner) useID(name, kind string) error {
 	p.id, p.kind = world.Namespaced(name), kind
-	p.name = p.id
+	p.name, p.pieces = p.id, []piece{{id: p.id}}
 	if !validID.MatchString(p.id) {
 		return proto.Errorf(proto.InvalidArguments, "%q is not the name of a %s. list_structures shows the names.", name, kind)
 	}
@@ -187,11 +199,11 @@ func (p *planner) useID(name, kind string) error {
 func (p *planner) isVanilla() bool { return strings.HasPrefix(p.id, "minecraft:") }
 
 // notFound returns the error for a name that does not exist, with similar names.
-func (p *planner) notFound() error {
-	wanted := path.Base(strings.TrimPrefix(p.id, "minecraft:"))
+func notFound(library *volume.Library, id, kind string) error {
+	wanted := path.Base(strings.TrimPrefix(id, "minecraft:"))
 	var similar []string
-	for _, entry := range p.library.Entries() {
-		if entry.Kind == p.kind && strings.Contains(strings.ToLower(entry.Name), wanted) {
+	for _, entry := range library.Entries() {
+		if entry.Kind == kind && strings.Contains(strings.ToLower(entry.Name), wanted) {
 			similar = append(similar, entry.Name)
 		}
 	}
@@ -199,7 +211,7 @@ func (p *planner) notFound() error {
 	if len(similar) > 0 {
 		hint = "Similar: " + firstFew(similar) + "."
 	}
-	return proto.Errorf(proto.NotFound, "There is no %s %s. %s", p.kind, p.name, hint)
+	return proto.Errorf(proto.NotFound, "There is no %s %s. %s", kind, id, hint)
 }
 
 func firstFew(names []string) string {

@@ -14,7 +14,7 @@ import (
 	"github.com/waygate/waygate/internal/sim/minecraft"
 	"github.com/waygate/waygate/services/mc-rcon/internal/console/rcon"
 	"github.com/waygate/waygate/services/mc-rcon/internal/script/toolbox/toolboxtest"
-	"github.com/waygate/waygate/services/mc-rcon/internal/structure"
+	"github.com/waygate/waygate/services/mc-rcon/internal/volume"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world/worldtest"
 )
@@ -93,14 +93,14 @@ func (f rconFunc) Run(ctx context.Context, command string) (string, error) { ret
 // templateFile returns a template that is 3 wide, 2 high and 5 long, with the
 // block in its first corner and gold in the opposite one.
 func templateFile(t *testing.T, id string, data tags) []byte {
-	var builder structure.Builder
-	first := structure.Block{State: world.State{Name: id}}
+	template := volume.New(world.Box{Max: world.Pos{X: 2, Y: 1, Z: 4}}, 3465)
+	first := volume.Block{State: world.State{Name: id}}
 	if data != nil {
 		first.Data = data.Compound().Value()
 	}
-	builder.AddBlock(first)
-	builder.AddBlock(structure.Block{Pos: world.Pos{X: 2, Y: 1, Z: 4}, State: world.State{Name: gold}})
-	file, err := builder.Template(world.Pos{X: 3, Y: 2, Z: 5}, 4671).File()
+	template.Set(first)
+	template.Set(volume.Block{Pos: world.Pos{X: 2, Y: 1, Z: 4}, State: world.State{Name: gold}})
+	file, err := template.Template()
 	must(t, err)
 	return file
 }

@@ -8,9 +8,11 @@ import (
 
 	"github.com/waygate/waygate/services/mc-rcon/internal/console/saving"
 	"github.com/waygate/waygate/services/mc-rcon/internal/script/toolbox"
-	"github.com/waygate/waygate/services/mc-rcon/internal/structure"
+	"github.com/waygate/waygate/services/mc-rcon/internal/volume"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world"
 )
+
+const undoIsOff = "undo is false"
 
 // site holds the arguments that all build scripts share: where to build, and how.
 type site struct {
@@ -47,7 +49,7 @@ type result struct {
 }
 
 func newResult(j *job, dryRun bool) *result {
-	return &result{Name: j.name, Dimension: j.dimension, DryRun: dryRun, Box: j.box(), Commands: []string{j.command()}}
+	return &result{Name: j.name, Dimension: j.dimension, DryRun: dryRun, Box: j.box(), Commands: j.commands()}
 }
 
 func (r *result) addNote(note string) { r.Note = strings.TrimSpace(r.Note + " " + note) }
@@ -64,7 +66,7 @@ func (s site) build(ctx context.Context, env *toolbox.Env, choose func(*planner)
 		result.addNote("There is no undo: " + reason + ".")
 	} else {
 		result.Undoable = true
-		if count := j.template.EntityCount(); count > 0 {
+		if count := len(j.blocks.Entities); count > 0 {
 			result.addNote(fmt.Sprintf("Undo will not remove the entities that this adds (%d).", count))
 		}
 	}
@@ -73,24 +75,32 @@ func (s site) build(ctx context.Context, env *toolbox.Env, choose func(*planner)
 		return result, nil
 	}
 
-	unlock, err := lockBuilding(ctx, env)
-	if err != nil {
-		return nil, err
-	}
-	defer unlock()
-	err = j.run(ctx, env, result, func() (err error) {
+	err = j.runRecorded(ctx, env, result, reason, func() (err error) {
 		if result.Undoable {
-			result.UndoID, err = saveForUndo(ctx, env, undoRecord{Name: j.name}, j.changed(), result)
+			result.UndoID, err = saveForUndo(ctx, env, undoRecord{Name: j.name}, j.changed(), result, nil)
 		}
 		return err
 	})
-	if !result.Undoable && mayHaveRun(err) {
-		result.addNote(recordNoUndo(env, undoRecord{Name: j.name, NoCopy: reason}))
-	}
-	if err := keepOrDropUndo(env, result.UndoID, err); err != nil {
+	if err != nil {
 		return nil, err
 	}
 	return result, nil
+}
+
+// runRecorded runs a job while no other build does, and keeps the undo log true whatever the
+// outcome. If the result is undoable, prepare must store the copy and set the result's UndoID.
+// Otherwise the log records whyNoUndo.
+func (j *job) runRecorded(ctx context.Context, env *toolbox.Env, result *result, whyNoUndo string, prepare func() error) error {
+	unlock, err := lockBuilding(ctx, env)
+	if err != nil {
+		return err
+	}
+	defer unlock()
+	err = j.run(ctx, env, result, prepare)
+	if !result.Undoable && mayHaveRun(err) && len(j.pieces) > 0 {
+		result.addNote(recordNoUndo(env, undoRecord{Name: j.name, NoCopy: whyNoUndo}))
+	}
+	return keepOrDropUndo(env, result.UndoID, err)
 }
 
 // warnIfSaveRefused adds a warning to a dry run if the save that its undo needs is known to be
@@ -123,14 +133,14 @@ func keepOrDropUndo(env *toolbox.Env, undoID string, err error) error {
 
 // whyNoUndo returns why a job will have no undo, or "" if it will have one.
 func (s site) whyNoUndo(env *toolbox.Env, j *job) string {
-	if j.kind == structure.KindStructure {
+	if j.kind == volume.KindStructure {
 		return "the game chooses the layout, so the box is not known beforehand"
 	}
-	if j.template == nil {
+	if j.blocks == nil {
 		return "Waygate cannot read this template, so the box is not known beforehand"
 	}
 	if s.Undo != nil && !*s.Undo {
-		return "undo is false"
+		return undoIsOff
 	}
 	if _, err := env.World(); err != nil {
 		return "Waygate cannot read the world's files (set MC_DIR or WORLD_DIR)"

@@ -11,17 +11,17 @@ import (
 	"github.com/waygate/waygate/internal/atomicfile"
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/mc-rcon/internal/script/toolbox"
-	"github.com/waygate/waygate/services/mc-rcon/internal/structure"
+	"github.com/waygate/waygate/services/mc-rcon/internal/volume"
 )
 
 // stagedID returns an id made from a template's content. The server caches templates by id, so
 // an id that changes with the content makes sure that it places what was checked.
 func stagedID(file []byte) string {
-	return fmt.Sprintf("%s:%.12x", structure.OwnNamespace, sha256.Sum256(file))
+	return fmt.Sprintf("%s:%.12x", volume.OwnNamespace, sha256.Sum256(file))
 }
 
 // unusedID returns an id that the server has not cached and nobody can guess.
-func unusedID() string { return structure.OwnNamespace + ":" + randomName(24) }
+func unusedID() string { return volume.OwnNamespace + ":" + randomName(24) }
 
 func randomName(length int) string { return strings.ToLower(rand.Text()[:length]) }
 
@@ -32,8 +32,8 @@ func stage(env *toolbox.Env, id string, file []byte) (path string, err error) {
 	if err != nil {
 		return "", err
 	}
-	dir := w.GeneratedDir(structure.OwnNamespace)
-	path = filepath.Join(dir, strings.TrimPrefix(id, structure.OwnNamespace+":")+".nbt")
+	dir := w.GeneratedDir(volume.OwnNamespace)
+	path = filepath.Join(dir, strings.TrimPrefix(id, volume.OwnNamespace+":")+".nbt")
 	// The server may run as another user.
 	if err = os.MkdirAll(dir, 0o755); err == nil {
 		err = atomicfile.Write(path, file, 0o644)

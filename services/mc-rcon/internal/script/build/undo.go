@@ -7,8 +7,9 @@ import (
 	"strings"
 
 	"github.com/waygate/waygate/proto"
+	"github.com/waygate/waygate/services/mc-rcon/internal/console/edit"
 	"github.com/waygate/waygate/services/mc-rcon/internal/script/toolbox"
-	"github.com/waygate/waygate/services/mc-rcon/internal/structure"
+	"github.com/waygate/waygate/services/mc-rcon/internal/volume"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world"
 )
 
@@ -57,34 +58,43 @@ func runUndoBuild(ctx context.Context, env *toolbox.Env, args undoArgs) (*undoRe
 	if err != nil {
 		return nil, err
 	}
-	jobs, err := planUndo(ctx, env, record)
+	isUndone := func(r undoRecord) bool { return r.id == record.id || record.includes(r) }
+	undone := slices.DeleteFunc(slices.Clone(records), func(r undoRecord) bool { return !isUndone(r) })
+	own, err := planUndo(ctx, env, record)
 	if err != nil {
 		return nil, err
 	}
+	// A copy of only the changed blocks does not cover the later commands, so theirs come first.
+	var jobs []*job
+	if own[0].blocks.IsSparse() {
+		for _, later := range undone[:len(undone)-1] {
+			more, err := planUndo(ctx, env, later)
+			if err != nil {
+				return nil, err
+			}
+			jobs = append(jobs, more...)
+		}
+	}
+	jobs = append(jobs, own...)
 
-	out := &undoResult{result: *newResult(jobs[0], args.DryRun)}
+	out := &undoResult{result: *newResult(own[0], args.DryRun)}
 	out.UndoID, out.Undoable = record.id, args.Undo == nil || *args.Undo
-	isUndone := func(r undoRecord) bool { return r.id == record.id || record.includes(r) }
-	undone := slices.DeleteFunc(slices.Clone(records), func(r undoRecord) bool { return !isUndone(r) })
 	out.Remaining, out.RemainingTotal = listUndoable(slices.DeleteFunc(records, isUndone))
 	if len(undone) > 1 {
 		out.addNote(fmt.Sprintf("This also undoes the later commands inside the box (%d).", len(undone)-1))
 	}
-	for _, j := range jobs[1:] {
-		out.Commands = append(out.Commands, j.command())
+	for _, j := range own[1:] {
 		box := j.box()
 		out.addNote(fmt.Sprintf("It also covers %d %d %d to %d %d %d in %s.", box.Min.X, box.Min.Y, box.Min.Z, box.Max.X, box.Max.Y, box.Max.Z, j.dimension))
 	}
+	out.Commands = commandsOf(jobs)
 	if args.DryRun {
 		out.warnIfSaveRefused(ctx, env)
 		return out, nil
 	}
 	if out.Undoable {
-		if out.RedoID, err = saveForUndo(ctx, env, reverseOf(record), record.areas(), &out.result); err != nil {
+		if out.RedoID, err = saveForRedo(ctx, env, reverseOf(record), jobs, &out.result); err != nil {
 			return nil, err
-		}
-		if jobs, err = withDrains(env, jobs, out.RedoID); err != nil {
-			return nil, keepOrDropUndo(env, out.RedoID, err)
 		}
 	}
 	if err = restore(ctx, env, jobs, &out.result); err == nil {
@@ -100,6 +110,30 @@ func runUndoBuild(ctx context.Context, env *toolbox.Env, args undoArgs) (*undoRe
 	return out, nil
 }
 
+// saveForRedo stores what an undo's jobs will overwrite, and has them clear water where they must.
+func saveForRedo(ctx context.Context, env *toolbox.Env, record undoRecord, jobs []*job, out *result) (string, error) {
+	var areas []edit.Area
+	for _, j := range jobs {
+		areas = append(areas, j.changed()...)
+	}
+	return saveForUndo(ctx, env, record, areas, out, func(current *undoCopy) error {
+		for i, j := range jobs {
+			current.volumes[i] = current.volumes[i].Select(j.blocks.Box, func(p world.Pos, _ volume.StateID) bool { return j.blocks.IDAt(p) != volume.Unset })
+			if err := j.drainFirst(current.volumes[i]); err != nil {
+				return err
+			}
+		}
+		return nil
+	})
+}
+
+func commandsOf(jobs []*job) (commands []string) {
+	for _, j := range jobs {
+		commands = append(commands, j.commands()...)
+	}
+	return commands
+}
+
 // reverseOf returns the record that will take back the undoing of a record. That is a redo if
 // the record was itself an undo.
 func reverseOf(record undoRecord) undoRecord {
@@ -113,16 +147,16 @@ func reverseOf(record undoRecord) undoRecord {
 // restore runs an undo's jobs. After an error the world is unchanged, unless the error's code
 // is OutcomeUnknown.
 func restore(ctx context.Context, env *toolbox.Env, jobs []*job, out *result) error {
-	var commands, outputs []string
+	var outputs []string
 	for i, j := range jobs {
 		if err := j.run(ctx, env, out, func() error { return nil }); err != nil && i > 0 {
 			return proto.Errorf(proto.OutcomeUnknown, "Only %d of the %d steps are known to be done; repeat the undo for the rest. %w", i, len(jobs), err)
 		} else if err != nil {
 			return err
 		}
-		commands, outputs = append(commands, out.Commands...), append(outputs, out.Output)
+		outputs = append(outputs, out.Output)
 	}
-	out.Commands, out.Output = commands, strings.Join(outputs, "\n")
+	out.Commands, out.Output = commandsOf(jobs), strings.Join(outputs, "\n")
 	return nil
 }
 
@@ -191,7 +225,7 @@ func planUndo(ctx context.Context, env *toolbox.Env, record undoRecord) (jobs []
 		if err != nil {
 			return nil, err
 		}
-		before, err := undoLog(env).template(record.id, i)
+		before, err := undoLog(env).saved(record, i)
 		if err != nil {
 			return nil, fmt.Errorf("The saved box %s cannot be read: %w", record.id, err)
 		}
@@ -200,8 +234,7 @@ func planUndo(ctx context.Context, env *toolbox.Env, record undoRecord) (jobs []
 				return nil, err
 			}
 		}
-		at := structure.Placement{Origin: area.Box.Min, Rotation: structure.None, Mirror: structure.None}
-		j := &job{name: record.Name, kind: structure.KindTemplate, dimension: dimension, at: at}
+		j := jobAt(record.Name, dimension, area.Box)
 		if err := j.useStaged(before); err != nil {
 			return nil, err
 		}

@@ -9,14 +9,14 @@ import (
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/mc-rcon/internal/console/edit"
 	"github.com/waygate/waygate/services/mc-rcon/internal/script/toolbox"
-	"github.com/waygate/waygate/services/mc-rcon/internal/structure"
+	"github.com/waygate/waygate/services/mc-rcon/internal/volume"
 )
 
 // An undoCopy is what some areas held before a change.
 type undoCopy struct {
-	areas     []edit.Area
-	templates []*structure.Template // one for each area
-	mixed     bool                  // see structure.Capture.From
+	areas   []edit.Area
+	volumes []*volume.Volume // one for each area
+	mixed   bool             // see volume.Capture.From
 }
 
 // copyAreas copies areas from a save that is younger than maxAge, and replays on the copy what
@@ -49,19 +49,19 @@ func (c *undoCopy) add(ctx context.Context, env *toolbox.Env, area edit.Area, si
 	if err != nil {
 		return err
 	}
-	saved, mixed, err := structure.Capture{Box: area.Box, Progress: env.Progress}.From(ctx, dimension)
+	saved, mixed, err := volume.Capture{Box: area.Box, Progress: env.Progress}.From(ctx, dimension)
 	if err != nil {
 		return err
 	}
 	current, err := edit.Apply(saved, area, since)
-	c.templates, c.mixed = append(c.templates, current), c.mixed || mixed
+	c.volumes, c.mixed = append(c.volumes, current), c.mixed || mixed
 	return err
 }
 
 // embeddedCommand names something in the copy that only an admin may restore, or returns "".
 func (c *undoCopy) embeddedCommand() string {
-	for _, template := range c.templates {
-		if what := template.EmbeddedCommand(); what != "" {
+	for _, saved := range c.volumes {
+		if what := saved.EmbeddedCommand(); what != "" {
 			return what
 		}
 	}
@@ -71,31 +71,43 @@ func (c *undoCopy) embeddedCommand() string {
 // store adds the copy to the undo log, and returns its id.
 func (c *undoCopy) store(env *toolbox.Env, record undoRecord) (string, error) {
 	record.World, record.Area, record.MoreAreas = worldDir(env), c.areas[0], c.areas[1:]
-	return undoLog(env).add(record, c.templates)
+	return undoLog(env).add(record, c.volumes)
 }
 
-// saveForUndo has the server save, and stores the areas under a new undo id.
-// Their chunks must have been generated.
-func saveForUndo(ctx context.Context, env *toolbox.Env, record undoRecord, areas []edit.Area, result *result) (id string, err error) {
-	defer func() {
-		if err != nil {
-			err = fmt.Errorf("Nothing was changed, because the box could not be saved for undo (undo=false goes on without a copy): %w", beforeBuild(err))
-		}
-	}()
+// saveForUndo has the server save, and stores the areas under a new undo id. Their chunks must
+// have been generated. If narrow is not nil, it may first cut the copy down to what will change.
+func saveForUndo(ctx context.Context, env *toolbox.Env, record undoRecord, areas []edit.Area, result *result, narrow func(*undoCopy) error) (string, error) {
 	copied, err := copyAreas(ctx, env, areas, 0)
-	if err != nil {
-		return "", err
+	if err == nil && narrow != nil {
+		err = narrow(copied)
 	}
-	if copied.mixed {
+	if err != nil {
+		return "", notSaved(err)
+	}
+	return copied.keep(ctx, env, record, result)
+}
+
+// keep is store for a change that must not happen without its undo.
+func (c *undoCopy) keep(ctx context.Context, env *toolbox.Env, record undoRecord, result *result) (id string, err error) {
+	if c.mixed {
 		result.addNote(mixedVersions)
 	}
-	if what := copied.embeddedCommand(); what != "" {
+	if what := c.embeddedCommand(); what != "" {
 		// Otherwise the caller would destroy what they are not allowed to put back.
-		if err := requireAdmin(ctx, env, "The box holds "+what+", which only an admin may restore."); err != nil {
-			return "", err
-		}
+		err = requireAdmin(ctx, env, "The box holds "+what+", which only an admin may restore.")
 	}
-	return copied.store(env, record)
+	if err == nil {
+		id, err = c.store(env, record)
+	}
+	if err != nil {
+		return "", notSaved(err)
+	}
+	return id, nil
+}
+
+// notSaved returns the error of a change that was given up for want of a copy.
+func notSaved(cause error) error {
+	return fmt.Errorf("Nothing was changed, because the box could not be saved for undo (undo=false goes on without a copy): %w", beforeBuild(cause))
 }
 
 // recordNoUndo records a change that cannot be undone, so that an undo without an id stops at

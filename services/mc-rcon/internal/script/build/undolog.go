@@ -12,7 +12,7 @@ import (
 	"github.com/waygate/waygate/internal/atomicfile"
 	"github.com/waygate/waygate/services/mc-rcon/internal/console/edit"
 	"github.com/waygate/waygate/services/mc-rcon/internal/script/toolbox"
-	"github.com/waygate/waygate/services/mc-rcon/internal/structure"
+	"github.com/waygate/waygate/services/mc-rcon/internal/volume"
 )
 
 // How many records of each sort are kept. They are counted apart, so that a run
@@ -107,7 +107,7 @@ func (d undoDir) list() ([]undoRecord, error) {
 
 // add stores a record and returns its id. Ids are random, so that a repeated
 // undo can never reach a later build.
-func (d undoDir) add(record undoRecord, before []*structure.Template) (string, error) {
+func (d undoDir) add(record undoRecord, before []*volume.Volume) (string, error) {
 	earlier, err := d.list()
 	if err != nil {
 		return "", err
@@ -119,8 +119,8 @@ func (d undoDir) add(record undoRecord, before []*structure.Template) (string, e
 		return "", err
 	}
 	id := "u" + randomName(8)
-	for i, template := range before {
-		file, err := template.File()
+	for i, saved := range before {
+		file, err := saved.Template()
 		if err == nil {
 			err = atomicfile.Write(d.templatePath(id, i), file, 0o600)
 		}
@@ -134,13 +134,18 @@ func (d undoDir) add(record undoRecord, before []*structure.Template) (string, e
 	return id, nil
 }
 
-func (d undoDir) template(id string, area int) (*structure.Template, error) {
-	file, err := os.Open(d.templatePath(id, area))
+// saved reads what one of a record's areas held, at its place in the world.
+func (d undoDir) saved(record undoRecord, area int) (*volume.Volume, error) {
+	file, err := os.Open(d.templatePath(record.id, area))
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	return structure.Read(file)
+	saved, err := volume.Read(file)
+	if err == nil {
+		saved.MoveTo(record.areas()[area].Box.Min)
+	}
+	return saved, err
 }
 
 func (d undoDir) remove(id string) error {

@@ -32,8 +32,11 @@ func Read(file io.Reader) (Compound, error) {
 }
 
 // Gzip returns the file that holds the compound. It fails if Read would refuse that file.
-func (c Compound) Gzip() ([]byte, error) {
-	data := c.Encode()
+func (c Compound) Gzip() ([]byte, error) { return c.GzipNamed("") }
+
+// GzipNamed is Gzip for a format whose root has a name.
+func (c Compound) GzipNamed(root string) ([]byte, error) {
+	data := c.appendTo(appendString([]byte{byte(KindCompound)}, root))
 	if _, err := Parse(data); err != nil {
 		return nil, err
 	}

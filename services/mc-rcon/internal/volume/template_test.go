@@ -1,4 +1,4 @@
-package structure
+package volume
 
 import (
 	"archive/zip"
@@ -56,8 +56,8 @@ func TestRealTemplatesMatchTheirAnswers(t *testing.T) {
 			t.Fatal(err)
 		}
 		template := must(Read(bytes.NewReader(must(os.ReadFile(path)))))
-		size := template.Size
-		got := answer{template.DataVersion, [3]int{size.X, size.Y, size.Z}, len(template.palette()), template.BlockCount(), 0, template.EntityCount(), map[string]int{}}
+		size := template.Size()
+		got := answer{template.DataVersion, [3]int{size.X, size.Y, size.Z}, len(template.States()) - 1, template.Count(), 0, len(template.Entities), map[string]int{}}
 		for block := range template.Blocks() {
 			got.Counts[block.State.Name]++
 			if block.Data.Exists() {
@@ -72,7 +72,9 @@ func TestRealTemplatesMatchTheirAnswers(t *testing.T) {
 
 func TestARealHouseLosesItsJigsawsAndKeepsTheRest(t *testing.T) {
 	house := must(Read(bytes.NewReader(must(os.ReadFile(testenv.Shared(t, "minecraft/structures/taiga_armorer_2.nbt"))))))
-	finished := must(Read(bytes.NewReader(must(house.WithoutMarkers().File()))))
+	finished := must(Read(bytes.NewReader(must(house.Template()))))
+	finished.ResolveMarkers()
+	finished = must(Read(bytes.NewReader(must(finished.Template()))))
 	blocks := map[world.Pos]Block{}
 	for block := range finished.Blocks() {
 		blocks[block.Pos] = block
@@ -87,8 +89,8 @@ func TestARealHouseLosesItsJigsawsAndKeepsTheRest(t *testing.T) {
 			t.Errorf("%+v became %+v", block, got)
 		}
 	}
-	if finished.EntityCount() != 2 {
-		t.Errorf("%d entities", finished.EntityCount())
+	if len(finished.Entities) != 2 {
+		t.Errorf("%d entities", len(finished.Entities))
 	}
 }
 
@@ -118,7 +120,7 @@ func TestACaptureMatchesTheWorldBlockForBlock(t *testing.T) {
 			Data map[string]any `nbt:"nbt"`
 		} `nbt:"entities"`
 	}
-	must(gomc.NewDecoder(must(gzip.NewReader(bytes.NewReader(must(template.File()))))).Decode(&got))
+	must(gomc.NewDecoder(must(gzip.NewReader(bytes.NewReader(must(template.Template()))))).Decode(&got))
 
 	file := must(gomcregion.Load(readOnly{bytes.NewReader(must(os.ReadFile(filepath.Join(dir, "region", "r.0.-2.mca"))))}))
 	var chunk save.Chunk
@@ -182,7 +184,7 @@ func oneBlock(data tags) tags {
 	}
 }
 
-func read(root tags) (*Template, error) { return Read(bytes.NewReader(root.Compound().Encode())) }
+func read(root tags) (*Volume, error) { return Read(bytes.NewReader(root.Compound().Encode())) }
 
 func TestCommandCarriersAreFoundWhereverTheyAre(t *testing.T) {
 	for name, data := range map[string]tags{
@@ -237,7 +239,7 @@ func TestATemplatePastTheLimitIsRefusedWithoutBeingHeld(t *testing.T) {
 	files := fstest.MapFS{"packed.nbt": {Data: worldtest.Gzip(zeros)}, "plain.nbt": {Data: zeros}}
 	for name := range files {
 		var err error
-		allocated := worldtest.Allocated(func() { _, err = Entry{files: files, path: name}.Template() })
+		allocated := worldtest.Allocated(func() { _, err = Entry{files: files, path: name}.Read() })
 		if !errors.Is(err, nbt.ErrTooLarge) || allocated > nbt.MaxSize/16 {
 			t.Errorf("%s: %v, with %d bytes allocated", name, err, allocated)
 		}
@@ -267,10 +269,13 @@ func FuzzRead(f *testing.F) {
 			return
 		}
 		template.EmbeddedCommand()
-		for block := range template.WithoutMarkers().Blocks() {
-			if !template.bounds().Contains(block.Pos) {
-				t.Errorf("a block at %v is outside %v", block.Pos, template.Size)
-			}
+		template.ResolveMarkers()
+		count := 0
+		for _, piece := range template.Pieces(2) {
+			count += piece.Count()
+		}
+		if count != template.Count() {
+			t.Errorf("the pieces have %d of %d blocks", count, template.Count())
 		}
 	})
 }

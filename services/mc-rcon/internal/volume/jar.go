@@ -1,4 +1,4 @@
-package structure
+package volume
 
 import (
 	"archive/zip"

@@ -1,4 +1,4 @@
-package structure
+package volume
 
 import (
 	"bytes"
@@ -39,8 +39,8 @@ type stored struct {
 	} `nbt:"entities"`
 }
 
-func decode(template *Template) (file stored) {
-	must(gomc.NewDecoder(must(gzip.NewReader(bytes.NewReader(must(template.File()))))).Decode(&file))
+func decode(template *Volume) (file stored) {
+	must(gomc.NewDecoder(must(gzip.NewReader(bytes.NewReader(must(template.Template()))))).Decode(&file))
 	return file
 }
 
@@ -52,7 +52,7 @@ func slabAndStone(dataVersion int) []decoded {
 	return []decoded{{"Name": "minecraft:oak_slab", "Properties": decoded{"type": "top"}}, {"Name": stone}}
 }
 
-func capture(t *testing.T, dir string, c Capture) (*Template, bool) {
+func capture(t *testing.T, dir string, c Capture) (*Volume, bool) {
 	t.Helper()
 	template, mixed, err := c.From(t.Context(), must(must(world.Open(dir)).Dimension("")))
 	if err != nil {
@@ -127,8 +127,8 @@ func TestARealCaptureOf26_3MatchesTheSameLandIn26_1(t *testing.T) {
 			t.Fatalf("at %v: got %+v, want %+v", block.Pos, block.State, state)
 		}
 	}
-	if newer.BlockCount() != older.BlockCount() || withProperties == 0 || newer.DataVersion != 5023 {
-		t.Errorf("%d blocks, %d with properties, version %d", newer.BlockCount(), withProperties, newer.DataVersion)
+	if newer.Count() != older.Count() || withProperties == 0 || newer.DataVersion != 5023 {
+		t.Errorf("%d blocks, %d with properties, version %d", newer.Count(), withProperties, newer.DataVersion)
 	}
 }
 
@@ -168,7 +168,7 @@ func TestALibraryGivesTemplatesThatItsServerCanRead(t *testing.T) {
 	}
 	worldtest.EachVersion(t, func(t *testing.T, server worldtest.Version) {
 		entry, _ := OpenLibrary(Sources{Captured: captured, World: must(world.Open(server.New(t)))}).Find("new", KindTemplate)
-		got, want := decode(must(entry.Template())), slabAndStone(server.Data)
+		got, want := decode(must(entry.Placeable())), slabAndStone(server.Data)
 		diff := cmp.Diff([]any{want, want[1]}, []any{got.Palette, got.Blocks[0].Data["blockState"]})
 		if diff != "" || got.DataVersion != min(5023, server.Data) {
 			t.Errorf("version %d: %s", got.DataVersion, diff)
@@ -183,7 +183,9 @@ func TestJigsawsAreResolvedInEachVersion(t *testing.T) {
 			"palette": nbt.List(version.State(jigsaw), version.State(stone)),
 			"blocks":  []tags{{"pos": ints(0, 0, 0), "state": 0, "nbt": tags{"final_state": topSlab}}, {"pos": ints(1, 0, 0), "state": 1}},
 		})
-		if diff := cmp.Diff(slabAndStone(version.Data), decode(must(read(root)).WithoutMarkers()).Palette); diff != "" {
+		piece := must(read(root))
+		piece.ResolveMarkers()
+		if diff := cmp.Diff(slabAndStone(version.Data), decode(piece).Palette); diff != "" {
 			t.Error(diff)
 		}
 	})

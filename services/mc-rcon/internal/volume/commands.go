@@ -1,6 +1,7 @@
-package structure
+package volume
 
 import (
+	"cmp"
 	"regexp"
 	"strconv"
 	"strings"
@@ -18,11 +19,27 @@ var commandWords = []struct{ word, what string }{
 
 var unicodeEscape = regexp.MustCompile(`\\u[0-9a-fA-F]{4}`)
 
-// EmbeddedCommand describes something in the template that could run a command, or returns "".
-// Placing such a template needs the admin role. It searches every tag, because items,
+// EmbeddedCommand describes something in the volume that could run a command, or returns "".
+// Placing such a volume needs the admin role. It searches every tag, because items,
 // spawners, passengers and falling blocks can all contain a command block, and it prefers a
 // false alarm to a miss.
-func (t *Template) EmbeddedCommand() string { return commandInFields(t.root) }
+func (v *Volume) EmbeddedCommand() (what string) {
+	tally := v.Tally()
+	for _, palette := range v.palettes() {
+		for id, state := range palette {
+			if tally[id] > 0 {
+				what = cmp.Or(what, commandInText(state.Name))
+			}
+		}
+	}
+	for block := range v.BlocksWithData() {
+		what = cmp.Or(what, commandInValue(block.Data))
+	}
+	for _, entity := range v.Entities {
+		what = cmp.Or(what, commandInFields(entity.Data))
+	}
+	return what
+}
 
 func commandInFields(fields nbt.Compound) string {
 	for _, field := range fields {
@@ -51,11 +68,16 @@ func commandInValue(value nbt.Value) string {
 			}
 		}
 	case nbt.KindString:
-		text := strings.ToLower(unescape(value.Text()))
-		for _, sign := range commandWords {
-			if strings.Contains(text, sign.word) {
-				return sign.what
-			}
+		return commandInText(value.Text())
+	}
+	return ""
+}
+
+func commandInText(text string) string {
+	text = strings.ToLower(unescape(text))
+	for _, sign := range commandWords {
+		if strings.Contains(text, sign.word) {
+			return sign.what
 		}
 	}
 	return ""

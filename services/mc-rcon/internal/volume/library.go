@@ -1,4 +1,4 @@
-package structure
+package volume
 
 import (
 	"archive/zip"
@@ -14,6 +14,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/waygate/waygate/proto"
+	"github.com/waygate/waygate/services/mc-rcon/internal/volume/block"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world"
 )
 
@@ -36,7 +38,7 @@ const (
 
 // Sources say where a library looks. Each may be missing.
 type Sources struct {
-	Captured string // a folder of .nbt files
+	Captured string // a folder of templates and schematics
 	World    *world.World
 	Jar      string // when empty, looked for in Server
 	Server   string
@@ -51,8 +53,8 @@ type Entry struct {
 
 	files fs.FS
 	path  string
-	// server is the data version of the world that it is for, or 0 if that is not known.
-	server int
+	// server is the version of the world that it is for, or empty if that is not known.
+	server world.Level
 }
 
 // Library lists the templates and structures that can be built on one server. It must be
@@ -101,9 +103,16 @@ func (l *Library) Entries() []Entry {
 	return slices.SortedFunc(maps.Values(l.entries), func(a, b Entry) int { return cmp.Compare(a.SortKey(), b.SortKey()) })
 }
 
-// Find returns the entry with exactly this name.
+// Find returns the entry with exactly this name. A captured template is also found by the name
+// of its file.
 func (l *Library) Find(name, kind string) (Entry, bool) {
 	entry, ok := l.entries[entryKey{name, kind}]
+	if !ok {
+		entry = l.entries[entryKey{strings.TrimSuffix(name, path.Ext(name)), kind}]
+		if ok = entry.Source == SourceCaptured && entry.path == name; !ok {
+			return Entry{}, false
+		}
+	}
 	return entry, ok
 }
 
@@ -116,18 +125,38 @@ func (e Entry) SortKey() string {
 	return "1 " + e.Name + " " + e.Kind
 }
 
-// Template reads an entry of KindTemplate, in a form that the library's server can place.
-func (e Entry) Template() (*Template, error) {
+// Read reads an entry of KindTemplate as its file has it.
+func (e Entry) Read() (*Volume, error) {
 	file, err := e.files.Open(e.path)
 	if err != nil {
 		return nil, err
 	}
 	defer file.Close()
-	template, err := Read(file)
+	return Read(file)
+}
+
+// Format returns the extension of the entry's file, without the dot.
+func (e Entry) Format() string { return strings.ToLower(strings.TrimPrefix(path.Ext(e.path), ".")) }
+
+// Placeable reads an entry of KindTemplate in a form that the library's server can place. The
+// game upgrades older blocks by itself, but reads those that it does not know as air, so a
+// schematic that is newer than the server is refused.
+func (e Entry) Placeable() (*Volume, error) {
+	v, err := e.Read()
 	if err != nil {
 		return nil, err
 	}
-	return template.For(e.server), nil
+	isNewer := e.server.DataVersion != 0 && v.DataVersion > e.server.DataVersion
+	switch {
+	case e.Format() != FormatTemplate && isNewer:
+		return nil, proto.Errorf(proto.Conflict, "it was saved by Minecraft %s (data version %d), which is newer than the server's %s (data version %d). Upgrade the server, or save the schematic again in the server's version.",
+			block.Release(v.DataVersion), v.DataVersion, cmp.Or(e.server.Version, block.Release(e.server.DataVersion)), e.server.DataVersion)
+	case e.Format() != FormatTemplate:
+		v.unsetAll(structureVoid)
+	case isNewer && !world.SameStateKeys(e.server.DataVersion, v.DataVersion):
+		v.relabel(e.server.DataVersion)
+	}
+	return v, nil
 }
 
 // add adds an entry, unless an earlier source had one of that name and kind.
@@ -153,10 +182,20 @@ func (l *Library) list(dir string) []os.DirEntry {
 	return files
 }
 
+// addCaptured adds a folder's files by their bare names. If files differ only in their extension,
+// the first in the order of Formats has the bare name, and the others keep their extensions.
 func (l *Library) addCaptured(dir string) {
-	for _, file := range l.list(dir) {
-		if name, ok := strings.CutSuffix(file.Name(), ".nbt"); ok && !file.IsDir() && !strings.HasPrefix(name, ".") {
-			l.add(Entry{name, KindTemplate, SourceCaptured, os.DirFS(dir), file.Name(), l.level.DataVersion})
+	files := l.list(dir)
+	for _, format := range Formats {
+		for _, file := range files {
+			entry := Entry{strings.TrimSuffix(file.Name(), path.Ext(file.Name())), KindTemplate, SourceCaptured, os.DirFS(dir), file.Name(), l.level}
+			if entry.Format() != format || file.IsDir() || strings.HasPrefix(file.Name(), ".") {
+				continue
+			}
+			if _, taken := l.Find(entry.Name, KindTemplate); taken {
+				entry.Name = file.Name()
+			}
+			l.add(entry)
 		}
 	}
 }
@@ -197,7 +236,7 @@ func (l *Library) addFolders(files fs.FS, pattern, kind, source string) {
 		}
 		l.note(folder, fs.WalkDir(files, folder, func(name string, _ fs.DirEntry, err error) error {
 			if id, ok := strings.CutSuffix(strings.TrimPrefix(name, folder+"/"), extension); ok {
-				l.add(Entry{namespace + ":" + id, kind, source, files, name, l.level.DataVersion})
+				l.add(Entry{namespace + ":" + id, kind, source, files, name, l.level})
 			}
 			return err
 		}))

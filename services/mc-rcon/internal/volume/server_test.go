@@ -1,4 +1,4 @@
-package structure
+package volume
 
 import (
 	"maps"
@@ -44,7 +44,7 @@ func TestACaptureRestoresWhatEachServerSaved(t *testing.T) {
 			t.Errorf("the template is of version %d, and the world of %+v", template.DataVersion, level)
 		}
 
-		server.AddTemplate("test:box", must(template.File()))
+		server.AddTemplate("test:box", must(template.Template()))
 		server.Do(func(g *minecraft.Game) { g.Blocks = map[minecraft.BlockPos]minecraft.Block{at(13): {ID: stone}} })
 		client := rcon.New(func() (rcon.Target, error) { return rcon.Target{Addr: server.Addr(), Password: server.Password()}, nil })
 		defer client.Close()
