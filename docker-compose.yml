@@ -125,6 +125,8 @@ services:
       OSRS_PRICES_URL:
       OSRS_QUESTS_URL:
       OSRS_WOM_URL:
+      OSRS_COMBAT_URL:
+      OSRS_WIKI_URL:
     volumes:
       - osrs-state-login:/login:ro
       - osrs-cache:/data/cache

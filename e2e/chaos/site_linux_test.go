@@ -72,6 +72,7 @@ func (s *site) environment(settings map[string]string) (env []string) {
 	all := map[string]string{
 		"PATH": "/usr/bin:/bin", "HOME": s.data, "GORACE": "atexit_sleep_ms=0 halt_on_error=1",
 		"OSRS_PRICES_URL": "off", "OSRS_QUESTS_URL": "off", "OSRS_WOM_URL": "off", "OSRS_HISCORES_URL": "off",
+		"OSRS_COMBAT_URL": "off", "OSRS_WIKI_URL": "off",
 	}
 	maps.Copy(all, settings)
 	for name, value := range all {

@@ -27,7 +27,7 @@ const (
 )
 
 // offline keeps the services from the public APIs.
-var offline = []string{"OSRS_PRICES_URL=off", "OSRS_QUESTS_URL=off", "OSRS_WOM_URL=off", "OSRS_HISCORES_URL=off"}
+var offline = []string{"OSRS_PRICES_URL=off", "OSRS_QUESTS_URL=off", "OSRS_WOM_URL=off", "OSRS_HISCORES_URL=off", "OSRS_COMBAT_URL=off", "OSRS_WIKI_URL=off"}
 
 // stack is a fresh copy of the checkout, and an engine to run it on.
 type stack struct {

@@ -16,7 +16,7 @@ var layers = map[string][]string{
 	"mcp-front":     {"web", "statuspage", "operator", "hubtools", "gateway", "audit", "access"},
 	"waygate":       {"backup", "bridge", "client", "keyvalue", "local"},
 	"mc-rcon":       {"doctor", "tools", "server", "script", "console", "volume", "gamelog", "world"},
-	"osrs-state":    {"tools", "link", "tracker", "source", "account", "plugin"},
+	"osrs-state":    {"tools", "link", "tracker", "source", "combat", "account", "plugin"},
 	"rsbot-runner":  {"portal", "manage", "scheduler", "play", "store", "setup", "game", "sandbox", "avatar"},
 }
 

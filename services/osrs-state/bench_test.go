@@ -36,7 +36,7 @@ func BenchmarkReadsWithAYearOfHistory(b *testing.B) {
 		}
 	}
 	servicetest.Start(b, hub, stateService, bus.Identity{},
-		config.Settings{"OSRS_PRICES_URL": "off", "OSRS_QUESTS_URL": "off", "OSRS_WOM_URL": "off", "OSRS_HISCORES_URL": "off"})
+		config.Settings{"OSRS_PRICES_URL": "off", "OSRS_QUESTS_URL": "off", "OSRS_WOM_URL": "off", "OSRS_HISCORES_URL": "off", "OSRS_COMBAT_URL": "off", "OSRS_WIKI_URL": "off"})
 	client := hub.Client(address)
 
 	for _, c := range []struct{ name, tool, arguments string }{

@@ -39,6 +39,7 @@ func NewSite(t testing.TB) *Site {
 		"WAYGATE_DATA": filepath.Join(dir, "data"), "WAYGATE_ADDR": testenv.FreeAddr(t), "WAYGATE_HUB_ADDR": testenv.FreeAddr(t),
 		"RUNELITE_BRIDGE_HOST": "127.0.0.1", "RUNELITE_BRIDGE_PORT": closedPort,
 		"OSRS_PRICES_URL": "off", "OSRS_QUESTS_URL": "off", "OSRS_WOM_URL": "off", "OSRS_HISCORES_URL": "off",
+		"OSRS_COMBAT_URL": "off", "OSRS_WIKI_URL": "off",
 	}}
 	// A Waygate in the background leaves by itself, and must before its folder goes.
 	t.Cleanup(s.WaitUntilStopped)

@@ -1,5 +1,5 @@
 // Package osrsweb simulates the public services that osrs-state reads: the
-// OSRS Wiki's prices and quest table, Wise Old Man and the official hiscores.
+// OSRS Wiki's API, prices, quest table and combat data, Wise Old Man and the official hiscores.
 package osrsweb
 
 import (
@@ -14,7 +14,7 @@ import (
 	"time"
 )
 
-// A Service is one of the four, named by the setting that points at it.
+// A Service is one of the six, named by the setting that points at it.
 type Service string
 
 // The services.
@@ -23,6 +23,8 @@ const (
 	Quests   Service = "OSRS_QUESTS_URL"
 	WOM      Service = "OSRS_WOM_URL"
 	Hiscores Service = "OSRS_HISCORES_URL"
+	Combat   Service = "OSRS_COMBAT_URL"
+	Wiki     Service = "OSRS_WIKI_URL"
 )
 
 const (
@@ -30,6 +32,8 @@ const (
 	questsPath   = "/w/Module:Questreq/data"
 	womPath      = "/v2"
 	hiscoresPath = "/m=hiscore_oldschool"
+	combatPath   = "/osrs-dps/cdn/json/"
+	wikiPath     = "/api.php"
 )
 
 // A Fault is a way in which a service fails.
@@ -43,6 +47,7 @@ const (
 	Hang              // no answer until the client gives up
 	RateLimited       // 429 with Retry-After: 120
 	Maintenance       // 200 with a web page
+	Throttled         // 200 with neither rows nor an error, as the wiki answers too many queries
 )
 
 // A Request is one that the server received.
@@ -53,7 +58,7 @@ type Request struct {
 	UserAgent string
 }
 
-// A Server answers for all four services on one loopback port.
+// A Server answers for all the services on one loopback port.
 type Server struct {
 	http *http.Server
 	url  string
@@ -65,6 +70,9 @@ type Server struct {
 	items      []Item
 	questTable string
 	players    map[string]Player
+	combat     map[string][]byte // by file name
+	buckets    map[string][]Row
+	pages      map[string]string
 	womWindow  time.Time
 	womCount   int
 }
@@ -79,6 +87,7 @@ func Start() (*Server, error) {
 		url: "http://" + listener.Addr().String(), now: time.Now,
 		faults: map[Service]Fault{}, players: map[string]Player{},
 		items: SampleItems(), questTable: sampleQuests,
+		combat: sampleCombatFiles(), buckets: sampleBuckets(), pages: samplePages(),
 	}
 	s.SetPlayer(SamplePlayer())
 	s.http = &http.Server{Handler: http.HandlerFunc(s.serve), ReadHeaderTimeout: time.Minute}
@@ -89,13 +98,15 @@ func Start() (*Server, error) {
 // Close stops the server. Connections are refused from then on.
 func (s *Server) Close() { _ = s.http.Close() }
 
-// Settings returns the four settings that point Waygate at this server.
+// Settings returns the settings that point Waygate at this server.
 func (s *Server) Settings() map[string]string {
 	return map[string]string{
 		string(Prices):   s.url + pricesPath,
 		string(Quests):   s.url + questsPath + "?action=raw",
 		string(WOM):      s.url + womPath,
 		string(Hiscores): s.url,
+		string(Combat):   s.url + combatPath,
+		string(Wiki):     s.url + wikiPath,
 	}
 }
 
@@ -142,6 +153,10 @@ func serviceAt(path string) Service {
 		return WOM
 	case strings.HasPrefix(path, hiscoresPath):
 		return Hiscores
+	case strings.HasPrefix(path, combatPath):
+		return Combat
+	case path == wikiPath:
+		return Wiki
 	}
 	return Prices
 }
@@ -173,6 +188,10 @@ func (s *Server) route(service Service) http.HandlerFunc {
 		return s.serveWOM
 	case Hiscores:
 		return s.serveHiscores
+	case Combat:
+		return s.serveCombat
+	case Wiki:
+		return s.serveWiki
 	default:
 		return s.servePrices
 	}
@@ -187,6 +206,8 @@ func (f Fault) serve(w http.ResponseWriter, r *http.Request) {
 	case RateLimited:
 		w.Header().Set("Retry-After", "120")
 		page(w, http.StatusTooManyRequests)
+	case Throttled:
+		reply(w, http.StatusOK, object{"bucketQuery": r.URL.Query().Get("query")})
 	case Maintenance:
 		page(w, http.StatusOK)
 	default:

@@ -26,9 +26,11 @@ var checks = []check{
 	{"OSRS quest table", questsSetting, "quest requirements", probeQuests},
 	{"Wise Old Man", womSetting, "other players' gains", probeWOM},
 	{"OSRS hiscores", hiscoresSetting, "hiscores", probeHiscores},
+	{"OSRS combat data", combatSetting, "DPS figures or gear advice", probeCombat},
+	{"OSRS Wiki", wikiSetting, "drops, item sources or wiki pages", probeWiki},
 }
 
-// Doctor checks the four settings. It tries an address that the operator has
+// Doctor checks each service's setting. It tries an address that the operator has
 // set, but leaves the public services alone: doctors get run from scripts.
 func Doctor(ctx context.Context, settings config.Settings) []service.Finding {
 	findings := make([]service.Finding, len(checks))
@@ -88,5 +90,18 @@ func probeWOM(ctx context.Context, s *Sources) (string, error) {
 
 func probeHiscores(ctx context.Context, s *Sources) (string, error) {
 	_, _, err := s.Hiscores.Lookup(ctx, probePlayer, "main")
+	return "answers", err
+}
+
+func probeCombat(ctx context.Context, s *Sources) (string, error) {
+	catalog, _, err := s.Combat.Catalog(ctx)
+	if err != nil {
+		return "", err
+	}
+	return fmt.Sprintf("has %d items and %d monsters", len(catalog.Items), len(catalog.Monsters)), nil
+}
+
+func probeWiki(ctx context.Context, s *Sources) (string, error) {
+	_, err := s.Wiki.DropsFrom(ctx, "Zulrah")
 	return "answers", err
 }

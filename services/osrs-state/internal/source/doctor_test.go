@@ -21,7 +21,7 @@ func TestDoctorTriesAddressesThatWereSet(t *testing.T) {
 		}
 	}
 	requests := w.Sim.Requests()
-	if len(requests) != 5 || !strings.Contains(requests[0].UserAgent, "https://github.com/") {
+	if len(requests) != 10 || !strings.Contains(requests[0].UserAgent, "https://github.com/") {
 		t.Errorf("requests: %v", requests)
 	}
 }

@@ -1,5 +1,6 @@
-// Package source opens clients of the four public services from their settings: prices, quest requirements, Wise
-// Old Man and the hiscores. Each client is a package in this folder, and makes its requests through package fetch.
+// Package source opens clients of the public services from their settings: prices, quest requirements, combat data,
+// the wiki, Wise Old Man and the hiscores. Each client is a package in this folder, and makes its requests through
+// package fetch.
 package source
 
 import (
@@ -10,10 +11,12 @@ import (
 	"time"
 
 	"github.com/waygate/waygate/internal/config"
+	"github.com/waygate/waygate/services/osrs-state/internal/source/combatdata"
 	"github.com/waygate/waygate/services/osrs-state/internal/source/fetch"
 	"github.com/waygate/waygate/services/osrs-state/internal/source/hiscores"
 	"github.com/waygate/waygate/services/osrs-state/internal/source/prices"
 	"github.com/waygate/waygate/services/osrs-state/internal/source/quests"
+	"github.com/waygate/waygate/services/osrs-state/internal/source/wiki"
 	"github.com/waygate/waygate/services/osrs-state/internal/source/wom"
 )
 
@@ -25,6 +28,8 @@ const (
 	questsSetting   = "OSRS_QUESTS_URL"
 	womSetting      = "OSRS_WOM_URL"
 	hiscoresSetting = "OSRS_HISCORES_URL"
+	combatSetting   = "OSRS_COMBAT_URL"
+	wikiSetting     = "OSRS_WIKI_URL"
 )
 
 // Sources holds a client of each service. Share one Sources in a process: the
@@ -35,6 +40,8 @@ type Sources struct {
 	Quests   *quests.Client
 	WOM      *wom.Client
 	Hiscores *hiscores.Client
+	Combat   *combatdata.Client
+	Wiki     *wiki.Client
 }
 
 // Open checks the settings, and makes no request. Logger and now may be nil.
@@ -42,7 +49,7 @@ func Open(settings config.Settings, logger *slog.Logger, now func() time.Time) (
 	var problems []error
 	open := func(name, setting, address string, perMinute int) *fetch.Source {
 		source, err := fetch.NewSource(fetch.Config{
-			Name: name, Setting: setting, URL: address, PerMinute: perMinute,
+			Name: name, Setting: setting, URL: address, PerMinute: perMinute, Serial: setting == wikiSetting,
 			UserAgent: userAgent, Dir: cacheDir(settings), Logger: logger, Now: now,
 		})
 		problems = append(problems, err)
@@ -53,6 +60,8 @@ func Open(settings config.Settings, logger *slog.Logger, now func() time.Time) (
 		Quests:   quests.New(open("the OSRS Wiki quest table", questsSetting, cmp.Or(settings[questsSetting], quests.DefaultURL), 10)),
 		WOM:      wom.New(open("Wise Old Man", womSetting, cmp.Or(settings[womSetting], wom.DefaultURL), 20)),
 		Hiscores: hiscores.New(open("the hiscores service", hiscoresSetting, hiscores.BaseURL(cmp.Or(settings[hiscoresSetting], hiscores.DefaultURL)), 30)),
+		Combat:   combatdata.New(open("the OSRS Wiki's combat data", combatSetting, cmp.Or(settings[combatSetting], combatdata.DefaultURL), 16)),
+		Wiki:     wiki.New(open("the OSRS Wiki", wikiSetting, cmp.Or(settings[wikiSetting], wiki.DefaultURL), 120)),
 	}
 	if err := errors.Join(problems...); err != nil {
 		return nil, err

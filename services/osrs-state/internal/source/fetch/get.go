@@ -1,6 +1,7 @@
 package fetch
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -43,6 +44,18 @@ type Freshness struct {
 	Problem string `json:"problem,omitempty"`
 	// SkippedEntries counts the entries of the document that could not be read.
 	SkippedEntries int `json:"skippedEntries,omitempty"`
+}
+
+// Oldest returns the freshness of an answer made from several copies: the age of the oldest, and the faults of all.
+func Oldest(copies ...Freshness) (oldest Freshness) {
+	for _, c := range copies {
+		if oldest.FetchedAt.IsZero() || c.AgeSeconds > oldest.AgeSeconds {
+			oldest.FetchedAt, oldest.AgeSeconds = c.FetchedAt, c.AgeSeconds
+		}
+		oldest.Stale, oldest.Problem = oldest.Stale || c.Stale, cmp.Or(oldest.Problem, c.Problem)
+		oldest.SkippedEntries += c.SkippedEntries
+	}
+	return oldest
 }
 
 // entry is the cached copy of one document, and its last failure.
@@ -124,6 +137,10 @@ func awaitRefresh[T any](ctx context.Context, s *Source, req Request[T]) error {
 
 // refresh downloads a document into the cache, unless a recent failure or the rate limit forbids it.
 func refresh[T any](ctx context.Context, s *Source, req Request[T]) error {
+	if s.cfg.Serial {
+		s.turn.Lock()
+		defer s.turn.Unlock()
+	}
 	if _, freshness, ok := Cached(s, req); ok && !freshness.Stale {
 		return nil // Another download finished just before this one began.
 	}

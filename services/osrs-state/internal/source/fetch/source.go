@@ -39,6 +39,7 @@ type Config struct {
 	URL       string // an http or https address, or "off"
 	UserAgent string
 	PerMinute int              // the most requests sent in any minute; zero means 60
+	Serial    bool             // whether each request waits for the last to end
 	Dir       string           // where copies outlive the process; empty keeps none
 	Logger    *slog.Logger     // nil discards
 	Client    *http.Client     // nil means http.DefaultClient
@@ -51,6 +52,7 @@ type Source struct {
 	base    *url.URL // nil when off
 	limiter *rate.Limiter
 	flights singleflight.Group
+	turn    sync.Mutex // held during a request, if the source is serial
 
 	mu      sync.Mutex
 	entries map[string]*entry // by URL
