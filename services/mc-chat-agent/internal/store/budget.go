@@ -115,7 +115,7 @@ func (s *Store) Today(ctx context.Context) (Usage, error) {
 	if err != nil {
 		return Usage{}, err
 	}
-	today, _, err := load[spending](ctx, s, usageKey)
+	today, err := load[spending](ctx, s, usageKey)
 	today.turnTo(now)
 	return today.Usage, err
 }

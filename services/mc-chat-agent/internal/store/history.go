@@ -55,7 +55,7 @@ func historyKey(caller proto.Principal) string {
 
 // History returns at most limit exchanges of a caller who is in chat.
 func (s *Store) History(ctx context.Context, caller proto.Principal, limit int) (History, error) {
-	h, _, err := load[storedHistory](ctx, s, historyKey(caller))
+	h, err := load[storedHistory](ctx, s, historyKey(caller))
 	exchanges := h.Exchanges[max(0, len(h.Exchanges)-limit):]
 	if err != nil || !h.isFor(caller) || len(exchanges) == 0 {
 		return History{}, err

@@ -2,31 +2,29 @@ package store
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"slices"
 	"sync"
 	"time"
 
-	"github.com/nats-io/nats.go/jetstream"
-
-	"github.com/waygate/waygate/internal/bus"
+	"github.com/waygate/waygate/internal/bus/hubstore"
+	"github.com/waygate/waygate/internal/wire"
 )
 
 // index lists the histories, so that counting and pruning read only what has
 // been written since the last time.
 type index struct {
 	sync.Mutex
-	entries []indexed // the least recently written first
-	read    uint64    // the last sequence in entries
-	created time.Time // of the stream that the sequences belong to
+	// entries has the least recently written first. A damaged history counts as an empty one.
+	entries []hubstore.Change[historyOutline]
+	// read is the last revision in entries, in the bucket that was made at created.
+	read    uint64
+	created time.Time
 }
 
-type indexed struct {
-	subject   string
-	sequence  uint64
-	writtenAt time.Time
-	exchanges int
+// historyOutline is a stored history without the contents of its exchanges, which take memory.
+type historyOutline struct {
+	Exchanges [][]struct{} `json:"exchanges"`
 }
 
 // Prune removes the histories that have been idle too long at the given time,
@@ -34,62 +32,49 @@ type indexed struct {
 func (s *Store) Prune(ctx context.Context, now time.Time) error {
 	s.index.Lock()
 	defer s.index.Unlock()
-	stream, err := s.refreshIndex(ctx)
-	if err != nil {
+	if err := s.refreshIndex(ctx); err != nil {
 		return err
 	}
-	for len(s.index.entries) > 0 {
-		oldest := s.index.entries[0]
-		if len(s.index.entries) <= maxHistories && now.Sub(oldest.writtenAt) < historyLife {
-			break
-		}
-		// Unlike deleting the key this leaves no marker, and spares a value written since.
-		if err := stream.Purge(ctx, jetstream.WithPurgeSubject(oldest.subject), jetstream.WithPurgeSequence(oldest.sequence+1)); err != nil {
-			return err
-		}
-		s.index.entries = s.index.entries[1:]
+	entries := s.index.entries
+	stale := max(len(entries)-maxHistories, 0)
+	for stale < len(entries) && now.Sub(entries[stale].Revision.Time) >= historyLife {
+		stale++
 	}
-	return nil
+	err := records[historyOutline](s, historyPrefix).Purge(ctx, entries[:stale])
+	if err == nil {
+		s.index.entries = entries[stale:]
+	}
+	return err
 }
 
 // HistorySize counts the players that have a history, and their exchanges.
 func (s *Store) HistorySize(ctx context.Context) (players, exchanges int, err error) {
 	s.index.Lock()
 	defer s.index.Unlock()
-	_, err = s.refreshIndex(ctx)
+	err = s.refreshIndex(ctx)
 	for _, entry := range s.index.entries {
-		players += min(entry.exchanges, 1)
-		exchanges += entry.exchanges
+		players += min(len(entry.Value.Exchanges), 1)
+		exchanges += len(entry.Value.Exchanges)
 	}
 	return players, exchanges, err
 }
 
-func (s *Store) refreshIndex(ctx context.Context) (jetstream.Stream, error) {
+func (s *Store) refreshIndex(ctx context.Context) error {
 	stream, err := s.stream(ctx)
 	if err != nil {
-		return nil, err
+		return err
 	}
 	x := &s.index
 	if created := stream.CachedInfo().Created; !created.Equal(x.created) {
 		x.entries, x.read, x.created = nil, 0, created
 	}
-	histories := jetstream.WithGetMsgSubject("$KV." + s.bucket.Bucket() + "." + historyPrefix + "*")
-	for {
-		msg, err := bus.RequestWithRetry(ctx, s.js.Conn(), func(ctx context.Context) (*jetstream.RawStreamMsg, error) {
-			return stream.GetMsg(ctx, x.read+1, histories)
-		})
-		if errors.Is(err, jetstream.ErrMsgNotFound) {
-			return stream, nil
+	changes, err := records[historyOutline](s, historyPrefix).Changes(ctx, x.read)
+	for _, change := range changes {
+		x.entries = slices.DeleteFunc(x.entries, func(e hubstore.Change[historyOutline]) bool { return e.Key == change.Key })
+		if !errors.Is(change.Err, wire.ErrNewer) { // One of a newer format is not this release's to remove.
+			x.entries = append(x.entries, change)
 		}
-		if err != nil {
-			return nil, err
-		}
-		var stored document[storedHistory]
-		_ = json.Unmarshal(msg.Data, &stored) // one that is damaged counts as empty
-		x.entries = slices.DeleteFunc(x.entries, func(e indexed) bool { return e.subject == msg.Subject })
-		if stored.V <= formatVersion { // one of a newer format is not this release's to remove
-			x.entries = append(x.entries, indexed{msg.Subject, msg.Sequence, msg.Time, len(stored.Data.Exchanges)})
-		}
-		x.read = msg.Sequence
+		x.read = change.Revision.Number
 	}
+	return err
 }

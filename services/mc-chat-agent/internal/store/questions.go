@@ -57,7 +57,7 @@ func (l *ledger) hasSeen(q Question) bool {
 
 // Seen returns a test for the questions that have been taken so far, which does not need the hub.
 func (s *Store) Seen(ctx context.Context) (func(Question) bool, error) {
-	l, _, err := load[ledger](ctx, s, questionsKey)
+	l, err := load[ledger](ctx, s, questionsKey)
 	return l.hasSeen, err
 }
 
@@ -73,7 +73,7 @@ func (s *Store) Take(ctx context.Context, q Question) (isNew bool, err error) {
 
 // Unfinished returns the questions that were taken and not finished, oldest first.
 func (s *Store) Unfinished(ctx context.Context) ([]Question, error) {
-	l, _, err := load[ledger](ctx, s, questionsKey)
+	l, err := load[ledger](ctx, s, questionsKey)
 	questions := make([]Question, len(l.Open))
 	for i, e := range l.Open {
 		questions[i] = e.Question

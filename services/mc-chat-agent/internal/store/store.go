@@ -13,7 +13,6 @@ import (
 
 	"github.com/waygate/waygate/internal/bus/hubstore"
 	"github.com/waygate/waygate/internal/service"
-	"github.com/waygate/waygate/internal/wire"
 )
 
 const (
@@ -56,25 +55,18 @@ func (s *Store) stream(ctx context.Context) (jetstream.Stream, error) {
 	return hubstore.OpenStream(ctx, s.js, hubstore.Bucket{Name: s.bucket.Bucket()}.Stream())
 }
 
-type document[T any] struct {
-	V    int `json:"v"`
-	Data T   `json:"data"`
+// records gives access to the values whose keys have a prefix.
+func records[T any](s *Store, prefix string) hubstore.Records[T] {
+	return hubstore.Records[T]{Bucket: s.bucket, Conn: s.js.Conn(), Prefix: prefix, Version: formatVersion, Nested: true}
 }
 
-// load returns a zero value and revision for a key that does not exist.
-func load[T any](ctx context.Context, s *Store, key string) (value T, revision uint64, err error) {
-	entry, err := s.bucket.Get(ctx, key)
-	if errors.Is(err, jetstream.ErrKeyNotFound) {
-		return value, 0, nil
+// load returns a zero value for a key that does not exist.
+func load[T any](ctx context.Context, s *Store, key string) (T, error) {
+	record, err := records[T](s, "").Get(ctx, key)
+	if errors.Is(err, hubstore.ErrNotFound) {
+		err = nil
 	}
-	var stored document[T]
-	if err == nil {
-		err = wire.DecodeVersioned(entry.Value(), formatVersion, &stored)
-	}
-	if err != nil {
-		return value, 0, fmt.Errorf("read %s from the hub: %w", key, err)
-	}
-	return stored.Data, entry.Revision(), nil
+	return record.Value, err
 }
 
 // update stores what change makes of a value, unless change returns false. If
@@ -84,25 +76,11 @@ func update[T any](ctx context.Context, s *Store, key string, change func(*T) bo
 	defer s.writing.Unlock()
 	ctx, cancel := context.WithTimeout(ctx, hubTimeout)
 	defer cancel()
-	for {
-		value, revision, err := load[T](ctx, s, key)
-		if err != nil || !change(&value) {
-			return err
+	_, err := records[T](s, "").Update(ctx, key, func(value *T, _ bool) error {
+		if !change(value) {
+			return hubstore.ErrUnchanged
 		}
-		data, err := wire.Marshal(document[T]{formatVersion, value})
-		if err != nil {
-			return err
-		}
-		if revision == 0 {
-			_, err = s.bucket.Create(ctx, key, data)
-		} else {
-			_, err = s.bucket.Update(ctx, key, data, revision)
-		}
-		if err == nil {
-			return nil
-		}
-		if !errors.Is(err, jetstream.ErrKeyExists) {
-			return fmt.Errorf("write %s to the hub: %w", key, err)
-		}
-	}
+		return nil
+	})
+	return err
 }

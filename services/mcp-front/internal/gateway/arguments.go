@@ -1,12 +1,12 @@
 package gateway
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/tidwall/gjson"
 
 	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/proto"
@@ -29,11 +29,14 @@ func takeInstance(raw json.RawMessage) (splitArguments, error) {
 	case 0, 'n': // missing or null
 		return splitArguments{forSpoke: json.RawMessage("{}")}, nil
 	case '{':
-		if !gjson.GetBytes(raw, wire.InstanceArgument).Exists() {
+		// Most calls have neither the name nor an escape that could spell it, and need no parsing.
+		if !bytes.Contains(raw, []byte(`"`+wire.InstanceArgument+`"`)) && !bytes.Contains(raw, []byte(`\u00`)) {
 			return splitArguments{forSpoke: raw}, nil
 		}
 	case '"': // the whole object, as JSON text
-		raw = []byte(cmp.Or(strings.TrimSpace(gjson.ParseBytes(raw).Str), "{}"))
+		var text string
+		_ = json.Unmarshal(raw, &text) // The request that holds it was valid JSON.
+		raw = []byte(cmp.Or(strings.TrimSpace(text), "{}"))
 		if err := proto.CheckSize(raw); err != nil {
 			return splitArguments{}, err
 		}

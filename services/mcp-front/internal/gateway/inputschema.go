@@ -1,10 +1,12 @@
 package gateway
 
 import (
+	"bytes"
 	"encoding/json"
+	"iter"
 	"strings"
 
-	"github.com/tidwall/gjson"
+	"github.com/go-json-experiment/json/jsontext"
 
 	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/proto"
@@ -20,42 +22,62 @@ const (
 // argument, without Waygate's own keyword, and with no object that has no
 // properties. The order of the members is kept. The catalog has checked the schema.
 func listedSchema(schema json.RawMessage) json.RawMessage {
-	return json.RawMessage(rewriteSchema(gjson.ParseBytes(schema), `"`+wire.InstanceArgument+`":`+instanceProperty))
+	return json.RawMessage(rewriteSchema(schema, `"`+wire.InstanceArgument+`":`+instanceProperty))
 }
 
 // rewriteSchema rewrites a schema or a list of schemas. extraProperty may be empty.
-func rewriteSchema(schema gjson.Result, extraProperty string) string {
+func rewriteSchema(schema []byte, extraProperty string) string {
 	var members, properties []string
-	switch {
-	case schema.IsArray():
-		for _, item := range schema.Array() {
-			members = append(members, rewriteSchema(item, ""))
-		}
-		return "[" + strings.Join(members, ",") + "]"
-	case !schema.IsObject():
-		return schema.Raw
+	kind, isObjectType := jsontext.Value(schema).Kind(), false
+	if kind != '[' && kind != '{' {
+		return string(schema)
 	}
-	for keyword, value := range schema.ForEach {
-		switch keyword.Str {
-		case proto.EmptyKeyword:
-		case "properties":
-			for name, property := range value.ForEach {
-				properties = append(properties, name.Raw+":"+rewriteSchema(property, ""))
+	for keyword, value := range membersOf(schema) {
+		switch keyword {
+		case "":
+			members = append(members, rewriteSchema(value, ""))
+		case `"` + proto.EmptyKeyword + `"`:
+		case `"properties"`:
+			for name, property := range membersOf(value) {
+				properties = append(properties, name+":"+rewriteSchema(property, ""))
 			}
-		case "items", "prefixItems", "additionalProperties", "anyOf", "oneOf", "allOf":
-			members = append(members, keyword.Raw+":"+rewriteSchema(value, ""))
+		case `"items"`, `"prefixItems"`, `"additionalProperties"`, `"anyOf"`, `"oneOf"`, `"allOf"`:
+			members = append(members, keyword+":"+rewriteSchema(value, ""))
 		default:
-			members = append(members, keyword.Raw+":"+value.Raw)
+			members = append(members, keyword+":"+string(value))
+			isObjectType = isObjectType || keyword == `"type"` && bytes.Contains(value, []byte(`"object"`))
 		}
+	}
+	if kind == '[' {
+		return "[" + strings.Join(members, ",") + "]"
 	}
 	if extraProperty != "" {
 		properties = append(properties, extraProperty)
 	}
-	if len(properties) == 0 && strings.Contains(schema.Get("type").Raw, `"object"`) {
+	if len(properties) == 0 && isObjectType {
 		properties = append(properties, placeholderProperty)
 	}
 	if len(properties) > 0 {
 		members = append(members, `"properties":{`+strings.Join(properties, ",")+"}")
 	}
 	return "{" + strings.Join(members, ",") + "}"
+}
+
+// membersOf yields an object's members in order, with each name in its quotes. It yields a list's items with empty names.
+func membersOf(container []byte) iter.Seq2[string, []byte] {
+	return func(yield func(string, []byte) bool) {
+		decoder := jsontext.NewDecoder(bytes.NewBuffer(container), jsontext.AllowDuplicateNames(true))
+		opening, err := decoder.ReadToken()
+		for isObject := opening.Kind() == '{'; err == nil; {
+			name := ""
+			if isObject {
+				quoted, _ := decoder.ReadValue() // At the end, reading the value fails too.
+				name = string(quoted)
+			}
+			var value []byte
+			if value, err = decoder.ReadValue(); err == nil && !yield(name, value) {
+				return
+			}
+		}
+	}
 }

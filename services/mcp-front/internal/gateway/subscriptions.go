@@ -4,7 +4,6 @@ import (
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
-	"encoding/json"
 	"errors"
 	"log/slog"
 	"slices"
@@ -13,6 +12,7 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/waygate/waygate/internal/bus/hubstore"
 	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/services/mcp-front/internal/access"
 )
@@ -32,7 +32,6 @@ type subscriptions struct {
 }
 
 type savedSubscriptions struct {
-	V    int      `json:"v"`
 	URIs []string `json:"uris"`
 }
 
@@ -48,46 +47,32 @@ func subscriptionKey(caller access.Principal, session string) string {
 func (s *subscriptions) read(ctx context.Context, key string, use func(uris []string)) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	uris, err := s.load(ctx, key)
-	if err != nil && !errors.Is(err, wire.ErrNewer) {
+	saved, err := s.records().Get(ctx, key)
+	if err != nil && !errors.Is(err, hubstore.ErrNotFound) && !errors.Is(err, wire.ErrNewer) {
 		return err
 	}
-	use(uris)
+	use(saved.Value.URIs)
 	return nil
 }
 
+// edit saves what edit makes of the saved URIs.
 func (s *subscriptions) edit(ctx context.Context, key string, edit func([]string) []string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	before, err := s.load(ctx, key)
-	if after := edit(before); err == nil && !slices.Equal(before, after) {
-		err = s.save(ctx, key, after)
-	}
+	_, err := s.records().Update(ctx, key, func(saved *savedSubscriptions, _ bool) error {
+		before := saved.URIs
+		if saved.URIs = edit(before); slices.Equal(before, saved.URIs) {
+			return hubstore.ErrUnchanged
+		}
+		return nil
+	})
 	if err != nil {
 		s.log.Warn("a client's subscriptions will not outlast its stream", "error", err)
 	}
 }
 
-func (s *subscriptions) load(ctx context.Context, key string) ([]string, error) {
-	entry, err := s.bucket.Get(ctx, key)
-	if errors.Is(err, jetstream.ErrKeyNotFound) {
-		return nil, nil
-	}
-	if err != nil {
-		return nil, err
-	}
-	var saved savedSubscriptions
-	err = wire.DecodeVersioned(entry.Value(), subscriptionsVersion, &saved)
-	return saved.URIs, err
-}
-
-func (s *subscriptions) save(ctx context.Context, key string, uris []string) error {
-	value, err := json.Marshal(savedSubscriptions{subscriptionsVersion, uris})
-	if err != nil {
-		return err
-	}
-	_, err = s.bucket.Put(ctx, key, value)
-	return err
+func (s *subscriptions) records() hubstore.Records[savedSubscriptions] {
+	return hubstore.Records[savedSubscriptions]{Bucket: s.bucket, Version: subscriptionsVersion}
 }
 
 // withURI adds a URI that could be one of Waygate's. Past the limit, the oldest goes.
