@@ -142,6 +142,9 @@ services:
       MC_CHAT_PATTERN:
       MC_CHAT_SEARCH:
       MC_PROXY_ONLINE_MODE:
+      MC_SAMPLE_POSITIONS:
+      MC_SNAPSHOT_EVERY:
+      MC_SNAPSHOT_MAX_GB:
       MC_READ_COMMANDS:
       MC_WRITE_COMMANDS:
       MC_ADMIN_COMMANDS:
@@ -153,6 +156,7 @@ services:
     volumes:
       - mc-rcon-login:/login:ro
       - mc-rcon:/data/mc/${MC_NAME:-default}
+      - ${MC_SNAPSHOT_DIR:-mc-snapshots}:/data/snapshots
       - ${MC_DIR:-minecraft-data}:/minecraft
 
   mc-chat-agent:
@@ -366,10 +370,12 @@ services:
     environment:
       WAYGATE_COMPOSE: "1"
       DATABASE_URL:
+      MC_NAME:
     tmpfs: [/tmp]
     volumes: &stored # the data folder of `waygate up`, and the way into the avatars' database
       - hub:/data
       - mc-rcon:/data/mc/${MC_NAME:-default}
+      - ${MC_SNAPSHOT_DIR:-mc-snapshots}:/data/snapshots
       - chat-notes:/data/mc/${MC_NAME:-default}/notes
       - ${MEMORY_DIR:-chat-memory}:/data/memory
       - rsbot:/data/rsbot
@@ -420,6 +426,7 @@ networks:
 volumes:
   hub:
   mc-rcon:
+  mc-snapshots:
   chat-memory:
   chat-notes:
   osrs-cache:

@@ -13,7 +13,7 @@ RUN mkdir -p /out/usr/share/zoneinfo /out/etc/ssl/certs \
  && cp /etc/ssl/certs/ca-certificates.crt /out/etc/ssl/certs/ \
  && unzip -q /usr/local/go/lib/time/zoneinfo.zip -d /out/usr/share/zoneinfo
 # A new volume takes its owner from the folder that it is mounted on.
-RUN mkdir -p /owned/data/cache /owned/data/memory /owned/minecraft
+RUN mkdir -p /owned/data/cache /owned/data/memory /owned/data/snapshots /owned/minecraft
 COPY . .
 ARG VERSION
 ENV LDFLAGS="-s -w -X github.com/waygate/waygate/internal/version.stamped=$VERSION"

@@ -14,6 +14,9 @@ import (
 
 // runCLI turns this process into the waygate command.
 func runCLI(host config.Settings, args []string) error {
+	if err := checkSnapshotCommand(args); err != nil {
+		return err
+	}
 	if len(args) == 0 || args[0] != "backup" {
 		return replaceWith(nil, "waygate", args...)
 	}

@@ -66,10 +66,7 @@ func run(ctx context.Context, p *process.Process, command string, args []string)
 	case command == "hub":
 		return replaceWith(config.Settings{"WAYGATE_HUB_PUBLIC_ADDR": publicAddr(p.Settings), "WAYGATE_COMPOSE": "1"}, "waygate", "hub")
 	case command == "mc-rcon":
-		if err := becomeOwner(p.Logger, minecraftDir, instanceDir); err != nil {
-			return err
-		}
-		return replaceWith(minecraftSettings(p.Settings, minecraftDir), command, args...)
+		return startMinecraft(p, instance, instanceDir, args)
 	case command == "mc-chat-agent":
 		if err := becomeOwner(p.Logger, filepath.Join(data, "memory"), filepath.Join(instanceDir, "notes"), memoryPaths(instance)...); err != nil {
 			return err

@@ -48,6 +48,11 @@ func userFor(owner user, uidMap string) user {
 	return owner
 }
 
+func readUIDMap() string {
+	uidMap, _ := os.ReadFile("/proc/self/uid_map") // a kernel without it has no rootless Docker
+	return string(uidMap)
+}
+
 // becomeOwner gives up root for the user who works in dir. First it hands that user
 // the volume at own, which a different one may have had before, and those of the
 // paths in dir that belong to root.
@@ -59,8 +64,7 @@ func becomeOwner(logger *slog.Logger, dir, own string, paths ...string) error {
 	if err != nil {
 		return err
 	}
-	uidMap, _ := os.ReadFile("/proc/self/uid_map") // a kernel without it has no rootless Docker
-	u := userFor(owner, string(uidMap))
+	u := userFor(owner, readUIDMap())
 	if err := errors.Join(handOver(own, u.uid, u.gid), takeFromRoot(dir, paths, u)); err != nil {
 		return fmt.Errorf("give the service's files to user %s: %w", u, err)
 	}

@@ -19,6 +19,7 @@ services:
     volumes: !override
       - mc-rcon-creative-login:/login:ro
       - mc-rcon-creative:/data/mc/creative
+      - ${MC_SNAPSHOT_DIR:-mc-snapshots}:/data/snapshots
       - ${CREATIVE_MC_DIR:?set it to the folder of the second server}:/minecraft
 
   mc-chat-agent-creative:

@@ -31,11 +31,11 @@ func Write(path string, data []byte, perm fs.FileMode) error {
 	if err := os.Rename(tmp.Name(), path); err != nil {
 		return err
 	}
-	return syncDir(dir)
+	return SyncDir(dir)
 }
 
-// syncDir makes a rename durable. Windows has no way to ask for that.
-func syncDir(dir string) error {
+// SyncDir makes a rename or a removal in dir durable. Windows has no way to ask for that.
+func SyncDir(dir string) error {
 	if runtime.GOOS == "windows" {
 		return nil
 	}

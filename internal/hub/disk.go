@@ -8,6 +8,7 @@ import (
 
 	"github.com/waygate/waygate/internal/admin"
 	"github.com/waygate/waygate/internal/atomicfile"
+	"github.com/waygate/waygate/internal/datadir"
 )
 
 // minFreeBytes keeps the store from being opened on a disk that is about to be full again.
@@ -28,7 +29,7 @@ var (
 )
 
 func diskIsFull(dataDir string) bool {
-	free, err := freeBytes(dataDir)
+	free, err := datadir.FreeBytes(dataDir)
 	return err == nil && free < minFreeBytes
 }
 

@@ -3,6 +3,8 @@ package hub
 import (
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/prometheus/client_golang/prometheus"
+
+	"github.com/waygate/waygate/internal/datadir"
 )
 
 func describe(name, help string, labels ...string) *prometheus.Desc {
@@ -41,7 +43,7 @@ func (collector) Describe(ch chan<- *prometheus.Desc) {
 func (c collector) Collect(ch chan<- prometheus.Metric) {
 	c.collectTraffic(ch)
 	c.collectStorage(ch)
-	if free, err := freeBytes(c.hub.dataDir); err != nil {
+	if free, err := datadir.FreeBytes(c.hub.dataDir); err != nil {
 		ch <- prometheus.NewInvalidMetric(diskFree, err)
 	} else {
 		ch <- gauge(diskFree, free)

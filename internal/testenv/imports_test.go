@@ -15,7 +15,7 @@ var layers = map[string][]string{
 	"mc-chat-agent": {"doctor", "tools", "agent", "store", "llm", "setup", "memory", "player"},
 	"mcp-front":     {"web", "statuspage", "operator", "hubtools", "gateway", "audit", "access"},
 	"waygate":       {"backup", "bridge", "client", "keyvalue", "local"},
-	"mc-rcon":       {"doctor", "tools", "server", "script", "console", "volume", "gamelog", "world"},
+	"mc-rcon":       {"doctor", "tools", "server", "script", "snapshot", "console", "volume", "gamelog", "world"},
 	"osrs-state":    {"tools", "link", "tracker", "source", "combat", "account", "plugin"},
 	"rsbot-runner":  {"portal", "manage", "scheduler", "play", "store", "setup", "game", "sandbox", "avatar"},
 }

@@ -20,7 +20,7 @@ func TestDoctorPassesAHealthyServerAndOnlyLooks(t *testing.T) {
 		game, dir := startGame(t, cfg)
 		game.Join("Alex")
 		game.Chat("Alex", "hello")
-		findings := mcrcon.Doctor(t.Context(), service.Env{Settings: game.Settings()})
+		findings := mcrcon.Doctor(t.Context(), service.Env{Settings: withSnapshot(t, game.Settings())})
 		if len(findings) < 7 || slices.ContainsFunc(findings, func(f service.Finding) bool { return f.Level != service.OK }) {
 			t.Errorf("%+v: %+v", cfg, findings)
 		}
@@ -70,6 +70,7 @@ func TestDoctorNamesEachCause(t *testing.T) {
 		{level: service.Problem, text: "Let Waygate's user write"},
 		{level: service.Note, text: "[VIP] <Alex> hello"},
 		{level: service.Note, text: "online-mode"},
+		{level: service.Note, text: "the world has no snapshot"},
 		{level: service.Problem, text: "ops.json, entry 1 is null"},
 		{"RCON_PASSWORD", "wrong", service.Problem, "refused the RCON password"},
 		{"SERVER_PROPERTIES", off, service.Problem, "Set enable-rcon=true"},

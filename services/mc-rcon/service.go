@@ -14,6 +14,7 @@ import (
 	"github.com/waygate/waygate/services/mc-rcon/internal/script/toolbox"
 	"github.com/waygate/waygate/services/mc-rcon/internal/server/events"
 	"github.com/waygate/waygate/services/mc-rcon/internal/server/instance"
+	"github.com/waygate/waygate/services/mc-rcon/internal/server/schedule"
 	"github.com/waygate/waygate/services/mc-rcon/internal/server/status"
 	"github.com/waygate/waygate/services/mc-rcon/internal/tools"
 )
@@ -37,6 +38,7 @@ func Run(ctx context.Context, env service.Env) error {
 	s.DeclareEvents(events.Kinds...)
 	s.Background(monitor.Run)
 	s.Background(server.RepairSaving)
+	schedule.Register(s, server, monitor, env.Logger)
 	if server.Setup.LogPath != "" {
 		publisher := events.New(env, server, s, monitor.Refresh)
 		monitor.LogProblem = publisher.Problem

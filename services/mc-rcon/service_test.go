@@ -62,6 +62,9 @@ type rig struct {
 
 func start(t *testing.T, settings config.Settings) *rig {
 	t.Helper()
+	if settings["MC_DIR"] != "" && settings["MC_SAMPLE_POSITIONS"] == "" {
+		settings["MC_SAMPLE_POSITIONS"] = "false" // Many tests check which commands the server received.
+	}
 	r := &rig{t: t, hub: hubtest.Start(t), settings: settings}
 	r.start()
 	return r

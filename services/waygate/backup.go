@@ -27,7 +27,8 @@ func newBackupCommand() *cobra.Command {
 		Use:   "backup [FILE|-]",
 		Short: "Write all stored data to one archive; Waygate may be running",
 		Long: "Write all stored data to one archive; Waygate may be running. The default name is\n" +
-			"waygate-backup-DATE-TIME.tar.gz, and - is standard output. The archive holds secrets.",
+			"waygate-backup-DATE-TIME.tar.gz, and - is standard output. The archive holds secrets.\n" +
+			"World snapshots are left out.",
 		Args: command.Arguments(0, 1),
 		RunE: run(func(ctx context.Context, p *process.Process, args []string) error {
 			if p.Settings["WAYGATE_URL"] != "" {
@@ -48,6 +49,9 @@ func newBackupCommand() *cobra.Command {
 				name = "standard output"
 			}
 			fmt.Fprintf(os.Stderr, "Backed up %d streams and %d files to %s. Keep it private: it holds the hub's key.\n", len(manifest.Streams), manifest.Files, name)
+			if dir := backup.SnapshotsDir(p.Settings); dir != "" {
+				fmt.Fprintf(os.Stderr, "World snapshots are left out, because of their size. They are in %s, which you can copy separately.\n", dir)
+			}
 			return nil
 		}),
 	}

@@ -10,6 +10,7 @@ import (
 	"github.com/waygate/waygate/internal/command"
 	"github.com/waygate/waygate/internal/process"
 	"github.com/waygate/waygate/internal/version"
+	mcrcon "github.com/waygate/waygate/services/mc-rcon"
 	rsbotrunner "github.com/waygate/waygate/services/rsbot-runner"
 )
 
@@ -26,7 +27,7 @@ func newRoot() *cobra.Command {
 	root.AddCommand(
 		newUpCommand(), newHubCommand(), newStdioCommand(), newToolsCommand(), newCallCommand(),
 		newTokenCommand(), newJoinCommand(), newRunCommand(), newForgetCommand(), newDoctorCommand(), newScriptCommand(),
-		newPermissionsCommand(), newProvisionCommand(), newBackupCommand(), newRestoreCommand(), newAcceptLossCommand(), rsbotrunner.Command(),
+		newPermissionsCommand(), newProvisionCommand(), newBackupCommand(), newRestoreCommand(), mcrcon.SnapshotCommand(showProgress), newAcceptLossCommand(), rsbotrunner.Command(),
 		&cobra.Command{
 			Use: "version", Short: "Print the version", Args: command.Arguments(0, 0),
 			Run: func(*cobra.Command, []string) { fmt.Println("waygate", version.String()) },

@@ -71,6 +71,14 @@ func (b *progressBar) show(report wire.ProgressReport) {
 	b.draw(line + " " + message)
 }
 
+// showProgress returns a function that draws a progress bar, and one that clears it.
+func showProgress() (show func(done, total int, message string), finish func()) {
+	bar := newProgressBar()
+	return func(done, total int, message string) {
+		bar.show(wire.ProgressReport{Done: float64(done), Total: float64(total), Message: message})
+	}, bar.clear
+}
+
 func (b *progressBar) clear() {
 	if b.drawn {
 		b.draw("")

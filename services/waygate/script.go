@@ -64,11 +64,9 @@ func runScript(ctx context.Context, p *process.Process, name string, schema json
 		return err
 	}
 	env := service.Definition{Name: "mc-rcon"}.Env(p.Settings, nil, p.Logger, p.Metrics)
-	bar := newProgressBar()
-	result, png, err := mcrcon.RunScript(ctx, env, name, scriptArguments, func(done, total int, message string) {
-		bar.show(wire.ProgressReport{Done: float64(done), Total: float64(total), Message: message})
-	})
-	bar.clear()
+	show, finish := showProgress()
+	result, png, err := mcrcon.RunScript(ctx, env, name, scriptArguments, show)
+	finish()
 	if err != nil {
 		return err
 	}

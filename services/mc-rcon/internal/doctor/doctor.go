@@ -153,6 +153,7 @@ func (c *checker) checkWorld() {
 	}
 	c.add("world", service.OK, fmt.Sprintf("%s, saved by %s", dir, cmp.Or(version, "an unknown version")), "")
 	c.checkWorldIsOwn(dir)
+	c.checkSnapshots()
 	err = tryWriting(w.GeneratedDir(volume.OwnNamespace))
 	generated := filepath.Join(dir, "generated")
 	if err == nil {

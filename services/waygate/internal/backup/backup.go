@@ -188,7 +188,7 @@ func gatherFiles(settings config.Settings, work string) (int, error) {
 func copyDataFolder(dataDir, to string) (count int, err error) {
 	var copied []file
 	for range maxCopies {
-		files, err := list(dataDir, isNotData)
+		files, err := listData(dataDir)
 		if err != nil || slices.Equal(files, copied) {
 			return count, err
 		}

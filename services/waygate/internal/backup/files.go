@@ -29,7 +29,7 @@ var outsideSettings = []string{"SERVER_MEMORY_PATH", "CAPABILITY_MEMORY_PATH"}
 // notData matches what a backup leaves out of the data folder, and a restore leaves alone.
 var notData = []string{
 	datadir.LockFile, datadir.RestoringFile, datadir.AvatarsLive, hub.OperatorFile, hub.StreamsDir, hub.CheckpointFile,
-	datadir.BackgroundLog, "cache", "lost+found", workPrefix + "*", keptPrefix + "*",
+	datadir.BackgroundLog, datadir.SnapshotsDir, "cache", "lost+found", workPrefix + "*", keptPrefix + "*",
 }
 
 func isNotData(name string) bool {
@@ -39,6 +39,12 @@ func isNotData(name string) bool {
 		matched, _ := path.Match(pattern, name) // the patterns are well formed
 		return matched
 	})
+}
+
+// listData returns the files of a data folder that count as data. World snapshots do not,
+// wherever in it MC_SNAPSHOT_DIR puts them, because they are as large as the world.
+func listData(dir string) ([]file, error) {
+	return list(dir, func(name string) bool { return isNotData(name) || datadir.HoldsSnapshots(filepath.Join(dir, name)) })
 }
 
 // file is a regular file, by its slash-separated path within some folder.

@@ -55,6 +55,9 @@ func Restore(ctx context.Context, p *process.Process, archive io.Reader) (Restor
 	if err := s.run(); err != nil {
 		return Restored{}, err
 	}
+	if dir := SnapshotsDir(p.Settings); dir != "" {
+		s.note("The world snapshots in %s were kept.", dir)
+	}
 	if exists(s.kept) {
 		s.note("What was there before is in %s. Delete that once all is well.", s.kept)
 	}
@@ -154,7 +157,7 @@ func (s *swap) planDataFolder() error {
 
 // dataNames returns the files of a data folder, its streams as one folder, and their checkpoint.
 func dataNames(dir string) (names []string, err error) {
-	files, err := list(dir, isNotData)
+	files, err := listData(dir)
 	for _, f := range files {
 		names = append(names, f.name)
 	}

@@ -16,8 +16,8 @@ func IsCommand(name string) bool {
 }
 
 // Forward calls send, which runs a caller's own save command, and updates the state from the
-// reply. It never refuses the command, because a backup sends save-all after save-off on
-// purpose.
+// reply. It refuses only a save-all during a Hold. It lets one pass after the caller's own
+// save-off, because a backup sends that on purpose.
 func (s Saver) Forward(ctx context.Context, command string, send func() (string, error)) (string, error) {
 	st, err := s.open(ctx)
 	if err != nil {
@@ -26,6 +26,9 @@ func (s Saver) Forward(ctx context.Context, command string, send func() (string,
 	defer st.close()
 	unwrapped := policy.Unwrap(command)
 	if unwrapped.Name == "save-all" {
+		if st.Holding && st.SaveOnPending {
+			return "", proto.Errorf(proto.Busy, "Waygate is taking a snapshot, and save-all would rewrite the files that it is copying. The world was saved when the snapshot began. Try again soon.")
+		}
 		// Without flush the server answers before the chunks are written.
 		if s.World == "" || len(unwrapped.Clauses) > 0 || !slices.Equal(unwrapped.Args, []string{"flush"}) {
 			return send()

@@ -38,6 +38,8 @@ func (l Log) read(ctx context.Context, st *state) {
 			st.Off, st.Certain = true, true
 		case said == gamelog.SavingOn:
 			st.Off, st.Certain = false, true
+			// Someone has ended the Hold's save-off, so a later one is not Waygate's to take back.
+			st.SaveOnPending = st.SaveOnPending && !st.Holding
 		case said == gamelog.SavingReset:
 			st.Off, st.Certain, st.SaveOnPending = false, true, false
 			if st.Last != nil {

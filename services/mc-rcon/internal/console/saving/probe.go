@@ -69,42 +69,49 @@ func (s Saver) logsEverySender(ctx context.Context) (bool, error) {
 // and then save-on at once unless saving was off already. It ignores the cancellation of ctx
 // once it has begun, so that a caller who disconnects cannot leave saving off.
 func (s Saver) probe(ctx context.Context, st *lockedState) error {
+	_, err := s.sendSaveOff(ctx, st)
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), probeTimeout)
+	defer cancel()
+	return errors.Join(err, s.sendPendingSaveOn(ctx, st))
+}
+
+// sendSaveOff sends save-off, and waits for the reply even if ctx ends. It first stores that a
+// save-on is pending, and clears that if the command cannot have turned saving off.
+func (s Saver) sendSaveOff(ctx context.Context, st *lockedState) (reply string, err error) {
 	if err := ctx.Err(); err != nil {
-		return err
+		return "", err
 	}
 	st.SaveOnPending = true
 	if err := st.store(); err != nil {
 		st.SaveOnPending = false
-		return err
+		return "", err
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), probeTimeout)
 	defer cancel()
-	reply, err := s.Server.Run(ctx, "save-off")
+	reply, err = s.Server.Run(ctx, "save-off")
 	switch {
 	case err != nil && proto.CodeOf(err) != proto.OutcomeUnknown:
 		st.SaveOnPending = false // The command was not sent.
 	case game.ContainsAny(reply, repliesAlreadyOff...):
 		st.SaveOnPending, st.Off = false, true
-	default:
-		err = errors.Join(err, s.sendPendingSaveOn(ctx, st))
 	}
-	return err
+	return reply, err
 }
 
-// sendPendingSaveOn turns saving on again if a probe has left it off.
+// sendPendingSaveOn turns saving on again if a probe or a Hold has left it off.
 func (s Saver) sendPendingSaveOn(ctx context.Context, st *lockedState) error {
-	if !st.SaveOnPending {
+	if !st.SaveOnPending || st.Holding {
 		return nil
 	}
 	if _, err := s.Server.Run(ctx, "save-on"); err != nil {
-		return proto.Errorf(proto.Unavailable, "Waygate sent save-off to learn whether saving was on, and could not take it back. Send save-on, unless a backup is running. %w", err)
+		return proto.Errorf(proto.Unavailable, "Waygate sent save-off, and could not take it back. Send save-on, unless a backup is running. %w", err)
 	}
 	st.SaveOnPending, st.Off = false, false
 	return nil
 }
 
-// Repair turns saving on again after a probe that a crash or a lost connection interrupted. It
-// checks every few seconds until ctx ends.
+// Repair turns saving on again after a probe or a Hold that a crash or a lost connection
+// interrupted. It checks every few seconds until ctx ends.
 func (s Saver) Repair(ctx context.Context) error {
 	for running := true; running; running = pause.For(ctx, repairInterval) == nil {
 		var peek state

@@ -1,5 +1,6 @@
 // Package saving decides when the server is asked to save the world, and is the only code that
-// sends a save command of Waygate's own. Scripts use it before they read the world's files.
+// sends a save command of Waygate's own. Scripts use it before they read the world's files,
+// and a snapshot uses it to keep those files still.
 //
 // The game stops while it saves, so callers share a recent save. And "save-all" writes the
 // world even after "save-off", in the middle of someone's backup, so none is sent while saving
@@ -67,7 +68,7 @@ func (s Saver) Recent(ctx context.Context, maxAge time.Duration) (Save, error) {
 		return Save{}, err
 	}
 	defer st.close()
-	if st.Off {
+	if st.Off && !st.Holding {
 		return Save{}, ErrOff
 	}
 	return st.recent(maxAge)
@@ -76,12 +77,28 @@ func (s Saver) Recent(ctx context.Context, maxAge time.Duration) (Save, error) {
 // Ensure returns a save that is younger than maxAge, and has the server make one
 // if there is none. It fails with ErrOff, ErrCopy or the server's own refusal. A
 // save that failed is shared like any other, so it is not repeated any sooner.
+// During a Hold it shares that one's save, or waits a while for the Hold to end.
 func (s Saver) Ensure(ctx context.Context, maxAge time.Duration) (Save, error) {
+	save, err := s.ensure(ctx, maxAge)
+	if errors.Is(err, errHeld) {
+		s.awaitRelease(ctx)
+		return s.ensure(ctx, maxAge)
+	}
+	return save, err
+}
+
+func (s Saver) ensure(ctx context.Context, maxAge time.Duration) (Save, error) {
 	st, err := s.open(ctx)
 	if err != nil {
 		return Save{}, err
 	}
 	defer st.close()
+	if st.Holding {
+		if save, err := st.recent(maxAge); !errors.Is(err, ErrNoSave) {
+			return save, err
+		}
+		return Save{}, errHeld
+	}
 	if _, err := st.recent(maxAge); st.Off || errors.Is(err, ErrNoSave) {
 		if err := s.checkOn(ctx, st); err != nil {
 			return Save{}, err

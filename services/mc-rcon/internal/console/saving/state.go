@@ -33,8 +33,10 @@ type state struct {
 	Off     bool `json:"off"`
 	Certain bool `json:"certain"`
 	// SaveOnPending is set while a save-off of Waygate's own may be in force.
-	SaveOnPending bool         `json:"owes_save_on,omitempty"`
-	Last          *saveAttempt `json:"last,omitempty"`
+	SaveOnPending bool `json:"owes_save_on,omitempty"`
+	// Holding is set while a Hold is in force, during which the save-on has to wait.
+	Holding bool         `json:"holding,omitempty"`
+	Last    *saveAttempt `json:"last,omitempty"`
 	// OwnWorld is the folder that the server was last seen to save into.
 	OwnWorld string `json:"own_world,omitempty"`
 }
@@ -86,6 +88,7 @@ func (s Saver) lock(ctx context.Context) (*lockedState, error) {
 		st.state = state{V: stateVersion} // A missing or damaged state can be rebuilt from the log.
 	}
 	st.stored = st.clone()
+	st.Holding = st.Holding && s.holderLives()
 	return st, nil
 }
 

@@ -32,6 +32,8 @@ type Env struct {
 	RCON RCON
 	// Log is where Saver learns whether saving is turned off.
 	Log saving.Log
+	// Snapshots is where the world's snapshots are kept.
+	Snapshots Snapshots
 	// Privacy decides what a player in chat may learn.
 	Privacy privacy.Guard
 	// Index answers questions about the whole world. A nil one reads the files each time.

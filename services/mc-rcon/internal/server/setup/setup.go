@@ -56,6 +56,8 @@ type Setup struct {
 	// ChatSearch says who may ask in chat for what the game hides: ForOperators or ForEveryone.
 	ChatSearch string `env:"MC_CHAT_SEARCH" envDefault:"operators"`
 
+	Snapshots Snapshots
+
 	ChatPattern   string   `env:"MC_CHAT_PATTERN"`
 	ReadCommands  []string `env:"MC_READ_COMMANDS"`
 	WriteCommands []string `env:"MC_WRITE_COMMANDS"`
@@ -75,6 +77,9 @@ func Parse(settings config.Settings) (*Setup, error) {
 		return nil, fmt.Errorf("setting MC_CHAT_SEARCH=%q is not valid: use %s or %s", s.ChatSearch, ForOperators, ForEveryone)
 	}
 	s.Host = strings.Trim(s.Host, "[]")
+	if err := s.Snapshots.resolve(settings); err != nil {
+		return nil, err
+	}
 
 	if s.Dir == "" && s.PropertiesPath == "" {
 		if _, err := os.Stat(propertiesName); err == nil {

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"reflect"
+	"strings"
 	"sync/atomic"
 	"time"
 
@@ -41,6 +42,10 @@ const (
 type Monitor struct {
 	// LogProblem, if set before any other use, tells why events are held up.
 	LogProblem func() error
+	// Notice, if set before any other use, returns a sentence for the status of a healthy server.
+	Notice func() string
+	// SawPlayers, if set before any other use, is told after each check whether anyone is online.
+	SawPlayers func(online bool)
 	*metrics
 
 	server  *instance.Instance
@@ -109,7 +114,17 @@ func (m *Monitor) askVersion(ctx context.Context) string {
 func (m *Monitor) Prime(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(ctx, primeTimeout)
 	defer cancel()
-	m.spoke.SetStatus(m.Check(ctx).health())
+	m.spoke.SetStatus(m.withNotice(m.Check(ctx).health()))
+}
+
+// withNotice adds the Notice to the detail of a server that has no greater problem.
+func (m *Monitor) withNotice(health spoke.Health, detail string) (spoke.Health, string) {
+	if m.Notice != nil && (health == spoke.Ready || health == spoke.Paused) {
+		if notice := m.Notice(); notice != "" {
+			detail = strings.TrimSuffix(detail, ".") + ". " + notice
+		}
+	}
+	return health, detail
 }
 
 // Refresh makes Run check again soon. It does not block.
@@ -169,7 +184,10 @@ func (m *Monitor) awaitNextCheck(ctx context.Context, last Status) bool {
 // clock has moved is published once in clockInterval.
 func (m *Monitor) report(ctx context.Context, status Status) {
 	health, detail := status.health()
-	m.spoke.SetStatus(health, detail)
+	m.spoke.SetStatus(m.withNotice(health, detail))
+	if m.SawPlayers != nil {
+		m.SawPlayers(status.Players != nil && status.Players.Online > 0)
+	}
 	if detail != m.detail {
 		m.log.Info("the Minecraft server is "+string(health), "detail", detail)
 		m.detail = detail

@@ -1,9 +1,9 @@
-package hub
+package datadir
 
 import "golang.org/x/sys/windows"
 
-// freeBytes returns the space that this user may still fill on the disk of dir.
-func freeBytes(dir string) (free uint64, err error) {
+// FreeBytes returns the space that this user may still fill on the disk of dir.
+func FreeBytes(dir string) (free uint64, err error) {
 	path, err := windows.UTF16PtrFromString(dir)
 	if err != nil {
 		return 0, err

@@ -1,0 +1,57 @@
+//go:build linux
+
+package main
+
+import (
+	"errors"
+	"fmt"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/waygate/waygate/internal/datadir"
+	"github.com/waygate/waygate/internal/process"
+)
+
+// startMinecraft turns this process into mc-rcon, as the owner of the server's folder. With the
+// arguments of `waygate snapshot` or `waygate script` it runs that command instead, which then
+// sees the same folders as the service, and leaves files that the service and the server can use.
+func startMinecraft(p *process.Process, instance, instanceDir string, args []string) error {
+	store := filepath.Join(p.Settings.DataDir(), datadir.SnapshotsDir, instance)
+	if err := prepareSnapshots(store, minecraftDir); err != nil {
+		p.Logger.Warn("the snapshot folder cannot be given to this service's user; check MC_SNAPSHOT_DIR in .env", "error", err)
+	}
+	if err := becomeOwner(p.Logger, minecraftDir, instanceDir); err != nil {
+		return err
+	}
+	settings := minecraftSettings(p.Settings, minecraftDir)
+	if len(args) > 0 && (args[0] == "snapshot" || args[0] == "script") {
+		settings["WAYGATE_COMPOSE"] = "1"
+		return replaceWith(settings, "waygate", args...)
+	}
+	return replaceWith(settings, "mc-rcon", args...)
+}
+
+// prepareSnapshots gives a server's snapshot store to the user who works in serverDir. It leaves
+// the folder above alone, which may be the operator's, with other things in it.
+func prepareSnapshots(store, serverDir string) error {
+	if os.Geteuid() != 0 {
+		return nil // the operator chose a user
+	}
+	owner, err := ownerOf(serverDir)
+	if err := errors.Join(err, os.MkdirAll(store, 0o700)); err != nil {
+		return err
+	}
+	u := userFor(owner, readUIDMap())
+	return handOver(store, u.uid, u.gid)
+}
+
+// checkSnapshotCommand keeps the CLI's container from writing to a snapshot store. It runs as
+// root, and the service could not use the files that it would leave.
+func checkSnapshotCommand(args []string) error {
+	if len(args) > 1 && args[0] == "snapshot" && slices.Contains([]string{"import", "delete"}, args[1]) {
+		return fmt.Errorf("run this in the Minecraft service's container: docker compose run --rm mc-rcon %s", strings.Join(args, " "))
+	}
+	return nil
+}

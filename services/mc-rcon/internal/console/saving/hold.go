@@ -1,0 +1,99 @@
+package saving
+
+import (
+	"context"
+	"errors"
+	"os"
+	"path/filepath"
+	"time"
+
+	"github.com/gofrs/flock"
+
+	"github.com/waygate/waygate/proto"
+	"github.com/waygate/waygate/services/mc-rcon/internal/console/game"
+)
+
+// holdPatience is how long Ensure waits for a Hold to end. Most snapshots take less.
+const holdPatience = 30 * time.Second
+
+// errHeld is ErrOff while the cause is a Hold.
+var errHeld = proto.Errorf(proto.Conflict, "%w Waygate is taking a snapshot, and sends it when that is done.", ErrOff)
+
+// Hold turns saving off and has the server write everything, so that its files stay as they are
+// for a copy. The caller must call release, which turns saving on again.
+//
+// If someone else has turned saving off, Hold changes nothing and fails with ErrOff. Its other
+// errors are those of Ensure. If the process dies before release, Repair turns saving on.
+func (s Saver) Hold(ctx context.Context) (release func() error, err error) {
+	unlock, err := Lock(ctx, s.holdPath(), lockInterval)
+	if err != nil {
+		return nil, err
+	}
+	release = func() error {
+		// A caller who disconnects must not leave saving off.
+		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), probeTimeout)
+		defer cancel()
+		st, err := s.open(ctx)
+		unlock()
+		if err != nil {
+			return err
+		}
+		defer st.close()
+		st.Holding = false
+		return s.sendPendingSaveOn(ctx, st)
+	}
+	if err := s.beginHold(ctx); err != nil {
+		return nil, errors.Join(err, release())
+	}
+	return release, nil
+}
+
+func (s Saver) beginHold(ctx context.Context) error {
+	st, err := s.open(ctx)
+	if err != nil {
+		return err
+	}
+	defer st.close()
+	st.Holding = false // Any earlier Hold has died, since this one has the lock.
+	if st.Off || st.SaveOnPending {
+		if err := s.checkOn(ctx, st); err != nil {
+			return err
+		}
+	}
+	reply, err := s.sendSaveOff(ctx, st)
+	switch {
+	case err != nil:
+		return err
+	case !st.SaveOnPending:
+		st.Certain = false // The log did not show that save-off, so it may not show the save-on either.
+		return ErrOff
+	case !game.ContainsAny(reply, repliesOff...):
+		return game.Unrecognised("save-off", reply)
+	}
+	if _, err := s.saveWith(st, func() (string, error) { return s.Server.Run(ctx, "save-all flush") }); err != nil {
+		return err
+	}
+	s.Log.read(ctx, &st.state) // From here on, a save-on in the log is someone else's.
+	st.Holding = true
+	return errors.Join(st.Last.errFor(s.World), st.store())
+}
+
+func (s Saver) holdPath() string { return filepath.Join(s.Data, "hold.lock") }
+
+// holderLives reports whether a process has the lock of a Hold. The system releases that lock
+// when the process dies.
+func (s Saver) holderLives() bool {
+	lock := flock.New(s.holdPath(), flock.SetFlag(os.O_RDONLY))
+	defer lock.Close()
+	free, err := lock.TryRLock()
+	return err == nil && !free
+}
+
+// awaitRelease waits until no Hold is in force, or for holdPatience.
+func (s Saver) awaitRelease(ctx context.Context) {
+	ctx, cancel := context.WithTimeout(ctx, holdPatience)
+	defer cancel()
+	if unlock, err := Lock(ctx, s.holdPath(), lockInterval); err == nil {
+		unlock()
+	}
+}

@@ -1,0 +1,107 @@
+package schedule
+
+import (
+	"context"
+	"log/slog"
+	"sync/atomic"
+	"time"
+
+	"github.com/waygate/waygate/internal/pause"
+	"github.com/waygate/waygate/services/mc-rcon/internal/console/game"
+	"github.com/waygate/waygate/services/mc-rcon/internal/script/toolbox"
+	"github.com/waygate/waygate/services/mc-rcon/internal/snapshot/presence"
+)
+
+const (
+	// sampleInterval is about the time in which a sprinting player covers 56 blocks.
+	sampleInterval = 10 * time.Second
+	// A player who has moved less than stillDistance blocks is recorded once in stillInterval.
+	stillDistance = 4
+	stillInterval = time.Minute
+
+	expiryInterval = time.Hour
+)
+
+// sampler records where the online players are. While the monitor sees nobody, it sends nothing.
+type sampler struct {
+	server    game.Server
+	snapshots toolbox.Snapshots
+	log       *slog.Logger
+
+	online  atomic.Bool
+	arrived chan struct{}
+	last    map[string]presence.Sample // the last recorded sample of each online player
+	failing bool
+}
+
+func newSampler(server game.Server, snapshots toolbox.Snapshots, log *slog.Logger) *sampler {
+	return &sampler{server: server, snapshots: snapshots, log: log, arrived: make(chan struct{}, 1)}
+}
+
+// sawPlayers tells the sampler whether anyone is online. It does not block.
+func (s *sampler) sawPlayers(online bool) {
+	if was := s.online.Swap(online); online && !was {
+		select {
+		case s.arrived <- struct{}{}:
+		default:
+		}
+	}
+}
+
+// run samples, and deletes old samples, until ctx ends.
+func (s *sampler) run(ctx context.Context) error {
+	var expired time.Time
+	for ctx.Err() == nil {
+		if time.Since(expired) >= expiryInterval {
+			_ = s.snapshots.Positions().Expire(time.Now()) // It is tried again in an hour.
+			expired = time.Now()
+		}
+		if s.online.Load() {
+			if pause.For(ctx, sampleInterval) == nil && s.online.Load() {
+				s.report(ctx, s.sample(ctx))
+			}
+			continue
+		}
+		select {
+		case <-ctx.Done():
+		case <-s.arrived:
+		case <-time.After(expiryInterval):
+		}
+	}
+	return nil
+}
+
+func (s *sampler) sample(ctx context.Context) error {
+	ctx, cancel := context.WithTimeout(ctx, sampleInterval)
+	defer cancel()
+	places, err := s.server.LocateAll(ctx)
+	if err != nil {
+		return err
+	}
+	now := time.Now().Unix()
+	var moved []presence.Sample
+	latest := map[string]presence.Sample{}
+	for name, place := range places {
+		sample, last := presence.Sample{Unix: now, Player: name, Dimension: place.Dimension, Pos: place.Block()}, s.last[name]
+		still := last.Dimension == sample.Dimension && last.DistanceSquared3D(sample.Pos) < stillDistance*stillDistance
+		if !still || time.Duration(now-last.Unix)*time.Second >= stillInterval {
+			moved, last = append(moved, sample), sample
+		}
+		latest[name] = last
+	}
+	if s.last = latest; len(moved) == 0 {
+		return nil
+	}
+	if err := s.snapshots.Create(); err != nil { // Its marker keeps the samples out of backups.
+		return err
+	}
+	return s.snapshots.Positions().Add(moved)
+}
+
+// report logs the first of several failures in a row.
+func (s *sampler) report(ctx context.Context, err error) {
+	if err != nil && !s.failing && ctx.Err() == nil {
+		s.log.Warn("players' positions cannot be sampled", "error", err)
+	}
+	s.failing = err != nil
+}

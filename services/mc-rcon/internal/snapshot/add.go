@@ -1,0 +1,243 @@
+package snapshot
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/waygate/waygate/services/mc-rcon/internal/world"
+)
+
+// maxReads is how often a file is read in search of a moment when nothing writes to it.
+const maxReads = 4
+
+// Add stores a snapshot of a world. The caller sets the Kind and Note of info, and may set its
+// Time. After an error the store has no new snapshot.
+//
+// A file is skipped only if the file system shows that nothing has written to it. In any other,
+// chunks are compared by their bytes, never by their timestamps.
+func (w *Writer) Add(ctx context.Context, source *world.World, info Info, progress Progress) (Info, error) {
+	info.Stored = time.Now().UTC()
+	if info.Time.IsZero() {
+		info.Time = info.Stored
+	}
+	if info.Kind != Imported {
+		info.World = source.Dir()
+	}
+	level, _ := source.Level() // A world without level.dat is still worth keeping.
+	info.Version, info.DataVersion, info.Dimensions = level.Version, level.DataVersion, dimensionFolders(source)
+
+	listed, err := listWorld(source)
+	if err != nil {
+		return Info{}, err
+	}
+	c := &copier{store: w.store, worldDir: source.Dir(), progress: progress, total: len(listed)}
+	if c.previous, err = w.latestFiles(source.Dir()); err != nil {
+		return Info{}, err
+	}
+	var byShard [shardCount][]string
+	for _, f := range listed {
+		byShard[shardNumber(f.Path)] = append(byShard[shardNumber(f.Path)], f.Path)
+		c.worldBytes += f.Size
+	}
+	for number, paths := range byShard {
+		if err := c.copyShard(ctx, number, paths); err != nil {
+			return Info{}, err
+		}
+	}
+
+	if len(c.unsettled) > 0 {
+		info.Note = strings.TrimSpace(fmt.Sprintf("%s Some files kept changing while they were copied, and may be inconsistent (%d, such as %s).", info.Note, len(c.unsettled), c.unsettled[0]))
+	}
+	slices.SortFunc(c.files, func(a, b file) int { return strings.Compare(a.Path, b.Path) })
+	info.ID, info.Files, info.WorldBytes, info.AddedBytes = w.store.unusedID(info.Time), len(c.files), c.worldBytes, c.added
+	return info, w.store.writeManifest(info, c.files)
+}
+
+// latestFiles returns the files of the last snapshot of a world folder, by path. It is empty if
+// there is none, or if its manifest is damaged.
+func (w *Writer) latestFiles(worldDir string) (map[string]file, error) {
+	infos, err := w.store.List()
+	for _, info := range slices.Backward(infos) {
+		if info.World != worldDir {
+			continue
+		}
+		if latest, err := w.store.open(info.ID); err == nil {
+			return latest.files, nil
+		}
+	}
+	return nil, err
+}
+
+// copier is the state of one call of Add.
+type copier struct {
+	cutter
+	store      Store
+	worldDir   string
+	worldBytes int64
+	previous   map[string]file
+	progress   Progress
+	total      int
+
+	files     []file   // those that are stored
+	unsettled []string // those that changed during every read
+	added     int64
+}
+
+// copyShard stores the files that belong to one shard. If its database turns out to be damaged,
+// it starts a new one.
+func (c *copier) copyShard(ctx context.Context, number int, paths []string) error {
+	if len(paths) == 0 {
+		return nil
+	}
+	name, before := c.store.currentShard(number), len(c.files)
+	err := c.copyInto(ctx, name, paths)
+	if errors.Is(err, ErrDamaged) && c.store.markDamaged(name) == nil {
+		c.files = c.files[:before]
+		return c.copyInto(ctx, c.store.currentShard(number), paths)
+	}
+	return err
+}
+
+func (c *copier) copyInto(ctx context.Context, name string, paths []string) error {
+	var changed []string
+	var unchanged []file
+	for _, path := range paths {
+		if old := c.previous[path]; old.Shard == name && old.unchangedAt(onDisk(c.worldDir, path)) {
+			unchanged = append(unchanged, old)
+		} else {
+			changed = append(changed, path)
+		}
+	}
+	if err := c.reuse(ctx, name, unchanged); err != nil || len(changed) == 0 {
+		return err
+	}
+	return c.store.update(ctx, name, func(sh *shard) error {
+		for _, path := range changed {
+			f, err := c.copyFile(ctx, sh, path)
+			if errors.Is(err, fs.ErrNotExist) { // It was a temporary file of the game's.
+				continue
+			} else if err != nil {
+				return err
+			}
+			f.Shard = name
+			c.done(f)
+		}
+		return c.store.checkFree(c.store.Dir, reserveFor(c.worldBytes))
+	})
+}
+
+// reuse takes files over from the previous snapshot, after checking that their tables are still there.
+func (c *copier) reuse(ctx context.Context, name string, files []file) error {
+	if len(files) == 0 {
+		return nil
+	}
+	return c.store.view(ctx, name, func(sh *shard) error {
+		for _, f := range files {
+			if _, err := sh.get(f.Table); err != nil {
+				return err
+			}
+			c.done(f)
+		}
+		return nil
+	})
+}
+
+func (c *copier) done(f file) {
+	c.files = append(c.files, f)
+	c.progress.report(len(c.files), c.total, "Copying the world's files")
+}
+
+// copyFile stores a file. It reads it again if it changed meanwhile, since the server moves a
+// chunk when it saves it, and a header from before would then lead to other data.
+func (c *copier) copyFile(ctx context.Context, sh *shard, path string) (file, error) {
+	known := map[digest]uint64{}
+	for _, v := range sh.versions(path) {
+		pieces, err := sh.table(v.table)
+		if err != nil {
+			return file{}, err
+		}
+		for _, p := range pieces {
+			known[p.Digest] = p.Key
+		}
+	}
+	for read := 1; ; read++ {
+		f, settled, err := c.readFile(ctx, sh, path, known)
+		if err != nil || settled {
+			return f, err
+		}
+		if read == maxReads {
+			c.unsettled = append(c.unsettled, path)
+			return f, nil
+		}
+	}
+}
+
+// readFile stores one reading of a file, and reports whether nothing wrote to it meanwhile.
+// known has the keys of the file's stored pieces, and gets those of the new ones.
+func (c *copier) readFile(ctx context.Context, sh *shard, path string, known map[digest]uint64) (f file, settled bool, err error) {
+	source, err := os.Open(onDisk(c.worldDir, path))
+	if err != nil {
+		return f, false, fmt.Errorf("The world cannot be copied whole: %w", err)
+	}
+	defer source.Close()
+	f = file{Path: path, Stamp: c.store.settledStamp(source)}
+	before, err := source.Stat()
+	if err != nil {
+		return f, false, err
+	}
+	f.Size, f.Modified = before.Size(), before.ModTime().UTC()
+	head := headOf(source)
+
+	var pieces []piece
+	committed := 0
+	err = c.cut(path, source, f.Size, func(p piece, data []byte) (err error) {
+		if p.Key = known[p.Digest]; p.Key == 0 {
+			if p.Key, err = sh.put(data); err != nil {
+				return err
+			}
+			known[p.Digest] = p.Key
+			c.added += p.length
+		}
+		if pieces = append(pieces, p); sh.dirty >= commitBytes {
+			err = c.commitPart(sh, path, pieces[committed:])
+			committed = len(pieces)
+		}
+		return errors.Join(err, ctx.Err())
+	})
+	if err != nil {
+		return f, false, err
+	}
+	if f.Table, err = sh.putVersion(path, pieces); err != nil {
+		return f, false, err
+	}
+	after, err := source.Stat()
+	if err != nil {
+		return f, false, err
+	}
+	return f, after.Size() == f.Size && after.ModTime().Equal(f.Modified) && headOf(source) == head, nil
+}
+
+// headOf returns a file's first bytes. In a region file they show that a chunk has moved, even
+// if the file's time does not.
+func headOf(source *os.File) (head [headerSize]byte) {
+	_, _ = source.ReadAt(head[:], 0) // A short file leaves zeros, and reading its pieces reports any other error.
+	return head
+}
+
+// commitPart commits in the middle of a file. The pieces so far get a version of their own, so
+// that after a kill the next snapshot can reuse them, and Prune can find them.
+func (c *copier) commitPart(sh *shard, path string, pieces []piece) error {
+	if err := c.store.checkFree(c.store.Dir, reserveFor(c.worldBytes)); err != nil {
+		return err
+	}
+	if _, err := sh.putVersion(path, pieces); err != nil {
+		return err
+	}
+	return sh.commit()
+}

@@ -1,0 +1,159 @@
+package snapshot
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"os"
+	"path"
+	"path/filepath"
+	"slices"
+
+	"github.com/waygate/waygate/proto"
+	"github.com/waygate/waygate/services/mc-rcon/internal/world"
+	"github.com/waygate/waygate/services/mc-rcon/internal/world/nbt"
+	"github.com/waygate/waygate/services/mc-rcon/internal/world/region"
+)
+
+// externalFlag, in a chunk's compression type, says that its data is in a .mcc file.
+const externalFlag = 128
+
+// Chunks reads the chunks of one folder of a snapshot's dimension. It is a world.ChunkSource,
+// for one goroutine, and is quickest when each chunk is near the one before.
+type Chunks struct {
+	ctx       context.Context
+	snapshot  *Snapshot
+	dimension string // its path in the snapshot
+	folder    string
+	decoder   world.ChunkDecoder
+
+	// The last region that was used.
+	region file
+	bySlot map[int64]piece
+}
+
+// Chunks returns a reader of a dimension's world.TerrainFolder or world.EntitiesFolder, which
+// works until ctx ends. A dimension that the snapshot lacks has no chunks.
+func (s *Snapshot) Chunks(ctx context.Context, dimension, folder string) *Chunks {
+	return &Chunks{ctx: ctx, snapshot: s, dimension: s.Dimensions[dimension], folder: folder}
+}
+
+// Chunk implements world.ChunkSource. A chunk that was unreadable when it was stored is
+// returned as Damaged. Damage to the store is an error.
+func (c *Chunks) Chunk(pos world.ChunkPos) (*world.Chunk, *world.Damaged, error) {
+	name := path.Join(c.folder, region.Name(pos.X>>5, pos.Z>>5))
+	record, err := c.record(name, int64(pos.X&31+region.Side*(pos.Z&31)))
+	if err != nil {
+		return nil, nil, fmt.Errorf("Snapshot %s cannot be read: %w. `waygate snapshot verify` lists what is affected.", c.snapshot.ID, err)
+	} else if record == nil {
+		return nil, nil, nil
+	}
+	compression, stored := record[lengthSize], record[lengthSize+1:]
+	if compression&externalFlag != 0 {
+		stored, err = c.snapshot.readFile(c.ctx, path.Join(c.dimension, c.folder, fmt.Sprintf("c.%d.%d.mcc", pos.X, pos.Z)), region.MaxSize)
+	}
+	var chunk *world.Chunk
+	if err == nil {
+		chunk, err = c.decoder.Decode(c.folder, pos, compression&^externalFlag, stored)
+	}
+	if err == nil || errors.Is(err, world.ErrNewer) {
+		return chunk, nil, err
+	}
+	return nil, &world.Damaged{ChunkPos: &pos, File: name, Problem: "in snapshot " + c.snapshot.ID + ", " + err.Error()}, nil
+}
+
+// record returns a chunk as its region file stores it, or nil if it is not there.
+func (c *Chunks) record(name string, slot int64) ([]byte, error) {
+	f, found := c.snapshot.files[path.Join(c.dimension, name)]
+	if !found {
+		return nil, nil
+	}
+	if f.Path != c.region.Path {
+		bySlot, err := c.snapshot.store.chunksBySlot(c.ctx, f)
+		if err != nil {
+			return nil, err
+		}
+		c.region, c.bySlot = f, bySlot
+	}
+	p, found := c.bySlot[slot]
+	if !found {
+		return nil, nil
+	}
+	return c.snapshot.store.readAll(c.ctx, f.Shard, []piece{p})
+}
+
+func (s Store) chunksBySlot(ctx context.Context, f file) (map[int64]piece, error) {
+	pieces, err := s.pieces(ctx, f)
+	bySlot := map[int64]piece{}
+	for _, p := range pieces {
+		if p.isChunk() {
+			bySlot[p.slot] = p
+		}
+	}
+	return bySlot, err
+}
+
+// ChangedChunks returns the snapshot's chunks of terrain that a dimension does not hold with
+// the same bytes, region by region. It decompresses nothing.
+func (s *Snapshot) ChangedChunks(ctx context.Context, now *world.Dimension, progress Progress) (changed []world.ChunkPos, err error) {
+	folder := path.Join(s.Dimensions[now.ID], world.TerrainFolder)
+	paths := slices.DeleteFunc(slices.Sorted(maps.Keys(s.files)), func(name string) bool { return path.Dir(name) != folder || !isRegion(name) })
+	var c cutter
+	for i, name := range paths {
+		progress.report(i, len(paths), "Looking for changed chunks")
+		current := filepath.Join(now.Dir(), world.TerrainFolder, path.Base(name))
+		if s.files[name].unchangedAt(current) {
+			continue
+		}
+		bySlot, err := s.store.chunksBySlot(ctx, s.files[name])
+		if err != nil {
+			return nil, err
+		}
+		c.dropUnchanged(current, bySlot)
+		x, z, _ := region.ParseName(path.Base(name))
+		for _, slot := range slices.Sorted(maps.Keys(bySlot)) {
+			changed = append(changed, world.ChunkPos{X: x*region.Side + int(slot)%region.Side, Z: z*region.Side + int(slot)/region.Side})
+		}
+	}
+	return changed, nil
+}
+
+// dropUnchanged deletes the chunks that a region file holds with the same bytes. Those that it
+// cannot read stay, and whoever reads them next reports why.
+func (c *cutter) dropUnchanged(path string, bySlot map[int64]piece) {
+	current, err := os.Open(path)
+	if err != nil {
+		return
+	}
+	defer current.Close()
+	if info, err := current.Stat(); err == nil {
+		_, _ = c.cutRegion(current, info.Size(), func(p piece, record []byte) error {
+			if bySlot[p.slot].Digest == p.Digest && record[lengthSize]&externalFlag == 0 {
+				delete(bySlot, p.slot)
+			}
+			return nil
+		})
+	}
+}
+
+// Player returns the data in a player's file.
+func (s *Snapshot) Player(ctx context.Context, uuid string) (nbt.Compound, error) {
+	for _, folder := range []string{"players/data", "playerdata"} { // The first is the layout from 26.1.
+		data, err := s.readFile(ctx, path.Join(mainRoot, folder, uuid+".dat"), nbt.MaxSize)
+		if errors.Is(err, fs.ErrNotExist) {
+			continue
+		}
+		var player nbt.Compound
+		if err == nil {
+			player, err = nbt.Read(bytes.NewReader(data))
+		}
+		if err != nil {
+			return nil, fmt.Errorf("The player's file in snapshot %s cannot be read: %w", s.ID, err)
+		}
+		return player, nil
+	}
+	return nil, proto.Errorf(proto.NotFound, "Snapshot %s has no file of that player, who had probably not joined yet. Try a later one.", s.ID)
+}
