@@ -47,8 +47,9 @@ dist: ## Build archives and checksums into dist/; PLATFORMS=linux/arm64 builds f
 test: ## Run every test; TESTFLAGS=-race adds the race detector
 	go test -count=1 -timeout 50m $(TESTFLAGS) work
 
+# Many tests wait for a timer or the disk, so more packages run at once than there are cores.
 test-quick: ## Run the tests that need no built program, browser or database
-	go test -short $(TESTFLAGS) ./...
+	go test -short -p 8 $(TESTFLAGS) ./...
 
 # By default Go shrinks each new input for a minute, which leaves no time to fuzz.
 fuzz: ## Fuzz every parser, each for FUZZTIME=30s

@@ -19,7 +19,7 @@ import (
 
 const timeout = 10 * time.Second
 
-// Subjects of the two parties that answer.
+// These match the requests that the hub answers, those that the front answers, and those for an owner's tokens.
 const (
 	HubSubjects   = "wg.admin.hub.*"
 	FrontSubjects = "wg.admin.front.*"
@@ -32,10 +32,10 @@ type Op[In, Out any] string
 // None is the body of a request or an answer that needs none.
 type None struct{}
 
-// ErrNobody is the error of a request that nothing is running to answer.
+// ErrNobody means that no running process subscribes to a request's subject.
 var ErrNobody = errors.New("nothing answers")
 
-// Ask makes a request.
+// Ask sends the request, and waits up to ten seconds for its answer.
 func (op Op[In, Out]) Ask(ctx context.Context, conn *nats.Conn, in In) (out Out, err error) {
 	body, err := json.Marshal(in)
 	if err != nil {
@@ -57,8 +57,8 @@ func (op Op[In, Out]) Ask(ctx context.Context, conn *nats.Conn, in In) (out Out,
 	return out, json.Unmarshal(reply.Result, &out)
 }
 
-// Serve answers requests, one at a time, until ctx ends. When it returns, the
-// hub knows of the subscription, or will as soon as it is reached.
+// Serve subscribes to the request and returns. It then answers requests in the
+// background, one at a time, until ctx ends.
 func (op Op[In, Out]) Serve(ctx context.Context, conn *nats.Conn, handle func(context.Context, In) (Out, error)) error {
 	answer := func(request []byte) ([]byte, error) {
 		var in In
@@ -82,7 +82,7 @@ func (op Op[In, Out]) Serve(ctx context.Context, conn *nats.Conn, handle func(co
 		if err != nil {
 			reply = wire.EncodeError(err)
 		}
-		_ = msg.RespondMsg(reply) // the command reports a lost answer as a time-out
+		_ = msg.RespondMsg(reply) // The command reports a lost answer as a time-out.
 	})
 	if err != nil {
 		return fmt.Errorf("subscribe to %s: %w", op, err)

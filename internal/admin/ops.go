@@ -61,7 +61,7 @@ type Users struct {
 	Users []User `json:"users"`
 }
 
-// Login is a new user's way in. The hub does not keep it.
+// Login is a new hub user's name, and its URL with the password. The hub does not keep the password.
 type Login struct {
 	Name string `json:"name"`
 	URL  string `json:"url"`
@@ -85,7 +85,7 @@ type Store struct {
 
 // Front says where a front listens.
 type Front struct {
-	// Addr is the listener's, and Hostname the machine's.
+	// Addr is the address that the front listens on, and Hostname the name of its machine.
 	Addr     string `json:"addr"`
 	Hostname string `json:"hostname"`
 	// Token gives admin until this front stops.
@@ -113,10 +113,10 @@ type Tokens struct {
 	Tokens []Token `json:"tokens"`
 }
 
-// NewToken is a token's secret, which only its hash outlives.
+// NewToken holds a new token's secret. It is shown once, since the front stores only its hash.
 type NewToken struct {
 	Secret string `json:"secret"`
-	// First is true for the token that ended access without one.
+	// First is true for the very first token. Once it exists, every HTTP client needs a token.
 	First bool `json:"first"`
 	// ReachesNothing is true if no spoke has the token's game and instance yet.
 	ReachesNothing bool `json:"reaches_nothing,omitempty"`

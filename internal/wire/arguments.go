@@ -17,7 +17,7 @@ func DecodeArguments(data []byte, into any) error {
 	}
 	var tree any
 	decoder := json.NewDecoder(bytes.NewReader(data))
-	decoder.UseNumber() // so that large integers keep their digits
+	decoder.UseNumber() // Large integers then keep their digits.
 	if err := decoder.Decode(&tree); err != nil {
 		return err
 	}
@@ -28,6 +28,7 @@ func DecodeArguments(data []byte, into any) error {
 	return json.Unmarshal(plain, into)
 }
 
+// withPlainIntegers rewrites each whole number in a decoded document without a fraction or an exponent.
 func withPlainIntegers(node any) any {
 	switch node := node.(type) {
 	case json.Number:

@@ -54,9 +54,9 @@ type CallHeader struct {
 	Progress bool
 	// Timeout counts from when the spoke reads the call. Zero means the tool's own.
 	Timeout time.Duration
-	// Deadlines gives the same limit as an uptime of each process that the caller
-	// has heard from. Unlike Timeout it counts time spent on the way, and unlike a
-	// time of day it holds when clocks disagree.
+	// Deadlines maps the id of each spoke process that the caller knows to the uptime
+	// which that process will have when the call expires. Unlike Timeout this counts the
+	// time spent on the way, and unlike a time of day it holds when clocks disagree.
 	Deadlines map[string]time.Duration
 }
 
@@ -110,7 +110,7 @@ func badHeader(name, want string) error {
 func formatMillis(d time.Duration) string { return strconv.FormatInt(d.Milliseconds(), 10) }
 
 func parseMillis(s string) (time.Duration, error) {
-	ms, err := strconv.ParseUint(s, 10, 42) // 139 years, which a Duration can hold
+	ms, err := strconv.ParseUint(s, 10, 42) // 42 bits are 139 years, which a Duration can hold.
 	return time.Duration(ms) * time.Millisecond, err
 }
 
@@ -161,7 +161,7 @@ func (r Reply) Encode() (*nats.Msg, error) {
 // EncodeError returns the NATS form of a failed call's answer, without a subject.
 func EncodeError(err error) *nats.Msg {
 	const maxMessageBytes = 16 << 10
-	body, _ := Marshal(proto.Error{Code: proto.CodeOf(err), Message: Clip(err.Error(), maxMessageBytes)}) // two strings always encode
+	body, _ := Marshal(proto.Error{Code: proto.CodeOf(err), Message: Clip(err.Error(), maxMessageBytes)}) // Two strings always encode.
 	return &nats.Msg{Header: nats.Header{HeaderReply: {replyError}}, Data: body}
 }
 

@@ -23,7 +23,8 @@ const (
 type Manifest struct {
 	V       int    `json:"v"`
 	Version string `json:"version,omitempty"`
-	// Placeholder marks a spoke whose game is not set up. It gives way to one that is.
+	// Placeholder marks a spoke whose game is not set up. It stops serving
+	// when a spoke that is set up connects with the same address.
 	Placeholder bool       `json:"placeholder,omitempty"`
 	Tools       []Tool     `json:"tools"`
 	Resources   []Resource `json:"resources,omitempty"`
@@ -126,13 +127,13 @@ const (
 // Health is a spoke's own view of its game.
 type Health string
 
-// What a spoke can report, and what others conclude.
+// The values of Health. A spoke reports the first four, and the catalog concludes the others.
 const (
 	Ready      Health = "ready"
 	Degraded   Health = "degraded"
 	NeedsSetup Health = "needs_setup"
 	Paused     Health = "paused"
-	// Offline is also a spoke's goodbye.
+	// Offline means that heartbeats have stopped. A spoke also sends it once, as it shuts down.
 	Offline Health = "offline"
 	// Rejected means that the spoke's manifest did not pass the checks.
 	Rejected Health = "rejected"
@@ -144,12 +145,12 @@ const MaxDetailBytes = 1 << 10
 // Beat is one process's heartbeat.
 type Beat struct {
 	Process string `json:"process"`
-	// UptimeMS is the clock that deadlines are given on.
+	// UptimeMS is how long the process has run. Callers state their deadlines on this clock.
 	UptimeMS int64  `json:"uptime_ms"`
 	State    Health `json:"state"`
 	Detail   string `json:"detail,omitempty"`
-	// Reconnects counts the process's new connections. The hub lets it answer a
-	// call only on the connection that the call came by.
+	// Reconnects counts the process's new connections to the hub. When it rises, calls in
+	// progress are lost, since the hub accepts a reply only on the connection of its call.
 	Reconnects uint64 `json:"reconnects,omitempty"`
 }
 

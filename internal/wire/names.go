@@ -39,7 +39,7 @@ func CheckGame(id string) error {
 	return nil
 }
 
-// CheckName checks the name of an instance, a service or an owner; what says which.
+// CheckName checks the name of an instance, a service or an owner. The error calls it by the word in what.
 func CheckName(what, name string) error {
 	if !namePattern.MatchString(name) {
 		return fmt.Errorf("%s name %.64q is not valid: use 1 to 32 lower-case letters, digits and hyphens", what, name)
@@ -47,7 +47,7 @@ func CheckName(what, name string) error {
 	return nil
 }
 
-// CheckTopic checks a resource name, an event kind or a state topic; what says which.
+// CheckTopic checks a resource name, an event kind or a state topic. The error calls it by the words in what.
 func CheckTopic(what, name string) error {
 	if !topicPattern.MatchString(name) {
 		return fmt.Errorf("%s %.80q is not valid: use 1 to 64 lower-case letters, digits, hyphens and underscores", what, name)

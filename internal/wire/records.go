@@ -14,12 +14,12 @@ const RecordVersion = 1
 type Record struct {
 	V     int    `json:"v"`
 	Owner string `json:"owner,omitempty"`
-	// Cursor is the publisher's own note of where in its source it had got to.
+	// Cursor is the publisher's position in its source, such as a log, from which it resumes after a restart.
 	Cursor string          `json:"cursor,omitempty"`
 	Data   json.RawMessage `json:"data"`
 }
 
-// DroppedKind is the event that counts those that were over the quota.
+// DroppedKind is the kind of event that says how many events a spoke dropped for being over its quota.
 const DroppedKind = "dropped"
 
 // Outcomes in the audit log, apart from the error codes.
@@ -56,7 +56,7 @@ func (a Audit) Encode() []byte {
 	a.Arguments = Clip(a.Arguments, MaxAuditArgumentBytes)
 	a.Detail = Clip(a.Detail, maxDetailBytes)
 	a.Tool = Clip(a.Tool, maxToolBytes)
-	data, _ := Marshal(a) // strings and numbers always encode
+	data, _ := Marshal(a) // Strings and numbers always encode.
 	return data
 }
 

@@ -45,7 +45,7 @@ func (f Family) Subject(tokens ...string) string {
 	return "wg." + string(f) + "." + strings.Join(tokens, ".")
 }
 
-// Of returns the subject for one spoke, in a family that is keyed by service.
+// Of returns one spoke's subject. It is for the families whose last token is a service.
 func (f Family) Of(a Address) string { return f.Subject(a.Game, a.Instance, a.Service) }
 
 // All matches the whole family.
@@ -79,7 +79,7 @@ func ParseSubject(subject string) (Route, bool) {
 	return route, true
 }
 
-// Address reads the route of a family that is keyed by service.
+// Address returns the spoke that the subject names. It is for the families whose last token is a service.
 func (r Route) Address() Address { return Address{r.Game, r.Instance, r.Name} }
 
 // LinkSubject is the prefix under which a game's link publishes. The hub lets

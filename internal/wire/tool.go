@@ -2,10 +2,12 @@ package wire
 
 import (
 	"cmp"
+	"crypto/sha256"
 	"encoding/json"
 	"errors"
 	"fmt"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/waygate/waygate/proto"
@@ -99,7 +101,7 @@ func (t Tool) check(game string) error {
 	return nil
 }
 
-// checkSchema returns the schema's properties.
+// checkSchema checks one of a tool's schemas, and returns its properties.
 func checkSchema(raw json.RawMessage) (map[string]any, error) {
 	var root map[string]any // a schema is free-form, and its keywords are case-sensitive
 	if !IsObject(raw) || json.Unmarshal(raw, &root) != nil || root["type"] != "object" {
@@ -117,10 +119,35 @@ func checkSchema(raw json.RawMessage) (map[string]any, error) {
 	if err := checkKeywords(root, 0); err != nil {
 		return nil, err
 	}
-	_, err := proto.CompileSchema(raw)
-	return properties, err
+	return properties, checkCompiles(raw)
 }
 
+// compiled holds the digests of schemas that are known to compile. Compiling is most of the work
+// of reading a manifest, and one process can read the same manifest for several services.
+var compiled = struct {
+	sync.Mutex
+	digests map[[sha256.Size]byte]bool
+}{digests: map[[sha256.Size]byte]bool{}}
+
+func checkCompiles(schema []byte) error {
+	const maxDigests = 1024
+	digest := sha256.Sum256(schema)
+	compiled.Lock()
+	known := compiled.digests[digest]
+	compiled.Unlock()
+	if known {
+		return nil
+	}
+	_, err := proto.CompileSchema(schema)
+	compiled.Lock()
+	defer compiled.Unlock()
+	if err == nil && len(compiled.digests) < maxDigests {
+		compiled.digests[digest] = true
+	}
+	return err
+}
+
+// checkKeywords refuses the parts of JSON Schema that some MCP clients cannot read.
 func checkKeywords(node any, depth int) error {
 	if depth > maxSchemaDepth {
 		return fmt.Errorf("nests deeper than %d levels", maxSchemaDepth)

@@ -57,6 +57,7 @@ func newBackupCommand() *cobra.Command {
 	}
 }
 
+// writeBackup writes an archive to standard output or, in one step, to the named file.
 func writeBackup(ctx context.Context, p *process.Process, name string) (manifest backup.Manifest, err error) {
 	if name == standardStream {
 		if term.IsTerminal(int(os.Stdout.Fd())) {
@@ -87,6 +88,7 @@ func writeBackup(ctx context.Context, p *process.Process, name string) (manifest
 	return manifest, os.Rename(partial.Name(), path)
 }
 
+// archivePath returns the absolute path of an archive, which must be outside the data folder.
 func archivePath(settings config.Settings, name string) (string, error) {
 	path, err := config.Path(name)
 	if err == nil && backup.Within(settings.DataDir(), path) {

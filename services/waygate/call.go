@@ -30,7 +30,7 @@ func newCallCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			tool, _ := findTool(tools, args[0]) // the front says best why a tool is not listed
+			tool, _ := findTool(tools, args[0]) // If it is not listed, the call fails with the reason.
 			toolArguments, err := keyvalue.Parse(args[1:], tool.InputSchema)
 			if err != nil {
 				return err

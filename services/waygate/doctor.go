@@ -67,11 +67,13 @@ func doctor(ctx context.Context, p *process.Process, _ []string) error {
 	return nil
 }
 
+// checkHere checks this machine's data folder, and the Waygate that runs from it.
 func checkHere(ctx context.Context, p *process.Process) []service.Finding {
-	stored := checkDamage(ctx, p) // this takes as long as the data needs
+	stored := checkDamage(ctx, p) // It reads all stored data, so it has no time limit.
 	return withoutRepeats(slices.Concat([]service.Finding{checkDataDir(p.Settings.DataDir())}, stored, checkRunning(ctx, p)))
 }
 
+// checkRunning checks the hub and then the front, and stops at the first that does not answer.
 func checkRunning(ctx context.Context, p *process.Process) []service.Finding {
 	ctx, cancel := context.WithTimeout(ctx, checkTimeout)
 	defer cancel()
@@ -90,7 +92,7 @@ func checkRunning(ctx context.Context, p *process.Process) []service.Finding {
 			return findings
 		}
 		findings = append(findings, checkStorage(usage))
-		if status, err := local.Ask(ctx, here, admin.StorageStatus, admin.None{}); err == nil { // the front may not be running to say it
+		if status, err := local.Ask(ctx, here, admin.StorageStatus, admin.None{}); err == nil { // The front reports these too, but may be down.
 			findings = append(findings, storageFindings(status.Problems)...)
 		}
 	} else if here.External() {

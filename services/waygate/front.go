@@ -14,7 +14,7 @@ import (
 	"github.com/waygate/waygate/services/waygate/internal/local"
 )
 
-// frontClient returns a client of the front at WAYGATE_URL, or else of this machine's.
+// frontClient returns a client of the front at WAYGATE_URL, or without that setting, of the front on this machine.
 func frontClient(p *process.Process, game string) (*client.Client, error) {
 	baseURL, gameInURL, err := remoteFront(p.Settings["WAYGATE_URL"])
 	if err != nil {
@@ -36,7 +36,7 @@ func frontClient(p *process.Process, game string) (*client.Client, error) {
 		here := local.New(p)
 		here.NoStart = !start
 		found, token, err := here.Front(ctx)
-		if ownToken != "" { // whoever set a token wants its limits, not admin
+		if ownToken != "" { // Someone who sets a token wants its limits, so it replaces the admin token.
 			token = ownToken
 		}
 		return found, token, err

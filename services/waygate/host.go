@@ -18,7 +18,8 @@ import (
 
 const maxBackgroundLogBytes = 4 << 20
 
-// host is `waygate up` as its front sees it.
+// host implements service.Host for `waygate up`. Through it the front learns which spokes
+// to wait for, and reports that it is serving and when clients come and go.
 type host struct {
 	out      io.Writer
 	settings config.Settings
@@ -29,6 +30,7 @@ type host struct {
 	arrivals atomic.Int64
 }
 
+// Spokes names the services in this process that announce tools.
 func (h *host) Spokes() (names []string) {
 	for _, m := range activeMembers(h.games, h.settings) {
 		if !m.link {
@@ -51,7 +53,7 @@ func (h *host) Serving(front service.Serving) {
 		fmt.Fprintf(h.out, "  For a TOKEN   waygate token create NAME --role admin\n")
 	}
 	fmt.Fprintf(h.out, "  Data folder   %s\n\nGames:\n", h.settings.DataDir())
-	_ = front.Status.WriteGames(h.out) // nobody is reading
+	_ = front.Status.WriteGames(h.out) // If the output is closed, there is nobody to tell.
 	if reason := rsbotrunner.WhyOff(h.settings); reason != "" && h.games.Includes("rsbot") {
 		fmt.Fprintf(h.out, "\nAI avatars are off. %s\n", reason)
 	}
@@ -63,6 +65,7 @@ func (h *host) Serving(front service.Serving) {
 
 func (h *host) isServing() bool { return h.serving.Load() }
 
+// TrackClient counts a client until done is called.
 func (h *host) TrackClient() (done func()) {
 	h.arrivals.Add(1)
 	h.clients.Add(1)
@@ -85,9 +88,9 @@ func (h *host) stopWhenIdle(ctx context.Context, stop func()) {
 	stop()
 }
 
-// trimBackgroundLog caps standard error, which in the background is a file that nothing else trims.
+// trimBackgroundLog empties standard error once it is too large. In the background it is a file, which nothing else trims.
 func trimBackgroundLog() {
 	if info, err := os.Stderr.Stat(); err == nil && info.Size() > maxBackgroundLogBytes {
-		_ = os.Stderr.Truncate(0) // tried again at the next tick
+		_ = os.Stderr.Truncate(0) // A failure is retried at the next tick.
 	}
 }

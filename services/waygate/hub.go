@@ -17,7 +17,7 @@ import (
 	"github.com/waygate/waygate/services/waygate/internal/local"
 )
 
-// handOverTimeout is longer than a Waygate takes to drain.
+// handOverTimeout is how long to wait for a background Waygate to stop. It is longer than one takes to finish its calls.
 const handOverTimeout = 15 * time.Second
 
 func newHubCommand() *cobra.Command {
@@ -41,7 +41,7 @@ func newHubCommand() *cobra.Command {
 	}
 }
 
-// startHub starts the embedded hub. With takeOver, it does so through takeFolder.
+// startHub starts the embedded hub. With takeOver, it first asks a background Waygate in the same data folder to stop.
 func startHub(ctx context.Context, p *process.Process, takeOver bool) (*hub.Hub, error) {
 	start := func() (*hub.Hub, error) {
 		embedded, err := hub.Start(p.Settings, p.Logger)
@@ -56,10 +56,10 @@ func startHub(ctx context.Context, p *process.Process, takeOver bool) (*hub.Hub,
 	return start()
 }
 
-// takeFolder calls take, which locks the data folder. A Waygate that another
-// command started in the background is asked to leave; its clients move over.
+// takeFolder calls take, which must lock the data folder. If a Waygate that another command
+// started in the background has the lock, takeFolder asks it to stop and calls take again.
 func takeFolder[T any](ctx context.Context, p *process.Process, take func() (T, error)) (T, error) {
-	// One refusal may come from a hub that is about to listen for the request.
+	// A hub that is just starting does not answer yet, so one unanswered request proves nothing.
 	const maxRefusals = 2
 	giveUp := time.Now().Add(handOverTimeout)
 	for refusals := 0; ; {
@@ -68,7 +68,7 @@ func takeFolder[T any](ctx context.Context, p *process.Process, take func() (T, 
 			return taken, err
 		}
 		if !errors.Is(local.New(p).AskToYield(ctx), admin.ErrNobody) {
-			continue // it is leaving, or still starting
+			continue // It is stopping, or still starting.
 		}
 		if refusals++; refusals == maxRefusals {
 			return taken, err

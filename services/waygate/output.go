@@ -67,7 +67,7 @@ func (b *progressBar) show(report wire.ProgressReport) {
 		share := min(max(report.Done/report.Total, 0), 1)
 		line = fmt.Sprintf("[%-*s] %3.0f%%", cells, strings.Repeat("=", int(share*cells)), share*100)
 	}
-	message := strings.Join(strings.FieldsFunc(report.Message, unicode.IsControl), " ") // it must not steer the terminal
+	message := strings.Join(strings.FieldsFunc(report.Message, unicode.IsControl), " ") // Control characters could steer the terminal.
 	b.draw(line + " " + message)
 }
 

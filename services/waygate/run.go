@@ -34,7 +34,7 @@ func newRunCommand() *cobra.Command {
 	return cmd
 }
 
-// joinHub does what the service's own program does with a pasted login.
+// joinHub saves a pasted login, and runs the service that it was made for.
 func joinHub(ctx context.Context, p *process.Process, hubURL string) error {
 	login, err := bus.ParseLogin(strings.Trim(hubURL, `'"`))
 	if err != nil {

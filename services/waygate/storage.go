@@ -74,9 +74,9 @@ func acceptWhileRunning(ctx context.Context, p *process.Process) ([]admin.Storag
 	return admin.MergeProblems(reported.Problems, files), err
 }
 
-// repairWhileRunning has the hub repair damage that it has not met yet, and waits for that.
+// repairWhileRunning asks the hub to repair any damage that an inspection finds, and waits until it has.
 func repairWhileRunning(ctx context.Context, here local.Waygate, dataDir string) error {
-	const maxLooks = 10 // each that finds damage takes some seconds
+	const maxLooks = 10 // An inspection that finds damage takes some seconds, so the loop needs no pause.
 	for look := range maxLooks {
 		found, err := hub.Inspect(ctx, dataDir, true)
 		switch {
@@ -85,7 +85,7 @@ func repairWhileRunning(ctx context.Context, here local.Waygate, dataDir string)
 		case len(found.Streams) == 0 && look == 0:
 			return nil
 		case len(found.Streams) == 0:
-			_, err = local.Ask(ctx, here, admin.Checkpoint, admin.None{}) // which waits until the store is open again
+			_, err = local.Ask(ctx, here, admin.Checkpoint, admin.None{}) // It answers once the store is open again.
 			return err
 		case look == 0:
 			if _, err := local.Ask(ctx, here, admin.Repair, admin.None{}); err != nil {
@@ -131,7 +131,8 @@ func withoutRepeats(findings []service.Finding) (distinct []service.Finding) {
 	return distinct
 }
 
-// explainForCompose adds the form of the way back that works while Compose's hub cannot start.
+// explainForCompose adds the Compose commands for recovery to an error about damaged storage.
+// The usual commands do not work there while the hub cannot start.
 func explainForCompose(p *process.Process, err error) error {
 	if !errors.Is(err, hub.ErrDamaged) || !inCompose(p) {
 		return err

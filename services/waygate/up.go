@@ -77,9 +77,9 @@ func up(ctx context.Context, p *process.Process, background bool) error {
 	return runMembers(ctx, p, host, embedded.Connect)
 }
 
-// runMembers runs every service until ctx ends. One that cannot start stops
-// them all, so that a wrong setting is seen; later, a game fails alone. A lost
-// connection also stops them all, since only a new start mends it.
+// runMembers runs every service until ctx ends. A service that fails during start-up stops
+// them all, so that a wrong setting is noticed. A game that fails later stops alone. A
+// connection that has closed for good also stops them all, since only a restart mends it.
 func runMembers(ctx context.Context, p *process.Process, host *host, connect connector) error {
 	running, ctx := errgroup.WithContext(ctx)
 	for _, m := range activeMembers(host.games, p.Settings) {

@@ -22,15 +22,16 @@ import (
 
 const (
 	maxBodyBytes = 1 << 20
-	// maxLineBytes is how much is read in order to find the id to refuse under.
+	// maxLineBytes is how much of an oversized message is read, to find the id for the error response.
 	maxLineBytes = 16 << 20
 	maxInFlight  = 512
 	pingInterval = 2 * time.Second
 )
 
+// bridge relays the messages of one stdio client.
 type bridge struct {
 	front *client.Client
-	// streams ends with the input. Calls go on until they are answered.
+	// streams is the context of the notification streams, and ends when the input does. Calls outlive it.
 	streams context.Context
 	work    sync.WaitGroup
 
@@ -38,16 +39,17 @@ type bridge struct {
 	out   io.Writer
 
 	mu       sync.Mutex
-	session  http.Header         // an older client's, from its initialize
+	session  http.Header         // the session headers, if the client sent initialize
 	inFlight map[string]*request // by id
 }
 
-// request is compared by its address, since an id may be used again once it has ended.
+// request is a request in flight. Requests are compared by pointer, since a client may reuse an id after its answer.
 type request struct {
 	id     string
 	cancel context.CancelFunc
 }
 
+// message is a JSON-RPC message from the client.
 type message struct {
 	ID     mcp.RequestId   `json:"id"`
 	Method mcp.MCPMethod   `json:"method"`
@@ -58,17 +60,17 @@ type message struct {
 }
 
 // Run relays until the input ends and every call is answered, or until ctx ends.
-// With keepAlive, it keeps showing the front that it has a client.
+// With keepAlive it pings the front, so that a background Waygate does not stop for being idle.
 func Run(ctx context.Context, front *client.Client, in io.Reader, out io.Writer, keepAlive bool) error {
 	streams, stopStreams := context.WithCancel(ctx)
 	defer stopStreams()
 	b := &bridge{front: front, streams: streams, out: out, session: http.Header{}, inFlight: map[string]*request{}}
 	if keepAlive {
-		go repeat(streams, pingInterval, func() { _ = front.Ping(streams) }) // the next request deals with a front that has gone
+		go repeat(streams, pingInterval, func() { _ = front.Ping(streams) }) // If the front has gone, the next request starts another.
 	}
 
 	done := make(chan error, 1)
-	go func() { // a read of stdin cannot be interrupted
+	go func() { // It has its own goroutine, because a read of stdin cannot be interrupted.
 		err := b.read(ctx, bufio.NewReader(in))
 		stopStreams()
 		b.work.Wait()
@@ -119,7 +121,7 @@ func (b *bridge) handle(ctx context.Context, line []byte) {
 	case m.Method == mcp.MethodNotificationCancelled:
 		b.cancel(m)
 	case m.Method == mcp.MethodInitialize:
-		b.initialize(ctx, m) // in line, because what follows needs its session
+		b.initialize(ctx, m) // It is not run in the background, because later messages need its session.
 	case m.ID.IsNil() || m.Method == "":
 		// Notifications and responses get no answer, so a failure has nowhere to go.
 		_ = b.front.Do(ctx, client.Exchange{Method: http.MethodPost, Header: b.header(m), Body: line, Passive: true, OnMessage: func(json.RawMessage) {}})
@@ -168,7 +170,7 @@ func (b *bridge) forget(r *request) {
 	}
 }
 
-// cancel hangs up on a request, which cancels it in every protocol revision.
+// cancel closes a request's HTTP connection, which cancels it in every revision of MCP.
 func (b *bridge) cancel(m message) {
 	var params struct {
 		RequestID mcp.RequestId `json:"requestId"`
@@ -191,7 +193,7 @@ func (b *bridge) call(ctx context.Context, m message, x client.Exchange) {
 	x.OnMessage = func(raw json.RawMessage) {
 		if methodOf(raw) == "" {
 			answered = true
-			b.forget(m.request) // before the client can know that the id is free
+			b.forget(m.request) // The id must be free before the client sees the answer.
 		}
 		deliver(raw)
 	}
@@ -211,7 +213,7 @@ func (b *bridge) header(m message) http.Header {
 	var params struct {
 		Meta *mcp.Meta `json:"_meta"`
 	}
-	_ = json.Unmarshal(m.Params, &params) // the front answers what is malformed
+	_ = json.Unmarshal(m.Params, &params) // The front reports malformed parameters.
 	if version := params.Meta.ProtocolVersion(); mcp.IsModernProtocol(version) {
 		return client.ModernHeader(version, m.Method, m.Params)
 	}

@@ -49,6 +49,7 @@ func (b *bridge) sessionHeader() http.Header {
 	return b.session
 }
 
+// followSession relays a session's notifications, and reopens their stream whenever it ends.
 func (b *bridge) followSession() {
 	relay := func(raw json.RawMessage) {
 		if method := methodOf(raw); method != "" && method != mcp.MethodPing { // pings only keep HTTP alive
@@ -64,7 +65,7 @@ func (b *bridge) endSession(ctx context.Context) {
 	if session := b.sessionHeader(); len(session) > 0 {
 		ctx, cancel := context.WithTimeout(ctx, time.Second)
 		defer cancel()
-		_ = b.front.Do(ctx, client.Exchange{Method: http.MethodDelete, Header: session, Passive: true, OnMessage: func(json.RawMessage) {}}) // it expires otherwise
+		_ = b.front.Do(ctx, client.Exchange{Method: http.MethodDelete, Header: session, Passive: true, OnMessage: func(json.RawMessage) {}}) // If this fails, the session expires.
 	}
 }
 
@@ -96,7 +97,8 @@ func (b *bridge) listen(ctx context.Context, m message) {
 	})
 }
 
-// catchUp replaces a second acknowledgement with word that the lists may have changed.
+// catchUp tells the client that the lists of tools and resources may have changed. It is called
+// in place of relaying the acknowledgement of a reopened stream, which may have missed changes.
 func (b *bridge) catchUp(acknowledgement json.RawMessage) {
 	var ack struct {
 		Params struct {

@@ -33,13 +33,13 @@ const (
 // must not start one.
 type Locator func(ctx context.Context, start bool) (baseURL, token string, err error)
 
-// Client is safe for concurrent use.
+// Client sends MCP messages to one endpoint of a front. It is safe for concurrent use.
 type Client struct {
 	locate Locator
 	route  string
 	http   http.Client
-	// patience outlasts the longest call, so only a frozen front uses it up.
-	patience time.Duration
+	// timeout limits an exchange. It is longer than any call, so it ends only one with a frozen front.
+	timeout time.Duration
 
 	mu    sync.Mutex
 	known front
@@ -54,7 +54,7 @@ func New(locate Locator, game string) *Client {
 	// A kept connection may be to a front that has died. A call on it would have an
 	// unknown outcome, where a new connection is refused and can be tried again.
 	transport.DisableKeepAlives = true
-	return &Client{locate: locate, patience: wire.MaxTimeout + time.Minute, route: strings.TrimSuffix("/mcp/"+game, "/"), http: http.Client{
+	return &Client{locate: locate, timeout: wire.MaxTimeout + time.Minute, route: strings.TrimSuffix("/mcp/"+game, "/"), http: http.Client{
 		Transport: transport,
 		// A redirect would turn the POST into a GET.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
@@ -84,7 +84,7 @@ var ErrBroken = errors.New("the connection to Waygate broke before the answer ca
 func (c *Client) Do(ctx context.Context, x Exchange) error {
 	if !x.Stream {
 		var cancel context.CancelFunc
-		ctx, cancel = context.WithTimeout(ctx, c.patience)
+		ctx, cancel = context.WithTimeout(ctx, c.timeout)
 		defer cancel()
 	}
 	var stale front
@@ -96,7 +96,7 @@ func (c *Client) Do(ctx context.Context, x Exchange) error {
 		err = c.try(ctx, to, x)
 		op, _ := errors.AsType[*net.OpError](err)
 		unreachable := op != nil && op.Op == "dial"
-		mayBeRestarted := errors.Is(err, errUnauthorized) && to != stale // a local token ends with its front
+		mayBeRestarted := errors.Is(err, errUnauthorized) && to != stale // A restarted front refuses the local token of the one before.
 		if !unreachable && !mayBeRestarted || ctx.Err() != nil {
 			return err
 		}
@@ -110,7 +110,7 @@ func (c *Client) Do(ctx context.Context, x Exchange) error {
 	}
 }
 
-// find returns the front, looking again if the one that it knows is stale.
+// find returns the front's address and token. It calls the Locator again if the known ones equal stale.
 func (c *Client) find(ctx context.Context, stale front, start bool) (front, error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()

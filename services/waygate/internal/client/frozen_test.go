@@ -15,7 +15,7 @@ func TestACallToAFrozenFrontEnds(t *testing.T) {
 	defer frozen.Close()
 	defer close(thaw)
 	front := New(func(context.Context, bool) (string, string, error) { return frozen.URL, "", nil }, "")
-	front.patience = 2 * time.Second
+	front.timeout = 2 * time.Second
 	if _, err := front.Call(t.Context(), "mc_run_command", nil, nil); !errors.Is(err, ErrBroken) {
 		t.Errorf("got %v", err)
 	}

@@ -66,7 +66,7 @@ type params struct {
 	} `json:"_meta"`
 }
 
-// request uses the revision that needs no session.
+// request sends one request, and decodes its result. It uses the revision of MCP that needs no session.
 func (c *Client) request(ctx context.Context, method mcp.MCPMethod, p params, progress func(wire.ProgressReport), into any) error {
 	p.Meta.Version = mcp.ProtocolVersion20260728
 	if progress != nil {

@@ -36,10 +36,10 @@ func (s *schema) kind() (kind string) {
 // Parse reads words as the arguments that inputSchema describes.
 //
 // A string is taken as it is, a list may be a,b,c or JSON, and a.b=1 sets a
-// field of an object. Where the schema is silent, JSON is JSON and the rest is text.
+// field of an object. Where the schema gives no type, valid JSON is kept, and anything else becomes a string.
 func Parse(words []string, inputSchema json.RawMessage) (json.RawMessage, error) {
 	var root schema
-	_ = json.Unmarshal(inputSchema, &root) // what cannot be read is silent
+	_ = json.Unmarshal(inputSchema, &root) // A schema that cannot be read gives no types.
 	return parseObject(words, &root, "")
 }
 

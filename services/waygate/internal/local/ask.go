@@ -23,7 +23,7 @@ const (
 var errHubLeft = errors.New("the hub went away")
 
 // Ask makes one of the operator's requests. It waits for a Waygate that is
-// starting or stopping, and never repeats a change that may have been heard.
+// starting or stopping, and never repeats a change that may have been received.
 func Ask[In, Out any](ctx context.Context, w Waygate, op admin.Op[In, Out], in In) (out Out, err error) {
 	var child *background
 	var unanswered time.Duration
@@ -35,7 +35,7 @@ func Ask[In, Out any](ctx context.Context, w Waygate, op admin.Op[In, Out], in I
 			out, err = askOnce(ctx, conn, op, in, withFront)
 			conn.Close()
 			if errors.Is(err, errHubLeft) {
-				break // the next round finds out why
+				break // The next attempt to connect finds out why.
 			}
 			if !errors.Is(err, admin.ErrNobody) {
 				return out, err
@@ -63,9 +63,9 @@ func Ask[In, Out any](ctx context.Context, w Waygate, op admin.Op[In, Out], in I
 	}
 }
 
-// askOnce holds a change back until the front answers, which is the last step
-// of a start. So a start that fails never leaves the outcome in doubt. Only a
-// hub without a front of its own takes its changes at once.
+// askOnce sends one request. Before a request that changes something, it checks that the front
+// answers, since that is the last step of a start. A start that fails then cannot leave the
+// change half made. A hub that runs without a front gets its own requests at once.
 func askOnce[In, Out any](ctx context.Context, conn *nats.Conn, op admin.Op[In, Out], in In, withFront bool) (out Out, err error) {
 	if op.OnlyReads() {
 		return read(ctx, conn, op, in)
@@ -83,6 +83,7 @@ func askOnce[In, Out any](ctx context.Context, conn *nats.Conn, op admin.Op[In, 
 	return out, err
 }
 
+// read sends a request that changes nothing, and so may be repeated after errHubLeft.
 func read[In, Out any](ctx context.Context, conn *nats.Conn, op admin.Op[In, Out], in In) (Out, error) {
 	out, err := op.Ask(ctx, conn, in)
 	if wasCutOff(conn, err) {
@@ -91,13 +92,13 @@ func read[In, Out any](ctx context.Context, conn *nats.Conn, op admin.Op[In, Out
 	return out, err
 }
 
-// wasCutOff reports whether the connection ended before any word of a request came.
+// wasCutOff reports whether a request failed because the connection ended before its answer came.
 func wasCutOff(conn *nats.Conn, err error) bool {
 	_, refused := errors.AsType[*proto.Error](err)
 	return err != nil && !refused && !errors.Is(err, admin.ErrNobody) && !conn.IsConnected()
 }
 
-// mayHaveFront is false only if it is sure that the hub's process runs no front.
+// mayHaveFront reports whether the hub's process runs a front too. In doubt it says yes.
 func mayHaveFront(ctx context.Context, conn *nats.Conn) bool {
 	_, err := admin.ExpectsFront.Ask(ctx, conn, admin.None{})
 	return !errors.Is(err, admin.ErrNobody)

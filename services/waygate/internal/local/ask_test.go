@@ -21,7 +21,7 @@ import (
 )
 
 // rig is a real hub, on which each test plays the front. Its Waygate has no
-// patience with a hub that runs alone, and starts no other.
+// timeout with a hub that runs alone, and starts no other.
 type rig struct {
 	Waygate
 	t       *testing.T

@@ -23,8 +23,8 @@ type background struct {
 	err     error // set before exited is closed
 }
 
-// ensure starts a Waygate unless b, which may be nil, is still on its way. It
-// is called when the data folder is free.
+// ensure starts a Waygate, unless b is still running. b is nil if none was started
+// before. Call it only when no process has locked the data folder.
 func (b *background) ensure(settings config.Settings) (*background, error) {
 	if b == nil {
 		return startBackground(settings.DataDir())
@@ -32,14 +32,14 @@ func (b *background) ensure(settings config.Settings) (*background, error) {
 	if b.running() {
 		return b, nil
 	}
-	// It may have lost the folder to another client's, which has since gone.
-	if reason := b.lastWords(); b.err != nil && !strings.Contains(reason, datadir.ErrLocked.Error()) {
+	// If b exited because another Waygate had the folder, that one has stopped since, so a new start can work.
+	if reason := b.exitMessage(); b.err != nil && !strings.Contains(reason, datadir.ErrLocked.Error()) {
 		return nil, fmt.Errorf("cannot start Waygate in the background: %s", reason)
 	}
 	return startBackground(settings.DataDir())
 }
 
-// running is false for a nil b.
+// running reports whether the process has not exited yet. It is false for a nil b.
 func (b *background) running() bool {
 	if b == nil {
 		return false
@@ -84,9 +84,9 @@ func startBackground(dataDir string) (*background, error) {
 	return b, nil
 }
 
-// lastWords returns the error that the process printed as it exited. It may have
+// exitMessage returns the error that the process printed as it exited. It may have
 // several lines, and the logger's records may follow it.
-func (b *background) lastWords() string {
+func (b *background) exitMessage() string {
 	log, _ := os.ReadFile(b.logPath) // without it, there is still the exit status
 	own := "\n" + string(log[min(b.logFrom, int64(len(log))):])
 	const mark = "\nwaygate: "

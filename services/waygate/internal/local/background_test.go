@@ -20,7 +20,7 @@ func TestLastWordsAreTheWholeErrorOfThisStart(t *testing.T) {
 	} {
 		must(t, os.WriteFile(path, []byte(earlier+own), 0o600))
 		b := background{logPath: path, logFrom: int64(len(earlier)), err: errors.New("killed")}
-		if got := b.lastWords(); got != want {
+		if got := b.exitMessage(); got != want {
 			t.Errorf("%q gives %q, want %q", own, got, want)
 		}
 	}

@@ -28,10 +28,10 @@ const Linger = 6 * time.Second
 // ErrNotRunning means that there is no hub, and none was to be started.
 var ErrNotRunning = errors.New("Waygate is not running")
 
-// Waygate is the one that the settings describe.
+// Waygate reaches the running Waygate that the settings describe.
 type Waygate struct {
 	settings config.Settings
-	// answerTimeout is how long a hub that runs alone may be without the party that is asked.
+	// answerTimeout is how long to wait for a front to connect to a hub that runs in a process of its own.
 	answerTimeout time.Duration
 	// NoStart makes requests fail with ErrNotRunning instead of starting a Waygate.
 	NoStart bool
@@ -42,7 +42,7 @@ func New(p *process.Process) Waygate {
 	return Waygate{settings: p.Settings, answerTimeout: 5 * time.Second}
 }
 
-// ErrStarting means that a hub is on its way up or down.
+// ErrStarting means that a hub is starting or stopping.
 var ErrStarting = errors.New("a hub has the data folder, and does not answer")
 
 // External reports whether requests go to the operator's own NATS server.
@@ -105,7 +105,7 @@ func (w Waygate) Front(ctx context.Context) (url, token string, err error) {
 	return BaseURL(front.Addr, host), front.Token, nil
 }
 
-// BaseURL returns the URL of a listener. host stands in if that is on every interface.
+// BaseURL returns the URL of a listener. If it listens on every interface, the URL has host as its name.
 func BaseURL(listenAddr, host string) string {
 	if addr, err := netip.ParseAddrPort(listenAddr); err == nil && addr.Addr().IsUnspecified() {
 		listenAddr = net.JoinHostPort(host, fmt.Sprint(addr.Port()))
