@@ -31,6 +31,8 @@ type Game struct {
 	MobSpawning bool
 	Dimensions  []string
 	Entities    []*Entity // players included
+	// ExtraBlocks are the ids that "execute if block" knows besides those of 26.1, such as a mod's.
+	ExtraBlocks []string
 	Blocks      map[BlockPos]Block
 	Forced      map[ChunkPos]bool // force-loaded chunks
 	SavingOff   bool              // set by save-off, until save-on or a restart

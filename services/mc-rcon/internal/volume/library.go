@@ -138,23 +138,32 @@ func (e Entry) Read() (*Volume, error) {
 // Format returns the extension of the entry's file, without the dot.
 func (e Entry) Format() string { return strings.ToLower(strings.TrimPrefix(path.Ext(e.path), ".")) }
 
-// Placeable reads an entry of KindTemplate in a form that the library's server can place. The
-// game upgrades older blocks by itself, but reads those that it does not know as air, so a
-// schematic that is newer than the server is refused.
+// ServerVersion returns the data version of the library's server, or 0 if that is not known.
+func (e Entry) ServerVersion() int { return e.server.DataVersion }
+
+// CheckVersion fails if v, which was read from the entry, is a schematic that is newer than the
+// server. The game upgrades older blocks by itself, but reads those that it does not know as air.
+func (e Entry) CheckVersion(v *Volume) error {
+	if e.Format() == FormatTemplate || e.server.DataVersion == 0 || v.DataVersion <= e.server.DataVersion {
+		return nil
+	}
+	return proto.Errorf(proto.Conflict, "it was saved by Minecraft %s (data version %d), which is newer than the server's %s (data version %d). Upgrade the server, or save the schematic again in the server's version.",
+		block.Release(v.DataVersion), v.DataVersion, cmp.Or(e.server.Version, block.Release(e.server.DataVersion)), e.server.DataVersion)
+}
+
+// Placeable reads an entry of KindTemplate in a form that the library's server can place.
 func (e Entry) Placeable() (*Volume, error) {
 	v, err := e.Read()
-	if err != nil {
-		return nil, err
+	if err == nil {
+		err = e.CheckVersion(v)
 	}
-	isNewer := e.server.DataVersion != 0 && v.DataVersion > e.server.DataVersion
-	switch {
-	case e.Format() != FormatTemplate && isNewer:
-		return nil, proto.Errorf(proto.Conflict, "it was saved by Minecraft %s (data version %d), which is newer than the server's %s (data version %d). Upgrade the server, or save the schematic again in the server's version.",
-			block.Release(v.DataVersion), v.DataVersion, cmp.Or(e.server.Version, block.Release(e.server.DataVersion)), e.server.DataVersion)
+	switch server := e.server.DataVersion; {
+	case err != nil:
+		return nil, err
 	case e.Format() != FormatTemplate:
-		v.unsetAll(structureVoid)
-	case isNewer && !world.SameStateKeys(e.server.DataVersion, v.DataVersion):
-		v.relabel(e.server.DataVersion)
+		v.unsetAll(structureVoid) // In a schematic it marks a position that is to be left alone.
+	case server != 0 && server < v.DataVersion && !world.SameStateKeys(server, v.DataVersion):
+		v.relabel(server) // The server could not read the newer keys.
 	}
 	return v, nil
 }

@@ -12,6 +12,7 @@ import (
 	"slices"
 
 	"github.com/waygate/waygate/proto"
+	"github.com/waygate/waygate/services/mc-rcon/internal/volume/block"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world/nbt"
 )
@@ -309,4 +310,13 @@ func (v *Volume) Paste(other *Volume) {
 // MoveTo moves the volume so that its lowest corner is at a position.
 func (v *Volume) MoveTo(corner world.Pos) {
 	v.Box = world.Box{Min: corner, Max: v.Box.Max.Sub(v.Box.Min).Add(corner)}
+}
+
+// Differing returns the blocks that another volume does not have in the same state. A block
+// with a block entity always counts as differing.
+func (v *Volume) Differing(other *Volume) *Volume {
+	own, others := PerState(v, block.Canonical), PerState(other, block.Canonical)
+	return v.Select(v.Box, func(p world.Pos, id StateID) bool {
+		return own[id] != others[other.IDAt(p)] || v.data[v.cell(p)].tags.Exists()
+	})
 }

@@ -1,8 +1,9 @@
-// Package build holds the scripts that list, capture and place structures, and the undo of
-// those and of the commands fill, setblock and clone.
+// Package build holds the scripts that build, draw, list, inspect and capture, and the undo of
+// builds and of the commands fill, setblock and clone.
 //
-// A build has four steps: a planner turns the name into a job, a chunkLoader force-loads the
-// job's chunks, the box is copied to the undo log, and the server runs a place command. The
+// Whatever is built becomes a job: a planner makes one from a template's name, a stepBuild from
+// steps, and Place from any volume. A chunkLoader force-loads the job's chunks, what it will
+// replace is copied to the undo log, and the server runs a place command for each piece. The
 // package writes templates to the world's generated folder, and never touches region files.
 package build
 

@@ -1,6 +1,7 @@
 package build
 
 import (
+	"cmp"
 	"context"
 	"os"
 	"path/filepath"
@@ -24,20 +25,22 @@ const mixedVersions = "The box's chunks were saved by different game versions, s
 
 var captureName = regexp.MustCompile(`^[a-z0-9_][a-z0-9_-]{0,63}$`)
 
+// writers has the formats that a capture can be saved in.
+var writers = map[string]func(*volume.Volume) ([]byte, error){
+	volume.FormatTemplate: (*volume.Volume).Template,
+	volume.FormatSponge:   (*volume.Volume).Sponge,
+}
+
 func init() { toolbox.Register("capture_structure", runCaptureStructure) }
 
 type captureArgs struct {
-	Name            string             `json:"name"`
-	X1              toolbox.Coordinate `json:"x1"`
-	Y1              toolbox.Coordinate `json:"y1"`
-	Z1              toolbox.Coordinate `json:"z1"`
-	X2              toolbox.Coordinate `json:"x2"`
-	Y2              toolbox.Coordinate `json:"y2"`
-	Z2              toolbox.Coordinate `json:"z2"`
-	Dimension       string             `json:"dimension"`
-	SkipAir         bool               `json:"skip_air"`
-	IncludeEntities bool               `json:"include_entities"`
-	Overwrite       bool               `json:"overwrite"`
+	Name string `json:"name"`
+	corners
+	Format          string `json:"format"`
+	Dimension       string `json:"dimension"`
+	SkipAir         bool   `json:"skip_air"`
+	IncludeEntities bool   `json:"include_entities"`
+	Overwrite       bool   `json:"overwrite"`
 }
 
 type captureResult struct {
@@ -52,10 +55,14 @@ type captureResult struct {
 }
 
 func runCaptureStructure(ctx context.Context, env *toolbox.Env, args captureArgs) (*captureResult, error) {
+	// The format may also be given as the name's extension.
+	if name, extension, _ := strings.Cut(args.Name, "."); extension == cmp.Or(args.Format, extension) && writers[extension] != nil {
+		args.Name, args.Format = name, extension
+	}
 	if !captureName.MatchString(args.Name) || !filepath.IsLocal(args.Name) { // Windows reserves names like nul
 		return nil, proto.Errorf(proto.InvalidArguments, "%q cannot be a template's name. Use up to 64 lower-case letters, digits, _ and -.", args.Name)
 	}
-	box := world.Between(world.Pos{X: int(args.X1), Y: int(args.Y1), Z: int(args.Z1)}, world.Pos{X: int(args.X2), Y: int(args.Y2), Z: int(args.Z2)})
+	box, format := args.box(), cmp.Or(args.Format, volume.FormatTemplate)
 	if err := volume.CheckSize(box.Size()); err != nil {
 		return nil, err
 	}
@@ -64,9 +71,9 @@ func runCaptureStructure(ctx context.Context, env *toolbox.Env, args captureArgs
 		return nil, err
 	}
 	defer unlock()
-	path := filepath.Join(capturedDir(env), args.Name+".nbt")
-	if _, err := os.Lstat(path); err == nil && !args.Overwrite {
-		return nil, proto.Errorf(proto.Conflict, "A template named %s exists. Choose another name, or set overwrite to true.", args.Name)
+	path := filepath.Join(capturedDir(env), args.Name+"."+format)
+	if err := checkNameIsFree(path, args.Overwrite); err != nil {
+		return nil, err
 	}
 
 	// Someone who has just finished building expects their last block in the capture.
@@ -79,7 +86,7 @@ func runCaptureStructure(ctx context.Context, env *toolbox.Env, args captureArgs
 	if err != nil {
 		return nil, err
 	}
-	if err := store(path, template); err != nil {
+	if err := store(path, format, template); err != nil {
 		return nil, err
 	}
 
@@ -97,9 +104,25 @@ func runCaptureStructure(ctx context.Context, env *toolbox.Env, args captureArgs
 	}, nil
 }
 
+// checkNameIsFree fails if a file of the same bare name exists in any format, unless it is the
+// file at path and may be overwritten. With two files, the name could place the wrong one.
+func checkNameIsFree(path string, overwrite bool) error {
+	for _, format := range volume.Formats {
+		other := strings.TrimSuffix(path, filepath.Ext(path)) + "." + format
+		switch _, err := os.Lstat(other); {
+		case err != nil:
+		case other != path:
+			return proto.Errorf(proto.Conflict, "%s has that name in another format. Choose another name.", filepath.Base(other))
+		case !overwrite:
+			return proto.Errorf(proto.Conflict, "%s exists. Choose another name, or set overwrite to true.", filepath.Base(other))
+		}
+	}
+	return nil
+}
+
 // store writes a captured template, unless that would take its folder past the limits.
-func store(path string, template *volume.Volume) error {
-	file, err := template.Template()
+func store(path, format string, template *volume.Volume) error {
+	file, err := writers[format](template)
 	if err != nil {
 		return proto.Errorf(proto.TooLarge, "The box holds too much for one template (%w). Capture it in smaller parts.", err)
 	}
@@ -107,7 +130,7 @@ func store(path string, template *volume.Volume) error {
 	count, size := 1, int64(len(file))
 	others, _ := os.ReadDir(dir) // Writing will report what is wrong with the folder.
 	for _, other := range others {
-		if info, err := other.Info(); err == nil && filepath.Ext(other.Name()) == ".nbt" && other.Name() != filepath.Base(path) {
+		if info, err := other.Info(); err == nil && writers[strings.TrimPrefix(filepath.Ext(other.Name()), ".")] != nil && other.Name() != filepath.Base(path) {
 			count, size = count+1, size+info.Size()
 		}
 	}

@@ -200,7 +200,7 @@ func (p *planner) isVanilla() bool { return strings.HasPrefix(p.id, "minecraft:"
 
 // notFound returns the error for a name that does not exist, with similar names.
 func notFound(library *volume.Library, id, kind string) error {
-	wanted := path.Base(strings.TrimPrefix(id, "minecraft:"))
+	wanted := path.Base(strings.TrimPrefix(strings.ToLower(id), "minecraft:"))
 	var similar []string
 	for _, entry := range library.Entries() {
 		if entry.Kind == kind && strings.Contains(strings.ToLower(entry.Name), wanted) {

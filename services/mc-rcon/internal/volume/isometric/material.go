@@ -216,7 +216,7 @@ func water() material {
 		if s.face == top && s.line < 3 && s.onLine(s.u+s.v+4, 16) && s.u-s.v > -5 && s.u-s.v < 5 {
 			return colour.scale(1.45), 0.8
 		}
-		return colour, 0.66
+		return colour, 0.74
 	}
 }
 

@@ -17,6 +17,7 @@ import (
 	"golang.org/x/image/font/basicfont"
 	"golang.org/x/image/math/fixed"
 
+	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/mc-rcon/internal/volume"
 	"github.com/waygate/waygate/services/mc-rcon/internal/volume/block"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world"
@@ -82,6 +83,17 @@ var (
 	ink        = color.RGBA{0x20, 0x28, 0x30, 0xff}
 )
 
+// Limits on a volume that is drawn. At the smallest scale they keep a panel near 2,000 pixels a side.
+const maxAcross, maxHeight = 1024, 512
+
+// CheckSize fails if a volume of that size is too large to draw.
+func CheckSize(size world.Pos) error {
+	if size.X+size.Z > maxAcross || size.Y > maxHeight {
+		return proto.Errorf(proto.TooLarge, "A box of %d×%d×%d is too large to draw: x and z together may span %d blocks, and y %d.", size.X, size.Y, size.Z, maxAcross, maxHeight)
+	}
+	return nil
+}
+
 // PNG draws one or more panels side by side, at one scale. Panels of the same box line up.
 func PNG(panels ...Panel) ([]byte, error) {
 	scenes, size := make([]*scene, len(panels)), world.Pos{X: 1, Y: 1, Z: 1}
@@ -112,6 +124,7 @@ func drawAll(scenes []*scene, size world.Pos, view projection) *image.RGBA {
 		own := s.blocks.Size()
 		origin := image.Pt(i*width+width/2+(own.Z-own.X)*view.half/2, margin+size.Y*view.rise)
 		s.draw(picture, origin, view)
+		draw.Draw(picture, image.Rect(i*width-1, 0, i*width, height), image.NewUniform(ink), image.Point{}, draw.Src)
 		label(picture, image.Rect(i*width, 0, (i+1)*width, height), s.Panel)
 	}
 	return picture

@@ -76,7 +76,8 @@ var towards = [faces]world.Pos{top: {Y: 1}, left: {Z: 1}, right: {X: 1}}
 func (s *scene) draw(picture *image.RGBA, origin image.Point, view projection) {
 	c := &canvas{RGBA: picture, depth: make([]float32, len(picture.Pix)/4)}
 	sprites := make([]sprite, len(s.models))
-	surface, deep := view.render(waterParts(14)), view.render(waterParts(16))
+	// The surface is lowered by whole pixels, so that neighbouring blocks of it leave no seam.
+	surface, deep := view.render(waterParts(16-16*float32(view.rise/8)/float32(view.rise))), view.render(waterParts(16))
 	for p, id := range s.blocks.IDs() {
 		m := &s.models[id]
 		if m.parts == nil && m.medium != inWater {

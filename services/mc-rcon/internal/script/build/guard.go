@@ -1,0 +1,95 @@
+package build
+
+import (
+	"cmp"
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/waygate/waygate/services/mc-rcon/internal/volume"
+	"github.com/waygate/waygate/services/mc-rcon/internal/volume/block"
+	"github.com/waygate/waygate/services/mc-rcon/internal/world"
+	"github.com/waygate/waygate/services/mc-rcon/internal/world/item"
+)
+
+// maxBuiltBlocks is how many blocks that look built a build may replace without being told to.
+// It allows for a few torches, or a doorway in a wall.
+const maxBuiltBlocks = 16
+
+// maxListed caps each list in a description of obstacles.
+const maxListed = 10
+
+// obstacles are the things of value that a build would overwrite.
+type obstacles struct {
+	Containers      []container `json:"containers,omitempty"`
+	ContainersTotal int         `json:"containers_total"`
+	// Built counts the commonest blocks that look built, other than containers.
+	Built      map[string]int `json:"built,omitempty"`
+	BuiltTotal int            `json:"built_total"`
+}
+
+type container struct {
+	Block    string    `json:"block"`
+	Position world.Pos `json:"position"`
+	Items    int       `json:"items"`
+}
+
+// findObstacles returns what of value the changes replace in the ground, or nil.
+func findObstacles(changes, ground *volume.Volume) *obstacles {
+	isBuilt := volume.PerState(ground, block.LooksBuilt)
+	isContainer := volume.PerState(ground, func(state world.State) bool { return block.IsContainer(state.Name) })
+	found, built := &obstacles{}, map[string]int{}
+	for p := range changes.IDs() {
+		old, _ := ground.At(p)
+		items := 0
+		// A mod's container is known by the items in it.
+		for _, stack := range item.HeldBy(old.Data.Compound()) {
+			items += stack.Count
+		}
+		if id := ground.IDAt(p); isContainer[id] || items > 0 {
+			if found.ContainersTotal++; found.ContainersTotal <= maxListed {
+				found.Containers = append(found.Containers, container{old.State.Name, p, items})
+			}
+		} else if isBuilt[id] {
+			built[old.State.Name]++
+			found.BuiltTotal++
+		}
+	}
+	if found.ContainersTotal+found.BuiltTotal == 0 {
+		return nil
+	}
+	for _, name := range commonestFirst(built)[min(len(built), maxListed):] {
+		delete(built, name)
+	}
+	found.Built = built
+	return found
+}
+
+// commonestFirst returns the keys of counts, from the highest count down.
+func commonestFirst(counts map[string]int) []string {
+	return slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) })
+}
+
+// stopsBuild reports whether a build needs overwrite to go on.
+func (o *obstacles) stopsBuild() bool {
+	return o != nil && (o.ContainersTotal > 0 || o.BuiltTotal > maxBuiltBlocks)
+}
+
+// String says what the build would overwrite, as the end of a sentence.
+func (o *obstacles) String() string {
+	var containers, built, parts []string
+	for _, c := range o.Containers {
+		containers = append(containers, fmt.Sprintf("%s at %d %d %d with %d items", block.ShortName(c.Block), c.Position.X, c.Position.Y, c.Position.Z, c.Items))
+	}
+	for _, name := range commonestFirst(o.Built) {
+		built = append(built, fmt.Sprint(o.Built[name], " ", block.ShortName(name)))
+	}
+	if o.ContainersTotal > 0 {
+		parts = append(parts, fmt.Sprintf("containers (%d, including %s)", o.ContainersTotal, strings.Join(containers, ", ")))
+	}
+	if o.BuiltTotal > 0 {
+		parts = append(parts, fmt.Sprintf("blocks that look player-built (%d, including %s)", o.BuiltTotal, strings.Join(built, ", ")))
+	}
+	return "it would overwrite " + strings.Join(parts, " and ") + "."
+}

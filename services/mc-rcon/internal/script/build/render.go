@@ -1,0 +1,169 @@
+package build
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+
+	"github.com/waygate/waygate/proto"
+	"github.com/waygate/waygate/services/mc-rcon/internal/console/saving"
+	"github.com/waygate/waygate/services/mc-rcon/internal/script/toolbox"
+	"github.com/waygate/waygate/services/mc-rcon/internal/volume"
+	"github.com/waygate/waygate/services/mc-rcon/internal/volume/block"
+	"github.com/waygate/waygate/services/mc-rcon/internal/volume/isometric"
+	"github.com/waygate/waygate/services/mc-rcon/internal/world"
+)
+
+// How much land the picture of a build shows around it, and how far down it looks for the ground.
+const (
+	landAround = 3
+	landBelow  = 12
+)
+
+func init() { toolbox.Register("render_area", runRenderArea) }
+
+// corners are the arguments that give a box.
+type corners struct {
+	X1 toolbox.Coordinate `json:"x1"`
+	Y1 toolbox.Coordinate `json:"y1"`
+	Z1 toolbox.Coordinate `json:"z1"`
+	X2 toolbox.Coordinate `json:"x2"`
+	Y2 toolbox.Coordinate `json:"y2"`
+	Z2 toolbox.Coordinate `json:"z2"`
+}
+
+func (c corners) box() world.Box {
+	return world.Between(world.Pos{X: int(c.X1), Y: int(c.Y1), Z: int(c.Z1)}, world.Pos{X: int(c.X2), Y: int(c.Y2), Z: int(c.Z2)})
+}
+
+type renderArgs struct {
+	corners
+	Dimension string           `json:"dimension"`
+	From      isometric.Corner `json:"from"`
+	Cutaway   bool             `json:"cutaway"`
+}
+
+type renderResult struct {
+	Box    world.Box         `json:"box"`
+	From   isometric.Corner  `json:"from"`
+	Blocks int               `json:"blocks"`
+	Note   string            `json:"note,omitempty"`
+	Files  toolbox.Freshness `json:"files"`
+}
+
+func runRenderArea(ctx context.Context, env *toolbox.Env, args renderArgs) (*renderResult, error) {
+	box := args.box()
+	if err := cmp.Or(isometric.CheckSize(box.Size()), volume.CheckCells(box.Size(), volume.MaxCells)); err != nil {
+		return nil, err
+	}
+	dimension, files, err := currentDimension(ctx, env, args.Dimension)
+	if err != nil {
+		return nil, err
+	}
+	land, _, err := volume.Capture{Box: box, SkipMissing: true, Progress: env.Progress}.From(ctx, dimension)
+	if err != nil {
+		return nil, err
+	}
+	out := &renderResult{Box: box, From: cmp.Or(args.From, isometric.Southeast), Blocks: countWithoutAir(land), Files: files}
+	switch {
+	case land.Count() == 0:
+		return nil, proto.Errorf(proto.NotFound, "No generated land is saved in this box. Check the position and the dimension.")
+	case land.IsSparse():
+		out.Note = "Some of the box is not generated or not saved, and is left blank."
+	case out.Blocks == 0:
+		out.Note = "The box holds only air. render_map gives the height of the ground."
+	}
+	return out, attach(env, isometric.Panel{Volume: land, From: out.From, Cutaway: args.Cutaway})
+}
+
+func countWithoutAir(v *volume.Volume) (total int) {
+	for name, count := range v.Counts() {
+		if !(world.State{Name: name}).IsAir() {
+			total += count
+		}
+	}
+	return total
+}
+
+// currentDimension is FreshDimension, except that a caller who may build gets a new save if
+// Waygate has changed something since the shared one. Otherwise they could not see their own work.
+func currentDimension(ctx context.Context, env *toolbox.Env, name string) (*world.Dimension, toolbox.Freshness, error) {
+	if env.RCON != nil && env.Who().Role.Allows(proto.Write) {
+		if save, err := env.Saver().Recent(ctx, saving.ForReaders); err == nil && save.Changed {
+			return env.SavedDimension(ctx, name)
+		}
+	}
+	return env.FreshDimension(ctx, name)
+}
+
+func attach(env *toolbox.Env, panels ...isometric.Panel) error {
+	picture, err := isometric.PNG(panels...)
+	if err == nil {
+		env.AttachPNG(picture)
+	}
+	return err
+}
+
+// attachBothSides attaches views from two opposite corners. It returns a note if it cannot,
+// because the rest of the result is still of use.
+func attachBothSides(env *toolbox.Env, v *volume.Volume, cutaway bool) string {
+	panels := isometric.BothSides(v, isometric.Southeast)
+	for i := range panels {
+		panels[i].Cutaway = cutaway
+	}
+	err := isometric.CheckSize(v.Size())
+	if err == nil {
+		err = attach(env, panels...)
+	}
+	if err != nil {
+		return fmt.Sprintf("There is no picture: %v", err)
+	}
+	return ""
+}
+
+// surroundings returns the land that is read for a build in a box.
+func surroundings(box world.Box) world.Box {
+	around := volume.Grow(box, landAround)
+	around.Min.Y = box.Min.Y - landBelow
+	return around
+}
+
+// attachBuild attaches the picture of a build. land is its surroundings with the build in them.
+// It returns a note, or "".
+func attachBuild(env *toolbox.Env, land *volume.Volume, box world.Box, cutaway bool) string {
+	if isBuried(land, box) {
+		inside := volume.Grow(box, 1)
+		inside.Max.Y = box.Max.Y
+		return cmp.Or(attachBothSides(env, land.Crop(inside), true), "The build is underground, so the picture is cut open.")
+	}
+	// The picture goes down to the lowest surface in it.
+	shown := land.Box
+	shown.Min.Y = box.Min.Y - 1
+	isGround := volume.PerState(land, block.IsCube)
+	for x := shown.Min.X; x <= shown.Max.X; x++ {
+		for z := shown.Min.Z; z <= shown.Max.Z; z++ {
+			for p := (world.Pos{X: x, Y: box.Min.Y - 1, Z: z}); p.Y >= land.Box.Min.Y; p.Y-- {
+				if isGround[land.IDAt(p)] {
+					shown.Min.Y = min(shown.Min.Y, p.Y)
+					break
+				}
+			}
+		}
+	}
+	return attachBothSides(env, land.Crop(shown), cutaway)
+}
+
+// isBuried reports whether most of the layer above a box is solid.
+func isBuried(land *volume.Volume, box world.Box) bool {
+	isSolid := volume.PerState(land, func(state world.State) bool {
+		return block.IsCube(state) && !block.LooksBuilt(state) && !block.EndsWith(state.Name, "leaves")
+	})
+	box.Min.Y, box.Max.Y = box.Max.Y+1, box.Max.Y+1
+	solid := 0
+	for p := range volume.Positions(box) {
+		if isSolid[land.IDAt(p)] {
+			solid++
+		}
+	}
+	return 2*solid > box.Size().X*box.Size().Z
+}
