@@ -112,6 +112,9 @@ services:
     environment:
       <<: *settings
       WAYGATE_HOSTS:
+      WAYGATE_NOTIFY:
+      WAYGATE_NOTIFY_KINDS:
+      WAYGATE_NOTIFY_QUIET:
       WAYGATE_PUBLIC_URL:
     ports: ["${WAYGATE_BIND:-127.0.0.1}:${WAYGATE_PORT:-8770}:8770"]
     volumes: ["mcp-front-login:/login:ro"]

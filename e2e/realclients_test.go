@@ -60,7 +60,7 @@ func TestArgumentsAsRealClientsSendThem(t *testing.T) {
 	writer := s.with(map[string]string{"WAYGATE_TOKEN": s.Waygate("token", "create", "writer", "--role", "write")})
 	client := connect(t, writer.overStdio(), "")
 	refusal, _ := client.try("mc_run_script", `{"name":"rcon","args":"{\"command\":\"op Alex\"}"}`)
-	harness.Contains(t, refusal, "forbidden: ", "admin role")
+	harness.Contains(t, refusal, "approval_required: ", "/-/approvals/")
 	client.call("mc_run_script", `{"name":"rcon","args":"{\"command\":\"time set 7\",\"max_bytes\":\"2000\",\"cursor\":null}"}`)
 	logged := gjson.Get(s.Waygate("call", "hub_audit_log", "game=mc"), `entries.#(caller=="writer")#.arguments`).Array()
 	want := `[{"name":"rcon","args":{"command":"op Alex"}} {"name":"rcon","args":{"command":"time set 7","max_bytes":2000}}]`

@@ -3,6 +3,7 @@ package proto
 import (
 	"errors"
 	"fmt"
+	"time"
 )
 
 // Code is the stable part of an error, for programs to branch on.
@@ -16,6 +17,9 @@ const (
 	NotFound Code = "not_found"
 	// Forbidden means that the caller's role or scope is not enough.
 	Forbidden Code = "forbidden"
+	// ApprovalRequired means that an admin has been asked to approve the call. Nothing
+	// was done. The same call succeeds, once, after the admin has approved it.
+	ApprovalRequired Code = "approval_required"
 	// NotConfigured means that the operator must change a setting first.
 	NotConfigured Code = "not_configured"
 	// Unavailable means that something needed is down. Nothing was done.
@@ -43,8 +47,26 @@ type Error struct {
 	Code Code `json:"code"`
 	// Message tells a person or a model what went wrong and what to do next.
 	Message string `json:"message"`
+	// Approval is set with the code ApprovalRequired.
+	Approval *Approval `json:"approval,omitempty"`
 
 	cause error
+}
+
+// Approval identifies a request that an admin approve a call.
+type Approval struct {
+	ID string `json:"id"`
+	// URL is the page on which an admin decides. It gives no authority by itself.
+	URL     string    `json:"url"`
+	Expires time.Time `json:"expires"`
+}
+
+// ApprovalOf returns the request that a failed call is waiting for, or nil if it waits for none.
+func ApprovalOf(err error) *Approval {
+	if coded, ok := errors.AsType[*Error](err); ok && coded.Code == ApprovalRequired {
+		return coded.Approval
+	}
+	return nil
 }
 
 // Errorf returns an *Error. As with fmt.Errorf, %w keeps a cause.

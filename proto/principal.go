@@ -25,12 +25,28 @@ type Principal struct {
 	// Caller names the caller in the audit log: a token's name, "local", or
 	// "<service>:<whom it acts for>".
 	Caller string
-	// Role is the highest role that the call may use.
+	// Role is the highest role that the call may use without an approval.
 	Role Role
 	// Owner, if set, limits the call to that owner's data.
 	Owner string
 	// Player is set only when Kind is KindChat.
 	Player Player
+	// ApproveWrites marks a caller whose every write needs an admin's approval. Its Role
+	// is Read, so a spoke that knows nothing of approvals refuses its writes.
+	ApproveWrites bool
+}
+
+// MayRequest reports whether an admin can be asked to approve one call that needs a
+// role. Readers and plain players may not ask, and an owner never gets Admin.
+func (p Principal) MayRequest(role Role) bool {
+	switch {
+	case !p.Role.Allows(Write) && !p.ApproveWrites, p.Kind == KindChat && !p.Player.Operator:
+		return false
+	case p.Owner != "":
+		return Write.Allows(role)
+	default:
+		return Admin.Allows(role)
+	}
 }
 
 // Player is someone who spoke in a game's chat.

@@ -39,6 +39,7 @@ const (
 // OnlyReads reports whether the request changes nothing, so that it is safe to repeat.
 func (op Op[In, Out]) OnlyReads() bool {
 	reads := []string{string(Locate), string(Usage), string(ListUsers), string(ListTokens), string(ListOwnerTokens), string(StorageStatus), string(Checkpoint)}
+	reads = append(reads, string(ListApprovals), string(NotificationKinds))
 	return slices.Contains(reads, string(op))
 }
 

@@ -36,7 +36,7 @@ var table = map[string]row{
 		g.subscribe(wire.Calls.Subject(wire.HubGame, ">"), wire.Reads.Subject(wire.HubGame, ">")) // under its rpc.HubAlias too
 		g.followCatalog()
 		g.publish(wire.Calls.All(), wire.Reads.All(), wire.Cancels.All())
-		g.subscribe(wire.Progress.All(), wire.Changes.All(), admin.FrontSubjects, admin.OwnerSubjects)
+		g.subscribe(wire.Progress.All(), wire.Changes.All(), wire.Approvals.All(), admin.FrontSubjects, admin.OwnerSubjects)
 		g.publish(wire.Audits.Subject("*", "*", wire.FrontService))
 		g.consume(hubstore.EventStream, "*", ">")
 		g.consume(hubstore.AuditStream, "*", ">")

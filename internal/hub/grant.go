@@ -57,6 +57,7 @@ func (g *grant) serve(tools ...string) {
 	beats, probes := g.subject(wire.Beats, g.Service), g.subject(wire.Probes, g.Service)
 	g.subscribe(g.subject(wire.Cancels, "*"), beats, probes, wire.RollCall)
 	g.publish(g.subject(wire.Catalog, g.Service), g.subject(wire.Audits, g.Service), g.subject(wire.Progress, "*"), beats, probes)
+	g.publish(g.subject(wire.Approvals, g.Service))
 }
 
 // report allows speaking for the game: its events, state and resources.

@@ -13,7 +13,7 @@ import (
 // import its own group and the groups after it, and never one before it.
 var layers = map[string][]string{
 	"mc-chat-agent": {"doctor", "tools", "agent", "store", "llm", "setup", "memory", "player"},
-	"mcp-front":     {"web", "statuspage", "operator", "hubtools", "gateway", "audit", "access"},
+	"mcp-front":     {"web", "statuspage", "operator", "hubtools", "gateway", "notify", "audit", "access"},
 	"waygate":       {"backup", "bridge", "client", "keyvalue", "local"},
 	"mc-rcon":       {"doctor", "tools", "server", "script", "snapshot", "console", "volume", "gamelog", "world"},
 	"osrs-state":    {"tools", "link", "tracker", "source", "combat", "account", "plugin"},

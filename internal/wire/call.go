@@ -20,17 +20,18 @@ const MaxPayload = 8 << 20
 
 // Header names.
 const (
-	HeaderCallID      = "Waygate-Call-Id"
-	HeaderCaller      = "Waygate-Caller"
-	HeaderCallerKind  = "Waygate-Caller-Kind"
-	HeaderOwner       = "Waygate-Owner"
-	HeaderPlayer      = "Waygate-Player"
-	HeaderPlayerTrust = "Waygate-Player-Trust"
-	HeaderTimeout     = "Waygate-Timeout"
-	HeaderDeadline    = "Waygate-Deadline"
-	HeaderProgress    = "Waygate-Progress"
-	HeaderReply       = "Waygate-Reply"
-	HeaderPrivate     = "Waygate-Private"
+	HeaderCallID        = "Waygate-Call-Id"
+	HeaderCaller        = "Waygate-Caller"
+	HeaderCallerKind    = "Waygate-Caller-Kind"
+	HeaderOwner         = "Waygate-Owner"
+	HeaderPlayer        = "Waygate-Player"
+	HeaderPlayerTrust   = "Waygate-Player-Trust"
+	HeaderApproveWrites = "Waygate-Approve-Writes"
+	HeaderTimeout       = "Waygate-Timeout"
+	HeaderDeadline      = "Waygate-Deadline"
+	HeaderProgress      = "Waygate-Progress"
+	HeaderReply         = "Waygate-Reply"
+	HeaderPrivate       = "Waygate-Private"
 )
 
 const (
@@ -161,7 +162,8 @@ func (r Reply) Encode() (*nats.Msg, error) {
 // EncodeError returns the NATS form of a failed call's answer, without a subject.
 func EncodeError(err error) *nats.Msg {
 	const maxMessageBytes = 16 << 10
-	body, _ := Marshal(proto.Error{Code: proto.CodeOf(err), Message: Clip(err.Error(), maxMessageBytes)}) // Two strings always encode.
+	failure := proto.Error{Code: proto.CodeOf(err), Message: Clip(err.Error(), maxMessageBytes), Approval: proto.ApprovalOf(err)}
+	body, _ := Marshal(failure) // Strings, and a time that came from JSON, always encode.
 	return &nats.Msg{Header: nats.Header{HeaderReply: {replyError}}, Data: body}
 }
 

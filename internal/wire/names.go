@@ -17,6 +17,8 @@ const (
 	FrontService = "mcp-front"
 	// NoOwner stands in a subject for traffic that has no owner.
 	NoOwner = "_"
+	// OperatorOwner is the owner of the operator's own things, in a game where everything must have one.
+	OperatorOwner = "operator"
 )
 
 var (

@@ -28,6 +28,9 @@ func encodePrincipal(header nats.Header, p proto.Principal) {
 	set(HeaderCallerKind, string(p.Kind))
 	set(HeaderOwner, p.Owner)
 	set(HeaderPlayer, p.Player.Name)
+	if p.ApproveWrites {
+		set(HeaderApproveWrites, "true")
+	}
 	switch {
 	case p.Player.Verified && p.Player.Operator:
 		set(HeaderPlayerTrust, trustOperator)
@@ -43,6 +46,8 @@ func decodePrincipal(header nats.Header) (proto.Principal, error) {
 		Kind:   cmp.Or(proto.Kind(header.Get(HeaderCallerKind)), proto.KindService),
 		Caller: Clip(header.Get(HeaderCaller), maxCallerBytes),
 		Owner:  header.Get(HeaderOwner),
+
+		ApproveWrites: header.Get(HeaderApproveWrites) == "true",
 	}
 	if (p.Owner != "" || p.Kind == proto.KindOwner) && CheckName("owner", p.Owner) != nil {
 		return proto.Principal{}, badHeader(HeaderOwner, "1 to 32 lower-case letters, digits and hyphens")

@@ -43,6 +43,8 @@ type Audit struct {
 	Outcome      string     `json:"outcome"`
 	Detail       string     `json:"detail,omitempty"`
 	Count        int        `json:"count,omitempty"`
+	// Approval is the id of the request for approval that the call made or used.
+	Approval string `json:"approval,omitempty"`
 }
 
 // MaxAuditArgumentBytes is how much of a call's arguments a record keeps.

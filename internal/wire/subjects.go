@@ -11,17 +11,18 @@ type Family string
 
 // The families, each with the tokens that follow the instance.
 const (
-	Calls    Family = "call"     // tool, role
-	Reads    Family = "read"     // resource, role
-	Cancels  Family = "cancel"   // call id
-	Progress Family = "progress" // call id
-	Changes  Family = "changed"  // resource
-	Events   Family = "event"    // kind
-	States   Family = "state"    // topic
-	Catalog  Family = "catalog"  // service
-	Beats    Family = "beat"     // service
-	Probes   Family = "probe"    // service
-	Audits   Family = "audit"    // service
+	Calls     Family = "call"     // tool, role
+	Reads     Family = "read"     // resource, role
+	Cancels   Family = "cancel"   // call id
+	Progress  Family = "progress" // call id
+	Changes   Family = "changed"  // resource
+	Events    Family = "event"    // kind
+	States    Family = "state"    // topic
+	Catalog   Family = "catalog"  // service
+	Beats     Family = "beat"     // service
+	Probes    Family = "probe"    // service
+	Audits    Family = "audit"    // service
+	Approvals Family = "approval" // service
 )
 
 // Subjects outside the families.

@@ -79,7 +79,7 @@ func (s *Spoke) admit(call *Call) error {
 	if err != nil {
 		return Errorf(proto.CodeOf(err), "wrong arguments for %s: %w", call.endpoint.name, err)
 	}
-	call.arguments = converted
+	call.arguments, call.handlerArguments = converted, converted.JSON
 	if call.endpoint.readOnly {
 		return nil
 	}

@@ -91,6 +91,6 @@ func (c *Call) record(outcome string) wire.Audit {
 	arguments := c.arguments.JSON[:min(len(c.arguments.JSON), wire.MaxAuditArgumentBytes+1)]
 	return wire.Audit{
 		CallID: c.ID, Tool: c.endpoint.name, Caller: c.Caller, Owner: c.Owner,
-		Role: c.Role, Needed: c.needed, Arguments: string(arguments), Outcome: outcome,
+		Role: c.Role, Needed: c.needed, Arguments: string(arguments), Outcome: outcome, Approval: c.approvalID,
 	}
 }

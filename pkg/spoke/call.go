@@ -16,7 +16,8 @@ const progressInterval = 100 * time.Millisecond
 type Call struct {
 	// ID is the call's id in the audit log.
 	ID string
-	// These fields say who calls, as proto.Principal describes them. Role is at least the contract's.
+	// These fields say who calls, as proto.Principal describes them. Role is at least
+	// the contract's, unless an admin has approved the call: an approval does not change it.
 	Kind   proto.Kind
 	Caller string
 	Role   Role
@@ -27,6 +28,13 @@ type Call struct {
 	endpoint      *endpoint
 	ticket        *ticket
 	wantsProgress bool
+	approveWrites bool
+	// handlerArguments are what the handler gets, and so what an approval covers.
+	handlerArguments []byte
+
+	// approving is held while the front is asked, so that one call uses one approval.
+	approving    sync.Mutex
+	approvedRole Role
 
 	mu            sync.Mutex
 	arguments     proto.Arguments // as they were sent, until admit has converted them
@@ -34,6 +42,7 @@ type Call struct {
 	audited       bool            // the audit log shows that the call started
 	startSent     bool            // the record of its start was sent, whether or not it was stored
 	reservedBytes int             // of the caller's audit quota
+	approvalID    string          // of the approval that the call asked for or used
 	png           []byte
 	private       bool
 	reported      float64
@@ -42,20 +51,28 @@ type Call struct {
 
 // Principal returns who calls, as one value.
 func (c *Call) Principal() proto.Principal {
-	return proto.Principal{Kind: c.Kind, Caller: c.Caller, Role: c.Role, Owner: c.Owner, Player: c.Player}
+	return proto.Principal{Kind: c.Kind, Caller: c.Caller, Role: c.Role, Owner: c.Owner, Player: c.Player, ApproveWrites: c.approveWrites}
 }
 
 // Require raises the role that this call needs above its contract's, for a tool
 // whose arguments decide that. Call it before acting, and return its error.
 //
-// The code is Forbidden if the caller's role is too low, InvalidArguments if a write
-// was given "" for an optional argument (see [proto.EmptyKeyword]), Busy if the caller
-// has filled its share of the audit log, and Unavailable if that cannot be written.
+// If the caller's role is too low and they may ask for approval (see [proto.Principal.MayRequest]),
+// an admin is asked and the code is ApprovalRequired. Once the admin has approved, Require
+// succeeds for one call with the same caller and arguments. Check the arguments first, so
+// that nobody is asked to approve a call that would fail.
+//
+// The code is Forbidden for any other caller whose role is too low, InvalidArguments
+// if a write was given "" for an optional argument (see [proto.EmptyKeyword]), Busy if the
+// caller has filled its share of the audit log, and Unavailable if that cannot be written.
 func (c *Call) Require(ctx context.Context, role Role) error {
 	if err := c.authorize(role); err != nil {
 		return err
 	}
 	if err := c.checkBlanks(role); err != nil {
+		return err
+	}
+	if err := c.useApproval(ctx, role); err != nil {
 		return err
 	}
 	if err := c.auditStart(ctx); err != nil {
@@ -64,16 +81,21 @@ func (c *Call) Require(ctx context.Context, role Role) error {
 	return notStarted(ctx)
 }
 
+// authorize refuses a caller who neither has a role nor may ask for it. Only a tool's call can be approved.
 func (c *Call) authorize(role Role) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
 	if !c.needed.Allows(role) {
 		c.needed = role
 	}
-	if !c.Role.Allows(role) {
-		return Errorf(Forbidden, "this call to %s needs the %s role, and the caller has %s", c.endpoint.name, role, c.Role)
+	if c.Role.Allows(role) || c.endpoint.family == wire.Calls && c.Principal().MayRequest(role) {
+		return nil
 	}
-	return nil
+	return c.tooLow(role)
+}
+
+func (c *Call) tooLow(needed Role) error {
+	return Errorf(Forbidden, "this call to %s needs the %s role, and the caller has %s", c.endpoint.name, needed, c.Role)
 }
 
 // checkBlanks refuses a write that has a blank optional argument.

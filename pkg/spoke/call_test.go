@@ -85,7 +85,7 @@ func TestRolesAreCheckedAndAudited(t *testing.T) {
 	want := []string{
 		`poke write>write started {"text":"a"}`, `poke write>write ok {"text":"a"}`,
 		`echo write>write started {"need":"write"}`, `echo write>write ok {"need":"write"}`,
-		`purge write>admin forbidden `, `echo read>write forbidden {"need":"write"}`,
+		`purge write>admin forbidden {}`, `echo read>write forbidden {"need":"write"}`,
 		`poke root>write forbidden `, `poke write>write forbidden `, `secret write>admin forbidden `,
 	}
 	testenv.Eventually(t, "the audit log is complete", func() bool { return len(g.Audit()) >= len(want) })

@@ -142,6 +142,7 @@ func (d *dispatcher) accept(e *endpoint, role Role, msg *nats.Msg) error {
 	call := &Call{
 		ID: header.ID, Kind: header.Kind, Caller: header.Caller, Role: header.Role, Owner: header.Owner, Player: header.Player,
 		spoke: d.spoke, endpoint: e, ticket: ticket, arguments: proto.Arguments{JSON: msg.Data}, wantsProgress: header.Progress, needed: Read,
+		approveWrites: header.ApproveWrites,
 	}
 	d.workers.run(func() {
 		reply := d.spoke.answer(ctx, call)

@@ -20,6 +20,7 @@ const (
 	InvalidArguments = proto.InvalidArguments
 	NotFound         = proto.NotFound
 	Forbidden        = proto.Forbidden
+	ApprovalRequired = proto.ApprovalRequired
 	NotConfigured    = proto.NotConfigured
 	Unavailable      = proto.Unavailable
 	Busy             = proto.Busy

@@ -120,7 +120,12 @@ func (r *rig) handleGame(s *spoke.Spoke) {
 		}
 		return map[string]any{"messages": 1}, nil
 	})
-	spoke.Handle(s, proto.Contract("mc", "run_command"), func(_ context.Context, call *spoke.Call, in struct{ Command string }) (any, error) {
+	spoke.Handle(s, proto.Contract("mc", "run_command"), func(ctx context.Context, call *spoke.Call, in struct{ Command string }) (any, error) {
+		if strings.HasPrefix(in.Command, "kick ") {
+			if err := call.Require(ctx, spoke.Admin); err != nil {
+				return nil, err
+			}
+		}
 		r.mu.Lock()
 		defer r.mu.Unlock()
 		r.commands = append(r.commands, in.Command+" by "+call.Caller+" with "+string(call.Role))

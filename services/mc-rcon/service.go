@@ -36,6 +36,7 @@ func Run(ctx context.Context, env service.Env) error {
 	tools.Register(s, server, monitor)
 
 	s.DeclareEvents(events.Kinds...)
+	s.DeclareNotifications(notifications...)
 	s.Background(monitor.Run)
 	s.Background(server.RepairSaving)
 	schedule.Register(s, server, monitor, env.Logger)

@@ -26,6 +26,7 @@ import (
 	"github.com/waygate/waygate/services/mcp-front/internal/audit"
 	"github.com/waygate/waygate/services/mcp-front/internal/gateway"
 	"github.com/waygate/waygate/services/mcp-front/internal/hubtools"
+	"github.com/waygate/waygate/services/mcp-front/internal/notify"
 	"github.com/waygate/waygate/services/mcp-front/internal/operator"
 	"github.com/waygate/waygate/services/mcp-front/internal/statuspage"
 	"github.com/waygate/waygate/services/mcp-front/internal/web"
@@ -66,6 +67,9 @@ func listen(from config.Settings) (net.Listener, access.Hosts, error) {
 
 // Check returns why a front could not start now with these settings.
 func Check(from config.Settings) error {
+	if _, err := notify.ParseDestinations(from); err != nil {
+		return err
+	}
 	listener, _, err := listen(from)
 	if err != nil {
 		return err
@@ -79,12 +83,16 @@ func Run(ctx context.Context, env service.Env) error {
 	if err != nil {
 		return err
 	}
+	destinations, err := notify.ParseDestinations(env.Settings)
+	if err != nil {
+		return err
+	}
 	listener, hosts, err := listen(env.Settings)
 	if err != nil {
 		return err
 	}
 	f := &front{env: env, addr: listener.Addr().String(), hosts: hosts, audit: audit.New(env.Conn, env.Logger), catalog: rpc.NewCatalog(env.Conn, env.Logger)}
-	f.catalog.Includes = games.Includes
+	f.catalog.Includes, f.destinations = games.Includes, destinations
 	f.gate = web.NewGate(hosts, f.audit, f.ready)
 	f.server = web.NewServer(http.HandlerFunc(f.serveHTTP), env.Logger)
 
@@ -118,6 +126,8 @@ type front struct {
 	gate    *web.Gate
 	server  *http.Server
 	tokens  atomic.Pointer[access.TokenStore] // nil until the tokens are read
+
+	destinations []notify.Destination
 }
 
 // start waits for the hub, unless ctx ends, and then opens the gate.
@@ -144,6 +154,10 @@ func (f *front) start(ctx, lifetime context.Context, parts *errgroup.Group) erro
 	}
 	f.tokens.Store(tokens)
 	run(tokens.Run)
+	approvals, err := f.startApprovals(lifetime, sessions, run)
+	if err != nil {
+		return err
+	}
 
 	// A client's first list should be whole, since it may never ask again.
 	f.awaitReady(ctx, lifetime, settleTimeout)
@@ -158,7 +172,8 @@ func (f *front) start(ctx, lifetime context.Context, parts *errgroup.Group) erro
 	f.server.RegisterOnShutdown(mcp.StopStreams)
 	f.gate.Open(&web.Site{
 		Tokens: tokens, Sessions: access.SessionStore{Tokens: tokens, Bucket: sessions},
-		Gateway: mcp, Page: statuspage.New(env.Conn, f.catalog, f.storageProblems, env.Notice), Metrics: env.Metrics,
+		Approvals: approvals,
+		Gateway:   mcp, Page: statuspage.New(env.Conn, f.catalog, f.storageProblems, env.Notice), Metrics: env.Metrics,
 	})
 
 	// Local clients and the operator's terminal can wait for a slow machine, as HTTP clients will not.

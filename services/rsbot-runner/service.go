@@ -48,6 +48,7 @@ func Run(ctx context.Context, env service.Env) error {
 	cfg.Replicated, cfg.MaxConcurrent = true, 64 // Stopping an avatar and taking a screenshot are slow calls.
 	s := spoke.New(cfg)
 	s.DeclareEvents(report.EventKinds...)
+	s.DeclareNotifications(report.Notifications...)
 	if reason := WhyOff(env.Settings); reason != "" {
 		s.SetStatus(spoke.NeedsSetup, reason)
 		return s.Run(ctx)

@@ -27,6 +27,7 @@ func newRoot() *cobra.Command {
 	root.AddCommand(
 		newUpCommand(), newHubCommand(), newStdioCommand(), newToolsCommand(), newCallCommand(),
 		newTokenCommand(), newJoinCommand(), newRunCommand(), newForgetCommand(), newDoctorCommand(), newScriptCommand(),
+		newApprovalsCommand(), newNotifyCommand(),
 		newPermissionsCommand(), newProvisionCommand(), newBackupCommand(), newRestoreCommand(), mcrcon.SnapshotCommand(showProgress), newAcceptLossCommand(), rsbotrunner.Command(),
 		&cobra.Command{
 			Use: "version", Short: "Print the version", Args: command.Arguments(0, 0),

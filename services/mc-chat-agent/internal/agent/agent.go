@@ -41,15 +41,18 @@ type Config struct {
 // Agent answers one server's chat.
 type Agent struct {
 	Config
-	model   *llm.Client
-	queues  *queues
-	limiter *limiter
-	health  health
+	model     *llm.Client
+	queues    *queues
+	limiter   *limiter
+	health    health
+	approvals approvalWatch
 }
 
 // New returns an agent that does nothing until Run is called.
 func New(cfg Config) *Agent {
-	return &Agent{Config: cfg, model: llm.New(cfg.Setup), queues: newQueues(), limiter: newLimiter(cfg.Setup.PerMinute)}
+	a := &Agent{Config: cfg, model: llm.New(cfg.Setup), queues: newQueues(), limiter: newLimiter(cfg.Setup.PerMinute)}
+	a.approvals.held = make(chan struct{}, 1)
+	return a
 }
 
 // Run answers until ctx ends. Questions that it leaves stay open for the next run.
@@ -57,11 +60,12 @@ func (a *Agent) Run(ctx context.Context) {
 	var background sync.WaitGroup
 	background.Go(func() { a.reportHealth(ctx) })
 	background.Go(func() { a.upkeep(ctx) })
+	background.Go(func() { a.watchApprovals(ctx) })
 	listening := retries
 	listening.OnRetry = func(err error, _ time.Duration) { a.setListening(err) }
 	_ = listening.Do(ctx, func() error { return a.listen(ctx) }) // It ends only with ctx.
-	a.queues.wait()
 	background.Wait()
+	a.queues.wait() // This comes last, because watchApprovals adds to the queues.
 }
 
 var errDisconnected = errors.New("the connection to the hub broke")

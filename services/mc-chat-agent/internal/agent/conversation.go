@@ -36,6 +36,7 @@ type result struct {
 // conversation is the tool loop of one question.
 type conversation struct {
 	*Agent
+	asked    store.Question
 	asker    player.Player
 	offer    toolset.Offer
 	prompt   llm.Request // without messages
@@ -48,18 +49,24 @@ type conversation struct {
 	addressable bool
 	// sawPrivate is set once private notes or a private result are shown to the model.
 	sawPrivate bool
+	// approved is the call that the conversation goes on from, if there is one.
+	approved *approvedCall
 
 	requests, toolCalls, resultBytes int
 }
 
-// converse gets an answer, and adds the exchange to the player's history.
-func (a *Agent) converse(ctx context.Context, q store.Question) result {
+// converse gets an answer, and adds the exchange to the player's history. With an
+// approved call, it goes on with the question that led to that call.
+func (a *Agent) converse(ctx context.Context, q store.Question, approved *approvedCall) result {
 	limited, cancel := context.WithTimeout(ctx, a.Setup.Timeout)
 	defer cancel()
 	caller := a.callerOf(q)
 	c := &conversation{
-		Agent: a, asker: q.Player, offer: a.Tools.For(caller), addressable: a.canAddress(limited, q),
+		Agent: a, asked: q, asker: q.Player, offer: a.Tools.For(caller), addressable: a.canAddress(limited, q),
 		question: llm.FromPlayer("<" + q.Player.Name + "> " + q.Text),
+	}
+	if approved != nil {
+		c.resume(approved)
 	}
 	c.writePrompt(caller)
 	keepsHistory := c.loadHistory(ctx, caller)

@@ -21,10 +21,12 @@ type job struct {
 	// age is the question's when it was received.
 	age      time.Duration
 	received time.Time
+	// approved is set if the job goes on with a question, after an admin has approved one of its calls.
+	approved *approvedCall
 }
 
 func newJob(q store.Question, hubNow time.Time) job {
-	return job{q, hubNow.Sub(q.AskedAt), time.Now()}
+	return job{Question: q, age: hubNow.Sub(q.AskedAt), received: time.Now()}
 }
 
 // handle takes a question from its claim to its end.
@@ -88,7 +90,7 @@ func (a *Agent) expire(j job) {
 // answer asks the model and shows its answer. It reports false if it was stopped before the player heard anything.
 func (a *Agent) answer(ctx context.Context, j job) bool {
 	stopThinking := a.showThinking(ctx, j.Question)
-	result := a.converse(ctx, j.Question)
+	result := a.converse(ctx, j.Question, j.approved)
 	stopThinking()
 	if ctx.Err() != nil {
 		return false

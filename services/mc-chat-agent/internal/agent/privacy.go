@@ -40,7 +40,13 @@ func (c *conversation) callTool(ctx context.Context, call llm.Block) (wire.Reply
 	if call.Tool == "remember" && c.isPrivate() {
 		arguments = privateByDefault(arguments)
 	}
+	if c.isRepeat(call.Tool, arguments) {
+		return wire.Reply{}, errAlreadyRun
+	}
 	reply, err := c.offer.Call(ctx, call.Tool, arguments)
+	if approval := proto.ApprovalOf(err); approval != nil {
+		return wire.Reply{}, c.hold(ctx, store.HeldCall{Approval: approval.ID, Question: c.asked, Tool: call.Tool, Arguments: arguments})
+	}
 	if reply.Private && !c.addressable {
 		return wire.Reply{}, errUnaddressable
 	}

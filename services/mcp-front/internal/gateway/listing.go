@@ -70,7 +70,8 @@ func (t listedTool) visibleTo(caller access.Principal) bool {
 	if game := t.eventsGame(caller); game != "" {
 		return caller.Check(game, "", t.Role) == nil
 	}
-	return slices.ContainsFunc(t.instances, func(instance string) bool { return caller.Check(t.game, instance, t.Role) == nil })
+	needed := roleToList(caller, t.Tool)
+	return slices.ContainsFunc(t.instances, func(instance string) bool { return caller.Check(t.game, instance, needed) == nil })
 }
 
 func (r listedResource) visibleTo(caller access.Principal) bool {

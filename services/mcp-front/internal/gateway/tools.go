@@ -18,6 +18,9 @@ import (
 // in structuredContent, which clients check against the output schema.
 const errorMetaKey = "waygate/error"
 
+// approvalMetaKey holds the id, link and expiry of the request that a call waits for.
+const approvalMetaKey = "waygate/approval"
+
 // notifier sends a notification that belongs to a running call.
 type notifier func(method string, params map[string]any) // the library takes no struct
 
@@ -53,7 +56,8 @@ func (g *Gateway) callTool(ctx context.Context, tool listedTool, params mcp.Call
 		return wire.Reply{}, err
 	}
 	req := request(ctx, tool.game, arguments.instance, tool.Name)
-	if err := g.authorize(ctx, req, tool.Role); err != nil {
+	req.Principal = principalFor(access.From(ctx), tool.Tool)
+	if err := g.authorize(ctx, req, roleToCall(access.From(ctx), tool.Tool)); err != nil {
 		return wire.Reply{}, err
 	}
 	// With several instances, a write without one would go to whichever alone offers the tool.
@@ -95,6 +99,10 @@ func progressSender(token mcp.ProgressToken, notify notifier) func(wire.Progress
 func errorResult(err error) *mcp.CallToolResult {
 	code := proto.CodeOf(err)
 	result := mcp.NewToolResultError(string(code) + ": " + err.Error())
-	result.Meta = mcp.NewMetaFromMap(map[string]any{errorMetaKey: code})
+	meta := map[string]any{errorMetaKey: code}
+	if approval := proto.ApprovalOf(err); approval != nil {
+		meta[approvalMetaKey] = approval
+	}
+	result.Meta = mcp.NewMetaFromMap(meta)
 	return result
 }

@@ -42,6 +42,8 @@ type Visitor struct {
 	NeedsToken bool
 	// CSRFToken goes in the field "csrf" of each form that changes something.
 	CSRFToken string
+	// PendingApprovals counts the requests that wait for their decision.
+	PendingApprovals int
 }
 
 type statusView struct {

@@ -54,6 +54,7 @@ func NewGate(hosts access.Hosts, log *audit.Log, ready func() error) *Gate {
 	g.mux.HandleFunc("POST /-/sign-in", g.onceOpen(g.signIn))
 	g.mux.HandleFunc("POST /-/sign-out", g.onceOpen(g.signOut))
 	g.mux.HandleFunc("GET /-/sign-in", backToPage)
+	g.routeApprovals()
 	return g
 }
 

@@ -18,6 +18,7 @@ const csrfField = "csrf"
 // servePage serves the status page.
 func (g *Gate) servePage(w http.ResponseWriter, r *http.Request) {
 	if visitor, ok := g.visitor(w, r); ok {
+		visitor.PendingApprovals = g.pendingApprovals(r, visitor)
 		g.site.Page.WriteStatus(r.Context(), w, visitor)
 	}
 }

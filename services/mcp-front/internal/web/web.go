@@ -16,16 +16,18 @@ import (
 	"github.com/waygate/waygate/services/mcp-front/internal/access"
 	"github.com/waygate/waygate/services/mcp-front/internal/audit"
 	"github.com/waygate/waygate/services/mcp-front/internal/gateway"
+	"github.com/waygate/waygate/services/mcp-front/internal/gateway/approval"
 	"github.com/waygate/waygate/services/mcp-front/internal/statuspage"
 )
 
 // Site holds the parts of the front that the routes call.
 type Site struct {
-	Tokens   *access.TokenStore
-	Gateway  *gateway.Gateway
-	Sessions access.SessionStore
-	Page     *statuspage.Page
-	Metrics  prometheus.Gatherer
+	Tokens    *access.TokenStore
+	Gateway   *gateway.Gateway
+	Sessions  access.SessionStore
+	Page      *statuspage.Page
+	Approvals *approval.Store
+	Metrics   prometheus.Gatherer
 }
 
 // route is a handler whose error is written in one place.

@@ -31,6 +31,7 @@ type tools struct {
 // Register adds the tools and resources to s.
 func Register(s *spoke.Spoke, accounts *tracker.Tracker, sources *source.Sources) {
 	s.DeclareEvents(account.EventKinds...)
+	s.DeclareNotifications(notifications...)
 	t := tools{accounts, sources}
 	handle(s, "client_status", t.clientStatus)
 	handle(s, "game_state", about(t, gameState))

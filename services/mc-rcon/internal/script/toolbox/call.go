@@ -33,7 +33,7 @@ type scriptCall struct {
 // Require also refuses a role above read if an optional argument was blank. A blank is
 // often a variable that was never filled in, and its default could redirect a write.
 func (c *scriptCall) Require(ctx context.Context, role proto.Role) error {
-	if err := c.args.CheckForWrite(); err != nil && role != proto.Read && c.Who().Role.Allows(role) {
+	if err := c.args.CheckForWrite(); err != nil && role != proto.Read && (c.Who().Role.Allows(role) || c.Who().MayRequest(role)) {
 		return err
 	}
 	return c.Call.Require(ctx, role)

@@ -66,6 +66,9 @@ func (t *Toolbox) Run(ctx context.Context, env *Env, name string, args json.RawM
 	}
 	converted, invalid := t.Convert(script, args)
 	env.Call = &scriptCall{Call: env.Call, args: converted}
+	if who := env.Who(); invalid != nil && !who.Role.Allows(script.Role) && who.MayRequest(script.Role) {
+		return nil, invalid // No admin is asked to approve a call that would fail.
+	}
 	if err := env.Require(ctx, script.Role); err != nil {
 		return nil, err
 	}

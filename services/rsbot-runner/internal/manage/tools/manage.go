@@ -5,13 +5,14 @@ import (
 	"context"
 	"strings"
 
+	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/pkg/spoke"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/avatar"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/manage/fleet"
 )
 
 // operatorOwner owns the avatars that are made with a token that names no owner.
-const operatorOwner = "operator"
+const operatorOwner = wire.OperatorOwner
 
 // named is the argument that names an avatar.
 type named struct {

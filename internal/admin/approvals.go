@@ -1,0 +1,67 @@
+package admin
+
+import (
+	"time"
+
+	"github.com/waygate/waygate/internal/wire"
+)
+
+// What the front answers about approvals and notifications.
+const (
+	ListApprovals     Op[None, Approvals]         = "wg.admin.front.approvals"
+	DecideApproval    Op[Decision, Approval]      = "wg.admin.front.decide-approval"
+	TestNotifications Op[None, NotificationTests] = "wg.admin.front.test-notifications"
+	NotificationKinds Op[None, Kinds]             = "wg.admin.front.notification-kinds"
+)
+
+// Approval is a request that an admin approve one call. It is also the stored form.
+type Approval struct {
+	ID      string             `json:"id"`
+	Spoke   wire.Address       `json:"spoke"`
+	Call    wire.ApprovalCall  `json:"call"`
+	State   wire.ApprovalState `json:"state"`
+	Created time.Time          `json:"created"`
+	// Expires ends the time to decide, and after an approval the time to make the call.
+	Expires   time.Time `json:"expires"`
+	DecidedBy string    `json:"decided_by,omitempty"`
+	// UsedBy is the attempt that used the approval.
+	UsedBy string `json:"used_by,omitempty"`
+}
+
+// Approvals lists the recent requests, newest first.
+type Approvals struct {
+	Approvals []Approval `json:"approvals"`
+}
+
+// Decision approves or denies a request.
+type Decision struct {
+	ID      string `json:"id"`
+	Approve bool   `json:"approve"`
+}
+
+// NotificationTests says how a test message to each destination went.
+type NotificationTests struct {
+	Tests []NotificationTest `json:"tests"`
+}
+
+// NotificationTest is the outcome for one destination. Neither field holds a secret.
+type NotificationTest struct {
+	Destination string `json:"destination"`
+	Error       string `json:"error,omitempty"`
+}
+
+// Kinds lists the kinds of notification that the front and the connected games have.
+type Kinds struct {
+	Kinds []Kind `json:"kinds"`
+	// Unknown lists the names in the settings that match none of them.
+	Unknown []string `json:"unknown,omitempty"`
+}
+
+// Kind is one kind of notification.
+type Kind struct {
+	Name    string `json:"name"`
+	Title   string `json:"title"`
+	Default bool   `json:"default"`
+	// Destinations holds the positions in WAYGATE_NOTIFY, from 1, of those that get it.
+	Destinations []int `json:"destinations"`
+}

@@ -1,0 +1,32 @@
+package rpc
+
+import (
+	"context"
+	"encoding/json"
+
+	"github.com/nats-io/nats.go"
+
+	"github.com/waygate/waygate/internal/bus"
+	"github.com/waygate/waygate/internal/wire"
+)
+
+// AskApproval sends a spoke's request about an approval to the fronts. The error is
+// nats.ErrNoResponders if none is running, and has a code if a front refused the request.
+func AskApproval(ctx context.Context, conn *nats.Conn, from wire.Address, request wire.ApprovalRequest) (answer wire.ApprovalAnswer, err error) {
+	body, err := wire.Marshal(request)
+	if err != nil {
+		return answer, err
+	}
+	msg, err := bus.RequestWithRetry(ctx, conn, func(ctx context.Context) (*nats.Msg, error) {
+		return conn.RequestWithContext(ctx, wire.Approvals.Of(from), body)
+	})
+	if err != nil {
+		return answer, err
+	}
+	reply, err := wire.DecodeReply(msg)
+	if err != nil {
+		return answer, err
+	}
+	err = json.Unmarshal(reply.Result, &answer)
+	return answer, err
+}

@@ -1,0 +1,135 @@
+package notify
+
+import (
+	"fmt"
+	"math"
+	"regexp"
+	"slices"
+	"strings"
+	"unicode"
+
+	"github.com/dustin/go-humanize"
+	"github.com/tidwall/gjson"
+
+	"github.com/waygate/waygate/internal/wire"
+)
+
+const (
+	maxFieldBytes = 200
+	maxTextBytes  = 400
+	// maxBodyBytes leaves room for a last line within Pushover's 1,024, the lowest of the services' limits.
+	maxBodyBytes = 950
+)
+
+var (
+	fieldPattern = regexp.MustCompile(`\{[\w.]+\}`)
+	// partPattern matches an optional part, or a field outside one.
+	partPattern = regexp.MustCompile(`\[[^\[\]]*\]|` + fieldPattern.String())
+)
+
+// matches reports whether an event's fields have the values that a notification asks for.
+func matches(n wire.Notification, event []byte) bool {
+	for field, want := range n.When {
+		if gjson.GetBytes(event, field).String() != want {
+			return false
+		}
+	}
+	return true
+}
+
+// fill puts an event's fields into a notification's text. It reads the text once, so braces in a field stay as they are.
+func fill(text string, event []byte) string {
+	return partPattern.ReplaceAllStringFunc(text, func(part string) string {
+		complete := true
+		filled := fieldPattern.ReplaceAllStringFunc(strings.Trim(part, "[]"), func(field string) string {
+			value := fieldText(gjson.GetBytes(event, strings.Trim(field, "{}")))
+			complete = complete && value != ""
+			return value
+		})
+		if !complete {
+			return ""
+		}
+		return filled
+	})
+}
+
+func fieldText(value gjson.Result) string {
+	switch {
+	case value.Type == gjson.Number:
+		return humanize.Commaf(math.Round(value.Num*100) / 100)
+	case value.IsArray():
+		var items []string
+		for _, item := range value.Array() {
+			items = append(items, fieldText(item))
+		}
+		return shorten(strings.Join(items, ", "), maxFieldBytes)
+	default:
+		return shorten(value.String(), maxFieldBytes)
+	}
+}
+
+// markup swaps the characters of mentions, tags and links for ones that look alike and do nothing.
+var markup = strings.NewReplacer("@", "＠", "<", "‹", ">", "›", "](", "] (", "://", ":∕∕")
+
+// plainLine returns text that may come from a player as one harmless line. It can mention
+// nobody, and add no header, markup or URL of its own.
+func plainLine(text string) string {
+	printable := strings.Map(func(r rune) rune {
+		if unicode.IsPrint(r) {
+			return r
+		}
+		return ' '
+	}, text)
+	return shorten(markup.Replace(strings.Join(strings.Fields(printable), " ")), maxTextBytes)
+}
+
+func shorten(text string, maxBytes int) string {
+	if len(text) <= maxBytes {
+		return text
+	}
+	return wire.Clip(text, maxBytes) + "…"
+}
+
+// merge makes one message of some notices, urgent ones first. It counts those that do not fit, along with the dropped ones.
+func merge(notices []notice, dropped int) message {
+	notices = slices.Clone(notices)
+	slices.SortStableFunc(notices, func(a, b notice) int { return int(b.Priority - a.Priority) })
+	first, total := notices[0], len(notices)+dropped
+	m := message{title: first.Title, link: first.Link, priority: first.Priority}
+	mixed := slices.ContainsFunc(notices, func(n notice) bool { return n.Title != first.Title })
+	switch {
+	case mixed:
+		m.title = fmt.Sprintf("%s, and %d more", first.Title, total-1)
+	case total > 1:
+		m.title = fmt.Sprintf("%s (%d)", first.Title, total)
+	}
+
+	var distinct []string
+	repeats := map[string]int{}
+	for _, n := range notices {
+		line := strings.TrimSpace(n.Text + "\n" + n.Link)
+		if mixed {
+			line = n.Title + ": " + line
+		}
+		if repeats[line]++; repeats[line] == 1 {
+			distinct = append(distinct, line)
+		}
+	}
+	var body strings.Builder
+	for _, line := range distinct {
+		count := repeats[line]
+		if count > 1 {
+			line += fmt.Sprintf(" (%d times)", count)
+		}
+		if body.Len()+len(line) >= maxBodyBytes {
+			break
+		}
+		body.WriteString(line + "\n")
+		total -= count
+	}
+	if total > 0 {
+		fmt.Fprintf(&body, "And %d more.", total)
+	}
+	m.body = strings.TrimSpace(body.String())
+	return m
+}

@@ -1,0 +1,66 @@
+package main
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"strings"
+
+	"github.com/spf13/cobra"
+
+	"github.com/waygate/waygate/internal/admin"
+	"github.com/waygate/waygate/internal/command"
+	"github.com/waygate/waygate/internal/process"
+)
+
+func newNotifyCommand() *cobra.Command {
+	return command.Group("notify", "Try the destinations in WAYGATE_NOTIFY, and list what they are told",
+		&cobra.Command{Use: "test", Short: "Have the front send a message to each destination", Args: command.Arguments(0, 0), RunE: run(testNotifications)},
+		&cobra.Command{Use: "kinds", Short: "List the kinds of notification, and which destinations get each", Args: command.Arguments(0, 0), RunE: run(listNotificationKinds)},
+	)
+}
+
+func testNotifications(ctx context.Context, p *process.Process, _ []string) error {
+	result, err := ask(ctx, p, admin.TestNotifications, admin.None{})
+	if err != nil {
+		return err
+	}
+	if len(result.Tests) == 0 {
+		return errors.New("the running Waygate has no destinations: set WAYGATE_NOTIFY, such as to ntfy://ntfy.sh/TOPIC, and restart it")
+	}
+	failed := 0
+	for _, test := range result.Tests {
+		if test.Error == "" {
+			fmt.Printf("Destination %s: sent.\n", test.Destination)
+			continue
+		}
+		failed++
+		fmt.Printf("Destination %s: FAILED: %s\n", test.Destination, test.Error)
+	}
+	if failed > 0 {
+		return fmt.Errorf("%d of %d destinations failed", failed, len(result.Tests))
+	}
+	return nil
+}
+
+func listNotificationKinds(ctx context.Context, p *process.Process, _ []string) error {
+	list, err := ask(ctx, p, admin.NotificationKinds, admin.None{})
+	if err != nil {
+		return err
+	}
+	table := newTable(os.Stdout)
+	fmt.Fprintln(table, "KIND\tDEFAULT\tDESTINATIONS\tTITLE")
+	for _, kind := range list.Kinds {
+		byDefault := "no"
+		if kind.Default {
+			byDefault = "yes"
+		}
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", kind.Name, byDefault, cmp.Or(strings.Trim(fmt.Sprint(kind.Destinations), "[]"), "-"), kind.Title)
+	}
+	if len(list.Unknown) > 0 {
+		fmt.Fprintf(os.Stderr, "Warning: the settings name kinds that no connected game has: %s\n", strings.Join(list.Unknown, ", "))
+	}
+	return table.Flush()
+}
