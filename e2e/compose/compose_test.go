@@ -36,6 +36,7 @@ func TestCompose(t *testing.T) {
 		{"first start", s.firstStart},
 		{"confinement", s.confinement},
 		{"command line", s.commandLine},
+		{"approval and notification", s.approvalAndNotification},
 		{"down and up", s.downAndUp},
 		{"backup and restore", s.backupAndRestore},
 		{"server on the host", s.serverOnTheHost},

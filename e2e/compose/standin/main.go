@@ -17,7 +17,7 @@ import (
 )
 
 func main() {
-	process.Exit("standin", map[string]func(context.Context) error{"minecraft": runMinecraft, "grafana": runGrafana, "world": runWorld}[os.Args[1]])
+	process.Exit("standin", map[string]func(context.Context) error{"minecraft": runMinecraft, "grafana": runGrafana, "world": runWorld, "ntfy": runNtfy}[os.Args[1]])
 }
 
 // runMinecraft follows itzg/minecraft-server, which makes a new password at each start.
