@@ -19,8 +19,7 @@ type HeldCall struct {
 
 // HeldCalls returns the calls that wait for approval, oldest first.
 func (s *Store) HeldCalls(ctx context.Context) ([]HeldCall, error) {
-	calls, _, err := load[[]HeldCall](ctx, s, approvalsKey)
-	return calls, err
+	return load[[]HeldCall](ctx, s, approvalsKey)
 }
 
 // Hold records a call, unless one already waits for the same approval.
