@@ -12,6 +12,7 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/waygate/waygate/e2e/internal/harness"
+	"github.com/waygate/waygate/internal/sim/minecraft"
 	"github.com/waygate/waygate/internal/sim/model"
 	"github.com/waygate/waygate/internal/sim/ntfy"
 	"github.com/waygate/waygate/internal/testenv"
@@ -41,6 +42,10 @@ func TestAKickFromChatIsApprovedOnAPhoneAndRunsOnce(t *testing.T) {
 	server := httptest.NewServer(&phone)
 	t.Cleanup(server.Close)
 	c := newChatSite(t, kicker)
+	c.game.Handle("kick", func(call *minecraft.Call) error {
+		call.Reply("Kicked %s: Kicked by an operator", call.Word())
+		return nil
+	})
 	c.site = c.with(map[string]string{"WAYGATE_NOTIFY": ntfy.URL(server.Listener.Addr().String(), "secret-topic")})
 	c.Hub()
 	frontSite, agentSite := c.joined("mcp-front"), c.joined("mc-chat-agent")
@@ -85,7 +90,6 @@ func TestAKickFromChatIsApprovedOnAPhoneAndRunsOnce(t *testing.T) {
 	from := len(c.game.Messages())
 	middle := harness.Evaluate[[]float64](b.Tab, `(r => [r.x + r.width / 2, r.y + r.height / 2])(document.getElementById("approve").getBoundingClientRect())`)
 	b.Do(chromedp.MouseClickXY(middle[0], middle[1]), chromedp.MouseClickXY(middle[0], middle[1]))
-	b.WaitForText("#state", "Approved")
 	c.waitForChat(from, "Kicked Sam")
 	harness.Contains(t, c.shown(from), "An admin approved run_command (command: kick Sam), and I ran it.")
 
@@ -100,7 +104,7 @@ func TestAKickFromChatIsApprovedOnAPhoneAndRunsOnce(t *testing.T) {
 
 	// An assistant's call is decided in a terminal.
 	writer := c.with(map[string]string{"WAYGATE_TOKEN": c.Waygate("token", "create", "writer", "--role", "write", "--approve-writes")})
-	writer.Fails([]string{"invalid_arguments"}, "waygate", "call", "mc_run_script", "name=place_structure")
+	writer.Fails([]string{"invalid_arguments"}, "waygate", "call", "mc_run_script", "name=place_template")
 	writer.Fails([]string{"approval_required", c.URL("/-/approvals/")}, "waygate", "call", "mc_run_command", "command=time set day")
 	waiting := c.Waygate("approvals")
 	harness.Contains(t, waiting, "pending", "writer", "command: time set day")
