@@ -60,7 +60,9 @@ func TestAKickFromChatIsApprovedOnAPhoneAndRunsOnce(t *testing.T) {
 		c.WaitForSpoke("mc-chat-agent", "default", "ready")
 	}
 	kicks := func() []string {
-		return slices.DeleteFunc(c.game.Commands(), func(command string) bool { return !strings.HasPrefix(strings.TrimPrefix(command, "minecraft:"), "kick") })
+		return slices.DeleteFunc(c.game.Commands(), func(command string) bool {
+			return !strings.HasPrefix(strings.TrimPrefix(command, "minecraft:"), "kick")
+		})
 	}
 	adminToken := c.Waygate("token", "create", "boss", "--role", "admin")
 
@@ -112,6 +114,9 @@ func TestAKickFromChatIsApprovedOnAPhoneAndRunsOnce(t *testing.T) {
 	harness.Contains(t, c.Waygate("approvals", "approve", id), "approved")
 	writer.Waygate("call", "mc_run_command", "command=time set day")
 	c.Fails([]string{"already used"}, "waygate", "approvals", "deny", id)
+	writer.Fails([]string{"approval_required"}, "waygate", "call", "mc_run_command", "command=stop")
+	c.Waygate("approvals", "deny", regexp.MustCompile(`^\w+`).FindString(c.Waygate("approvals")))
+	writer.Fails([]string{"forbidden", "an admin denied"}, "waygate", "call", "mc_run_command", "command=stop")
 
 	harness.Contains(t, c.Waygate("notify", "test"), "Destination 1 (ntfy): sent.")
 	harness.Contains(t, c.Waygate("notify", "kinds"), "approval", "mc.unreachable")

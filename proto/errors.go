@@ -53,6 +53,9 @@ type Error struct {
 	cause error
 }
 
+// ErrDenied is wrapped by the Forbidden error that a handler gets for a call that an admin has denied.
+var ErrDenied = errors.New("an admin denied this call")
+
 // Approval identifies a request that an admin approve a call.
 type Approval struct {
 	ID string `json:"id"`

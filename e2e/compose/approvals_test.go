@@ -27,7 +27,9 @@ func (s *stack) approvalAndNotification(t *testing.T) {
 		id = strings.TrimPrefix(regexp.MustCompile(`/-/approvals/\w+`).FindString(fmt.Sprint(err)), "/-/approvals/")
 		return id != ""
 	})
-	testenv.Eventually(t, "the phone is told", func() bool { return strings.Contains(s.docker(t, "logs", "phone"), "http://localhost:8770/-/approvals/"+id) })
+	testenv.Eventually(t, "the phone is told", func() bool {
+		return strings.Contains(s.docker(t, "logs", "phone"), "http://localhost:8770/-/approvals/"+id)
+	})
 	harness.Contains(t, s.waygate(t, "notify", "test"), "sent")
 	harness.Contains(t, s.waygate(t, "approvals", "approve", id), "The mine is closed.")
 	_, err := s.tryCall(t, frontURL, token, "mc_remember", arguments)

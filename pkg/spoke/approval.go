@@ -52,7 +52,7 @@ func (c *Call) useApproval(ctx context.Context, role Role) error {
 				"Once it is approved, make exactly the same call again. The request expires at %s",
 			c.endpoint.name, answer.ID, answer.URL, answer.Expires.UTC().Format(time.RFC3339))}
 	default:
-		return Errorf(Forbidden, "an admin denied this call to %s (request %s), so nothing was done; do not ask again", c.endpoint.name, answer.ID)
+		return Errorf(Forbidden, "%w to %s (request %s), so nothing was done; do not ask again", proto.ErrDenied, c.endpoint.name, answer.ID)
 	}
 }
 

@@ -6,6 +6,7 @@ package instance
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 	"strings"
@@ -89,7 +90,7 @@ func (i *Instance) RunCommand(ctx context.Context, call toolbox.Call, command st
 		return toolbox.CommandResult{}, err
 	}
 	verdict := i.policy.Judge(command)
-	if err := call.Require(ctx, verdict.Role); proto.CodeOf(err) == proto.Forbidden {
+	if err := call.Require(ctx, verdict.Role); proto.CodeOf(err) == proto.Forbidden && !errors.Is(err, proto.ErrDenied) {
 		return toolbox.CommandResult{}, proto.Errorf(proto.Forbidden, "This command needs the %s role: %s. Nothing was run.", verdict.Role, verdict.Reason)
 	} else if err != nil {
 		return toolbox.CommandResult{}, err
