@@ -42,6 +42,7 @@ func TestAPlainPlayerIsRefusedWhatTheGameHides(t *testing.T) {
 	t.Parallel()
 	hidden := []question{
 		asScript("player_info", `{"player":"Alex"}`), asScript("player_info", `{"player":"@p"}`),
+		asScript("player_stats", `{"player":"Alex"}`), asScript("history", `{"player":"Alex"}`),
 		asScript("rcon", `{"command":"seed"}`), asScript("count_entities", `{"selector":"@a[x=0,dx=9]"}`),
 	}
 	for _, text := range []string{
@@ -78,7 +79,7 @@ func TestAPlainPlayerIsRefusedWhatTheGameHides(t *testing.T) {
 			}
 		}
 		for _, sent := range game.Commands() { // Only the status is asked for.
-			if !slices.ContainsFunc([]string{"list", "time query", "weather_check"}, func(word string) bool { return strings.Contains(sent, word) }) {
+			if !slices.ContainsFunc([]string{"list", "time query", "weather_check", "tick query", "tps", "mspt"}, func(word string) bool { return strings.Contains(sent, word) }) {
 				t.Errorf("the server received %q", sent)
 			}
 		}

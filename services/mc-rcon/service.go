@@ -41,7 +41,7 @@ func Run(ctx context.Context, env service.Env) error {
 	s.Background(server.RepairSaving)
 	schedule.Register(s, server, monitor, env.Logger)
 	if server.Setup.LogPath != "" {
-		publisher := events.New(env, server, s, monitor.Refresh)
+		publisher := events.New(env, server, s, monitor)
 		monitor.LogProblem = publisher.Problem
 		s.Background(publisher.Run)
 	}

@@ -198,14 +198,14 @@ func TestStatusFollowsTheServer(t *testing.T) {
 	})
 }
 
-// metrics returns each gauge's value and each histogram's count.
+// metrics returns each gauge's and counter's value, and each histogram's count.
 func metrics(t *testing.T, registry *prometheus.Registry) map[string]float64 {
 	families, err := registry.Gather()
 	must(t, err)
 	values := map[string]float64{}
 	for _, family := range families {
 		metric := family.GetMetric()[0]
-		values[family.GetName()] = metric.GetGauge().GetValue() + float64(metric.GetHistogram().GetSampleCount())
+		values[family.GetName()] = metric.GetGauge().GetValue() + metric.GetCounter().GetValue() + float64(metric.GetHistogram().GetSampleCount())
 	}
 	return values
 }

@@ -53,6 +53,7 @@ func (s *Server) addCommands() {
 	if s.game.AtLeast("1.19") {
 		s.commands["place template"], s.commands["place structure"] = s.templates.place, placeStructure
 	}
+	s.addTickQueries()
 	if s.config.Flavour == Paper {
 		s.addPaper()
 	} else if s.game.AtLeast("1.21.6") {

@@ -40,6 +40,7 @@ type Game struct {
 	Operators   []string
 	Messages    []Message // what tellraw has shown
 
+	TickMillis          float64 // how long a tick takes; above 50 the server lags
 	MaxPlayers          int
 	Seed                int64
 	Structure           BlockPos // where locate finds any structure
@@ -51,6 +52,7 @@ func newGame(version string) *Game {
 	return &Game{
 		Version:     version,
 		Spawn:       Vec{0, 64, 0},
+		TickMillis:  3.2,
 		MaxPlayers:  20,
 		Seed:        7_314_159_265,
 		Structure:   BlockPos{Dimension: Overworld, X: 1312, Z: -864},
@@ -94,6 +96,8 @@ type Entity struct {
 	Dimension string
 	Pos       Vec
 	Data      map[string]string // further tags as SNBT, such as "Health": "20.0f"
+	// Stats has a player's statistics by group and id, such as Stats["minecraft:custom"]["minecraft:jump"].
+	Stats map[string]map[string]int
 }
 
 func (e *Entity) displayName() string { return e.Prefix + e.Name }

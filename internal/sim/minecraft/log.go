@@ -40,17 +40,19 @@ type logFile struct {
 
 func (l *logFile) path(name string) string { return filepath.Join(l.dir, "logs", name) }
 
-// write appends a line. Like the game's logger it ignores errors, because a test may have
-// removed the folder.
-func (l *logFile) write(thread, message string) {
+func (l *logFile) write(thread, message string) { l.writeAt("INFO", thread, message) }
+
+// writeAt appends a line of a level. Like the game's logger it ignores errors, because a test
+// may have removed the folder.
+func (l *logFile) writeAt(level, thread, message string) {
 	if l.dir == "" {
 		return
 	}
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	header := fmt.Sprintf("[%s] [%s/INFO]", time.Now().Format(time.TimeOnly), thread)
+	header := fmt.Sprintf("[%s] [%s/%s]", time.Now().Format(time.TimeOnly), thread, level)
 	if l.flavour == NeoForge {
-		header = fmt.Sprintf("[%s] [%s/INFO] [net.minecraft.server.MinecraftServer/]", time.Now().Format("02Jan2006 15:04:05.000"), thread)
+		header = fmt.Sprintf("[%s] [%s/%s] [net.minecraft.server.MinecraftServer/]", time.Now().Format("02Jan2006 15:04:05.000"), thread, level)
 	}
 	if file, err := os.OpenFile(l.path("latest.log"), os.O_APPEND|os.O_CREATE|os.O_WRONLY, 0o644); err == nil {
 		fmt.Fprintf(file, "%s: %s\n", header, message)

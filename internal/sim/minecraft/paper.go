@@ -65,12 +65,12 @@ func (s *Server) addPaper() {
 		return nil
 	})
 	s.Handle("tps", func(c *Call) error {
-		c.Reply("§6TPS from last 1m, 5m, 15m: §a20.0, §a20.0, §a20.0\n")
+		c.Reply("§6TPS from last 1m, 5m, 15m: §a%.1[1]f, §a%.1[1]f, §a%.1[1]f\n", c.Game.tps())
 		return nil
 	})
 	s.Handle("mspt", func(c *Call) error {
 		c.Reply("§6Server tick times §e(§7avg§e/§7min§e/§7max§e)§6 from last 5s§7,§6 10s§7,§6 1m§e:\n")
-		c.Reply("§6◴ %s\n", fmt.Sprintf("%[1]s, %[1]s, %[1]s", "§a3.2§7/§a1.0§7/§a9.9"))
+		c.Reply("§6◴ %s\n", fmt.Sprintf("%[1]s, %[1]s, %[1]s", fmt.Sprintf("§a%.1f§7/§a1.0§7/§a%.1f", c.Game.TickMillis, c.Game.TickMillis+6.7)))
 		return nil
 	})
 }

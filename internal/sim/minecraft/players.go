@@ -65,7 +65,7 @@ func (s *Server) JoinTeam(prefix, name string) {
 	s.Do(func(g *Game) {
 		player := &Entity{
 			Type: playerType, Name: name, Prefix: prefix, Dimension: Overworld, Pos: g.Spawn,
-			Data: map[string]string{"Health": "20.0f", "foodLevel": "20", "XpLevel": "0", "playerGameType": "0", "Inventory": "[]"},
+			Data: map[string]string{"Health": "20.0f", "foodLevel": "20", "XpLevel": "0", "playerGameType": "0", "Inventory": "[]", "EnderItems": "[]"},
 		}
 		g.Entities = append(g.Entities, player)
 		s.logJoin(player, len(g.Entities), s.cacheUser(name))

@@ -110,14 +110,21 @@ func (s *Server) Restart() error {
 }
 
 // Stop closes the port and every connection.
-func (s *Server) Stop() {
+func (s *Server) Stop() { s.end(true) }
+
+// Kill is Stop without a word in the log, as when the process is killed.
+func (s *Server) Kill() { s.end(false) }
+
+func (s *Server) end(logged bool) {
 	s.mu.Lock()
 	listener := s.listener
 	if listener == nil {
 		s.mu.Unlock()
 		return
 	}
-	s.Log("Stopping server")
+	if logged {
+		s.Log("Stopping server")
+	}
 	s.listener = nil
 	for conn := range s.conns {
 		conn.Close()

@@ -68,6 +68,11 @@ func (s logFile) lines(at Position, visit func(text string, next Position) error
 	if err != nil {
 		return err
 	}
+	return readLines(r, at, visit)
+}
+
+// readLines visits each finished line of r, which starts at a position.
+func readLines(r io.Reader, at Position, visit func(text string, next Position) error) error {
 	buffered := bufio.NewReaderSize(r, maxLine)
 	for overlong := false; ; {
 		piece, err := buffered.ReadSlice('\n')

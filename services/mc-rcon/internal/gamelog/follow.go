@@ -1,6 +1,7 @@
 // Package gamelog reads a Minecraft server's log. Follower tails it through rotations,
-// Backward reads it newest first, and Parser says what a line means. The packages events and
-// saving, and the tool recent_log, are built on it.
+// Backward reads it newest first, Parser says what a line means, and Tracker turns a run of
+// lines into events. The packages events, history and saving, and the tool recent_log, are
+// built on it.
 package gamelog
 
 import (

@@ -7,7 +7,7 @@ import (
 )
 
 const (
-	clockPart  = `\[(?:\d\d[^\s\[\]]{1,12}\d{4} )?(?P<clock>\d\d:\d\d:\d\d)(?:\.\d{3})?`
+	clockPart  = `\[(?:(?P<date>\d\d[^\s\[\]]{1,12}\d{4}) )?(?P<clock>\d\d:\d\d:\d\d)(?:\.\d{3})?`
 	levelPart  = `(?P<level>[A-Z]+)\]`
 	threadPart = `\] \[(?P<thread>[^\[\]]+)/` + levelPart
 )
@@ -30,6 +30,7 @@ const systemPrefix = "System chat: "
 
 // record is a line, split into the fields of its header and its message.
 type record struct {
+	date                         string // only Forge writes one
 	clock, thread, level, logger string
 	message                      string // without systemPrefix
 	system                       bool   // the message had systemPrefix
@@ -41,7 +42,7 @@ func parseHeader(line string) (record, bool) {
 	for _, header := range headers {
 		if match := header.FindStringSubmatch(line); match != nil {
 			part := func(name string) string { return group(header, match, name) }
-			r := record{clock: part("clock"), thread: part("thread"), level: part("level"), logger: part("logger")}
+			r := record{date: part("date"), clock: part("clock"), thread: part("thread"), level: part("level"), logger: part("logger")}
 			r.message, r.system = strings.CutPrefix(line[len(match[0]):], systemPrefix)
 			return r, true
 		}
@@ -63,16 +64,27 @@ func (r record) fromGame() bool {
 	return r.logger == "" || strings.Contains(strings.ToLower(r.logger), "minecraft")
 }
 
+// onChatThread reports whether Bukkit wrote the line while it handled a player's chat.
+func (r record) onChatThread() bool { return strings.HasPrefix(r.thread, "Async Chat Thread") }
+
+// timeOfDay returns the header's time, counted from midnight.
+func (r record) timeOfDay() (time.Duration, bool) {
+	clock, err := time.Parse(time.TimeOnly, r.clock)
+	return clock.Sub(clock.Truncate(24 * time.Hour)), err == nil
+}
+
 // Clean returns a line without colour codes, a byte order mark or a final carriage return.
 // Bytes that are not UTF-8 become U+FFFD, so that the rest of the line can still be parsed.
 func Clean(line string) string {
-	line = strings.TrimSuffix(strings.TrimPrefix(line, "\ufeff"), "\r")
-	return styling.ReplaceAllString(strings.ToValidUTF8(line, "\uFFFD"), "")
+	line = strings.ToValidUTF8(strings.TrimSuffix(strings.TrimPrefix(line, "\ufeff"), "\r"), "\uFFFD")
+	if !strings.Contains(line, "\x1b") && !strings.Contains(line, "§") {
+		return line
+	}
+	return styling.ReplaceAllString(line, "")
 }
 
 // timeOfDay returns the time in a line's header, counted from midnight.
 func timeOfDay(line string) (time.Duration, bool) {
 	r, _ := parseHeader(line)
-	clock, err := time.Parse(time.TimeOnly, r.clock)
-	return clock.Sub(clock.Truncate(24 * time.Hour)), err == nil
+	return r.timeOfDay()
 }

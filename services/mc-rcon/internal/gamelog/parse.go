@@ -13,7 +13,7 @@ type Kind int
 const (
 	Other         Kind = iota
 	Chat               // Name is a display name, and Text the message
-	Connecting         // Name is the account that is about to join or just has, and Text any UUID
+	Connecting         // Name is the account that is about to join, and Text its UUID
 	Join               // Name is a display name
 	Disconnecting      // Name is the account that is about to leave
 	Leave              // Name is a display name
@@ -21,6 +21,13 @@ const (
 	Starting           // Text is the version
 	Started
 	Stopping
+	LoggedIn    // Name is the account that has connected, and Text its address
+	Command     // Name is an account, and Text the command or the game's answer to it
+	Death       // Name is a display name, and Text the whole message
+	Lag         // Text is how many milliseconds the server is behind
+	Exception   // The server is crashing, and the next line is the exception.
+	CrashReport // Text is the report's path
+	Hang        // The watchdog is ending the server, and Text is its message.
 )
 
 // Entry is the meaning of one line.
@@ -39,34 +46,56 @@ const unsigned = "[Not Secure] "
 // messageFormat is the pattern of one kind of message. Its groups player and message fill an
 // Entry.
 type messageFormat struct {
-	kind    Kind
+	kind Kind
+	// keyword is in every such message. Looking for it first keeps a year of logs quick to read.
+	keyword string
 	pattern *regexp.Regexp
 }
 
+func format(kind Kind, keyword, pattern string) messageFormat {
+	return messageFormat{kind, keyword, regexp.MustCompile(pattern)}
+}
+
 var (
-	chatFormat = messageFormat{Chat, regexp.MustCompile(`^(?:\[Not Secure\] )?<(?P<player>.+?)> (?P<message>.*)$`)}
+	chatFormat = format(Chat, "> ", `^(?:\[Not Secure\] )?<(?P<player>.+?)> (?P<message>.*)$`)
+
+	// commandFormats are Bukkit's record of a command, and the game's feedback to an operator.
+	commandFormats = []messageFormat{
+		format(Command, " issued server command: ", `^(?P<player>[.*]?\w{1,16}) issued server command: (?P<message>.*)$`),
+		format(Command, ": ", `^\[(?P<player>[.*]?\w{1,16}): (?P<message>.*)\]$`),
+	}
 
 	// serverFormats are what the server writes to the log alone.
 	serverFormats = []messageFormat{
-		{Connecting, regexp.MustCompile(`^UUID of player (?P<player>\S+) is (?P<message>[0-9a-f-]{36})$`)},
-		{Connecting, regexp.MustCompile(`^(?P<player>[^\s\[]+) ?\[\S+\] logged in with entity id \d+ at `)},
-		{Disconnecting, regexp.MustCompile(`^(?P<player>\S+) lost connection: `)},
-		{Starting, regexp.MustCompile(`^Starting minecraft server version (?P<message>.+)$`)},
-		{Started, regexp.MustCompile(`^Done \([\d.,]+s\)! For help, type `)},
-		{Stopping, regexp.MustCompile(`^Stopping server$`)},
+		format(Connecting, "UUID of", `^UUID of player (?P<player>\S+) is (?P<message>[0-9a-f-]{36})$`),
+		format(LoggedIn, "logged in", `^(?P<player>[^\s\[]+) ?\[/?(?P<message>\S+|<ip address withheld>|IP hidden)\] logged in with entity id \d+ at `),
+		format(Disconnecting, "lost connection", `^(?P<player>\S+) lost connection: `),
+		format(Starting, "Starting", `^Starting minecraft server version (?P<message>.+)$`),
+		format(Started, "Done", `^Done \([\d.,]+s\)! For help, type `),
+		format(Stopping, "Stopping", `^Stopping server$`),
+	}
+
+	// faultFormats are the server's warnings and errors about itself.
+	faultFormats = []messageFormat{
+		format(Lag, "keep up", `^Can't keep up! .* Running (?P<message>\d{1,15})ms `),
+		format(Exception, "unexpected", `^Encountered an unexpected exception`),
+		format(CrashReport, "crash report", `^This crash report has been saved to: (?P<message>.+)$`),
+		format(Hang, "single server tick", `^(?P<message>A single server tick took [\d.,]+ seconds)`),
+		format(Hang, "stopped responding", `^(?P<message>The server has stopped responding)!`),
 	}
 
 	// systemFormats are the system messages, which players see too.
 	systemFormats = []messageFormat{
-		{Join, regexp.MustCompile(`^(?P<player>.+?)(?: \(formerly known as \S+\))? joined the game$`)},
-		{Leave, regexp.MustCompile(`^(?P<player>.+?) left the game$`)},
-		{Advancement, regexp.MustCompile(`^(?P<player>.+?) has (?:made the advancement|reached the goal|completed the challenge|just earned the achievement) \[(?P<message>.+)\]$`)},
+		format(Join, " joined the game", `^(?P<player>.+?)(?: \(formerly known as \S+\))? joined the game$`),
+		format(Leave, " left the game", `^(?P<player>.+?) left the game$`),
+		format(Advancement, " has ", `^(?P<player>.+?) has (?:made the advancement|reached the goal|completed the challenge|just earned the achievement) \[(?P<message>.+)\]$`),
 	}
 )
 
 // Parser parses lines. The zero value knows the game's own formats.
 type Parser struct {
 	custom *regexp.Regexp
+	deaths deathPhrases // those that are not built in
 }
 
 // NewParser returns a parser that also accepts chat in a plugin's format. The
@@ -82,26 +111,51 @@ func NewParser(pattern string) (Parser, error) {
 	if custom.SubexpIndex("player") < 0 || custom.SubexpIndex("message") < 0 {
 		return Parser{}, fmt.Errorf("setting MC_CHAT_PATTERN needs the groups player and message, as in %s", `(?P<player>\w+): (?P<message>.*)`)
 	}
-	return Parser{custom}, nil
+	return Parser{custom: custom}, nil
 }
+
+// Fingerprint differs between parsers that may read a line differently.
+func (p Parser) Fingerprint() string { return fmt.Sprint(p.custom, p.deaths) }
 
 // Parse returns what a line means.
 func (p Parser) Parse(line string) Entry {
 	r, ok := parseHeader(line)
-	if !ok || r.level != "INFO" || isBroadcast(r.message) {
+	if !ok {
 		return Entry{}
 	}
-	// Chat is tried first, because a player can type the text of any other message.
-	if entry, ok := p.readChat(r); ok {
-		return entry
+	return p.parseRecord(r)
+}
+
+func (p Parser) parseRecord(r record) Entry {
+	if r.level != "INFO" {
+		if entry, ok := readAny(faultFormats, r.message); ok && r.fromGame() {
+			return entry
+		}
+		return Entry{}
 	}
-	if !r.fromGame() || strings.HasPrefix(r.message, unsigned) {
+	if isBroadcast(r.message) {
+		return Entry{}
+	}
+	// Chat is tried first, because a player can type the text of any other message. But a loose
+	// chat pattern also fits a command, which may hold a private message, and then finds no name.
+	chat, isChat := p.readChat(r)
+	if command, ok := readAny(commandFormats, r.message); ok && !IsName(chat.Name) && r.fromGame() && !r.onChatThread() {
+		return command
+	}
+	if isChat {
+		return chat
+	}
+	if !r.fromGame() || r.onChatThread() || strings.HasPrefix(r.message, unsigned) {
 		return Entry{}
 	}
 	if entry, ok := readAny(serverFormats, r.message); ok && !r.system {
 		return entry
 	}
-	entry, _ := readAny(systemFormats, r.message)
+	entry, isSystem := readAny(systemFormats, r.message)
+	// If both fit, the one with the shorter name is right: the other's words are in a mob's name or a title.
+	if death, ok := p.readDeath(r.message); ok && (!isSystem || len(death.Name) < len(entry.Name)) {
+		return death
+	}
 	return entry
 }
 
@@ -116,7 +170,7 @@ func (p Parser) readChat(r record) (Entry, bool) {
 	}
 	if p.custom != nil {
 		for _, message := range []string{strings.TrimPrefix(r.message, unsigned), r.message} {
-			if entry, ok := (messageFormat{Chat, p.custom}).read(message); ok && entry.Name != "" {
+			if entry, ok := (messageFormat{Chat, "", p.custom}).read(message); ok && entry.Name != "" {
 				return entry, true
 			}
 		}
@@ -135,6 +189,9 @@ func readAny(formats []messageFormat, message string) (Entry, bool) {
 }
 
 func (f messageFormat) read(message string) (Entry, bool) {
+	if !strings.Contains(message, f.keyword) {
+		return Entry{}, false
+	}
 	match := f.pattern.FindStringSubmatch(message)
 	if match == nil || !strings.HasPrefix(message, match[0]) {
 		return Entry{}, false
@@ -159,7 +216,7 @@ func (p Parser) MissedChat(line string) bool {
 	if !ok {
 		return strings.HasPrefix(line, "[") && chatShape.MatchString(Clean(line))
 	}
-	return r.level == "INFO" && !r.system && !isBroadcast(r.message) && (strings.HasPrefix(r.thread, "Async Chat Thread") || chatShape.MatchString(r.message))
+	return r.level == "INFO" && !r.system && !isBroadcast(r.message) && (r.onChatThread() || chatShape.MatchString(r.message))
 }
 
 // HasHeader reports whether a line starts as a known kind of server's lines do.

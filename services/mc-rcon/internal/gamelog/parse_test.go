@@ -21,7 +21,7 @@ func TestParse(t *testing.T) {
 		info + "* Alex joined the game":                                             {},
 		info + "[Not Secure] [Sam] Alex left the game":                              {},
 		"text " + info + "<Alex> hi":                                                {},
-		info + "Alex[/[::1]:5] logged in with entity id 3 at (0.5, 64.0, 0.5)":      {Connecting, "Alex", ""},
+		info + "Alex[/[::1]:5] logged in with entity id 3 at (0.5, 64.0, 0.5)":      {LoggedIn, "Alex", "[::1]:5"},
 		info + "Alex (formerly known as Al) joined the game":                        {Join, "Alex", ""},
 		info + "Alex lost connection: Timed out":                                    {Disconnecting, "Alex", ""},
 		info + "Alex has reached the goal [Sky's the Limit]":                        {Advancement, "Alex", "Sky's the Limit"},
@@ -81,7 +81,7 @@ func TestAPluginsFormatIsAcceptedOnlyByConfiguration(t *testing.T) {
 	for line, want := range map[string]Entry{
 		line:                                     {Chat, "Alex", "hi"},
 		info + "<Sam> [VIP] Alex: hi":            {Chat, "Sam", "[VIP] Alex: hi"},
-		info + "Sam was slain by [VIP] Alex: hi": {},
+		info + "Sam was slain by [VIP] Alex: hi": {Death, "Sam", "Sam was slain by [VIP] Alex: hi"},
 		info + "[Rcon] Alex: hi":                 {},
 	} {
 		if got := custom.Parse(line); got != want {

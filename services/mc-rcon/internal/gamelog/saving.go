@@ -27,11 +27,8 @@ var savingFeedback = map[string]Saving{
 	"Turned off world auto-saving":     SavingOff,
 }
 
-var (
-	// The game logs the feedback of anyone but the console as "[sender: feedback]".
-	adminFeedback = regexp.MustCompile(`^\[(.*): ([^:]*)\]$`)
-	plainSender   = regexp.MustCompile(`^[.*]?\w{1,16}$`)
-)
+// The game logs the feedback of anyone but the console as "[sender: feedback]".
+var adminFeedback = regexp.MustCompile(`^\[(.*): ([^:]*)\]$`)
 
 // Saving returns what a line says about automatic saving. A player can end chat, an emote or a
 // mob's name with the same words, so only two forms are believed: the console's own line, and
@@ -46,7 +43,7 @@ func (p Parser) Saving(line string) Saving {
 	switch {
 	case !ok || r.level != "INFO" || !r.fromGame() || kind == Chat:
 		return SavingUnchanged
-	case strings.HasPrefix(r.thread, "Async Chat Thread") || strings.HasPrefix(r.message, unsigned):
+	case r.onChatThread() || strings.HasPrefix(r.message, unsigned):
 		return SavingUnchanged
 	case kind == Starting:
 		return SavingReset
@@ -56,7 +53,7 @@ func (p Parser) Saving(line string) Saving {
 		return savingFeedback[r.message]
 	}
 	said := savingFeedback[match[2]]
-	if said != SavingUnchanged && !plainSender.MatchString(match[1]) {
+	if said != SavingUnchanged && !IsName(match[1]) {
 		return SavingUnclear
 	}
 	return said

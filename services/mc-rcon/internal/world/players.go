@@ -30,6 +30,9 @@ var playerFolders = []string{"playerdata", "players/data"}
 // of a save.
 var playerFile = regexp.MustCompile(`^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\.dat$`)
 
+// IsUUID reports whether text is a UUID as the names of players' files have it.
+func IsUUID(text string) bool { return playerFile.MatchString(text + ".dat") }
+
 // A Player is someone who has played in the world, online or not, as last saved.
 type Player struct {
 	UUID string
@@ -83,7 +86,7 @@ func (w *World) Players(ctx context.Context, serverDir string, visit func(Player
 	if err != nil || len(files) == 0 {
 		return Damage{}, err
 	}
-	names := cachedNames(cmp.Or(serverDir, filepath.Dir(w.dir)))
+	names := w.Names(serverDir)
 	var damage Damage
 	for _, uuid := range slices.Sorted(maps.Keys(files)) {
 		if err := ctx.Err(); err != nil {
@@ -105,7 +108,7 @@ func (w *World) Players(ctx context.Context, serverDir string, visit func(Player
 // An Account is a player who has a file in the world.
 type Account struct {
 	UUID string
-	// Name is empty if usercache.json does not have it.
+	// Name is empty if the server's lists, such as usercache.json, do not have it.
 	Name string
 	// Saved is when the game last wrote the player's file, which it does as they leave.
 	Saved time.Time
@@ -120,7 +123,7 @@ func (w *World) Accounts(serverDir string) ([]Account, error) {
 	if err != nil {
 		return nil, err
 	}
-	names := cachedNames(cmp.Or(serverDir, filepath.Dir(w.dir)))
+	names := w.Names(serverDir)
 	var accounts []Account
 	for _, uuid := range slices.Sorted(maps.Keys(files)) {
 		account := Account{UUID: uuid, Name: names[uuid], file: files[uuid]}
@@ -197,16 +200,24 @@ func (w *World) readPlayer(name string) (Player, error) {
 	return Player{Name: lastKnownName, Dimension: dimension, Pos: PosOf(data.Get("Pos")), DataVersion: version, Data: data, Saved: info.ModTime()}, nil
 }
 
-// cachedNames maps UUIDs to names. It is empty if the cache cannot be read, since
-// the game rebuilds that file as players join and a UUID still tells who is meant.
-func cachedNames(serverDir string) map[string]string {
-	var entries []struct{ Name, UUID string }
-	if text, err := textfile.Read(filepath.Join(serverDir, "usercache.json"), maxUserCache); err == nil {
-		_ = json.Unmarshal([]byte(text), &entries)
-	}
+// nameFiles are the server's lists of names and UUIDs. usercache.json is the most recent, so it
+// comes last, but it forgets a player after a month.
+var nameFiles = []string{"banned-players.json", "whitelist.json", "ops.json", "usercache.json"}
+
+// Names maps UUIDs to names, from the lists in serverDir, or if that is empty, beside the world.
+// It leaves out a file that cannot be read, since the game rebuilds its cache as players join
+// and a UUID still tells who is meant.
+func (w *World) Names(serverDir string) map[string]string {
+	serverDir = cmp.Or(serverDir, filepath.Dir(w.dir))
 	names := map[string]string{}
-	for _, entry := range slices.Backward(entries) { // The most recent name comes first.
-		names[strings.ToLower(entry.UUID)] = entry.Name
+	for _, file := range nameFiles {
+		var entries []struct{ Name, UUID string }
+		if text, err := textfile.Read(filepath.Join(serverDir, file), maxUserCache); err == nil {
+			_ = json.Unmarshal([]byte(text), &entries)
+		}
+		for _, entry := range slices.Backward(entries) { // The most recent name comes first.
+			names[strings.ToLower(entry.UUID)] = entry.Name
+		}
 	}
 	return names
 }

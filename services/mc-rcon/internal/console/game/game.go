@@ -61,12 +61,8 @@ func (s Server) queryFirst(ctx context.Context, answer *regexp.Regexp, queries .
 	return nil, unrecognised
 }
 
-// accountName matches an account name. Floodgate starts those of Bedrock players with a dot or
-// a star.
-var accountName = regexp.MustCompile(`^[.*]?\w{1,16}$`)
-
 // IsName reports whether text has the form of a player's account name.
-func IsName(text string) bool { return accountName.MatchString(text) }
+func IsName(text string) bool { return gamelog.IsName(text) }
 
 // Target returns a player's name as a command argument. In offline mode a player
 // can be called @a, so nothing else may put a name into a command.

@@ -2,22 +2,19 @@ package game
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/waygate/waygate/services/mc-rcon/internal/console/snbt"
+	"github.com/waygate/waygate/services/mc-rcon/internal/world/item"
 )
 
 // maxItemData keeps a full inventory of shulker boxes within a result's size.
 const maxItemData = 500
 
-// Item is a stack that a player carries or wears.
+// Item is a stack in one of a player's slots.
 type Item struct {
-	Slot  string `json:"slot"` // as the item command names it
-	ID    string `json:"id"`
-	Count int    `json:"count"`
+	item.Description
 	// Data is the item's components, or its tag before 1.20.5, as SNBT.
 	Data        string `json:"data,omitempty"`
 	DataOmitted bool   `json:"data_omitted,omitempty"`
@@ -25,66 +22,53 @@ type Item struct {
 
 // Inventory returns all that a player carries and wears.
 func (s Server) Inventory(ctx context.Context, player string) ([]Item, error) {
-	items := []Item{}
-	add := func(slot string, stack snbt.Value) bool {
-		item, ok := readItem(slot, stack)
-		items = append(items, item)
-		return ok
-	}
-	err := s.playerData(ctx, player, "Inventory", func(inventory snbt.Value) bool {
-		for _, stack := range inventory.Items {
-			if slot, ok := stack.Fields["Slot"].Number(); !ok || !add(slotName(int(slot)), stack) {
-				return false
-			}
-		}
-		return inventory.IsList()
-	})
+	items, err := s.slots(ctx, player, "Inventory", item.InventorySlot)
 	if err != nil {
 		return nil, err
 	}
 	// From 1.21.5 what is worn has a tag of its own, which is left out when empty.
 	err = s.playerData(ctx, player, "equipment", func(equipment snbt.Value) bool {
 		for _, part := range slices.Sorted(maps.Keys(equipment.Fields)) {
-			slot := "armor." + part
-			if strings.HasSuffix(part, "hand") {
-				slot = "weapon." + part
-			}
-			if !add(slot, equipment.Fields[part]) {
+			worn, ok := readItem(item.EquipmentSlot(part), equipment.Fields[part])
+			if !ok {
 				return false
 			}
+			items = append(items, worn)
 		}
 		return equipment.Source == "" || equipment.Fields != nil
 	})
 	return items, err
 }
 
-// readItem converts a stack in the form of any release. It reports false if the stack has no
-// id.
-func readItem(slot string, stack snbt.Value) (item Item, ok bool) {
-	item = Item{Slot: slot, ID: stack.Fields["id"].Text, Count: 1}
-	for _, name := range []string{"count", "Count"} {
-		if count, ok := stack.Fields[name].Number(); ok {
-			item.Count = int(count)
-		}
-	}
-	item.Data = stack.Fields["components"].Source + stack.Fields["tag"].Source
-	if len(item.Data) > maxItemData {
-		item.Data, item.DataOmitted = "", true
-	}
-	return item, item.ID != ""
+// EnderChest returns what a player keeps in their ender chest.
+func (s Server) EnderChest(ctx context.Context, player string) ([]Item, error) {
+	return s.slots(ctx, player, "EnderItems", item.EnderChestSlot)
 }
 
-var wornSlots = map[int]string{100: "armor.feet", 101: "armor.legs", 102: "armor.chest", 103: "armor.head", -106: "weapon.offhand"}
+// slots reads one of a player's lists of stacks.
+func (s Server) slots(ctx context.Context, player, path string, slotName func(int) string) ([]Item, error) {
+	items := []Item{}
+	err := s.playerData(ctx, player, path, func(list snbt.Value) bool {
+		for _, stack := range list.Items {
+			slot, hasSlot := stack.Fields["Slot"].Number()
+			found, ok := readItem(slotName(int(slot)), stack)
+			if !hasSlot || !ok {
+				return false
+			}
+			items = append(items, found)
+		}
+		return list.IsList()
+	})
+	return items, err
+}
 
-// slotName returns the name that the item command uses for a slot's number.
-func slotName(slot int) string {
-	const hotbarSize = 9
-	switch {
-	case wornSlots[slot] != "":
-		return wornSlots[slot]
-	case slot < hotbarSize:
-		return fmt.Sprintf("hotbar.%d", slot)
-	default:
-		return fmt.Sprintf("inventory.%d", slot-hotbarSize)
+// readItem converts a stack in the form of any release. It reports false if that is no stack.
+func readItem(slot string, tag snbt.Value) (Item, bool) {
+	stack, ok := item.Read(tag.NBT())
+	found := Item{Description: stack.Describe(), Data: tag.Fields["components"].Source + tag.Fields["tag"].Source}
+	found.Slot = slot
+	if len(found.Data) > maxItemData {
+		found.Data, found.DataOmitted = "", true
 	}
+	return found, ok
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/waygate/waygate/services/mc-rcon/internal/console/snbt"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world"
+	"github.com/waygate/waygate/services/mc-rcon/internal/world/nbt"
 )
 
 // Position is an exact position.
@@ -30,7 +31,7 @@ type Place struct {
 
 // nestedTags are the player tags that are lists or compounds, so that wholeTag may be used on
 // them.
-var nestedTags = []string{"Pos", "Inventory", "equipment", "UUID"}
+var nestedTags = []string{"Pos", "Inventory", "EnderItems", "equipment", "UUID", "LastDeathLocation", "respawn"}
 
 // numberedDimensions maps the numbers that a player's dimension has before 1.16 to ids.
 var numberedDimensions = map[string]string{"0": world.Overworld, "-1": world.Nether, "1": world.End}
@@ -66,6 +67,39 @@ func (s Server) Health(ctx context.Context, player string) (health float64, err 
 		return ok
 	})
 	return health, err
+}
+
+// Tags returns those of the named tags that a player has, as their file would hold them.
+func (s Server) Tags(ctx context.Context, player string, names ...string) (tags nbt.Compound, err error) {
+	for _, name := range names {
+		err = s.playerData(ctx, player, name, func(value snbt.Value) bool {
+			if value.Source != "" {
+				tags = append(tags, nbt.Field{Name: name, Value: value.NBT()})
+			}
+			return true
+		})
+		if err != nil {
+			return nil, err
+		}
+	}
+	return tags, nil
+}
+
+// DeathPlace returns where a player has just died, or nil if the server cannot tell. Before 1.19
+// the game does not keep the place, but a player stays there until they respawn.
+func (s Server) DeathPlace(ctx context.Context, player string) (*world.GlobalPos, error) {
+	tags, err := s.Tags(ctx, player, "LastDeathLocation")
+	if place := (world.Player{Data: tags}).LastDeath(); place != nil || err != nil {
+		return place, err
+	}
+	place, err := s.Locate(ctx, player)
+	if err != nil {
+		return nil, err
+	}
+	if health, err := s.Health(ctx, player); err != nil || health > 0 {
+		return nil, err
+	}
+	return &world.GlobalPos{Dimension: place.Dimension, Position: place.Block()}, nil
 }
 
 // playerData fetches one of a player's tags and passes it to read, which returns false if the

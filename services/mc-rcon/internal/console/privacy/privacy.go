@@ -43,8 +43,8 @@ type Guard struct {
 
 // ErrHidden is the refusal of something that the game hides from the caller.
 var ErrHidden = proto.Errorf(proto.Forbidden, "The game hides this from players, so only operators may ask it in chat. Nothing was run. "+
-	"A player may ask about their own state (the script player_info, or `data get entity THEIR_NAME Pos`), "+
-	"who is online, the time and the weather (server_status), and the rules (`gamerule NAME`, `difficulty`, `worldborder get`).")
+	"A player may ask about their own state and past (the scripts player_info, player_stats and history, or `data get entity THEIR_NAME Pos`), "+
+	"rankings (player_stats with only a stat), the tick rate (server_health), who is online, the time and the weather (server_status), and the rules (`gamerule NAME`, `difficulty`, `worldborder get`).")
 
 // Limits reports whether a caller may not learn what is Hidden: a player in chat who is no
 // operator.

@@ -31,7 +31,7 @@ func unreachable(target Target, err error) error {
 	case errors.Is(err, errNotRCON), errors.Is(err, gorcon.ErrInvalidAuthResponse), errors.Is(err, gorcon.ErrInvalidPacketID):
 		return proto.Errorf(proto.NotConfigured, "What answers at %s is not Minecraft's RCON. Set RCON_PORT to the rcon.port in server.properties.", target.Addr)
 	default:
-		return proto.Errorf(proto.Unavailable, "Cannot reach Minecraft's RCON at %s (%v). Check that the server is running with enable-rcon=true, and that RCON_HOST and RCON_PORT lead to its rcon.port, not the game port.", target.Addr, err)
+		return proto.Errorf(proto.Unavailable, "Cannot reach Minecraft's RCON at %s (%w). Check that the server is running with enable-rcon=true, and that RCON_HOST and RCON_PORT lead to its rcon.port, not the game port.", target.Addr, err)
 	}
 }
 

@@ -50,6 +50,10 @@ type catReport struct {
 	world.Damage
 }
 
+type playerArgs struct {
+	Player string `json:"player"`
+}
+
 func init() { toolbox.Register("cat_spawn_check", runCatSpawnCheck) }
 
 func runCatSpawnCheck(ctx context.Context, env *toolbox.Env, in playerArgs) (report catReport, err error) {

@@ -83,35 +83,6 @@ func TestCountEntities(t *testing.T) {
 	})
 }
 
-func TestPlayerInfoInOldAndNewFormats(t *testing.T) {
-	minecraft.RunEach(t, func(t *testing.T, server minecraft.Config) {
-		bulky := `{"minecraft:container": [` + strings.Repeat(`{slot: 0, item: {id: "minecraft:stone"}}, `, 20) + `<...>]}`
-		for name, c := range map[string]struct {
-			data map[string]string
-			want []game.Item
-		}{
-			"1.15": {
-				map[string]string{"Dimension": "-1", "Inventory": `[{Slot: 9b, id: "minecraft:bread", Count: 12b}, {Slot: 103b, id: "minecraft:iron_helmet", Count: 1b, tag: {Damage: 3}}]`},
-				[]game.Item{{Slot: "inventory.0", ID: "minecraft:bread", Count: 12}, {Slot: "armor.head", ID: "minecraft:iron_helmet", Count: 1, Data: "{Damage: 3}"}},
-			},
-			"1.21.5": {
-				map[string]string{"Dimension": `"minecraft:the_nether"`, "equipment": `{offhand: {count: 5, id: "minecraft:torch"}}`, "Inventory": `[{Slot: 8b, id: "minecraft:shulker_box", components: ` + bulky + `}]`},
-				[]game.Item{{Slot: "hotbar.8", ID: "minecraft:shulker_box", Count: 1, DataOmitted: true}, {Slot: "weapon.offhand", ID: "minecraft:torch", Count: 5}},
-			},
-		} {
-			sim, caller := start(t, server, "", minecraft.Vec{1.5, 64, -3.25})
-			c.data["Health"] = "7.5f"
-			sim.Do(func(g *minecraft.Game) { g.Player("Alex").Data = c.data })
-			want := player{"Alex", game.Place{Position: game.Position{X: 1.5, Y: 64, Z: -3.25}, Dimension: world.Nether}, 7.5, c.want}
-			// What Paper would cut is read in a form without spaces.
-			unspaced := cmp.Transformer("unspaced", func(text string) string { return strings.ReplaceAll(text, " ", "") })
-			if diff := cmp.Diff(want, toolboxtest.Run[player](caller, "player_info", `{"player":"Alex"}`), unspaced); diff != "" {
-				t.Errorf("%s: %s", name, diff)
-			}
-		}
-	})
-}
-
 func checkCats(t *testing.T, caller *toolboxtest.Caller, want string) {
 	t.Helper()
 	report := toolboxtest.Run[catReport](caller, "cat_spawn_check", `{"player":"Alex"}`)

@@ -22,6 +22,7 @@ type Paths struct {
 	Jar        string // MINECRAFT_JAR; when empty, scripts look under Server
 	Structures string // STRUCTURES_DIR; when empty, scripts use a folder in Data
 	Data       string // this instance's own folder, which scripts create when they need it
+	Cache      string // this instance's folder for what can be made again; when empty, nothing is cached
 }
 
 // Env is all that one run of a script may use: its caller, the server and the files.

@@ -1,6 +1,6 @@
 // Package events turns the lines of a server's log into events on the hub: chat, joins,
-// leaves, advancements, starts and stops. Each event is published once and in order, even if
-// the server, the hub or Waygate restarts.
+// leaves, advancements, deaths, lag, starts, stops and crashes. Each event is published once
+// and in order, even if the server, the hub or Waygate restarts.
 package events
 
 import (
@@ -16,7 +16,9 @@ import (
 	"github.com/waygate/waygate/internal/service"
 	"github.com/waygate/waygate/pkg/spoke"
 	"github.com/waygate/waygate/services/mc-rcon/internal/gamelog"
+	"github.com/waygate/waygate/services/mc-rcon/internal/script/toolbox"
 	"github.com/waygate/waygate/services/mc-rcon/internal/server/instance"
+	"github.com/waygate/waygate/services/mc-rcon/internal/server/status"
 )
 
 const (
@@ -30,33 +32,43 @@ const (
 	backlogBurst = 500
 )
 
+// Monitor is the part of status.Monitor that a Publisher uses.
+type Monitor interface {
+	// Refresh is called whenever the server's status may have changed.
+	Refresh()
+	CountEvent(kind string)
+	TakeLag() *status.SustainedLag
+	Gone(answeredAfter time.Time) bool
+}
+
 // Publisher follows one server's log, and publishes its events.
 type Publisher struct {
 	env        service.Env
 	server     *instance.Instance
 	spoke      *spoke.Spoke
-	changed    func()
-	translator translator
+	monitor    Monitor
+	translator *translator
 	store      store
 	backlog    *rate.Limiter
 	problem    atomic.Pointer[error]
 
 	end      *gamelog.Position // of the log as it was at the start
 	follower *gamelog.Follower
-	unsent   *spoke.Event // the next line's event, which the hub has not confirmed
+	unsent   *spoke.Event  // the next line's event, which the hub has not confirmed
+	measured []spoke.Event // the events without a line that the hub has not confirmed
 	saved    gamelog.Position
 	savedAt  time.Time
 }
 
 // New returns a publisher. It notes where the log ends now, because a publisher with no stored
-// position starts there. changed is called whenever the server's status may have changed.
-func New(env service.Env, server *instance.Instance, s *spoke.Spoke, changed func()) *Publisher {
+// position starts there.
+func New(env service.Env, server *instance.Instance, s *spoke.Spoke, monitor Monitor) *Publisher {
 	p := &Publisher{
 		env:        env,
 		server:     server,
 		spoke:      s,
-		changed:    changed,
-		translator: translator{setup: server.Setup, parser: server.Parser, roster: newRoster(server.Game), log: env.Logger},
+		monitor:    monitor,
+		translator: newTranslator(server.Setup, func() *toolbox.Env { return server.Env(nil) }, env.Logger),
 		backlog:    rate.NewLimiter(backlogRate, backlogBurst),
 	}
 	_ = p.findEnd() // Run tries again, and reports it
@@ -105,7 +117,12 @@ func (p *Publisher) step(ctx context.Context) error {
 			return err
 		}
 	}
+	gone := p.monitor.Gone(p.translator.startedAt)
 	if err := p.follower.Poll(func(line gamelog.Line) error { return p.publish(ctx, line) }); err != nil {
+		return err
+	}
+	// The lines just read may have told of a new start, so the monitor is asked again.
+	if err := p.publishMeasured(ctx, gone && p.monitor.Gone(p.translator.startedAt)); err != nil {
 		return err
 	}
 	if time.Since(p.savedAt) < saveInterval {
@@ -117,7 +134,7 @@ func (p *Publisher) step(ctx context.Context) error {
 // resume loads the stored position from the hub. It is also called after a failed publish,
 // because the event may have been stored although the confirmation was lost.
 func (p *Publisher) resume(ctx context.Context) error {
-	stored, err := p.store.load(ctx)
+	stored, crashed, err := p.store.load(ctx)
 	switch {
 	case err != nil:
 		return err
@@ -134,6 +151,9 @@ func (p *Publisher) resume(ctx context.Context) error {
 	}
 	if p.follower != nil {
 		p.follower.Close()
+	}
+	if p.translator.prime(*stored); crashed && p.translator.tracker.Phase != gamelog.PhaseStarting {
+		p.translator.tracker.Phase = gamelog.PhaseCrashed // The log of a killed server does not say so.
 	}
 	p.follower, p.saved, p.unsent = gamelog.Follow(p.server.Setup.LogPath, *stored), *stored, nil
 	return nil
@@ -169,13 +189,21 @@ func (p *Publisher) publish(ctx context.Context, line gamelog.Line) error {
 			return err
 		}
 	}
-	if err := p.spoke.Emit(ctx, withLateness(*p.unsent)); err != nil {
+	if err := p.emit(ctx, *p.unsent); err != nil {
 		return err
 	}
-	if p.unsent.Kind != kindChat {
-		p.changed()
-	}
 	p.unsent = nil
+	return nil
+}
+
+func (p *Publisher) emit(ctx context.Context, event spoke.Event) error {
+	if err := p.spoke.Emit(ctx, withLateness(event)); err != nil {
+		return err
+	}
+	p.monitor.CountEvent(event.Kind)
+	if event.Kind != gamelog.EventChat {
+		p.monitor.Refresh()
+	}
 	return nil
 }
 
@@ -236,9 +264,9 @@ func (p *Publisher) report(err error) {
 	switch {
 	case err != nil && before == nil:
 		p.env.Logger.Warn("events are held up, and will follow when this is mended", "error", err)
-		p.changed()
+		p.monitor.Refresh()
 	case err == nil && before != nil:
 		p.env.Logger.Info("events are flowing again")
-		p.changed()
+		p.monitor.Refresh()
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"strings"
 
 	"github.com/nats-io/nats.go/jetstream"
 
@@ -32,33 +33,45 @@ func (s store) save(ctx context.Context, position gamelog.Position) error {
 	return err
 }
 
-// load returns the furthest position that was stored, or nil if none ever was.
-func (s store) load(ctx context.Context) (*gamelog.Position, error) {
+// load returns the furthest position that was stored, or nil if none ever was. crashed reports
+// that a crash was published at that very position.
+func (s store) load(ctx context.Context) (furthest *gamelog.Position, crashed bool, err error) {
 	cursors, err := s.lastCursors(ctx)
 	if err != nil {
-		return nil, err
+		return nil, false, err
 	}
 	entry, err := s.bucket.Get(ctx, positionKey)
 	if err == nil {
-		cursors = append(cursors, string(entry.Value()))
+		cursors = append(cursors, storedCursor{text: string(entry.Value())})
 	} else if !errors.Is(err, jetstream.ErrKeyNotFound) {
-		return nil, err
+		return nil, false, err
 	}
-	var furthest *gamelog.Position
+	var lastCrash *gamelog.Position
 	for _, cursor := range cursors {
-		position, err := gamelog.DecodePosition(cursor)
+		position, err := gamelog.DecodePosition(cursor.text)
 		if errors.Is(err, gamelog.ErrNewerPosition) {
-			return nil, err
+			return nil, false, err
+		} else if err != nil {
+			continue
 		}
-		if err == nil && (furthest == nil || furthest.Before(position)) {
+		if furthest == nil || furthest.Before(position) {
 			furthest = &position
 		}
+		if cursor.ofCrash {
+			lastCrash = &position
+		}
 	}
-	return furthest, nil
+	return furthest, lastCrash != nil && *lastCrash == *furthest, nil
+}
+
+// storedCursor is an encoded position, from the bucket or from an event.
+type storedCursor struct {
+	text    string
+	ofCrash bool
 }
 
 // lastCursors returns the cursor of the last event of each kind.
-func (s store) lastCursors(ctx context.Context) ([]string, error) {
+func (s store) lastCursors(ctx context.Context) ([]storedCursor, error) {
 	consumer, err := hubstore.ReadEvents(ctx, s.js, jetstream.ConsumerConfig{
 		Name:          bus.PrivateName(s.addr.Service, s.addr.Instance),
 		FilterSubject: wire.Events.Subject(s.addr.Game, s.addr.Instance, "*"),
@@ -71,21 +84,21 @@ func (s store) lastCursors(ctx context.Context) ([]string, error) {
 	if pending == 0 {
 		return nil, nil
 	}
-	return bus.Await(ctx, s.js.Conn(), bus.StoreTimeout, func(ctx context.Context) ([]string, error) {
+	return bus.Await(ctx, s.js.Conn(), bus.StoreTimeout, func(ctx context.Context) ([]storedCursor, error) {
 		return fetchCursors(ctx, consumer, pending)
 	})
 }
 
-func fetchCursors(ctx context.Context, consumer jetstream.Consumer, pending int) ([]string, error) {
+func fetchCursors(ctx context.Context, consumer jetstream.Consumer, pending int) ([]storedCursor, error) {
 	msgs, err := hubstore.Fetch(ctx, consumer, pending)
 	if len(msgs) < pending {
 		return nil, errors.Join(errors.New("the hub did not send the last events"), err)
 	}
-	var cursors []string
+	var cursors []storedCursor
 	for _, msg := range msgs {
 		var record wire.Record
 		_ = json.Unmarshal(msg.Data(), &record) // one that is malformed has no cursor
-		cursors = append(cursors, record.Cursor)
+		cursors = append(cursors, storedCursor{record.Cursor, strings.HasSuffix(msg.Subject(), "."+gamelog.EventCrash)})
 	}
 	return cursors, nil
 }

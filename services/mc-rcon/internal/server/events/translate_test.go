@@ -13,6 +13,7 @@ import (
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/mc-rcon/internal/console/game"
 	"github.com/waygate/waygate/services/mc-rcon/internal/gamelog"
+	"github.com/waygate/waygate/services/mc-rcon/internal/script/toolbox"
 	"github.com/waygate/waygate/services/mc-rcon/internal/server/setup"
 )
 
@@ -20,12 +21,14 @@ func failing(code proto.Code) game.Server {
 	return func(context.Context, string) (string, error) { return "", proto.Errorf(code, "no RCON") }
 }
 
-func newTranslator(t *testing.T, pattern string) *translator {
+func withoutRCON(t *testing.T, pattern string) *translator {
 	parser, err := gamelog.NewParser(pattern)
 	if err != nil {
 		t.Fatal(err)
 	}
-	return &translator{setup: &setup.Setup{}, parser: parser, roster: newRoster(failing(proto.NotConfigured)), log: slog.New(slog.DiscardHandler)}
+	translator := newTranslator(&setup.Setup{}, func() *toolbox.Env { return &toolbox.Env{} }, slog.New(slog.DiscardHandler))
+	translator.tracker.Parser = parser
+	return translator
 }
 
 func TestEveryLabelledLine(t *testing.T) {
@@ -44,8 +47,8 @@ func TestEveryLabelledLine(t *testing.T) {
 			t.Fatal(err)
 		}
 		chat := func(pattern string) (player, message string) {
-			if kind, d := newTranslator(t, pattern).translate(t.Context(), gamelog.Line{Text: label.Line}); kind == kindChat {
-				return d.Player, d.Message
+			if kind, d := withoutRCON(t, pattern).translate(t.Context(), gamelog.Line{Text: label.Line}); kind == gamelog.EventChat {
+				return d.Player, *d.Message
 			}
 			return "", ""
 		}
@@ -80,7 +83,7 @@ func TestIdentify(t *testing.T) {
 		{"Alex Sam", "Alex Sam", false},
 		{"@a", "@a", false},
 	} {
-		if account, certain := identify(c.display, online); account != c.account || certain != c.certain {
+		if account, certain := gamelog.Identify(c.display, online); account != c.account || certain != c.certain {
 			t.Errorf("%q: got %q, %t; want %q, %t", c.display, account, certain, c.account, c.certain)
 		}
 	}
@@ -88,14 +91,14 @@ func TestIdentify(t *testing.T) {
 
 func TestAnUnknownNameIsCertainOnlyWhenThereIsNoRCONToAsk(t *testing.T) {
 	for code, want := range map[proto.Code]bool{proto.NotConfigured: true, proto.Unavailable: false} {
-		if account, certain := newRoster(failing(code)).resolve(t.Context(), "[Mod] Alex"); account != "Alex" || certain != want {
+		if account, certain := newRoster(failing(code), &gamelog.State{}).resolve(t.Context(), "[Mod] Alex"); account != "Alex" || certain != want {
 			t.Errorf("%s: got %q, %t", code, account, certain)
 		}
 	}
 }
 
 func TestPaperLogsTheJoinBeforeTheLogin(t *testing.T) {
-	translator := newTranslator(t, "")
+	translator := withoutRCON(t, "")
 	var got []string
 	for _, message := range []string{
 		"UUID of player Alex is 00000000-0000-0000-0000-000000000001",

@@ -39,9 +39,10 @@ type Instance struct {
 	// Toolbox holds the scripts. Env makes what it needs to run one.
 	Toolbox *toolbox.Toolbox
 
-	console *game.Console
-	policy  *policy.Policy
-	dataDir string
+	console  *game.Console
+	policy   *policy.Policy
+	dataDir  string
+	cacheDir string
 }
 
 // Open checks the settings and returns the server that they describe. It does not contact the server.
@@ -55,12 +56,13 @@ func Open(env service.Env) (*Instance, error) {
 		return nil, fmt.Errorf("setting MC_NAME: %w", err)
 	}
 	i := &Instance{
-		Addr:    wire.Address{Game: setup.Game, Instance: name, Service: env.Name},
-		Setup:   s,
-		RCON:    rcon.New(s.RCON),
-		policy:  policy.New(policy.Lists{Read: s.ReadCommands, Write: s.WriteCommands, Admin: s.AdminCommands}),
-		Privacy: privacy.Guard{SearchForEveryone: s.ChatSearch == setup.ForEveryone},
-		dataDir: filepath.Join(env.Settings.DataDir(), setup.Game, name),
+		Addr:     wire.Address{Game: setup.Game, Instance: name, Service: env.Name},
+		Setup:    s,
+		RCON:     rcon.New(s.RCON),
+		policy:   policy.New(policy.Lists{Read: s.ReadCommands, Write: s.WriteCommands, Admin: s.AdminCommands}),
+		Privacy:  privacy.Guard{SearchForEveryone: s.ChatSearch == setup.ForEveryone},
+		dataDir:  filepath.Join(env.Settings.DataDir(), setup.Game, name),
+		cacheDir: filepath.Join(env.Settings.DataDir(), "cache", setup.Game, name),
 	}
 	i.RCON.Pause = setup.NewAutoPause(s)
 	i.console = game.NewConsole(i.RCON)

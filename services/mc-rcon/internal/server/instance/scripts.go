@@ -7,6 +7,7 @@ import (
 	_ "github.com/waygate/waygate/services/mc-rcon/internal/script/live" // It registers its scripts.
 	_ "github.com/waygate/waygate/services/mc-rcon/internal/script/maps" // It registers its scripts.
 	"github.com/waygate/waygate/services/mc-rcon/internal/script/output"
+	_ "github.com/waygate/waygate/services/mc-rcon/internal/script/players" // It registers its scripts.
 	_ "github.com/waygate/waygate/services/mc-rcon/internal/script/restore" // It registers its scripts.
 	_ "github.com/waygate/waygate/services/mc-rcon/internal/script/search"  // It registers its scripts.
 	"github.com/waygate/waygate/services/mc-rcon/internal/script/toolbox"
@@ -30,6 +31,7 @@ func (i *Instance) Env(call toolbox.Call) *toolbox.Env {
 		Jar:        i.Setup.Jar,
 		Structures: i.Setup.Structures,
 		Data:       i.dataDir,
+		Cache:      i.cacheDir,
 	}}
 	env.Snapshots = i.Snapshots()
 	if i.Setup.WantsRCON() {

@@ -4,6 +4,8 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/waygate/waygate/internal/wire"
+	"github.com/waygate/waygate/services/mc-rcon/internal/console/game"
+	"github.com/waygate/waygate/services/mc-rcon/internal/gamelog"
 )
 
 // metrics are the Prometheus metrics of one server.
@@ -13,7 +15,10 @@ type metrics struct {
 	usable *prometheus.GaugeVec
 	// These have no labels. As vectors they can be absent while the number is unknown.
 	online, maxPlayers, paused *prometheus.GaugeVec
+	tps, targetTPS, tickTime   *prometheus.GaugeVec
 	latency                    prometheus.Histogram
+	// events has a counter for some kinds of event.
+	events map[string]prometheus.Counter
 }
 
 func newMetrics(addr wire.Address) *metrics {
@@ -21,18 +26,31 @@ func newMetrics(addr wire.Address) *metrics {
 	gauge := func(name, help string, variable ...string) *prometheus.GaugeVec {
 		return prometheus.NewGaugeVec(prometheus.GaugeOpts{Name: name, Help: help, ConstLabels: labels}, variable)
 	}
+	counter := func(name, help string) prometheus.Counter {
+		return prometheus.NewCounter(prometheus.CounterOpts{Name: name, Help: help, ConstLabels: labels})
+	}
 	m := &metrics{
 		usable:     gauge("waygate_mc_usable", "1 if the part (rcon, log or world) works. Absent if it is not set up.", "part"),
 		online:     gauge("waygate_mc_players_online", "Players online."),
 		maxPlayers: gauge("waygate_mc_players_max", "Players that the server has room for."),
 		paused:     gauge("waygate_mc_paused", "1 while the server is paused for lack of players."),
+		tps:        gauge("waygate_mc_tps", "Ticks per second. Absent while the server is stopped or paused."),
+		targetTPS:  gauge("waygate_mc_tps_target", "Ticks per second that the server aims for."),
+		tickTime:   gauge("waygate_mc_tick_seconds", "Average time that a tick takes. Absent if the server does not tell."),
+		events: map[string]prometheus.Counter{
+			gamelog.EventDeath: counter("waygate_mc_deaths_total", "Deaths of players."),
+			gamelog.EventCrash: counter("waygate_mc_crashes_total", "Crashes of the server."),
+		},
 		latency: prometheus.NewHistogram(prometheus.HistogramOpts{
 			Name: "waygate_mc_rcon_latency_seconds", Help: "Time from sending a command to having its whole output.",
 			ConstLabels: labels, Buckets: prometheus.ExponentialBuckets(0.001, 4, 8),
 		}),
 	}
 	all := prometheus.NewRegistry()
-	all.MustRegister(m.usable, m.online, m.maxPlayers, m.paused, m.latency)
+	all.MustRegister(m.usable, m.online, m.maxPlayers, m.paused, m.tps, m.targetTPS, m.tickTime, m.latency)
+	for _, count := range m.events {
+		all.MustRegister(count)
+	}
 	m.Collector = all
 	return m
 }
@@ -57,4 +75,27 @@ func (m *metrics) record(status Status) {
 	}
 	m.online.WithLabelValues().Set(float64(status.Players.Online))
 	m.maxPlayers.WithLabelValues().Set(float64(status.Players.Max))
+}
+
+// recordTicks takes a measurement, or nil if there is none.
+func (m *metrics) recordTicks(ticks *game.Ticks) {
+	if ticks == nil || ticks.MSPT == 0 {
+		m.tickTime.Reset()
+	} else {
+		m.tickTime.WithLabelValues().Set(ticks.MSPT / 1000)
+	}
+	if ticks == nil {
+		m.tps.Reset()
+		m.targetTPS.Reset()
+		return
+	}
+	m.tps.WithLabelValues().Set(ticks.TPS)
+	m.targetTPS.WithLabelValues().Set(ticks.TargetTPS)
+}
+
+// CountEvent counts an event that has been published, if its kind has a metric.
+func (m *metrics) CountEvent(kind string) {
+	if count := m.events[kind]; count != nil {
+		count.Inc()
+	}
 }

@@ -47,6 +47,7 @@ type Monitor struct {
 	// SawPlayers, if set before any other use, is told after each check whether anyone is online.
 	SawPlayers func(online bool)
 	*metrics
+	faults
 
 	server  *instance.Instance
 	spoke   *spoke.Spoke
@@ -54,6 +55,9 @@ type Monitor struct {
 	refresh chan struct{}
 	// askedVersion is the version command's answer, kept until RCON next fails.
 	askedVersion atomic.Pointer[string]
+
+	meter game.TickMeter
+	ticks *game.Ticks // the last measurement
 
 	detail      string
 	published   Status
@@ -63,6 +67,7 @@ type Monitor struct {
 // NewMonitor returns a monitor, which is also a Prometheus collector.
 func NewMonitor(server *instance.Instance, s *spoke.Spoke, log *slog.Logger) *Monitor {
 	m := &Monitor{metrics: newMetrics(server.Addr), server: server, spoke: s, log: log, refresh: make(chan struct{}, 1)}
+	m.meter.Server = server.Game
 	server.RCON.Observe = func(took time.Duration) { m.latency.Observe(took.Seconds()) }
 	return m
 }
@@ -140,12 +145,18 @@ func (m *Monitor) Run(ctx context.Context) error {
 	if m.server.Setup.Empty() {
 		return nil // Nothing can change, and a spoke that is not set up must leave no state on the hub.
 	}
+	var before Status
 	for {
+		began := time.Now()
 		status := m.Check(ctx)
 		if ctx.Err() != nil {
 			return nil //nolint:nilerr // Being told to stop is the normal end.
 		}
+		m.noteRCON(status, began)
 		m.report(ctx, status)
+		m.ticks, before = m.measure(ctx, status, before), status
+		m.noteTicks(m.ticks, time.Now())
+		m.recordTicks(m.ticks)
 		if !m.awaitNextCheck(ctx, status) {
 			return nil
 		}
@@ -194,6 +205,7 @@ func (m *Monitor) report(ctx context.Context, status Status) {
 	}
 	m.record(status)
 
+	status.RCON.err, status.Log.err, status.World.err = nil, nil, nil // Two errors with the same text can differ inside.
 	clockOnly := status
 	clockOnly.Time = m.published.Time
 	if reflect.DeepEqual(status, m.published) || reflect.DeepEqual(clockOnly, m.published) && time.Since(m.publishedAt) < clockInterval {

@@ -44,11 +44,12 @@ type Part struct {
 	Unset bool `json:"-"`
 
 	code proto.Code
+	err  error
 }
 
 func partFromError(err error) Part {
 	if err != nil {
-		return Part{Detail: err.Error(), code: proto.CodeOf(err)}
+		return Part{Detail: err.Error(), code: proto.CodeOf(err), err: err}
 	}
 	return Part{Usable: true}
 }

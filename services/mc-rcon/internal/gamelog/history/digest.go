@@ -1,0 +1,182 @@
+package history
+
+import (
+	"context"
+	"fmt"
+	"iter"
+	"maps"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/klauspost/compress/s2"
+
+	"github.com/waygate/waygate/services/mc-rcon/internal/gamelog"
+)
+
+const (
+	secondsPerDay = 24 * 60 * 60
+	// maxStepBack is the most that a log's clock goes back without midnight having passed, as it
+	// does at the end of summer time.
+	maxStepBack = 2 * 60 * 60
+	// maxEventBytes and maxTextBytes cap the events and the text that are read from one file.
+	maxEventBytes = 64 << 20
+	maxTextBytes  = 4 << 30
+	// beforeFile is the second of a record that happened at the previous file's last line.
+	beforeFile = -1
+)
+
+// A digest holds the events of one file. Its times are seconds on the server's clock, counted
+// from the midnight before the first line, so that it does not depend on the date or the zone.
+type digest struct {
+	summary
+	// all has a record of every event, and brief leaves out chat and commands, which are most of
+	// them. Both are compressed.
+	all, brief []byte
+
+	// These are worked out anew for each question.
+	firstDay     time.Time // midnight, in the log's zone
+	previousLine time.Time // the time of the previous file's last line
+}
+
+// summary is the part of a digest that is stored as JSON.
+type summary struct {
+	Dated       bool // whether any line has a time
+	First, Last int
+	HeaderDate  string // that of the first line, on Forge
+	End         gamelog.State
+}
+
+// A record is an event and its second. Stored, it is a line of tab-separated fields.
+type record struct {
+	second int
+	gamelog.Event
+}
+
+// serverDown is the kind of a record that marks the last line before a start. It ends the
+// sessions that are still open, however the server went down.
+const serverDown = "down"
+
+var withoutTabs = strings.NewReplacer("\t", " ")
+
+func (r record) appendTo(text []byte) []byte {
+	text = strconv.AppendInt(text, int64(r.second), 10)
+	for _, field := range [...]string{r.Kind, r.Player, r.Detail, r.Report, r.Text} {
+		text = append(append(text, '\t'), withoutTabs.Replace(field)...)
+	}
+	return append(text, '\n')
+}
+
+// records yields the records in one of a digest's lists.
+func records(compressed []byte) iter.Seq[*record] {
+	return func(yield func(*record) bool) {
+		text, _ := s2.Decode(nil, compressed) // The cache has checked it against a checksum.
+		var r record
+		for line := range strings.Lines(string(text)) {
+			next := func() (field string) {
+				field, line, _ = strings.Cut(line, "\t")
+				return field
+			}
+			r.second, _ = strconv.Atoi(next())
+			r.Kind, r.Player, r.Detail, r.Report = next(), next(), next(), next()
+			r.Text = strings.TrimSuffix(line, "\n")
+			if !yield(&r) {
+				return
+			}
+		}
+	}
+}
+
+func isBrief(kind string) bool { return kind != gamelog.EventChat && kind != gamelog.EventCommand }
+
+// readDigest reads a file that starts in a state. With an error it returns what it has read.
+func readDigest(ctx context.Context, file gamelog.File, parser gamelog.Parser, state gamelog.State) (*digest, error) {
+	state.Online, state.LoggedIn = maps.Clone(state.Online), maps.Clone(state.LoggedIn)
+	b := builder{tracker: gamelog.Tracker{Parser: parser, State: state}, lastOfRun: beforeFile}
+	var size int64
+	err := file.Lines(func(line string) error {
+		if size += int64(len(line)) + 1; size > maxTextBytes || len(b.all) > maxEventBytes {
+			return fmt.Errorf("it has more than %d GiB of text or %d MiB of events, so its end was not read", maxTextBytes>>30, maxEventBytes>>20)
+		}
+		b.add(line)
+		return ctx.Err()
+	})
+	b.End = b.tracker.State
+	return &digest{summary: b.summary, all: s2.Encode(nil, b.all), brief: s2.Encode(nil, b.brief)}, err
+}
+
+// builder collects a digest line by line.
+type builder struct {
+	summary
+	tracker    gamelog.Tracker
+	all, brief []byte
+	// lastOfRun is the second at which a server that starts in this file had last been seen. Each
+	// start begins a new file, so that is the previous file's last line, unless logs were joined.
+	lastOfRun int
+}
+
+func (b *builder) add(line string) {
+	before := b.tracker.Phase
+	event := b.tracker.Read(line)
+	if !b.tracker.Dated {
+		return
+	}
+	second := b.Last - b.Last%secondsPerDay + int(b.tracker.Clock.Seconds())
+	switch {
+	case !b.Dated:
+		b.Dated, b.First, b.HeaderDate = true, second, b.tracker.Date
+	case second < b.Last-maxStepBack:
+		second += secondsPerDay
+	case second > b.Last+secondsPerDay-60 && second >= secondsPerDay:
+		second -= secondsPerDay // Two threads logged out of order at midnight.
+	}
+	b.Last = max(b.Last, second)
+
+	if b.tracker.Phase == gamelog.PhaseStarting && before != gamelog.PhaseStarting {
+		b.append(b.lastOfRun, event) // It is the crash of a server that logged no stop, or nothing.
+		b.append(b.lastOfRun, gamelog.Event{Kind: serverDown})
+		return
+	}
+	b.append(second, event)
+	if event.Kind != "" {
+		b.lastOfRun = second
+	}
+}
+
+func (b *builder) append(second int, event gamelog.Event) {
+	if event.Kind == "" || event.Unconfirmed {
+		return
+	}
+	r := record{second, event}
+	if b.all = r.appendTo(b.all); isBrief(event.Kind) {
+		b.brief = r.appendTo(b.brief)
+	}
+}
+
+// date works out the day of the digest's first line. Forge's lines have it, and so has an
+// archive's name. Otherwise it counts back from the file's modification time.
+func (d *digest) date(file gamelog.File, zone *time.Location) {
+	const clockSkew, widestZoneGap = 5 * time.Minute, 15 * time.Hour
+	midnights := d.Last / secondsPerDay
+	setDay := func(day time.Time, shift int) {
+		d.firstDay = time.Date(day.Year(), day.Month(), day.Day()+shift, 0, 0, 0, 0, zone)
+	}
+	if day, err := time.Parse("02Jan2006", d.HeaderDate); err == nil {
+		setDay(day, 0)
+	} else if day, isArchive := file.Date(); isArchive {
+		if setDay(day, 0); d.timeOf(d.Last).After(file.ModTime().Add(widestZoneGap)) {
+			setDay(day, -midnights) // The archive is named after its last day.
+		}
+	} else if setDay(file.ModTime().In(zone), -midnights); d.timeOf(d.Last).After(file.ModTime().Add(clockSkew)) {
+		setDay(d.firstDay, -1)
+	}
+}
+
+// timeOf returns the time of one of the digest's seconds.
+func (d *digest) timeOf(second int) time.Time {
+	if second == beforeFile && !d.previousLine.IsZero() {
+		return d.previousLine
+	}
+	year, month, day := d.firstDay.Date()
+	return time.Date(year, month, day, 0, 0, max(second, 0), 0, d.firstDay.Location())
+}

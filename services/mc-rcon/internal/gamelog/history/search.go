@@ -1,0 +1,138 @@
+package history
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/waygate/waygate/services/mc-rcon/internal/gamelog"
+)
+
+// A Query selects events. An empty field selects all, except for Kinds and Limit.
+type Query struct {
+	Kinds []string
+	// Player and Text are matched in any letter case. Text is looked for in an event's text and player.
+	Player, Text string
+	Since, Until time.Time
+	// HideAddresses takes IP addresses out of each text before it is searched.
+	HideAddresses bool
+
+	// Limit is how many events to return. They are the newest among the first Before matches,
+	// or among all if that is 0. Counting from the oldest keeps pages still while the log grows.
+	Limit, Before int
+}
+
+// An Event is a gamelog.Event and its time.
+type Event struct {
+	At time.Time
+	gamelog.Event
+}
+
+// A Result is the answer to a Query.
+type Result struct {
+	Total int
+	// Events is newest first, and Older counts the matches before its last.
+	Events []Event
+	Older  int
+	// Sessions has each of the Player's sessions that overlaps the period, in the order of their starts.
+	Sessions []Session
+	// Names has the name that each UUID last logged in with.
+	Names map[string]string
+	Coverage
+}
+
+// Search answers a query.
+func (l Logs) Search(ctx context.Context, query Query) (Result, error) {
+	query.Text = strings.ToLower(query.Text)
+	var s *search
+	coverage, err := l.scan(ctx, func() func(*digest) {
+		s = &search{Query: query, sessions: sessions{query: query, open: map[string]Session{}}, names: map[string]string{}}
+		return s.visit
+	})
+	if err != nil {
+		return Result{}, err
+	}
+	slices.Reverse(s.events)
+	return Result{Total: s.total, Events: s.events, Older: s.eligible - len(s.events), Sessions: s.sessions.finish(), Names: s.names, Coverage: coverage}, nil
+}
+
+// search is the state of one Search.
+type search struct {
+	Query
+	total    int
+	eligible int     // the matches among the first Before
+	events   []Event // the last Limit of those
+	sessions sessions
+	names    map[string]string
+}
+
+func (s *search) visit(d *digest) {
+	for r := range records(d.brief) {
+		if r.Kind == gamelog.EventUUID {
+			s.names[strings.Clone(r.Detail)] = strings.Clone(r.Player)
+		}
+		s.sessions.add(d, r)
+	}
+	// The clock may have gone back within the file, and a crash may date from before it.
+	earliest, latest := d.timeOf(beforeFile).Add(-maxStepBack*time.Second), d.timeOf(d.Last)
+	if first := d.timeOf(d.First).Add(-maxStepBack * time.Second); first.Before(earliest) {
+		earliest = first
+	}
+	if len(s.Kinds) == 0 || !s.overlaps(earliest, latest) {
+		return
+	}
+	list := d.brief
+	if slices.ContainsFunc(s.Kinds, func(kind string) bool { return !isBrief(kind) }) {
+		list = d.all
+	}
+	inPeriod := s.overlaps(earliest, earliest) && s.overlaps(latest, latest)
+
+	// A ring holds the file's last matches, so that only those are dated and copied.
+	ring, found := make([]record, s.Limit), 0
+	for r := range records(list) {
+		if !s.matches(r) || !inPeriod && !s.overlaps(d.timeOf(r.second), d.timeOf(r.second)) {
+			continue
+		}
+		if s.total++; s.Limit > 0 && (s.Before == 0 || s.total <= s.Before) {
+			ring[found%s.Limit] = *r
+			found++
+		}
+	}
+	s.eligible += found
+	for i := max(0, found-s.Limit); i < found; i++ {
+		s.events = append(s.events, s.eventOf(d, ring[i%s.Limit]))
+	}
+	s.events = slices.Delete(s.events, 0, max(0, len(s.events)-s.Limit))
+}
+
+// eventOf copies a record's texts, which would otherwise keep the whole file's in memory.
+func (s *search) eventOf(d *digest, r record) Event {
+	if s.HideAddresses {
+		r.Player, r.Text = gamelog.WithoutAddresses(r.Player), gamelog.WithoutAddresses(r.Text)
+	}
+	for _, field := range []*string{&r.Kind, &r.Player, &r.Detail, &r.Report, &r.Text} {
+		*field = strings.Clone(*field)
+	}
+	return Event{d.timeOf(r.second), r.Event}
+}
+
+// overlaps reports whether any time from first to last lies in the query's period.
+func (q *Query) overlaps(first, last time.Time) bool {
+	return !last.Before(q.Since) && (q.Until.IsZero() || !first.After(q.Until))
+}
+
+func (q *Query) isPlayer(name string) bool {
+	return q.Player == "" || strings.EqualFold(name, q.Player)
+}
+
+func (q *Query) matches(r *record) bool {
+	return slices.Contains(q.Kinds, r.Kind) && q.isPlayer(r.Player) && (q.Text == "" || q.isIn(r.Text) || q.isIn(r.Player))
+}
+
+func (q *Query) isIn(text string) bool {
+	contains := func(text string) bool {
+		return len(text) >= len(q.Text) && strings.Contains(strings.ToLower(text), q.Text)
+	}
+	return contains(text) && (!q.HideAddresses || contains(gamelog.WithoutAddresses(text)))
+}

@@ -1,0 +1,70 @@
+package history
+
+import (
+	"cmp"
+	"maps"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/waygate/waygate/services/mc-rcon/internal/gamelog"
+)
+
+// A Session is one stay of a player on the server.
+type Session struct {
+	Player string
+	Joined time.Time
+	// Left is zero if the logs end before the session does.
+	Left    time.Time
+	Address string
+}
+
+// sessions pairs arrivals with departures. Each is logged in two lines, of which a plugin may
+// hide one, so the first of the two counts.
+type sessions struct {
+	query  Query
+	open   map[string]Session
+	closed []Session
+}
+
+func (s *sessions) add(d *digest, r *record) {
+	switch r.Kind {
+	case gamelog.EventLogin, gamelog.EventJoin:
+		if !s.query.isPlayer(r.Player) {
+			return
+		}
+		session, isOpen := s.open[r.Player]
+		if !isOpen {
+			session = Session{Player: strings.Clone(r.Player), Joined: d.timeOf(r.second)}
+		}
+		session.Address = cmp.Or(strings.Clone(r.Detail), session.Address)
+		s.open[session.Player] = session
+	case gamelog.EventLogout, gamelog.EventLeave:
+		s.end(r.Player, d, r.second)
+	case gamelog.EventStop, gamelog.EventCrash, gamelog.EventStart, serverDown:
+		for player := range s.open {
+			s.end(player, d, r.second)
+		}
+	}
+}
+
+func (s *sessions) end(player string, d *digest, second int) {
+	session, isOpen := s.open[player]
+	if !isOpen {
+		return
+	}
+	delete(s.open, player)
+	if session.Left = d.timeOf(second); session.Left.Before(session.Joined) {
+		session.Left = session.Joined // The clock was set back.
+	}
+	if s.query.overlaps(session.Joined, session.Left) {
+		s.closed = append(s.closed, session)
+	}
+}
+
+func (s *sessions) finish() []Session {
+	all := slices.AppendSeq(s.closed, maps.Values(s.open))
+	all = slices.DeleteFunc(all, func(session Session) bool { return !s.query.Until.IsZero() && session.Joined.After(s.query.Until) })
+	slices.SortStableFunc(all, func(a, b Session) int { return cmp.Or(a.Joined.Compare(b.Joined), strings.Compare(a.Player, b.Player)) })
+	return all
+}

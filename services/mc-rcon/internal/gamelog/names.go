@@ -1,0 +1,82 @@
+package gamelog
+
+import (
+	"regexp"
+	"slices"
+	"strings"
+)
+
+var (
+	// Floodgate starts the account names of Bedrock players with a dot or a star.
+	accountName = regexp.MustCompile(`^[.*]?\w{1,16}$`)
+	rank        = regexp.MustCompile(`\[[^\[\]]*\]`)
+	nameLike    = regexp.MustCompile(`[.*]?\w+`)
+)
+
+// IsName reports whether text has the form of a player's account name.
+func IsName(text string) bool { return accountName.MatchString(text) }
+
+// ShownAs returns the one online account that has exactly this name or display name, or "".
+// Unlike Identify it allows no rank that the player was not seen with, because the say command
+// writes its sender like a rank: "[Sam] Alex drowned".
+func ShownAs(display string, online map[string]string) (account string) {
+	if _, isAccount := online[display]; isAccount {
+		return display
+	}
+	for candidate, shown := range online {
+		if shown == display && account != "" {
+			return ""
+		} else if shown == display {
+			account = candidate
+		}
+	}
+	return account
+}
+
+// IsOnlyName reports whether a display name is the account's name with at most ranks around it,
+// and mentions nobody who is online.
+func IsOnlyName(display, account string, online map[string]string) bool {
+	return account == withoutRanks(display) && IsName(account) && len(mentionedAccounts(display, online)) == 0
+}
+
+// Identify finds the account behind a display name. online maps account names to display
+// names.
+func Identify(display string, online map[string]string) (account string, certain bool) {
+	var shownAs []string
+	for account, shown := range online {
+		if shown == display {
+			shownAs = append(shownAs, account)
+		}
+	}
+	core, mentioned := withoutRanks(display), mentionedAccounts(display, online)
+	_, coreIsOnline := online[core]
+	only := func(accounts []string, account string) bool {
+		return !slices.ContainsFunc(accounts, func(other string) bool { return other != account })
+	}
+	switch {
+	case coreIsOnline:
+		return core, only(mentioned, core) && only(shownAs, core)
+	case len(shownAs) == 1:
+		// The two lists are asked for separately, so a nickname could be paired wrongly.
+		return shownAs[0], strings.Contains(display, shownAs[0]) && only(mentioned, shownAs[0])
+	case IsName(core):
+		return core, false
+	case len(mentioned) == 1:
+		return mentioned[0], false
+	}
+	return display, false
+}
+
+// withoutRanks returns a display name without its bracketed ranks.
+func withoutRanks(display string) string {
+	return strings.TrimSpace(rank.ReplaceAllString(display, ""))
+}
+
+// mentionedAccounts returns the online accounts whose names appear in a display name as whole
+// words.
+func mentionedAccounts(display string, online map[string]string) []string {
+	return slices.DeleteFunc(nameLike.FindAllString(display, -1), func(word string) bool {
+		_, isOnline := online[word]
+		return !isOnline
+	})
+}

@@ -1,0 +1,80 @@
+package live
+
+import (
+	"errors"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/waygate/waygate/services/mc-rcon/internal/gamelog"
+)
+
+const (
+	// reportHead is how much of a crash report is read. The cause is in its first lines.
+	reportHead = 16 << 10
+	// sameCrash is how far apart a report and a line of the log may be, and be about one crash.
+	sameCrash = 2 * time.Minute
+)
+
+var (
+	reportName  = regexp.MustCompile(`^crash-(\d{4}-\d\d-\d\d_\d\d\.\d\d\.\d\d)-server\.txt$`)
+	reportCause = regexp.MustCompile(`(?m)^Description: (.{1,200}).*\s+(.{1,300})`)
+)
+
+type crash struct {
+	At          time.Time `json:"at"`
+	Reason      string    `json:"reason"`
+	Description string    `json:"description,omitempty"`
+	Cause       string    `json:"cause"`
+	Report      string    `json:"report,omitempty"`
+}
+
+// readCrashReport adds what the newest crash report says, unless the logs have a later crash. A
+// report often outlasts the log that mentions it.
+func (h *healthResult) readCrashReport(serverDir string) error {
+	dir := filepath.Join(serverDir, "crash-reports")
+	entries, err := os.ReadDir(dir)
+	if serverDir == "" || errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	zone := time.Local
+	if h.LastCrash != nil {
+		zone = h.LastCrash.At.Location()
+	}
+	for _, entry := range slices.Backward(entries) { // The names sort by time.
+		match := reportName.FindStringSubmatch(entry.Name())
+		if match == nil {
+			continue
+		}
+		at, _ := time.ParseInLocation("2006-01-02_15.04.05", match[1], zone) // An impossible date counts as long ago.
+		switch logged := h.LastCrash; {
+		case logged == nil || logged.Report != entry.Name() && at.After(logged.At.Add(sameCrash)):
+			h.LastCrash = &crash{At: at, Reason: gamelog.CrashException}
+		case logged.Report != entry.Name() && (logged.Reason == gamelog.CrashKilled || at.Before(logged.At.Add(-sameCrash))):
+			return nil
+		}
+		return h.LastCrash.read(filepath.Join(dir, entry.Name()))
+	}
+	return err
+}
+
+func (c *crash) read(report string) error {
+	file, err := os.Open(report)
+	if err != nil {
+		return err
+	}
+	defer file.Close()
+	head, err := io.ReadAll(io.LimitReader(file, reportHead))
+	if match := reportCause.FindStringSubmatch(gamelog.Clean(string(head))); match != nil {
+		c.Description, c.Cause = strings.TrimSpace(match[1]), strings.TrimSpace(match[2])
+	}
+	if c.Report = filepath.Base(report); c.Description == "Watching Server" { // The watchdog describes its reports so.
+		c.Reason = gamelog.CrashHang
+	}
+	return err
+}

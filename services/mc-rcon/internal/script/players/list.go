@@ -1,0 +1,106 @@
+package players
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/waygate/waygate/internal/wire"
+	"github.com/waygate/waygate/services/mc-rcon/internal/console/game"
+	"github.com/waygate/waygate/services/mc-rcon/internal/script/toolbox"
+	"github.com/waygate/waygate/services/mc-rcon/internal/world/stats"
+)
+
+func init() { toolbox.Register("list_players", runListPlayers) }
+
+type listResult struct {
+	Total      int            `json:"total"`
+	Players    []listedPlayer `json:"players"`
+	NextCursor string         `json:"next_cursor,omitempty"`
+	Note       string         `json:"note,omitempty"`
+}
+
+type listedPlayer struct {
+	Player   string    `json:"player"`
+	UUID     string    `json:"uuid,omitempty"`
+	Online   bool      `json:"online"`
+	LastSeen time.Time `json:"last_seen,omitzero"`
+	// HoursPlayed is nil if the player's statistics cannot be read, and Problem then says why.
+	HoursPlayed *float64 `json:"hours_played,omitempty"`
+	Problem     string   `json:"problem,omitempty"`
+}
+
+func runListPlayers(ctx context.Context, env *toolbox.Env, args paging) (result listResult, err error) {
+	w, err := env.World()
+	if err != nil {
+		return result, err
+	}
+	everyone, err := openDirectory(env, w)
+	if err != nil {
+		return result, err
+	}
+	if err := everyone.completeNames(ctx); err != nil {
+		return result, err
+	}
+	online, asking := whoIsOnline(ctx, env)
+	all := withOnline(everyone.lastSeen(ctx), online)
+	slices.SortFunc(all, func(a, b listedPlayer) int {
+		return cmp.Or(b.LastSeen.Compare(a.LastSeen), strings.Compare(a.Player, b.Player))
+	})
+
+	// Only one page of statistics is read, so the budget is charged for them beforehand.
+	for i := range all {
+		all[i].HoursPlayed = new(99999.99)
+	}
+	result = listResult{Total: len(all), Note: offlineNote(asking)}
+	if result.Players, result.NextCursor, err = pageOf(all, args, hashOf("players"), &wire.Budget{}); err != nil {
+		return result, err
+	}
+	for i := range result.Players {
+		player := &result.Players[i]
+		if numbers, err := stats.Read(w.Dir(), player.UUID); err != nil {
+			player.HoursPlayed, player.Problem = nil, "Its statistics are damaged."
+		} else {
+			*player.HoursPlayed, _ = stats.Humanize(stats.PlayTime, numbers[stats.PlayTime])
+		}
+	}
+	return result, ctx.Err()
+}
+
+// lastSeen lists the accounts with the end of their last session. The logs tell that best,
+// because copying a world changes the times of its files.
+func (d *directory) lastSeen(ctx context.Context) []listedPlayer {
+	left := map[string]time.Time{}
+	for _, session := range d.fromLogs(ctx).Sessions {
+		left[session.Player] = cmp.Or(session.Left, d.past.To)
+	}
+	holders := map[string]int{}
+	for _, account := range d.accounts {
+		holders[account.Name]++
+	}
+	var all []listedPlayer
+	for _, account := range d.accounts {
+		seen := account.Saved.Truncate(time.Second)
+		if logged, ok := left[account.Name]; ok && holders[account.Name] == 1 {
+			seen = logged
+		}
+		all = append(all, listedPlayer{Player: label(account), UUID: account.UUID, LastSeen: seen})
+	}
+	return all
+}
+
+// withOnline marks those who are online, and adds any whom the server has not saved yet.
+func withOnline(all []listedPlayer, online game.Players) []listedPlayer {
+	now := time.Now().Truncate(time.Second)
+	for _, name := range online.Names {
+		uuid := online.UUIDs[name]
+		at := slices.IndexFunc(all, func(player listedPlayer) bool { return player.UUID == uuid || uuid == "" && player.Player == name })
+		if at < 0 {
+			at, all = len(all), append(all, listedPlayer{UUID: uuid})
+		}
+		all[at].Player, all[at].Online, all[at].LastSeen = name, true, now
+	}
+	return all
+}

@@ -1,0 +1,57 @@
+package events
+
+import (
+	"context"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/waygate/waygate/services/mc-rcon/internal/gamelog/deathlog"
+	"github.com/waygate/waygate/services/mc-rcon/internal/script/toolbox"
+	"github.com/waygate/waygate/services/mc-rcon/internal/world"
+	"github.com/waygate/waygate/services/mc-rcon/internal/world/item"
+)
+
+// locateWithin is how soon after a death the server is asked where it was. Later the answer
+// could be about another death.
+const locateWithin = 10 * time.Second
+
+// recordDeath stores a death with what can still be learnt of it, and returns its place or nil.
+func (t *translator) recordDeath(ctx context.Context, player, message string, at time.Time) *world.GlobalPos {
+	env := t.env()
+	death := deathlog.Death{Player: player, At: at, Message: message}
+	if time.Since(at) < locateWithin {
+		ctx, cancel := context.WithTimeout(ctx, locateWithin)
+		defer cancel()
+		death.GlobalPos, _ = t.roster.server.DeathPlace(ctx, player) // A death is an event even without its place.
+	}
+	if saved, ok := saveBefore(env, player, at); ok {
+		death.Inventory, death.InventoryAt = item.DescribeInventory(saved.Data), saved.Saved.UTC().Truncate(time.Millisecond)
+	}
+	if err := deathlog.Add(env.Paths.Data, death); err != nil {
+		t.log.Warn("cannot store a death's place and inventory", "error", err)
+	}
+	return death.GlobalPos
+}
+
+// saveBefore returns the last save of a player in the life that ended at a time.
+func saveBefore(env *toolbox.Env, name string, died time.Time) (world.Player, bool) {
+	w, err := env.World()
+	if err != nil {
+		return world.Player{}, false
+	}
+	accounts, _ := w.Accounts(env.Paths.Server) // Without them there is no save to find.
+	at := slices.IndexFunc(accounts, func(account world.Account) bool { return strings.EqualFold(account.Name, name) })
+	if at < 0 {
+		return world.Player{}, false
+	}
+	earlier, _ := deathlog.Read(env.Paths.Data) // Add reports a file that cannot be read.
+	for _, read := range []func(world.Account) (world.Player, error){w.Player, w.PreviousSave} {
+		saved, err := read(accounts[at])
+		diedSince := slices.ContainsFunc(earlier, func(death deathlog.Death) bool { return death.Player == name && death.At.After(saved.Saved) })
+		if err == nil && saved.Saved.Before(died.Add(time.Millisecond)) && saved.Data.Get("Health").Float() > 0 && !diedSince {
+			return saved, true
+		}
+	}
+	return world.Player{}, false
+}
