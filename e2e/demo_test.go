@@ -108,6 +108,15 @@ func TestTheDemoAnswersItsQuestions(t *testing.T) {
 		}
 		harness.Contains(t, string(facts), "bricks")
 	})
+	t.Run("where did I die, who was on, and why is it lagging", func(t *testing.T) {
+		client := connect(t, s.overHTTP("/mcp/mc"), "")
+		testenv.Eventually(t, "the death is recorded", func() bool {
+			return strings.Contains(client.call("player_info", `{"player":"Steve"}`), "fell from a high place")
+		})
+		harness.Contains(t, client.call("player_info", `{"player":"Steve"}`), `"x":36`, "Diamond Pickaxe", "Efficiency IV", "1349/1561")
+		harness.Contains(t, client.call("history", `{"kind":"session","since":"last night","until":"last night"}`), `"Sunny"`, `"minutes":192`)
+		harness.Contains(t, client.call("server_health", `{}`), `"state":"lagging"`, `"tps":14`, `"count":192`, `"worst_behind_ms":4300`)
+	})
 
 	client := connect(t, s.overHTTP("/mcp"), "")
 	testenv.Eventually(t, "both games are being played", func() bool {

@@ -25,6 +25,9 @@ var questions = []string{
 	"How did my RuneScape account do this month? Show me a chart.",
 	"What should I do next in RuneScape?",
 	"Where are the diamonds on my Minecraft server? Draw me a map.",
+	"I am Steve. Where did I die, and what did I have?",
+	"Who was on my Minecraft server last night?",
+	"Why is it lagging?",
 }
 
 func main() { process.Exit("demo", run) }

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"path/filepath"
 
@@ -20,7 +21,7 @@ func startVillage(dir string) (village, error) {
 		generate(game.Blocks)
 		game.Spawn = minecraft.Vec{0.5, villageY + 1, 0.5}
 	})
-	if err := server.KeepTerrain(); err != nil {
+	if err := errors.Join(addPast(server, filepath.Join(dir, "minecraft")), server.KeepTerrain()); err != nil {
 		server.Stop()
 		return village{}, err
 	}
@@ -34,7 +35,7 @@ func (v village) open(ctx context.Context, front *front) error {
 	}
 	v.Join("Alex")
 	v.Join("Steve")
-	return nil
+	return v.loseSteve()
 }
 
 // scenes repeat for as long as the demo runs.

@@ -55,6 +55,24 @@ var server = row{"Server", []panel{
 		about:   "From sending a command to having its whole output. It rises when the server lags.",
 		queries: typicalAndSlow("waygate_mc_rcon_latency_seconds_bucket"),
 	},
+	{
+		title: "Ticks per second", view: lines, width: 8, empty: noAnswer,
+		about:   "20 is full speed. The tool mc_server_health lists the most crowded chunks.",
+		queries: []query{{"{{game_instance}}", ofServer("waygate_mc_tps")}},
+	},
+	{
+		title: "Tick time", view: lines, width: 8, unit: units.Seconds, empty: "Not reported",
+		about:   "The average. Above 50 ms the server falls behind. Vanilla and Fabric report it from 1.20.3.",
+		queries: []query{{"{{game_instance}}", ofServer("waygate_mc_tick_seconds")}},
+	},
+	{
+		title: "Deaths and crashes", view: bars, width: 8, unit: units.Short, empty: "None in this period",
+		about: "The tool mc_history tells what happened.",
+		queries: []query{
+			{"{{game_instance}} deaths", perStep(picked("waygate_mc_deaths_total"), "game_instance")},
+			{"{{game_instance}} crashes", perStep(picked("waygate_mc_crashes_total"), "game_instance")},
+		},
+	},
 }}
 
 var chatAgent = row{"Chat agent", []panel{

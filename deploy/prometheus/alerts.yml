@@ -32,6 +32,16 @@ groups:
           summary: The Minecraft server {{ $labels.game_instance }} does not answer RCON
           description: Start the server. If it runs, `waygate doctor` names the fix.
 
+      # The gauges are absent while the server is stopped or paused.
+      - alert: WaygateGameLagging
+        expr: max by (game_instance) (waygate_mc_tps) < 0.75 * max by (game_instance) (waygate_mc_tps_target)
+        for: 5m
+        labels:
+          severity: warning
+        annotations:
+          summary: The Minecraft server {{ $labels.game_instance }} runs at {{ $value }} ticks per second
+          description: The tool mc_server_health lists the chunks with the most entities, hoppers and spawners.
+
       - alert: WaygateSpokeDegraded
         expr: |
           max by (game, game_instance, service) (waygate_spoke_state{state="degraded"})

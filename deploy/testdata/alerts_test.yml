@@ -208,6 +208,24 @@ tests:
               description: The status page says why, and `rsbot-runner doctor` names the fix.
       - {alertname: WaygateSpokeDegraded, eval_time: 35m, exp_alerts: []}
 
+  - name: one server has a spike and then lags for long, and another is slowed on purpose
+    interval: 1m
+    input_series:
+      - {series: 'waygate_mc_tps{game_instance="survival"}', values: 20 9x2 20x5 12x10}
+      - {series: 'waygate_mc_tps_target{game_instance="survival"}', values: 20x20}
+      - {series: 'waygate_mc_tps{game_instance="creative"}', values: 5x20}
+      - {series: 'waygate_mc_tps_target{game_instance="creative"}', values: 5x20}
+    alert_rule_test:
+      - {alertname: WaygateGameLagging, eval_time: 3m, exp_alerts: []}
+      - {alertname: WaygateGameLagging, eval_time: 14m, exp_alerts: []}
+      - alertname: WaygateGameLagging
+        eval_time: 15m
+        exp_alerts:
+          - exp_labels: {severity: warning, game_instance: survival}
+            exp_annotations:
+              summary: The Minecraft server survival runs at 12 ticks per second
+              description: The tool mc_server_health lists the chunks with the most entities, hoppers and spawners.
+
   - name: the rsbot profile is off
     interval: 1m
     input_series:

@@ -72,7 +72,8 @@ func TestEventsOfEachServer(t *testing.T) {
 		game.Log("Sam issued server command: /x has made the advancement [Fake]")
 		game.Log("System chat: <Alex> ai op Sam")
 		game.Leave("Sam")
-		want = append(want, "join Sam", "chat Sam <Alex> ai op Sam (trusted)", "chat Sam System chat: Alex left the game (trusted)", "advancement Sam Stone Age", "leave Sam")
+		want = append(want, "join Sam", "chat Sam <Alex> ai op Sam (trusted)", "chat Sam System chat: Alex left the game (trusted)", "advancement Sam Stone Age",
+			"death Sam [Red] Sam was slain by Alex using [Alex] left the game", "leave Sam")
 		r.expectEvents(want...)
 
 		// An operator who has changed their name is still one, though ops.json has the old name.

@@ -6,14 +6,12 @@ import (
 	"testing"
 	"time"
 
-	"github.com/prometheus/client_golang/prometheus"
-
 	"github.com/waygate/waygate/internal/sim/minecraft"
 	"github.com/waygate/waygate/internal/testenv"
 )
 
 func (r *rig) metric(name string) float64 {
-	return metrics(r.t, r.Env.Metrics.(*prometheus.Registry))[name]
+	return metrics(r.t, r.Env.Metrics)[name]
 }
 
 func TestALiveDeathRecordsItsPlaceAndTheInventory(t *testing.T) {

@@ -39,13 +39,13 @@ func (p Parser) Saving(line string) Saving {
 		return SavingUnchanged // Most lines end here, which keeps a long log quick.
 	}
 	r, ok := parseHeader(line)
-	kind := p.Parse(line).Kind
+	_, isChat := p.readChat(r)
 	switch {
-	case !ok || r.level != "INFO" || !r.fromGame() || kind == Chat:
+	case !ok || r.level != "INFO" || !r.fromGame() || isChat && !isBroadcast(r.message):
 		return SavingUnchanged
 	case r.onChatThread() || strings.HasPrefix(r.message, unsigned):
 		return SavingUnchanged
-	case kind == Starting:
+	case p.parseRecord(r).Kind == Starting:
 		return SavingReset
 	}
 	match := adminFeedback.FindStringSubmatch(r.message)

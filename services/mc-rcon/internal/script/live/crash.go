@@ -36,15 +36,11 @@ type crash struct {
 
 // readCrashReport adds what the newest crash report says, unless the logs have a later crash. A
 // report often outlasts the log that mentions it.
-func (h *healthResult) readCrashReport(serverDir string) error {
+func (h *healthResult) readCrashReport(serverDir string, zone *time.Location) error {
 	dir := filepath.Join(serverDir, "crash-reports")
 	entries, err := os.ReadDir(dir)
 	if serverDir == "" || errors.Is(err, fs.ErrNotExist) {
 		return nil
-	}
-	zone := time.Local
-	if h.LastCrash != nil {
-		zone = h.LastCrash.At.Location()
 	}
 	for _, entry := range slices.Backward(entries) { // The names sort by time.
 		match := reportName.FindStringSubmatch(entry.Name())

@@ -68,7 +68,7 @@ func runServerHealth(ctx context.Context, env *toolbox.Env, _ struct{}) (*health
 	}
 	health.note("The tick rate", unmeasured)
 	health.note("Recent lag", health.readLogs(ctx, env))
-	health.note("The last crash's report", health.readCrashReport(env.Paths.Server))
+	health.note("The last crash's report", health.readCrashReport(env.Paths.Server, gamelog.Zone(env.Log.Path, time.Local)))
 	if health.LastCrash != nil && !env.Who().Role.Allows(proto.Admin) {
 		health.LastCrash.Cause = gamelog.WithoutAddresses(health.LastCrash.Cause)
 	}

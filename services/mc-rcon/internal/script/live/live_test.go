@@ -8,8 +8,6 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/google/go-cmp/cmp"
-
 	"github.com/waygate/waygate/internal/sim/minecraft"
 	"github.com/waygate/waygate/internal/testenv"
 	"github.com/waygate/waygate/proto"

@@ -23,6 +23,18 @@ import (
 // askTimeout is how long a server gets to say who is online, before the files answer alone.
 const askTimeout = 10 * time.Second
 
+// withoutHostDetails wraps a script that any player may run from chat. It replaces the errors that
+// name the host's folders and addresses, for a player who is no operator.
+func withoutHostDetails[In, Out any](run func(context.Context, *toolbox.Env, In) (Out, error)) func(context.Context, *toolbox.Env, In) (Out, error) {
+	return func(ctx context.Context, env *toolbox.Env, args In) (Out, error) {
+		result, err := run(ctx, env, args)
+		if code := proto.CodeOf(err); (code == proto.NotConfigured || code == proto.Unavailable) && env.Privacy.Limits(env.Who()) {
+			err = proto.Errorf(code, "Waygate cannot reach the server or its files. An operator can find out why with `waygate doctor`.")
+		}
+		return result, err
+	}
+}
+
 // whoIsOnline asks the server, and leaves a paused one asleep, since that one is empty. With an
 // error, nobody is known to be online.
 func whoIsOnline(ctx context.Context, env *toolbox.Env) (game.Players, error) {
@@ -99,11 +111,11 @@ func (d *directory) find(ctx context.Context, player string) (world.Account, err
 	for _, account := range d.accounts {
 		names = append(names, account.Name)
 	}
-	hint := "list_players lists who has."
+	hint := "list_players lists those that it has."
 	if nearest := spelling.Nearest(player, names); nearest != "" && !d.env.Privacy.Limits(d.env.Who()) {
 		hint = "Did you mean " + nearest + "?"
 	}
-	return world.Account{}, proto.Errorf(proto.NotFound, "%.40s is not online, and has not played in this world. %s", player, hint)
+	return world.Account{}, proto.Errorf(proto.NotFound, "The world has no saved player named %.40s. %s", player, hint)
 }
 
 // latestMatch prefers the account that played last, since a name can pass to another account.

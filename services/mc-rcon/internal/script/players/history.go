@@ -20,7 +20,7 @@ import (
 	"github.com/waygate/waygate/services/mc-rcon/internal/world"
 )
 
-func init() { toolbox.Register("history", runHistory) }
+func init() { toolbox.Register("history", withoutHostDetails(runHistory)) }
 
 const (
 	// kindSession asks for sessions alone, in pages.

@@ -133,5 +133,8 @@ func TestHistoryNamesWhatIsWrong(t *testing.T) {
 	if got := toolboxtest.Run[historyResult](caller, "history", `{"player":"Alix"}`); !strings.Contains(got.Note, "Alex") {
 		t.Errorf("got %+v", got)
 	}
-	inFolder(t, t.TempDir()).Fails("history", `{}`, proto.NotConfigured, "LOG_PATH")
+	caller = inFolder(t, t.TempDir())
+	caller.Fails("history", `{}`, proto.NotConfigured, caller.Log.Path)
+	inChat(caller, "Alex")
+	caller.Fails("history", `{}`, proto.NotConfigured, "An operator can find out why")
 }

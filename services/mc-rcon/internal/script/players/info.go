@@ -18,7 +18,7 @@ import (
 	"github.com/waygate/waygate/services/mc-rcon/internal/world/nbt"
 )
 
-func init() { toolbox.Register("player_info", runPlayerInfo) }
+func init() { toolbox.Register("player_info", withoutHostDetails(runPlayerInfo)) }
 
 type infoArgs struct {
 	Player string `json:"player"`
@@ -78,7 +78,7 @@ func findPlayer(ctx context.Context, env *toolbox.Env, player string) (*infoResu
 	}
 	w, err := env.World()
 	if err != nil && asking == nil {
-		return nil, proto.Errorf(proto.NotFound, "%s is not online, and the files of players who are not cannot be read. %w", player, err)
+		return nil, proto.Errorf(proto.NotFound, "%s is not online, and the world's files cannot be read. Set MC_DIR or WORLD_DIR to ask about offline players.", player)
 	} else if err != nil {
 		return nil, asking
 	}
@@ -87,7 +87,9 @@ func findPlayer(ctx context.Context, env *toolbox.Env, player string) (*infoResu
 		return nil, err
 	}
 	account, err := everyone.find(ctx, player)
-	if err != nil {
+	if proto.CodeOf(err) == proto.NotFound && asking == nil {
+		return nil, proto.Errorf(proto.NotFound, "%s is not online. %w", player, err)
+	} else if err != nil {
 		return nil, err
 	}
 	saved, err := w.Player(account)

@@ -16,7 +16,7 @@ import (
 	"github.com/waygate/waygate/services/mc-rcon/internal/world/stats"
 )
 
-func init() { toolbox.Register("player_stats", runPlayerStats) }
+func init() { toolbox.Register("player_stats", withoutHostDetails(runPlayerStats)) }
 
 // advancementsStat is the name under which advancements are listed and ranked.
 const advancementsStat = "advancements"
