@@ -23,6 +23,14 @@ type Damaged struct {
 	Problem string `json:"problem"`
 }
 
+// DamagedFile describes a file that cannot be read. name is its path within its dimension.
+func DamagedFile(name string, err error) Damaged { return Damaged{File: name, Problem: describe(err)} }
+
+// DamagedChunk describes a chunk of a region, entities or poi folder that cannot be read.
+func DamagedChunk(folder string, pos ChunkPos, err error) Damaged {
+	return Damaged{&pos, pos.Region().File(folder), describe(err)}
+}
+
 // Add records a damaged chunk or file. The list is sorted, so it does not depend on the order
 // of the calls.
 func (d *Damage) Add(damaged Damaged) {

@@ -89,7 +89,7 @@ func (w *World) Dimension(name string) (*Dimension, error) {
 // this check, every chunk of the map would look damaged or unexplored.
 func checkReachable(folders ...string) error {
 	for _, dir := range folders {
-		_, err := os.Lstat(filepath.Join(dir, regionPos{}.file(TerrainFolder)))
+		_, err := os.Lstat(filepath.Join(dir, RegionPos{}.File(TerrainFolder)))
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return cannotList(filepath.Join(dir, TerrainFolder), err)
 		}

@@ -84,6 +84,17 @@ func (b Box) Nearest(p Pos) Pos {
 	}
 }
 
+// Farthest returns the corner of the box that is farthest from p.
+func (b Box) Farthest(p Pos) Pos {
+	axis := func(from, low, high int) int {
+		if from-low > high-from {
+			return low
+		}
+		return high
+	}
+	return Pos{axis(p.X, b.Min.X, b.Max.X), axis(p.Y, b.Min.Y, b.Max.Y), axis(p.Z, b.Min.Z, b.Max.Z)}
+}
+
 // Contains reports whether p is in the box.
 func (b Box) Contains(p Pos) bool { return b.Nearest(p) == p }
 
@@ -121,10 +132,15 @@ func Around(x, z, radius int) Area {
 func Under(box Box) Area { return Area{bounded: true, core: box} }
 
 // Contains reports whether the area includes p.
-func (a Area) Contains(p Pos) bool { return a.touches(Box{p, p}) }
+func (a Area) Contains(p Pos) bool { return a.Touches(Box{p, p}) }
 
-// touches reports whether the area includes any column of the box.
-func (a Area) touches(box Box) bool {
+// Covers reports whether the area includes every column of the box.
+func (a Area) Covers(box Box) bool {
+	return a.Contains(box.Min) && a.Contains(box.Max) && a.Contains(Pos{X: box.Min.X, Z: box.Max.Z}) && a.Contains(Pos{X: box.Max.X, Z: box.Min.Z})
+}
+
+// Touches reports whether the area includes any column of the box.
+func (a Area) Touches(box Box) bool {
 	if !a.bounded {
 		return true
 	}

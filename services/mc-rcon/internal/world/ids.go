@@ -42,3 +42,26 @@ func BlockEntityID(id string) string {
 	}
 	return id
 }
+
+// renamedEntities maps former ids of entities, as foldedID gives them, to the current ones.
+var renamedEntities = map[string]string{
+	"entityhorse": "horse", "villagergolem": "iron_golem", "snowman": "snow_golem", "ozelot": "ocelot", "mushroomcow": "mooshroom",
+	"pigzombie": "zombified_piglin", "zombiepigman": "zombified_piglin", "lavaslime": "magma_cube", "witherboss": "wither",
+	"endercrystal": "end_crystal", "xporb": "experience_orb", "primedtnt": "tnt", "fallingsand": "falling_block",
+	"minecartrideable": "minecart", "minecartchest": "chest_minecart", "minecarthopper": "hopper_minecart",
+	"minecartfurnace": "furnace_minecart", "minecarttnt": "tnt_minecart",
+}
+
+// EntityKey returns a text that is the same for all the ids that a kind of entity has had, such
+// as ItemFrame and minecraft:item_frame.
+func EntityKey(id string) string {
+	id = foldedID(id)
+	if current, renamed := renamedEntities[id]; renamed {
+		return foldedID(current)
+	}
+	return id
+}
+
+func foldedID(id string) string {
+	return strings.ReplaceAll(strings.TrimPrefix(strings.ToLower(id), "minecraft:"), "_", "")
+}

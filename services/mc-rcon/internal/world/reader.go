@@ -31,29 +31,30 @@ type ChunkReader struct {
 	decoder   region.Decoder
 
 	// The outcome of opening the last region. Both file and err are nil at first.
-	region regionPos
+	region RegionPos
 	file   *region.File
 	err    error
 }
 
 // ChunkReader returns a reader of the dimension's terrain.
-func (d *Dimension) ChunkReader() *ChunkReader {
-	return &ChunkReader{dimension: d, folder: TerrainFolder}
-}
+func (d *Dimension) ChunkReader() *ChunkReader { return d.FolderReader(TerrainFolder) }
 
 // EntityReader returns a reader of the chunks that hold the dimension's entities from 1.17. Of
 // their methods, only Entities returns anything.
-func (d *Dimension) EntityReader() *ChunkReader {
-	return &ChunkReader{dimension: d, folder: EntitiesFolder}
+func (d *Dimension) EntityReader() *ChunkReader { return d.FolderReader(EntitiesFolder) }
+
+// FolderReader returns a reader of the dimension's region, entities or poi folder.
+func (d *Dimension) FolderReader(folder string) *ChunkReader {
+	return &ChunkReader{dimension: d, folder: folder}
 }
 
 // Chunk reads a chunk, which is valid until the reader's next use. All results are nil if the
 // chunk is not stored. Any error wraps ErrNewer; other failures are returned as Damaged.
 func (r *ChunkReader) Chunk(pos ChunkPos) (*Chunk, *Damaged, error) {
-	name := pos.region().file(r.folder)
-	if r.region != pos.region() || r.file == nil && r.err == nil {
+	name := pos.Region().File(r.folder)
+	if r.region != pos.Region() || r.file == nil && r.err == nil {
 		r.Close()
-		r.region = pos.region()
+		r.region = pos.Region()
 		r.file, r.err = region.Open(filepath.Join(r.dimension.dir, name))
 	}
 	if errors.Is(r.err, fs.ErrNotExist) {

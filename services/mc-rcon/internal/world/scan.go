@@ -23,8 +23,9 @@ const (
 	POIFolder      = "poi"
 )
 
-// maxWorkers leaves cores to the game, which often runs on the same machine.
-const maxWorkers = 4
+// Workers returns how many chunks a scan decodes at once. It leaves cores to the game, which
+// often runs on the same machine.
+func Workers() int { return min(runtime.GOMAXPROCS(0), 4) }
 
 // Scan says which chunks to read.
 type Scan struct {
@@ -43,7 +44,7 @@ func (d *Dimension) Chunks(ctx context.Context, scan Scan, visit func(*Chunk) er
 
 // scan is Chunks for any of the dimension's folders.
 func (d *Dimension) scan(ctx context.Context, folder string, scan Scan, visit func(*Chunk) error) (Damage, error) {
-	regions, err := d.regions(folder, scan.Area)
+	regions, err := d.Regions(folder, scan.Area)
 	if err != nil {
 		return Damage{}, err
 	}
@@ -55,7 +56,7 @@ func (d *Dimension) scan(ctx context.Context, folder string, scan Scan, visit fu
 		folder:    folder,
 		area:      scan.Area,
 		visit:     visit,
-		decoders:  slices.Repeat([]region.Decoder{{Small: true}}, min(runtime.GOMAXPROCS(0), maxWorkers)),
+		decoders:  slices.Repeat([]region.Decoder{{Small: true}}, Workers()),
 	}
 	for i, pos := range regions {
 		s.readRegion(ctx, pos)
@@ -69,36 +70,39 @@ func (d *Dimension) scan(ctx context.Context, folder string, scan Scan, visit fu
 	return s.damage, nil
 }
 
-// regions lists the files of a folder that touch the area.
-func (d *Dimension) regions(folder string, area Area) ([]regionPos, error) {
+// Regions lists the files of a folder that touch the area.
+func (d *Dimension) Regions(folder string, area Area) ([]RegionPos, error) {
 	dir := filepath.Join(d.dir, folder)
 	entries, err := os.ReadDir(dir)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, cannotList(dir, err)
 	}
 	const farthest = 1 << 17 // This is twice the world border, and small enough not to overflow.
-	var regions []regionPos
+	var regions []RegionPos
 	for _, entry := range entries {
 		x, z, ok := region.ParseName(entry.Name())
-		if pos := (regionPos{x, z}); ok && max(x, -x, z, -z) < farthest && area.touches(pos.box()) {
+		if pos := (RegionPos{x, z}); ok && max(x, -x, z, -z) < farthest && area.Touches(pos.Box()) {
 			regions = append(regions, pos)
 		}
 	}
 	return regions, nil
 }
 
-type regionPos struct{ x, z int }
+// RegionPos is the position of a region file, counted in regions.
+type RegionPos struct{ X, Z int }
 
-func (c ChunkPos) region() regionPos { return regionPos{c.X >> 5, c.Z >> 5} }
+// Region returns the region that holds the chunk.
+func (c ChunkPos) Region() RegionPos { return RegionPos{c.X >> 5, c.Z >> 5} }
 
-func (r regionPos) box() Box {
-	first := ChunkPos{r.x * region.Side, r.z * region.Side}
+// Box returns the region's blocks at height 0.
+func (r RegionPos) Box() Box {
+	first := ChunkPos{r.X * region.Side, r.Z * region.Side}
 	last := ChunkPos{first.X + region.Side - 1, first.Z + region.Side - 1}
 	return Box{first.Box().Min, last.Box().Max}
 }
 
-// file returns the region's path within its dimension.
-func (r regionPos) file(folder string) string { return folder + "/" + region.Name(r.x, r.z) }
+// File returns the region's path within its dimension.
+func (r RegionPos) File(folder string) string { return folder + "/" + region.Name(r.X, r.Z) }
 
 // scanner is the state of one scan. Its workers decode chunks in parallel, and take turns to
 // visit them.
@@ -116,17 +120,17 @@ type scanner struct {
 	large  region.Decoder // for chunks too large for the workers' decoders, so that only one is in memory
 }
 
-func (s *scanner) readRegion(ctx context.Context, pos regionPos) {
-	file, err := region.Open(filepath.Join(s.dimension.dir, pos.file(s.folder)))
+func (s *scanner) readRegion(ctx context.Context, pos RegionPos) {
+	file, err := region.Open(filepath.Join(s.dimension.dir, pos.File(s.folder)))
 	if err != nil {
-		s.damage.Add(Damaged{File: pos.file(s.folder), Problem: describe(err)})
+		s.damage.Add(DamagedFile(pos.File(s.folder), err))
 		return
 	}
 	defer file.Close()
 
 	var chunks []ChunkPos
-	for chunk := range pos.box().Chunks() {
-		if file.Has(chunk.X, chunk.Z) && s.area.touches(chunk.Box()) {
+	for chunk := range pos.Box().Chunks() {
+		if file.Has(chunk.X, chunk.Z) && s.area.Touches(chunk.Box()) {
 			chunks = append(chunks, chunk)
 		}
 	}
@@ -165,7 +169,7 @@ func (s *scanner) readChunk(file *region.File, decoder *region.Decoder, pos Chun
 		err = s.visitSafely(chunk)
 	}
 	if err != nil {
-		s.damage.Add(Damaged{&pos, pos.region().file(s.folder), describe(err)})
+		s.damage.Add(DamagedChunk(s.folder, pos, err))
 	}
 }
 

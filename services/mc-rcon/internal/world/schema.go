@@ -152,6 +152,7 @@ func checkEach(list nbt.Value, what string, names ...string) error {
 const (
 	versionStatus       = 1466 // 1.13: a chunk records how far it is generated
 	versionUnsplitLongs = 2529 // 1.16: a packed value no longer spans two longs
+	versionTallWorld    = 2844 // 1.18: a chunk stores all its sections, even those of air
 	versionLastOf1x     = 4671 // 1.21.11
 	versionStateID      = 5006 // 26.3: a block state's keys are id and properties
 

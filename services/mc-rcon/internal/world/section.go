@@ -4,7 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"math/bits"
+	"iter"
 	"slices"
 
 	"github.com/waygate/waygate/services/mc-rcon/internal/world/nbt"
@@ -33,6 +33,27 @@ type Section struct {
 func (s *Section) Index(p Pos) int { return s.blocks.at(blockIndex(p)) }
 
 func blockIndex(p Pos) int { return p.Y&15<<8 | p.Z&15<<4 | p.X&15 }
+
+// Counts returns how many blocks have each state of the palette.
+func (s *Section) Counts() []int {
+	counts := make([]int, len(s.Palette))
+	s.blocks.count(counts)
+	return counts
+}
+
+// Blocks yields the position of each block, with its index in the palette. chunk is the chunk
+// that holds the section.
+func (s *Section) Blocks(chunk ChunkPos) iter.Seq2[Pos, int] {
+	return func(yield func(Pos, int) bool) {
+		var indexes [blocksPerSection]uint16
+		s.blocks.unpack(&indexes)
+		for i, index := range &indexes {
+			if !yield(Pos{chunk.X<<4 | i&15, s.MinY + i>>8, chunk.Z<<4 | i>>4&15}, int(index)) {
+				return
+			}
+		}
+	}
+}
 
 // Biome returns the biome at a block. It is empty before 1.18.
 func (s *Section) Biome(p Pos) string {
@@ -78,6 +99,21 @@ func (c *Chunk) Sections() (Sections, error) {
 	return sections, nil
 }
 
+// AllSections is Sections with the empty ones too, which chunks leave out up to 1.17.
+func (c *Chunk) AllSections() (Sections, error) {
+	sections, err := c.Sections()
+	if err != nil || c.DataVersion >= versionTallWorld {
+		return sections, err
+	}
+	const oldHeight = 256
+	for y := 0; y < oldHeight; y += 16 {
+		if at, stored := slices.BinarySearchFunc(sections, y, func(s Section, y int) int { return s.MinY - y }); !stored {
+			sections = slices.Insert(sections, at, Section{MinY: y, Palette: []State{Air}})
+		}
+	}
+	return sections, nil
+}
+
 func parseSection(tags nbt.Compound, split bool) (Section, error) {
 	section := Section{MinY: int(tags.Get("Y").Int()) * 16}
 	blocks := tags
@@ -88,6 +124,7 @@ func parseSection(tags nbt.Compound, split bool) (Section, error) {
 	if palette.Len() > 2*blocksPerSection {
 		return section, errors.New("has an impossibly long palette")
 	}
+	section.Palette = make([]State, 0, palette.Len())
 	for entry := range palette.Items() {
 		state := StateOf(entry)
 		if state.Name == "" {
@@ -111,53 +148,4 @@ func parseSection(tags nbt.Compound, split bool) (Section, error) {
 	section.biomes = newPacked(biomes.Get("data"), len(section.names), 1, false)
 	section.blockBiomes = section.biomes.holds(blocksPerSection)
 	return section, nil
-}
-
-// packed is an array of palette indexes, a few bits each.
-type packed struct {
-	longs   nbt.Value
-	choices int
-	bits    int
-	split   bool // an index may span two longs
-}
-
-func newPacked(longs nbt.Value, choices, minBits int, split bool) packed {
-	if choices <= 1 {
-		return packed{}
-	}
-	return packed{longs, choices, max(minBits, bits.Len(uint(choices-1))), split}
-}
-
-// locate returns the long in which an index starts, and at which bit.
-func (p packed) locate(i int) (long, shift int) {
-	if p.split {
-		return i * p.bits / 64, i * p.bits % 64
-	}
-	perLong := 64 / p.bits
-	return i / perLong, i % perLong * p.bits
-}
-
-// holds reports whether the array is long enough for count indexes.
-func (p packed) holds(count int) bool {
-	if p.bits == 0 {
-		return true
-	}
-	last, _ := p.locate(count - 1)
-	return p.longs.Kind() == nbt.KindLongArray && last < p.longs.Len()
-}
-
-// at returns the index at i. One that lies outside the palette gives 0.
-func (p packed) at(i int) int {
-	if p.bits == 0 {
-		return 0
-	}
-	long, shift := p.locate(i)
-	word := uint64(p.longs.Index(long).Int()) >> shift
-	if shift+p.bits > 64 {
-		word |= uint64(p.longs.Index(long+1).Int()) << (64 - shift)
-	}
-	if index := int(word & (1<<p.bits - 1)); index < p.choices {
-		return index
-	}
-	return 0
 }

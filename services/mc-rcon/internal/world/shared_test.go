@@ -60,7 +60,7 @@ func TestRealRegionsMatchTheirAnswers(t *testing.T) {
 		x, z, _ := region.ParseName(filepath.Base(path))
 		got := regionAnswer{nil, map[string]int{}, map[string][][]int{}, map[string]int{}, map[string][][]int{}}
 
-		damage, err := dimension.scan(t.Context(), folder, Scan{Area: Under(regionPos{x, z}.box())}, func(c *Chunk) error {
+		damage, err := dimension.scan(t.Context(), folder, Scan{Area: Under(RegionPos{x, z}.Box())}, func(c *Chunk) error {
 			got.add(c, folder)
 			return nil
 		})

@@ -23,8 +23,24 @@ var Air = State{Name: "minecraft:air"}
 // The Name is empty for any other form.
 func StateOf(entry nbt.Value) State {
 	state := State{Name: entry.Text()}
-	if tags := entry.Compound(); tags != nil {
-		state = State{Name: tags.Get("id", "Name").Text(), Properties: tags.Get("properties", "Properties")}
+	var old State
+	for key, value := range entry.Fields() {
+		switch string(key) {
+		case "id":
+			state.Name = value.Text()
+		case "properties":
+			state.Properties = value
+		case "Name":
+			old.Name = value.Text()
+		case "Properties":
+			old.Properties = value
+		}
+	}
+	if state.Name == "" {
+		state.Name = old.Name
+	}
+	if !state.Properties.Exists() {
+		state.Properties = old.Properties
 	}
 	if state.Name != "" && !strings.Contains(state.Name, ":") {
 		state.Name = "minecraft:" + state.Name
@@ -100,4 +116,19 @@ func (s State) Upgraded(from, to int) State {
 		s.Name = renamed.name
 	}
 	return s
+}
+
+// OtherBlockName returns the former name of a renamed block or the present name of a former
+// one, and otherwise "".
+func OtherBlockName(name string) string {
+	for former, renamed := range renamedBlocks {
+		switch {
+		case former == "minecraft:stone_slab": // Since 1.14 this name belongs to another block.
+		case name == former:
+			return renamed.name
+		case name == renamed.name:
+			return former
+		}
+	}
+	return ""
 }

@@ -36,41 +36,74 @@ func (x *Index) Crowded(ctx context.Context, w *world.World, limit int, progress
 		if err != nil {
 			return Crowding{}, err
 		}
-		hoppers, spawners, entities := census{}, census{}, census{}
+		hoppers := &census{dimension: id, limit: limit, top: &crowding.Hoppers}
+		spawners := &census{dimension: id, limit: limit, top: &crowding.Spawners}
+		entities := &census{dimension: id, limit: limit, top: &crowding.Entities}
 		scan := world.Scan{Progress: progress}
-		damage, err := dimension.BlockEntities(ctx, scan, func(block world.BlockEntity) {
+		// Its damage is left out, because the search for entities reads the same files.
+		_, err = x.BlockEntities(ctx, dimension, BlockEntityQuery{Scan: scan}, func(block Object) {
 			switch block.ID {
 			case "minecraft:hopper":
-				hoppers.add(id, block.ID, block.Pos)
+				hoppers.add(block)
 			case "minecraft:mob_spawner", "minecraft:trial_spawner":
-				spawners.add(id, block.ID, block.Pos)
+				spawners.add(block)
 			}
 		})
 		if err != nil {
 			return Crowding{}, err
 		}
-		crowding.Merge(damage)
-		if damage, err = dimension.Entities(ctx, scan, func(e world.Entity) { entities.add(id, e.ID, e.Pos) }); err != nil {
+		coverage, err := x.Entities(ctx, dimension, scan, entities.add)
+		if err != nil {
 			return Crowding{}, err
 		}
-		crowding.Merge(damage)
-		crowding.Entities = entities.top(crowding.Entities, limit)
-		crowding.Hoppers = hoppers.top(crowding.Hoppers, limit)
-		crowding.Spawners = spawners.top(crowding.Spawners, limit)
+		crowding.Merge(coverage.Damage)
+		hoppers.endChunk()
+		spawners.endChunk()
+		entities.endChunk()
 	}
 	return crowding, nil
 }
 
-type census map[world.ChunkPos]CrowdedChunk
+// A census ranks chunks by their number of objects. Queries give the objects of a chunk one
+// after another, so it holds only one chunk's at a time.
+type census struct {
+	dimension string
+	limit     int
+	top       *[]CrowdedChunk
 
-func (c census) add(dimension, id string, pos world.Pos) {
-	c[pos.Chunk()] = CrowdedChunk{dimension, pos, pos.Chunk(), c[pos.Chunk()].Count + 1, id}
+	chunk world.ChunkPos
+	// kinds has the current chunk's objects of each id.
+	kinds []CrowdedChunk
 }
 
-func (c census) top(list []CrowdedChunk, limit int) []CrowdedChunk {
-	for _, chunk := range c {
-		list = append(list, chunk)
+func (c *census) add(object Object) {
+	if chunk := object.Slot.in(object.Pos.Chunk().Region()); chunk != c.chunk {
+		c.endChunk()
+		c.chunk = chunk
 	}
-	slices.SortFunc(list, func(a, b CrowdedChunk) int { return cmp.Or(b.Count-a.Count, a.Pos.Compare(b.Pos)) })
-	return list[:min(len(list), limit)]
+	at := slices.IndexFunc(c.kinds, func(kind CrowdedChunk) bool { return kind.Commonest == object.ID })
+	if at < 0 {
+		at, c.kinds = len(c.kinds), append(c.kinds, CrowdedChunk{Dimension: c.dimension, Pos: object.Pos, Chunk: c.chunk, Commonest: object.ID})
+	}
+	c.kinds[at].Count++
+}
+
+// endChunk ranks the current chunk.
+func (c *census) endChunk() {
+	if len(c.kinds) == 0 {
+		return
+	}
+	chunk := slices.MinFunc(c.kinds, fullestFirst)
+	chunk.Count = 0
+	for _, kind := range c.kinds {
+		chunk.Count += kind.Count
+	}
+	c.kinds = c.kinds[:0]
+	at, _ := slices.BinarySearchFunc(*c.top, chunk, fullestFirst)
+	top := slices.Insert(*c.top, at, chunk)
+	*c.top = top[:min(len(top), c.limit)]
+}
+
+func fullestFirst(a, b CrowdedChunk) int {
+	return cmp.Or(cmp.Compare(b.Count, a.Count), cmp.Compare(a.Dimension, b.Dimension), a.Pos.Compare(b.Pos))
 }

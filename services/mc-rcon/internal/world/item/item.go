@@ -25,6 +25,8 @@ type Stack struct {
 	Unbreakable bool
 	// Potion is the id of the potion in a bottle or on an arrow.
 	Potion string
+	// Pages is the text of a book.
+	Pages []string
 	// Contents is what one of the items has packed in it, as a shulker box or a bundle does.
 	Contents []Stack
 }
@@ -65,6 +67,7 @@ func (s *Stack) readComponents(components nbt.Compound) {
 	s.Unbreakable = components.Get("minecraft:unbreakable").Exists()
 	potion := components.Get("minecraft:potion_contents")
 	s.Potion = cmp.Or(potion.Text(), potion.Get("potion").Text())
+	s.Pages = bookPages(components.Get("minecraft:written_book_content", "minecraft:writable_book_content").Get("pages"))
 	s.Contents = HeldBy(components.Get("minecraft:block_entity_data").Compound())
 	for slot := range components.Get("minecraft:container").Items() {
 		s.Contents = appendStack(s.Contents, slot.Get("item"))
@@ -79,6 +82,7 @@ func (s *Stack) readTag(tag nbt.Compound) {
 	s.Name = cmp.Or(PlainText(tag.Get("display").Get("Name")), tag.Get("title").Text())
 	s.Enchantments = append(enchantmentList(tag.Get("Enchantments", "ench")), enchantmentList(tag.Get("StoredEnchantments"))...)
 	s.Damage, s.Unbreakable, s.Potion = int(tag.Get("Damage").Int()), tag.Get("Unbreakable").Int() != 0, tag.Get("Potion").Text()
+	s.Pages = bookPages(tag.Get("pages"))
 	s.Contents = append(HeldBy(tag), HeldBy(tag.Get("BlockEntityTag").Compound())...)
 	s.Contents = appendList(s.Contents, tag.Get("ChargedProjectiles"))
 }

@@ -6,6 +6,7 @@ import (
 	"iter"
 	"math"
 	"slices"
+	"unicode/utf8"
 )
 
 // Kind is a tag's type.
@@ -167,7 +168,39 @@ func (v Value) unwrap() Value {
 }
 
 // Get returns a compound's field.
-func (v Value) Get(name string) Value { return v.Compound().Get(name) }
+func (v Value) Get(name string) (found Value) {
+	for key, value := range v.Fields() {
+		// A name with an emoji or NUL is stored in other bytes than Go's.
+		if string(key) == name || len(key) > len(name) && !utf8.Valid(key) && decodeString(key) == name {
+			found = value
+		}
+	}
+	return found
+}
+
+// Fields yields a compound's fields, with their names as stored. Unlike Compound it allocates
+// nothing, which counts where a scan reads millions of small compounds.
+func (v Value) Fields() iter.Seq2[[]byte, Value] {
+	return func(yield func([]byte, Value) bool) {
+		for at := 0; v.kind == KindCompound; {
+			kind, name, start, err := fieldHeader(v.payload, at)
+			if err != nil || kind == KindNone {
+				return
+			}
+			if at, err = skip(v.payload, start, kind, 1); err != nil || !yield(name, Value{kind, v.payload[start:at:at]}) {
+				return
+			}
+		}
+	}
+}
+
+// LongBytes returns the items of an array of longs as they are stored: eight big-endian bytes each.
+func (v Value) LongBytes() []byte {
+	if v.kind != KindLongArray {
+		return nil
+	}
+	return v.payload[4:]
+}
 
 // Compound splits a compound into its fields, which saves work when several are wanted.
 func (v Value) Compound() Compound {

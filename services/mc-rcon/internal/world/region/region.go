@@ -104,28 +104,51 @@ func (f *File) location(x, z int) uint32 {
 	return binary.BigEndian.Uint32(f.locations[slotOffset(x, z):])
 }
 
-// readAt reads the chunk at a location from the header: a first sector and a count of sectors.
+// Stored returns a chunk's compression type and its compressed bytes, which are valid until the
+// decoder's next read. It makes one attempt, and fails for a chunk that has a file of its own.
+func (f *File) Stored(d *Decoder, x, z int) (compression byte, data []byte, err error) {
+	compression, data, err = f.storedAt(d, f.location(x, z))
+	if compression&externalFlag != 0 {
+		return 0, nil, errors.New("its data is in a file of its own")
+	}
+	return compression, data, err
+}
+
+// readAt reads the chunk at a location from the header.
 func (f *File) readAt(d *Decoder, x, z int, location uint32) ([]byte, error) {
+	compression, data, err := f.storedAt(d, location)
+	switch {
+	case err != nil:
+		return nil, err
+	case compression&externalFlag != 0:
+		return f.readExternal(d, x, z, compression&^externalFlag)
+	default:
+		return d.Decompress(compression, data)
+	}
+}
+
+// storedAt reads the bytes at a location, which is a first sector and a count of sectors.
+func (f *File) storedAt(d *Decoder, location uint32) (compression byte, data []byte, err error) {
 	first, count := int64(location>>8), int(location&0xff)
 	if first < headerSectors || count == 0 {
-		return nil, fmt.Errorf("its header entry is impossible (%d sectors at sector %d)", count, first)
+		return 0, nil, fmt.Errorf("its header entry is impossible (%d sectors at sector %d)", count, first)
 	}
 	sectors := d.input(count * sectorSize)
 	n, err := f.file.ReadAt(sectors, first*sectorSize)
 	if err != nil && !errors.Is(err, io.EOF) { // The last sector may be short.
-		return nil, err
+		return 0, nil, err
 	}
 	if n < chunkHeader {
-		return nil, errors.New("it lies past the end of the file")
+		return 0, nil, errors.New("it lies past the end of the file")
 	}
 	length, compression := int64(binary.BigEndian.Uint32(sectors)), sectors[4]
 	if compression&externalFlag != 0 {
-		return f.readExternal(d, x, z, compression&^externalFlag)
+		return compression, nil, nil
 	}
 	if length < 1 || length > int64(n-4) {
-		return nil, fmt.Errorf("it claims %d bytes but has room for %d", length, n-4)
+		return 0, nil, fmt.Errorf("it claims %d bytes but has room for %d", length, n-4)
 	}
-	return d.Decompress(compression, sectors[chunkHeader:4+length])
+	return compression, sectors[chunkHeader : 4+length], nil
 }
 
 // readExternal reads a chunk that is too large for the region file, and so has a .mcc file of

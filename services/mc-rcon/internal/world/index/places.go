@@ -1,0 +1,40 @@
+package index
+
+import (
+	"context"
+	"slices"
+
+	"github.com/waygate/waygate/services/mc-rcon/internal/world"
+)
+
+// Places is the biomes and structures in an area's finished chunks.
+type Places struct {
+	Coverage
+	// Biomes has the chunks of each biome, with one entry for each region that has any.
+	Biomes map[string][]Candidates
+}
+
+// Places finds the area's biomes, and calls visit for each structure that starts in a finished
+// chunk of a region that touches the area.
+func (x *Index) Places(ctx context.Context, dimension *world.Dimension, scan world.Scan, visit func(world.Structure)) (Places, error) {
+	found := Places{Biomes: map[string][]Candidates{}}
+	w := &walk[places]{view: placesView, scan: scan, needsBlocks: true, visit: func(p part[places]) error {
+		for _, structure := range p.Data.Structures {
+			visit(structure)
+		}
+		for biome, slots := range p.Data.Biomes {
+			regions := found.Biomes[biome]
+			if last := len(regions) - 1; last >= 0 && regions[last].Region == p.region {
+				regions[last].slots.addAll(slots)
+				continue
+			}
+			for range slots.chunks(p.region, scan.Area) {
+				found.Biomes[biome] = append(regions, Candidates{Region: p.region, slots: slices.Clone(slots), area: scan.Area})
+				break
+			}
+		}
+		return nil
+	}}
+	err := w.run(ctx, x, dimension, world.TerrainFolder, &found.Coverage)
+	return found, err
+}
