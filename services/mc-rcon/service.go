@@ -40,6 +40,7 @@ func Run(ctx context.Context, env service.Env) error {
 	s.Background(monitor.Run)
 	s.Background(server.RepairSaving)
 	schedule.Register(s, server, monitor, env.Logger)
+	s.Background(server.MaintainIndex)
 	if server.Setup.LogPath != "" {
 		publisher := events.New(env, server, s, monitor)
 		monitor.LogProblem = publisher.Problem

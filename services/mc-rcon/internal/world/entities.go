@@ -2,7 +2,9 @@ package world
 
 import (
 	"context"
+	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/waygate/waygate/services/mc-rcon/internal/world/nbt"
 )
@@ -112,4 +114,19 @@ func (c *Chunk) pointsOfInterest() []PointOfInterest {
 		}
 	}
 	return found
+}
+
+// UUIDOf returns the UUID that tags hold under a name, or "". It is four ints from 1.16, and
+// before that a string or two longs.
+func UUIDOf(tags nbt.Compound, name string) string {
+	tag := tags.Get(name, name+"UUID")
+	high, low := tags.Get(name+"Most").Int(), tags.Get(name+"Least").Int()
+	if tag.Len() == 4 {
+		high, low = tag.Index(0).Int()<<32|tag.Index(1).Int()&0xffffffff, tag.Index(2).Int()<<32|tag.Index(3).Int()&0xffffffff
+	}
+	if high == 0 && low == 0 {
+		return strings.ToLower(tag.Text())
+	}
+	digits := fmt.Sprintf("%016x%016x", uint64(high), uint64(low))
+	return digits[:8] + "-" + digits[8:12] + "-" + digits[12:16] + "-" + digits[16:20] + "-" + digits[20:]
 }

@@ -2,118 +2,155 @@ package search
 
 import (
 	"context"
-	"errors"
 	"fmt"
+	"maps"
+	"math"
+	"path"
+	"slices"
 	"strings"
-	"sync"
 
+	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/mc-rcon/internal/script/toolbox"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world"
+	"github.com/waygate/waygate/services/mc-rcon/internal/world/index"
 )
 
-func init() { toolbox.Register("find_block_entities", runFindBlockEntities) }
+func init() { toolbox.Register("find_blocks", runFindBlocks) }
 
 type blocksArgs struct {
 	query
-	BlockID           string `json:"block_id"`
-	IncludeUnfinished bool   `json:"include_unfinished"`
+	BlockID string              `json:"block_id"`
+	MinY    *toolbox.Coordinate `json:"min_y"`
+	MaxY    *toolbox.Coordinate `json:"max_y"`
 }
 
-type blocksResult struct {
-	Total      int     `json:"total"`
-	Blocks     []block `json:"blocks"`
-	NextCursor string  `json:"next_cursor,omitempty"`
-	Note       string  `json:"note,omitempty"`
-	world.Damage
-	Files toolbox.Freshness `json:"files"`
-}
-
-type block struct {
-	ID string `json:"id"`
-	world.Pos
-}
-
-func runFindBlockEntities(ctx context.Context, env *toolbox.Env, args blocksArgs) (*blocksResult, error) {
-	search := &blockSearch{includeUnfinished: args.IncludeUnfinished}
-	if id := asID(args.BlockID); id != "" {
-		search.id = world.BlockEntityID(id)
-	}
-	var err error
-	search.page, search.area, err = newPage[block](args.query, fmt.Sprint("blocks ", search.id, args.IncludeUnfinished))
+func runFindBlocks(ctx context.Context, env *toolbox.Env, args blocksArgs) (*blocksResult, error) {
+	ids, err := parseBlockIDs(args.BlockID)
 	if err != nil {
 		return nil, err
 	}
+	q := index.BlockQuery{Matches: ids.matcher(), Key: strings.Join(ids, ","), MinY: math.MinInt32, MaxY: math.MaxInt32}
+	if args.MinY != nil {
+		q.MinY = int(*args.MinY)
+	}
+	if args.MaxY != nil {
+		q.MaxY = int(*args.MaxY)
+	}
+	if q.MinY > q.MaxY {
+		return nil, proto.Errorf(proto.InvalidArguments, "min_y (%d) is above max_y (%d).", q.MinY, q.MaxY)
+	}
+	page, area, err := newPage[block](args.query, fmt.Sprint("any block ", q.Key, q.MinY, q.MaxY))
+	if err != nil {
+		return nil, err
+	}
+	q.Scan = world.Scan{Area: area, Progress: env.Progress}
 	dimension, files, err := env.FreshDimension(ctx, args.Dimension)
 	if err != nil {
 		return nil, err
 	}
-	damage, err := dimension.Chunks(ctx, world.Scan{Area: search.area, Progress: env.Progress}, search.visit)
+	found, err := env.Index.Blocks(ctx, dimension, q)
 	if err != nil {
 		return nil, err
 	}
-	result := &blocksResult{Total: search.page.total, Damage: damage, Files: files}
-	result.Blocks, result.NextCursor = search.page.finish()
-	if result.Total == 0 && damage.DamagedTotal == 0 {
-		result.Note = search.emptyNote()
+	if found.Outdated > 0 && len(found.Names) == 0 {
+		return nil, proto.Errorf(proto.Failed, "This land was last saved before Minecraft 1.13, and find_blocks needs 1.13 or later. find_block_entities still works here.")
 	}
+	reader := candidateReader{dimension.ChunkReader(), &found.Damage}
+	defer reader.Close()
+	if err := fillWithBlocks(ctx, page, reader, q, found.Candidates); err != nil {
+		return nil, err
+	}
+	result := &blocksResult{Total: found.Total, Note: ids.note(found), Damage: found.Damage, Files: files}
+	result.Blocks, result.NextCursor = page.finish()
 	return result, nil
 }
 
-// blockSearch is the state of one find_block_entities scan.
-type blockSearch struct {
-	id                string // empty for all
-	includeUnfinished bool
-	area              world.Area
-	page              *page[block]
-
-	sawLand    bool
-	otherKinds suggestions
-}
-
-func (s *blockSearch) visit(chunk *world.Chunk) error {
-	if !chunk.Finished() && !s.includeUnfinished {
-		return nil
-	}
-	s.sawLand = true
-	sections := sync.OnceValues(chunk.Sections)
-	var unreadable error
-	for _, found := range chunk.BlockEntities() {
-		if !s.area.Contains(found.Pos) {
+// fillWithBlocks adds the nearest blocks of the candidates to a page.
+func fillWithBlocks(ctx context.Context, p *page[block], reader candidateReader, q index.BlockQuery, candidates []index.Candidates) error {
+	regionBox := func(c index.Candidates) world.Box { return withHeights(c.Region.Box(), c) }
+	for _, region := range sortByDistance(p, candidates, regionBox) {
+		if p.excludes(regionBox(region)) {
 			continue
 		}
-		matches := s.id == "" || s.id == found.ID
-		if !matches && !s.idIsKind() {
-			// Many blocks share one block entity, as beds of every colour do.
-			blocks, err := sections()
-			if !errors.Is(err, world.ErrNumericBlocks) {
-				unreadable = err
+		chunkBox := func(pos world.ChunkPos) world.Box { return withHeights(pos.Box(), region) }
+		for _, pos := range sortByDistance(p, slices.Collect(region.Chunks()), chunkBox) {
+			if p.excludes(chunkBox(pos)) {
+				continue
 			}
-			standing := blocks.At(found.Pos)
-			matches = !standing.IsAir() && (standing.Name == s.id || strings.Replace(standing.Name, "_wall_", "_", 1) == s.id)
-		}
-		if matches {
-			s.page.add(key{pos: found.Pos}, block{found.ID, found.Pos})
-		} else {
-			s.otherKinds.add(found.ID)
+			_, sections, err := reader.read(ctx, pos)
+			if err != nil {
+				return err
+			}
+			for at, name := range q.In(pos, sections) {
+				p.add(key{pos: at}, block{name, at})
+			}
+			p.trim()
 		}
 	}
-	return unreadable
+	return nil
 }
 
-// idIsKind reports whether the id is known to name a block entity, so that no blocks need
-// decoding. It covers the two commonest searches.
-func (s *blockSearch) idIsKind() bool {
-	return s.id == "minecraft:chest" || s.id == "minecraft:mob_spawner"
+// blockIDs are the namespaced ids that a search is for. In an id, * stands for any text.
+type blockIDs []string
+
+// parseBlockIDs reads ids that are separated by commas.
+func parseBlockIDs(text string) (ids blockIDs, err error) {
+	if strings.ContainsAny(text, `[]{}#\?`) {
+		return nil, proto.Errorf(proto.InvalidArguments, "block_id takes ids without properties or tags, such as oak_stairs, or *_log for all logs.")
+	}
+	for part := range strings.SplitSeq(text, ",") {
+		switch id := world.Namespaced(asID(part)); id {
+		case "minecraft:":
+		case "minecraft:mob_spawner": // That is its block entity's id, which other scripts return.
+			ids = append(ids, "minecraft:spawner")
+		default:
+			ids = append(ids, id)
+		}
+	}
+	if len(ids) == 0 {
+		return nil, proto.Errorf(proto.InvalidArguments, "Give a block_id, such as diamond_ore.")
+	}
+	return ids, nil
 }
 
-// emptyNote explains why a search found nothing, or returns "".
-func (s *blockSearch) emptyNote() string {
-	switch {
-	case !s.sawLand:
+// matcher returns a function that reports whether a block's present or former name is among the ids.
+func (ids blockIDs) matcher() func(name string) bool {
+	known := map[string]bool{}
+	return func(name string) bool {
+		matches, isKnown := known[name]
+		if !isKnown {
+			other := world.OtherBlockName(name)
+			matches = slices.ContainsFunc(ids, func(id string) bool {
+				fits, _ := path.Match(id, name) // parseBlockIDs allows no malformed pattern.
+				return fits || id == other
+			})
+			known[name] = matches
+		}
+		return matches
+	}
+}
+
+// note explains what a search left out, and what the caller may have meant.
+func (ids blockIDs) note(found index.Blocks) string {
+	if !found.Finished && found.Damage.DamagedTotal == 0 {
 		return noLand
-	case len(s.otherKinds) > 0:
-		return fmt.Sprintf("Found no %s. Only blocks that store data can be found. Kinds in this area include: %s.", s.id, s.otherKinds.list())
-	default:
-		return ""
 	}
+	var notes []string
+	names, matches := slices.Sorted(maps.Keys(found.Names)), ids.matcher()
+	for _, id := range ids {
+		deepslate := "minecraft:deepslate_" + withoutNamespace(id)
+		switch {
+		case strings.HasSuffix(id, "_ore") && found.Names[deepslate] && !matches(deepslate):
+			notes = append(notes, fmt.Sprintf("This leaves out %s, which is another block. *%s finds both.", deepslate, withoutNamespace(id)))
+		case !slices.ContainsFunc(names, blockIDs{id}.matcher()):
+			notes = append(notes, fmt.Sprintf("Found no %s.", id), nearMiss(id, names))
+		case found.Total == 0:
+			notes = append(notes, fmt.Sprintf("There is some %s outside this radius or these heights.", id))
+		}
+	}
+	if found.Outdated > 0 {
+		notes = append(notes, fmt.Sprintf("%d chunks were last saved before 1.13 and could not be searched.", found.Outdated))
+	}
+	const mostNotes = 12
+	return sentences(notes[max(0, len(notes)-mostNotes):]...)
 }

@@ -12,8 +12,8 @@ import (
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/mc-rcon/internal/script/toolbox"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world"
+	"github.com/waygate/waygate/services/mc-rcon/internal/world/index"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world/item"
-	"github.com/waygate/waygate/services/mc-rcon/internal/world/nbt"
 )
 
 func init() { toolbox.Register("find_items", runFindItems) }
@@ -105,58 +105,29 @@ func newItemSearch(args itemsArgs) (*itemSearch, error) {
 	return search, nil
 }
 
-// scan visits the dimension's chunks, then its entities, then the players' files.
+// scan visits the dimension's block entities and entities, and then the players' files.
 func (s *itemSearch) scan(ctx context.Context, env *toolbox.Env, dimension *world.Dimension) (world.Damage, error) {
-	scan := world.Scan{Area: s.area, Progress: env.Progress}
-	damage, err := dimension.Chunks(ctx, scan, s.visitChunk)
+	coverage, err := env.Index.Contents(ctx, dimension, world.Scan{Area: s.area, Progress: env.Progress}, s.open)
 	if err != nil {
-		return damage, err
+		return world.Damage{}, err
 	}
-	entityDamage, err := dimension.Entities(ctx, scan, s.visitEntity)
-	if err != nil {
-		return damage, err
-	}
-	w, err := env.World()
-	if err != nil {
-		return damage, err
-	}
-	playerDamage, err := w.Players(ctx, env.Paths.Server, func(player world.Player) { s.visitPlayer(player, dimension.ID) })
-	damage.Merge(entityDamage)
-	damage.Merge(playerDamage)
-	return damage, err
-}
-
-func (s *itemSearch) visitChunk(chunk *world.Chunk) error {
-	if !chunk.Finished() {
-		return nil
-	}
-	s.sawLand = true
-	for _, found := range chunk.BlockEntities() {
-		s.open(container{block: block{found.ID, found.Pos}}, 0, found.Data)
-	}
-	for _, entity := range chunk.Entities() {
-		s.visitEntity(entity)
-	}
-	return nil
-}
-
-func (s *itemSearch) visitEntity(root world.Entity) {
-	for _, entity := range root.WithPassengers() {
-		identity := nbt.Compound{{Value: entity.Data.Get("UUID", "UUIDLeast", "Pos")}}
-		s.open(container{block: block{entity.ID, entity.Pos}, Entity: true}, crc32.ChecksumIEEE(identity.Encode()), entity.Data)
-	}
+	s.sawLand = coverage.Finished
+	err = eachPlayer(ctx, env, &coverage.Damage, func(player world.Player) {
+		s.visitPlayer(player, dimension.ID)
+		eachRidden(player, dimension, s.area, s.open)
+	})
+	return coverage.Damage, err
 }
 
 // open counts the items in one block entity or entity.
-func (s *itemSearch) open(c container, tiebreak uint32, data nbt.Compound) {
-	if !s.area.Contains(c.Pos) {
-		return
-	}
+func (s *itemSearch) open(holder index.Object) {
+	data := holder.Data()
 	if data.Get("LootTable").Exists() {
 		s.unopened++
 	}
 	stacks := item.HeldBy(data)
 	s.similar.add(stacks)
+	c, tiebreak := container{block: block{holder.ID, holder.Pos}, Entity: holder.IsEntity}, tiebreakOf(holder, data)
 	for _, t := range s.tallies {
 		t.add(c, tiebreak, stacks)
 	}
@@ -181,9 +152,6 @@ func (s *itemSearch) visitPlayer(player world.Player, dimension string) {
 	}
 	add(false, item.HeldBy(player.Data))
 	add(true, item.InEnderChest(player.Data))
-	if vehicle, riding := player.Vehicle(); riding && player.Dimension == dimension {
-		s.visitEntity(vehicle)
-	}
 }
 
 func (s *itemSearch) note(found *tally, damage world.Damage) string {

@@ -6,6 +6,7 @@ import (
 	"hash/crc32"
 	"slices"
 
+	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world"
 )
@@ -21,13 +22,16 @@ const (
 // memory is proportional to its limit. The cursor holds a position and not a count, so a world
 // that changes between pages neither repeats nor hides the other results.
 type page[T any] struct {
+	center   world.Pos
 	distance func(world.Pos) int64 // squared, from the centre
 	limit    int
 	search   uint32
 	after    *key
 	entries  []entry[T]
 	total    int
-	more     bool
+	// more is set once a result has been dropped. None that comes after last can then be on the page.
+	more bool
+	last key
 }
 
 // key is a result's place in the order. Its tiebreak orders results that are in the same
@@ -55,6 +59,7 @@ func newPage[T any](q query, filter string) (*page[T], world.Area, error) {
 		distance, filter = center.DistanceSquared3D, filter+" by height"
 	}
 	p := &page[T]{
+		center:   center,
 		distance: distance,
 		limit:    cmp.Or(q.Limit, defaultLimit),
 		search:   crc32.ChecksumIEEE(fmt.Append(nil, dimension, center, area, filter)),
@@ -72,12 +77,15 @@ func newPage[T any](q query, filter string) (*page[T], world.Area, error) {
 	return p, area, nil
 }
 
-func (p *page[T]) add(k key, result T) {
+func (p *page[T]) add(k key, result T) { p.addLazily(k, func() T { return result }) }
+
+// addLazily is add for a result that is costly to make. It is made only if it may be on the page.
+func (p *page[T]) addLazily(k key, result func() T) {
 	p.total++
-	if p.after != nil && p.compare(k, *p.after) <= 0 {
+	if p.after != nil && p.compare(k, *p.after) <= 0 || p.more && p.compare(k, p.last) > 0 {
 		return
 	}
-	p.entries = append(p.entries, entry[T]{k, result})
+	p.entries = append(p.entries, entry[T]{k, result()})
 	if len(p.entries) >= 2*p.limit {
 		p.trim()
 	}
@@ -87,8 +95,27 @@ func (p *page[T]) add(k key, result T) {
 func (p *page[T]) trim() {
 	slices.SortFunc(p.entries, func(a, b entry[T]) int { return p.compare(a.key, b.key) })
 	if len(p.entries) > p.limit {
-		p.entries, p.more = p.entries[:p.limit], true
+		p.entries, p.more, p.last = p.entries[:p.limit], true, p.entries[p.limit-1].key
 	}
+}
+
+// excludes reports whether all of a box lies on earlier pages, or too far away for this one.
+func (p *page[T]) excludes(box world.Box) bool {
+	return p.after != nil && p.distance(box.Farthest(p.center)) < p.distance(p.after.pos) ||
+		p.more && p.distance(box.Nearest(p.center)) > p.distance(p.last.pos)
+}
+
+// finishWithin is finish for results of uneven size. It ends the page where the budget runs out.
+func (p *page[T]) finishWithin(budget *wire.Budget) (results []T, next string) {
+	p.trim()
+	fitting := slices.IndexFunc(p.entries, func(e entry[T]) bool { return !budget.Fits(e.result) })
+	switch {
+	case fitting == 0: // The caller has spent the budget on the rest of its first page.
+		return []T{}, p.cursor(key{pos: p.center})
+	case fitting > 0:
+		p.entries, p.more = p.entries[:fitting], true
+	}
+	return p.finish()
 }
 
 // finish returns the page, and the cursor of the next if there is one.
@@ -105,11 +132,10 @@ func (p *page[T]) finish() (results []T, next string) {
 }
 
 func (p *page[T]) compare(a, b key) int {
-	return cmp.Or(
-		cmp.Compare(p.distance(a.pos), p.distance(b.pos)),
-		a.pos.Compare(b.pos),
-		cmp.Compare(a.tiebreak, b.tiebreak),
-	)
+	if order := cmp.Compare(p.distance(a.pos), p.distance(b.pos)); order != 0 {
+		return order
+	}
+	return cmp.Or(a.pos.Compare(b.pos), cmp.Compare(a.tiebreak, b.tiebreak))
 }
 
 func (p *page[T]) cursor(k key) string {

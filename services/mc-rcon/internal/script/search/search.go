@@ -1,6 +1,6 @@
-// Package search holds the scripts that look for things in a world's files: find_items,
-// find_block_entities, check_chunk_generated and find_unexplored_edges. They read the files
-// through the package world, and change nothing.
+// Package search holds the scripts that look for things in a world's files, such as find_blocks,
+// find_items and inspect_area. They read the files through the packages index and world, and
+// change nothing.
 package search
 
 import (
@@ -21,6 +21,8 @@ type query struct {
 	Radius    *int                `json:"radius"`
 	Limit     int                 `json:"limit"`
 	Cursor    string              `json:"cursor"`
+	// within takes the place of a radius when a map runs the search.
+	within *world.Box
 }
 
 // place returns the centre that results are sorted around, and the area to search.
@@ -41,7 +43,16 @@ func (q query) place() (center world.Pos, area world.Area, err error) {
 	if q.Radius != nil {
 		area = world.Around(center.X, center.Z, *q.Radius)
 	}
+	if q.within != nil {
+		area = world.Under(*q.within)
+	}
 	return center, area, nil
+}
+
+// centeredOn returns the query with a position.
+func (q query) centeredOn(center world.Pos) query {
+	q.X, q.Z = new(toolbox.Coordinate(center.X)), new(toolbox.Coordinate(center.Z))
+	return q
 }
 
 // column is the arguments of a script about one spot on the map.

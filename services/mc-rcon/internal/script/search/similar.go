@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/waygate/waygate/internal/spelling"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world/item"
 )
@@ -54,6 +55,36 @@ func (s *similarItems) notes() []string {
 		notes = append(notes, fmt.Sprintf("Similar custom names, which the name argument finds: %s.", s.names.list()))
 	}
 	return notes
+}
+
+// nearMiss returns a sentence that suggests the known ids which an id was meant to be, or "".
+func nearMiss(id string, known []string) string {
+	const most = 8
+	known = slices.DeleteFunc(slices.Sorted(slices.Values(known)), func(other string) bool { return other == id })
+	names := make([]string, len(known))
+	for i, other := range known {
+		names[i] = withoutNamespace(other)
+	}
+	var similar []string
+	if at := slices.Index(names, spelling.Nearest(withoutNamespace(id), names)); at >= 0 {
+		similar = append(similar, known[at])
+	}
+	for _, other := range known {
+		if len(similar) < most && resembles(other, id) && !slices.Contains(similar, other) {
+			similar = append(similar, other)
+		}
+	}
+	if len(similar) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("Did you mean %s?", strings.Join(similar, " or "))
+}
+
+func withoutNamespace(id string) string { return id[strings.Index(id, ":")+1:] }
+
+// sentences joins the notes that are not empty.
+func sentences(notes ...string) string {
+	return strings.Join(slices.DeleteFunc(notes, func(note string) bool { return note == "" }), " ")
 }
 
 // maxSuggestions caps the ids suggested when a search finds nothing.

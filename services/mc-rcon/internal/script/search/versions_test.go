@@ -7,7 +7,6 @@ import (
 
 	"github.com/waygate/waygate/proto"
 	_ "github.com/waygate/waygate/services/mc-rcon/internal/script/build"
-	_ "github.com/waygate/waygate/services/mc-rcon/internal/script/maps"
 	"github.com/waygate/waygate/services/mc-rcon/internal/script/toolbox/toolboxtest"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world/nbt"
@@ -18,6 +17,11 @@ import (
 var readers = map[string]string{
 	"find_block_entities":   `{"block_id":"chest"}`,
 	"find_items":            `{"item_id":"diamond"}`,
+	"find_blocks":           `{"block_id":"stone"}`,
+	"find_entities":         `{}`,
+	"find_text":             `{"query":"a"}`,
+	"find_places":           `{}`,
+	"inspect_area":          `{"x1":0,"y1":0,"z1":0,"x2":3,"y2":3,"z2":3}`,
 	"check_chunk_generated": `{"x":1,"z":1}`,
 	"find_unexplored_edges": `{"x":1,"z":1}`,
 	"render_map":            `{"x":1,"z":1,"radius":4}`,

@@ -49,6 +49,17 @@ func (e *Env) SavedDimension(ctx context.Context, name string) (*world.Dimension
 	return e.dimensionWithin(ctx, name, 0)
 }
 
+// DimensionAsSaved opens a dimension without asking the server to save, for a script whose
+// answer a save would hardly change.
+func (e *Env) DimensionAsSaved(name string) (*world.Dimension, Freshness, error) {
+	w, err := e.World()
+	if err != nil {
+		return nil, Freshness{}, err
+	}
+	dimension, err := w.Dimension(name)
+	return dimension, unsaved(w, "This script does not make the server save, so land generated since its last save may be missing."), err
+}
+
 // dimensionWithin opens a dimension after asking for a save that is younger than maxAge.
 func (e *Env) dimensionWithin(ctx context.Context, name string, maxAge time.Duration) (*world.Dimension, Freshness, error) {
 	w, err := e.World()

@@ -22,6 +22,7 @@ import (
 	"github.com/waygate/waygate/services/mc-rcon/internal/script/output"
 	"github.com/waygate/waygate/services/mc-rcon/internal/script/toolbox"
 	"github.com/waygate/waygate/services/mc-rcon/internal/server/setup"
+	"github.com/waygate/waygate/services/mc-rcon/internal/world/index"
 )
 
 // Instance is one Minecraft server. It is safe for concurrent use.
@@ -38,6 +39,8 @@ type Instance struct {
 	Privacy privacy.Guard
 	// Toolbox holds the scripts. Env makes what it needs to run one.
 	Toolbox *toolbox.Toolbox
+	// Index makes searches of the world quick.
+	Index *index.Index
 
 	console  *game.Console
 	policy   *policy.Policy
@@ -64,6 +67,7 @@ func Open(env service.Env) (*Instance, error) {
 		dataDir:  filepath.Join(env.Settings.DataDir(), setup.Game, name),
 		cacheDir: filepath.Join(env.Settings.DataDir(), "cache", setup.Game, name),
 	}
+	i.Index = &index.Index{Dir: filepath.Join(env.Settings.DataDir(), "cache", setup.Game, name), Logger: env.Logger}
 	i.RCON.Pause = setup.NewAutoPause(s)
 	i.console = game.NewConsole(i.RCON)
 	i.Game = i.console.Run
@@ -74,6 +78,12 @@ func Open(env service.Env) (*Instance, error) {
 		return nil, err
 	}
 	return i, nil
+}
+
+// MaintainIndex keeps the world's index up to date until ctx ends.
+func (i *Instance) MaintainIndex(ctx context.Context) error {
+	i.Index.Maintain(ctx, i.Setup.WorldDir)
+	return nil
 }
 
 // Close closes the RCON connection.

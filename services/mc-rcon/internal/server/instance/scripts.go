@@ -34,6 +34,7 @@ func (i *Instance) Env(call toolbox.Call) *toolbox.Env {
 		Cache:      i.cacheDir,
 	}}
 	env.Snapshots = i.Snapshots()
+	env.Index = i.Index
 	if i.Setup.WantsRCON() {
 		env.RCON = i.console
 	}

@@ -22,11 +22,15 @@ const (
 
 // Maintain keeps the index of a world up to date until ctx ends, so that queries find little to
 // do. It only reads files, and never asks the server to save. While the server does not save, it
-// costs one look at the world's folder each minute.
+// costs one look at the world's folder each minute. worldDir returns "" if there is no world.
 func (x *Index) Maintain(ctx context.Context, worldDir func() string) {
 	var lastSave, lastUpdate time.Time
 	for sleep(ctx, checkInterval) {
-		w, err := world.Open(worldDir())
+		dir := worldDir()
+		if dir == "" {
+			continue
+		}
+		w, err := world.Open(dir)
 		if err != nil {
 			continue // The server may not have made its world yet.
 		}

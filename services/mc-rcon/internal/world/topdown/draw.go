@@ -23,7 +23,8 @@ func (m *Map) PixelsPerBlock() float64 { return float64(m.zoom()) / float64(m.St
 // Draw returns the map, north up, in a frame that shows coordinates, scale and north.
 func (m *Map) Draw() *image.RGBA {
 	zoom := m.zoom()
-	f := newFrame(m.side * zoom)
+	key := m.key()
+	f := newFrame(m.side*zoom, len(key))
 	for row := range m.side {
 		for col := range m.side {
 			corner := f.inner.Min.Add(image.Pt(col, row).Mul(zoom))
@@ -36,6 +37,8 @@ func (m *Map) Draw() *image.RGBA {
 		}
 	}
 	f.annotate(m)
+	f.drawMarks(m)
+	f.drawKey(key)
 	return f.RGBA
 }
 
@@ -46,6 +49,12 @@ func (m *Map) colourAt(col, row int) rgb {
 		const squarePixels = 8
 		square := max(1, squarePixels/m.zoom())
 		return [2]rgb{0x2b2b30, 0x36363c}[(col/square+row/square)%2]
+	case c.biome > 0: // A little shade shows the hills, and keeps the colour close to the key's.
+		c.colour = m.biomes[c.biome-1].colour
+		if c.depth > 0 || c.kind != ground {
+			return c.colour
+		}
+		return c.colour.blend(m.shade(c, col, row), 0.3)
 	case c.kind == void:
 		return 0x0c0a14
 	case c.kind == rock:

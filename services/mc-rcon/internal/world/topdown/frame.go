@@ -29,9 +29,10 @@ type frame struct {
 	inner image.Rectangle
 }
 
-func newFrame(side int) frame {
+// newFrame makes room for a map of a width in pixels, and for its key.
+func newFrame(side, keyEntries int) frame {
 	inner := image.Rect(0, 0, side, side).Add(image.Pt(marginLeft, marginTop))
-	f := frame{image.NewRGBA(image.Rect(0, 0, inner.Max.X+marginRight, inner.Max.Y+marginBottom)), inner}
+	f := frame{image.NewRGBA(image.Rect(0, 0, inner.Max.X+marginRight, inner.Max.Y+marginBottom+keyHeight(keyEntries, side))), inner}
 	fill(f, f.Bounds(), paper)
 	return f
 }
@@ -39,17 +40,14 @@ func newFrame(side int) frame {
 // annotate draws the coordinates, the scale, the north arrow and the centre mark.
 func (f frame) annotate(m *Map) {
 	spacing := roundSpacing(m.Box.Size().X)
-	// offset is where the middle of a block is, counted from the map's first.
-	offset := func(blocks int) int { return blocks*m.zoom()/m.Step + m.zoom()/2 }
-
 	for x := m.Box.Min.X; x <= m.Box.Max.X; x++ {
-		if at, label := f.inner.Min.X+offset(x-m.Box.Min.X), "x "+strconv.Itoa(x); x%spacing == 0 {
+		if at, label := f.pixelOf(m, x, 0).X, "x "+strconv.Itoa(x); x%spacing == 0 {
 			fill(f, image.Rect(at, marginTop-tickLength, at+1, marginTop), ink)
 			f.write(at-len(label)*letterWidth/2, marginTop-tickLength-4, label)
 		}
 	}
 	for z := m.Box.Min.Z; z <= m.Box.Max.Z; z++ {
-		if at, label := f.inner.Min.Y+offset(z-m.Box.Min.Z), "z "+strconv.Itoa(z); z%spacing == 0 {
+		if at, label := f.pixelOf(m, 0, z).Y, "z "+strconv.Itoa(z); z%spacing == 0 {
 			fill(f, image.Rect(marginLeft-tickLength, at, marginLeft, at+1), ink)
 			f.write(marginLeft-tickLength-2-len(label)*letterWidth, at+5, label)
 		}
@@ -60,7 +58,13 @@ func (f frame) annotate(m *Map) {
 	f.write(bar.Max.X+letterWidth, bar.Max.Y+2, fmt.Sprintf("%d blocks     + is x %d, z %d", spacing, m.view.X, m.view.Z))
 
 	f.northArrow(image.Pt(f.inner.Max.X+marginRight/2, marginTop+24))
-	f.cross(f.inner.Min.Add(image.Pt(offset(m.view.X-m.Box.Min.X), offset(m.view.Z-m.Box.Min.Z))))
+	f.cross(f.pixelOf(m, m.view.X, m.view.Z))
+}
+
+// pixelOf returns where the middle of a column of blocks is in the picture.
+func (f frame) pixelOf(m *Map, x, z int) image.Point {
+	offset := func(blocks int) int { return blocks*m.zoom()/m.Step + m.zoom()/2 }
+	return f.inner.Min.Add(image.Pt(offset(x-m.Box.Min.X), offset(z-m.Box.Min.Z)))
 }
 
 // roundSpacing returns a round number of blocks that gives at most eight ticks.

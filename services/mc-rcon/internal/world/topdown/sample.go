@@ -1,5 +1,5 @@
 // Package topdown draws a map of a world as seen from above, for the script render_map. Sample
-// reads the top block of each column, and Map.Draw turns those into a picture.
+// reads the top block of each column, and Map.Draw turns those and any marks into a picture.
 package topdown
 
 import (
@@ -21,6 +21,8 @@ type View struct {
 	MaxY *int
 	// UnderRoof starts each column at its first gap, to see below the Nether's ceiling.
 	UnderRoof bool
+	// Biomes colours each column by the biome of its top block.
+	Biomes bool
 }
 
 // Map holds the top of each sampled column of a view.
@@ -38,6 +40,8 @@ type Map struct {
 	side   int
 	cells  []cell
 	styles map[string]style
+	biomes []Biome
+	groups []group
 }
 
 // Top is the highest visible block of a column.
@@ -53,7 +57,8 @@ type cell struct {
 	isOre  bool
 	colour rgb
 	y      int16
-	depth  uint8 // of the water above y
+	depth  uint8  // of the water above y
+	biome  uint16 // as biomeNumber gives it, on a map of biomes
 }
 
 type cellKind uint8
@@ -79,6 +84,7 @@ func Sample(ctx context.Context, dimension *world.Dimension, view View, progress
 	m.cells = make([]cell, m.side*m.side)
 	var err error
 	m.Damage, err = dimension.Chunks(ctx, world.Scan{Area: world.Under(m.Box), Progress: progress}, m.visit)
+	m.colourBiomes()
 	return m, err
 }
 
@@ -100,12 +106,18 @@ func (m *Map) visit(chunk *world.Chunk) error {
 		return err
 	}
 	m.Chunks++
-	layers := m.layers(sections)
+	layers, biomes := m.layers(sections), chunk.Biomes(sections)
 	first, last := m.Box.Nearest(chunk.Pos.Box().Min), m.Box.Nearest(chunk.Pos.Box().Max)
 	for row := m.cellsTo(first.Z - m.Box.Min.Z); m.Box.Min.Z+row*m.Step <= last.Z; row++ {
 		for col := m.cellsTo(first.X - m.Box.Min.X); m.Box.Min.X+col*m.Step <= last.X; col++ {
 			x, z := m.Box.Min.X+col*m.Step, m.Box.Min.Z+row*m.Step
-			found, top := m.column(layers, x, z)
+			found, top := m.column(layers, biomes, x, z)
+			if m.view.Biomes {
+				if top.Block == "" { // The column has no surface, but it still has a biome.
+					top.Biome = biomes.At(world.Pos{X: x, Y: int(found.y), Z: z})
+				}
+				found.isOre, found.biome = false, m.biomeNumber(top.Biome)
+			}
 			m.cells[row*m.side+col] = found
 			if x == m.view.X && z == m.view.Z && top.Block != "" {
 				m.Center = new(top)
@@ -137,7 +149,7 @@ func (m *Map) layers(sections world.Sections) []layer {
 }
 
 // column looks down through air and water to the first solid block.
-func (m *Map) column(layers []layer, x, z int) (cell, Top) {
+func (m *Map) column(layers []layer, biomes world.Biomes, x, z int) (cell, Top) {
 	ceiling := math.MaxInt32
 	if m.view.MaxY != nil {
 		ceiling = *m.view.MaxY
@@ -158,7 +170,7 @@ func (m *Map) column(layers []layer, x, z int) (cell, Top) {
 				continue
 			}
 			if top.Block == "" {
-				top = Top{Y: y, Block: l.Palette[index].Name, Biome: l.Biome(at)}
+				top = Top{Y: y, Block: l.Palette[index].Name, Biome: biomes.At(at)}
 			}
 			found = cell{kind: ground, isOre: look.surface == ore, colour: look.in(top.Biome), y: int16(y), depth: uint8(min(top.Y-y, math.MaxUint8))}
 			if look.surface != water {

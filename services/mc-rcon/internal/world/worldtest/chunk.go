@@ -2,6 +2,7 @@ package worldtest
 
 import (
 	"cmp"
+	"encoding/binary"
 	"fmt"
 	"maps"
 	"math/bits"
@@ -51,6 +52,8 @@ type Chunk struct {
 	version       Version
 	blocks        map[world.Pos]string
 	blockEntities []Tags
+	biome         string
+	structures    Tags
 }
 
 // Full returns a finished chunk of air.
@@ -86,6 +89,35 @@ func (c *Chunk) BlockEntity(x, y, z int, id string, data Tags) *Chunk {
 	return c
 }
 
+// Biome gives one biome to every section that has blocks.
+func (c *Chunk) Biome(id string) *Chunk {
+	c.biome = id
+	return c
+}
+
+// Structure adds the start of a structure, with the boxes of its pieces.
+func (c *Chunk) Structure(id string, pieces ...world.Box) *Chunk {
+	var children []Tags
+	for _, box := range pieces {
+		children = append(children, Tags{"BB": Ints(box.Min.X, box.Min.Y, box.Min.Z, box.Max.X, box.Max.Y, box.Max.Z)})
+	}
+	if c.structures == nil {
+		c.structures = Tags{}
+	}
+	c.structures[id] = Tags{"id": id, "Children": children}
+	return c
+}
+
+// Ints makes an array of ints.
+func Ints(numbers ...int) nbt.Value {
+	document := binary.BigEndian.AppendUint32([]byte{byte(nbt.KindCompound), 0, 0, byte(nbt.KindIntArray), 0, 0}, uint32(len(numbers)))
+	for _, n := range numbers {
+		document = binary.BigEndian.AppendUint32(document, uint32(n))
+	}
+	root, _ := nbt.Parse(append(document, byte(nbt.KindNone))) // It is well formed.
+	return root.Get("")
+}
+
 // NBT returns the chunk as the game stores it.
 func (c *Chunk) NBT() nbt.Compound {
 	heights := map[int]bool{}
@@ -95,16 +127,24 @@ func (c *Chunk) NBT() nbt.Compound {
 	version := cmp.Or(c.version, V1_21_11)
 	var sections []Tags
 	for _, y := range slices.Sorted(maps.Keys(heights)) {
-		sections = append(sections, Tags{"Y": nbt.Byte(int8(y)), "block_states": c.blockStates(y, version)})
+		section := Tags{"Y": nbt.Byte(int8(y)), "block_states": c.blockStates(y, version)}
+		if c.biome != "" {
+			section["biomes"] = Tags{"palette": nbt.List(nbt.String(c.biome))}
+		}
+		sections = append(sections, section)
 	}
 	statusKey := "Status"
 	if version.atLeast(V26_4) {
 		statusKey = "status"
 	}
-	return Tags{
+	root := Tags{
 		"DataVersion": version.Data, "xPos": c.Pos.X, "zPos": c.Pos.Z, statusKey: c.Status,
 		"block_entities": c.blockEntities, "sections": sections,
-	}.Compound()
+	}
+	if c.structures != nil {
+		root["structures"] = Tags{"starts": c.structures}
+	}
+	return root.Compound()
 }
 
 func (c *Chunk) blockStates(sectionY int, version Version) Tags {

@@ -12,6 +12,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"sync"
 	"testing"
 
 	"github.com/waygate/waygate/services/mc-rcon/internal/world"
@@ -36,6 +37,12 @@ func New(tb testing.TB, chunks ...*Chunk) string {
 func Put(tb testing.TB, folder string, pos world.ChunkPos, root nbt.Compound) {
 	tb.Helper()
 	PutRaw(tb, folder, pos, 2, Zlib(root.Encode()))
+}
+
+// PutEntities stores a chunk of 1.21.11 in an entities folder.
+func PutEntities(tb testing.TB, folder string, pos world.ChunkPos, entities ...Tags) {
+	tb.Helper()
+	Put(tb, folder, pos, Tags{"DataVersion": V1_21_11.Data, "Position": Ints(pos.X, pos.Z), "Entities": entities}.Compound())
 }
 
 // PutDamaged stores a chunk that cannot be decompressed.
@@ -67,10 +74,18 @@ func PutRaw(tb testing.TB, folder string, pos world.ChunkPos, compression byte, 
 	check(tb, errors.Join(recordErr, headerErr, file.Close()))
 }
 
+// zlibWriters are reused, because making one costs far more than compressing a chunk.
+var zlibWriters = sync.Pool{New: func() any {
+	writer, _ := zlib.NewWriterLevel(nil, zlib.BestSpeed) // The level is valid.
+	return writer
+}}
+
 // Zlib compresses data as the game does by default.
 func Zlib(data []byte) []byte {
 	var out bytes.Buffer
-	writer, _ := zlib.NewWriterLevel(&out, zlib.BestSpeed)
+	writer := zlibWriters.Get().(*zlib.Writer)
+	defer zlibWriters.Put(writer)
+	writer.Reset(&out)
 	_, _ = writer.Write(data) // Writing to a buffer cannot fail.
 	_ = writer.Close()
 	return out.Bytes()

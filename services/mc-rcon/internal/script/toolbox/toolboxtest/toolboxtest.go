@@ -11,6 +11,7 @@ import (
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/mc-rcon/internal/console/saving"
 	"github.com/waygate/waygate/services/mc-rcon/internal/script/toolbox"
+	"github.com/waygate/waygate/services/mc-rcon/internal/world/index"
 )
 
 // A Caller runs scripts and records what they send back on the side.
@@ -19,6 +20,7 @@ type Caller struct {
 	Paths      toolbox.Paths
 	RCON       toolbox.RCON
 	Log        saving.Log
+	Index      *index.Index // nil, unless a test sets it
 	OnProgress func(done, total int, message string)
 	PNG        []byte // the last picture
 	Private    bool   // whether any answer was marked private
@@ -41,7 +43,7 @@ func New(tb testing.TB, worldDir string, extra ...toolbox.Script) *Caller {
 // Try runs a script, and returns its result or its error.
 func (c *Caller) Try(ctx context.Context, name, args string) (any, error) {
 	c.tb.Helper()
-	result, err := c.tools.Run(ctx, &toolbox.Env{Call: c, Paths: c.Paths, RCON: c.RCON, Log: c.Log}, name, json.RawMessage(args))
+	result, err := c.tools.Run(ctx, &toolbox.Env{Call: c, Paths: c.Paths, Index: c.Index, RCON: c.RCON, Log: c.Log}, name, json.RawMessage(args))
 	if _, timed := c.tb.(*testing.B); err == nil && !timed {
 		script, _ := c.tools.Find(name) // Run has found it.
 		CheckResult(c.tb, script.Contract, result)

@@ -1,0 +1,91 @@
+package search
+
+import (
+	"context"
+	"hash/crc32"
+
+	"github.com/waygate/waygate/internal/wire"
+	"github.com/waygate/waygate/services/mc-rcon/internal/script/toolbox"
+	"github.com/waygate/waygate/services/mc-rcon/internal/world"
+	"github.com/waygate/waygate/services/mc-rcon/internal/world/index"
+	"github.com/waygate/waygate/services/mc-rcon/internal/world/item"
+	"github.com/waygate/waygate/services/mc-rcon/internal/world/nbt"
+)
+
+// maxListBytes caps the items or the trades of one container or entity, so that it fits a result.
+const maxListBytes = 20_000
+
+// eachPlayer visits the players' files, and adds those that cannot be read to damage.
+func eachPlayer(ctx context.Context, env *toolbox.Env, damage *world.Damage, visit func(world.Player)) error {
+	w, err := env.World()
+	if err != nil {
+		return err
+	}
+	unread, err := w.Players(ctx, env.Paths.Server, visit)
+	damage.Merge(unread)
+	return err
+}
+
+// eachRidden visits what a player rides, and its other passengers, if they are in the area. The
+// game saves them with the player and not in a chunk.
+func eachRidden(player world.Player, dimension *world.Dimension, area world.Area, visit func(index.Object)) {
+	vehicle, riding := player.Vehicle()
+	if !riding || player.Dimension != dimension.ID {
+		return
+	}
+	for _, entity := range vehicle.WithPassengers() {
+		if area.Contains(entity.Pos) {
+			visit(index.ObjectOf(entity))
+		}
+	}
+}
+
+// tiebreakOf orders the entities that are in one block, after its block entity.
+func tiebreakOf(object index.Object, data nbt.Compound) uint32 {
+	if !object.IsEntity {
+		return 0
+	}
+	return crc32.ChecksumIEEE(nbt.Compound{{Value: data.Get("UUID", "UUIDLeast", "Pos")}}.Encode())
+}
+
+// contents is the items that a container or an entity holds, as results show them.
+type contents struct {
+	Items []item.Description `json:"items,omitempty"`
+	// MoreItems is set if the result had no room for them all.
+	MoreItems bool `json:"more_items,omitempty"`
+	// Loot names the loot table of a container that has never been opened.
+	Loot string `json:"unopened_loot,omitempty"`
+}
+
+// contentsOf describes what a block entity or entity holds. If that is too much, it first leaves
+// out what is packed in the items.
+func contentsOf(data nbt.Compound) contents {
+	c := contents{Items: item.DescribeAll(item.HeldBy(data)), Loot: shorten(data.Get("LootTable").Text())}
+	if fitting(c.Items) == len(c.Items) {
+		return c
+	}
+	for i := range c.Items {
+		c.Items[i] = brief(c.Items[i])
+	}
+	kept := fitting(c.Items)
+	c.Items, c.MoreItems = c.Items[:kept], kept < len(c.Items)
+	return c
+}
+
+// brief returns a description without its contents, and with a name of the usual length.
+func brief(d item.Description) item.Description {
+	d.Name, d.Contents, d.ContentsOmitted = shorten(d.Name), nil, d.ContentsOmitted || len(d.Contents) > 0
+	return d
+}
+
+// fitting returns how many of a list's first entries fit in maxListBytes.
+func fitting[T any](list []T) int {
+	size := 0
+	for i, entry := range list {
+		encoded, _ := wire.Marshal(entry) // An entry that cannot be encoded fails when the result is sent.
+		if size += len(encoded) + len(","); size > maxListBytes {
+			return i
+		}
+	}
+	return len(list)
+}
