@@ -58,7 +58,7 @@ func TestTheListOfScriptsIsShortAndGivesDetailOnRequest(t *testing.T) {
 	if len(whole) >= 8000 || len(whole)/len(list.Scripts) > 8000/37 {
 		t.Errorf("%d scripts take %d bytes: shorten the first sentences of their descriptions", len(list.Scripts), len(whole))
 	}
-	if want := `"role":"read","takes":"x z radius dimension? max_y?"}`; !strings.Contains(string(whole), want) {
+	if want := `"role":"read","takes":"x z radius biomes? dimension? mark? max_y?"}`; !strings.Contains(string(whole), want) {
 		t.Errorf("got %s, want it to hold %s", whole, want)
 	}
 
@@ -82,7 +82,7 @@ func TestASearchIsAReadOnlyToolWithTheTimeOfRunScript(t *testing.T) {
 		tools[tool.Name] = tool
 	}
 	run := tools["run_script"]
-	for _, name := range []string{"find_items", "find_block_entities", "render_map", "player_info"} {
+	for _, name := range []string{"find_blocks", "find_entities", "find_items", "find_block_entities", "render_map", "player_info"} {
 		if tool := tools[name]; !tool.ReadOnly() || *tool.Annotations.Destructive || tool.Timeout() != run.Timeout() {
 			t.Errorf("%s is listed as %+v", name, tool)
 		}
