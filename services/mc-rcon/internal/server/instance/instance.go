@@ -67,7 +67,7 @@ func Open(env service.Env) (*Instance, error) {
 		dataDir:  filepath.Join(env.Settings.DataDir(), setup.Game, name),
 		cacheDir: filepath.Join(env.Settings.DataDir(), "cache", setup.Game, name),
 	}
-	i.Index = &index.Index{Dir: filepath.Join(env.Settings.DataDir(), "cache", setup.Game, name), Logger: env.Logger}
+	i.Index = &index.Index{Dir: i.cacheDir, Logger: env.Logger}
 	i.RCON.Pause = setup.NewAutoPause(s)
 	i.console = game.NewConsole(i.RCON)
 	i.Game = i.console.Run
