@@ -82,6 +82,7 @@ func TestTheDemoAnswersItsQuestions(t *testing.T) {
 			t.Errorf("%+v, with a chart of %d colours", month, colours)
 		}
 	})
+	t.Run("what did my last kills make", func(t *testing.T) { askAboutLoot(t, connect(t, s.overHTTP("/mcp"), "")) })
 	t.Run("what should I do next", func(t *testing.T) {
 		var next struct{ Ready, Soon, NeedsAttention, Quests json.RawMessage }
 		if err := json.Unmarshal([]byte(connect(t, s.overHTTP("/mcp"), "").call("osrs_whats_next", `{}`)), &next); err != nil {

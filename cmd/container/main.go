@@ -23,6 +23,7 @@ const (
 	adminDir     = "/secrets/admin"
 	databaseDir  = "/secrets/database"
 	minecraftDir = "/minecraft"
+	runeLiteDir  = "/runelite"
 	checkoutDir  = "/rs-sdk"
 	rsbotVolume  = "/rsbot" // in rsbot-setup, where /data is the hub's
 )
@@ -35,7 +36,7 @@ const (
 	databaseAddr = "rsbot-database:5432"
 )
 
-var errUsage = errors.New("usage: waygate-container setup | secrets | health URL | hub | mc-rcon | mc-chat-agent | rsbot-setup | rsbot-runner | waygate | restore")
+var errUsage = errors.New("usage: waygate-container setup | secrets | health URL | hub | mc-rcon | mc-chat-agent | osrs-link | rsbot-setup | rsbot-runner | waygate | restore")
 
 func main() {
 	process.Main("waygate-container", func(ctx context.Context, p *process.Process) error {
@@ -74,6 +75,11 @@ func run(ctx context.Context, p *process.Process, command string, args []string)
 		return replaceWith(config.Settings{
 			"ANTHROPIC_BASE_URL": hostURL(p.Settings["ANTHROPIC_BASE_URL"]), "OPENAI_BASE_URL": hostURL(p.Settings["OPENAI_BASE_URL"]),
 		}, command, args...)
+	case command == "osrs-link":
+		if err := becomeOwner(p.Logger, runeLiteDir, filepath.Join(data, command)); err != nil {
+			return err
+		}
+		return replaceWith(nil, command, args...)
 	case command == "rsbot-setup":
 		return setUpAvatars(ctx, p)
 	case command == "rsbot-runner":

@@ -2,6 +2,7 @@ package main
 
 import (
 	"context"
+	"path/filepath"
 	"strconv"
 	"time"
 
@@ -14,10 +15,15 @@ import (
 // gielinor is RuneScape: one player's RuneLite, and the public services.
 type gielinor struct {
 	runeLite *osrs.Plugin
+	folder   osrs.Folder // RuneLite's
 	web      *osrsweb.Server
 }
 
-func startGielinor() (*gielinor, error) {
+func startGielinor(dir string) (*gielinor, error) {
+	folder := osrs.Folder(filepath.Join(dir, "runelite"))
+	if err := folder.SaveProfiles(); err != nil {
+		return nil, err
+	}
 	web, err := osrsweb.Start()
 	if err != nil {
 		return nil, err
@@ -27,7 +33,7 @@ func startGielinor() (*gielinor, error) {
 		web.Close()
 		return nil, err
 	}
-	return &gielinor{runeLite, web}, nil
+	return &gielinor{runeLite, folder, web}, nil
 }
 
 func (g *gielinor) close() {
@@ -37,6 +43,7 @@ func (g *gielinor) close() {
 
 func (g *gielinor) settings() config.Settings {
 	settings := g.web.Settings()
+	settings["RUNELITE_DIR"] = string(g.folder)
 	settings["RUNELITE_BRIDGE_HOST"] = "127.0.0.1"
 	settings["RUNELITE_BRIDGE_PORT"] = strconv.Itoa(int(g.runeLite.Port()))
 	settings["OSRS_POLL_INTERVAL"] = "500ms"
@@ -51,6 +58,9 @@ func (g *gielinor) catchUp(ctx context.Context, h *hub.Hub, front *front) error 
 	}
 	player, now := newPlayer(), time.Now()
 	if err := playMonth(ctx, h, player, now); err != nil {
+		return err
+	}
+	if err := g.recordLoot(ctx, front, player, now); err != nil {
 		return err
 	}
 	prepareToday(player, now)

@@ -56,7 +56,7 @@ func play(ctx context.Context, dir string) error {
 		return fmt.Errorf("simulate Minecraft: %w", err)
 	}
 	defer village.Stop()
-	gielinor, err := startGielinor()
+	gielinor, err := startGielinor(dir)
 	if err != nil {
 		return fmt.Errorf("simulate RuneScape: %w", err)
 	}

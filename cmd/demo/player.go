@@ -20,7 +20,7 @@ func newPlayer() *osrs.Player {
 	} {
 		p.XP[skill] = osrs.XPFor(level)
 	}
-	p.QuestPoints, p.Kills = 112, map[string]int{"Zulrah": 41, "Barrows Chests": 88}
+	p.QuestPoints, p.Kills = 112, map[string]int{"Zulrah": 241, "Barrows Chests": 88}
 	p.Quests = map[string]string{
 		"Cook's Assistant": "FINISHED", "Druidic Ritual": "FINISHED", "Lost City": "NOT_STARTED", "Dragon Slayer I": "IN_PROGRESS",
 		"Heroes' Quest": "NOT_STARTED", "Dragon Slayer II": "NOT_STARTED", "Bone Voyage": "NOT_STARTED",

@@ -39,6 +39,7 @@ func TestCompose(t *testing.T) {
 		{"approval and notification", s.approvalAndNotification},
 		{"down and up", s.downAndUp},
 		{"backup and restore", s.backupAndRestore},
+		{"RuneLite's folder", s.runeLitesFolder},
 		{"server on the host", s.serverOnTheHost},
 		{"files of root's", s.filesOfRoot},
 		{"itzg container with a folder", s.containerWithAFolder},

@@ -13,6 +13,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/waygate/waygate/internal/bus"
+	"github.com/waygate/waygate/internal/pause"
 	"github.com/waygate/waygate/internal/service"
 	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/pkg/spoke"
@@ -22,6 +23,7 @@ import (
 	"github.com/waygate/waygate/services/osrs-state/internal/source"
 	"github.com/waygate/waygate/services/osrs-state/internal/tools"
 	"github.com/waygate/waygate/services/osrs-state/internal/tools/companion"
+	"github.com/waygate/waygate/services/osrs-state/internal/tools/money"
 	"github.com/waygate/waygate/services/osrs-state/internal/tracker"
 	"github.com/waygate/waygate/services/osrs-state/internal/tracker/store"
 )
@@ -30,6 +32,8 @@ const (
 	// reportQueue is how many reports may wait. It is small, because a link gives up on one after ten seconds.
 	reportQueue  = 64
 	flushTimeout = 3 * time.Second
+	// lookupInterval is how often price alerts and missing levels are looked at. Requests are far rarer.
+	lookupInterval = time.Second
 	// damageNotice is how long a loss shows in the status. The accounts' notes last longer.
 	damageNotice = 24 * time.Hour
 )
@@ -51,7 +55,7 @@ func Run(ctx context.Context, env service.Env) error {
 	s := env.Spoke("osrs", wire.DefaultInstance)
 	cfg := tracker.Config{
 		Store:     store.New(js, bucket),
-		Notifier:  tools.Notifier{Spoke: s, Logger: env.Logger},
+		Notifier:  tools.Notifier{Spoke: s, Prices: sources.Prices, Logger: env.Logger},
 		BankValue: tools.BankValuer(sources.Prices),
 		Logger:    env.Logger,
 	}
@@ -60,7 +64,9 @@ func Run(ctx context.Context, env service.Env) error {
 		return err
 	}
 	tools.Register(s, accounts, sources)
-	companion.Register(s, sources, accounts)
+	finder := tools.Finder{Accounts: accounts, Prices: sources.Prices}
+	companion.Register(s, sources, finder)
+	money.Register(s, accounts, sources.Prices)
 	s.SetStatus(status(accounts))
 	if err := env.Metrics.Register(accounts); err != nil {
 		return err
@@ -68,6 +74,14 @@ func Run(ctx context.Context, env service.Env) error {
 	defer env.Metrics.Unregister(accounts)
 
 	s.Background(func(ctx context.Context) error { return follow(ctx, env, s, accounts) })
+	levels := tracker.NewLevelFiller(accounts, sources.Hiscores)
+	s.Background(func(ctx context.Context) error {
+		for pause.For(ctx, lookupInterval) == nil {
+			money.CheckAlerts(ctx, accounts, sources.Prices)
+			levels.Fill(ctx)
+		}
+		return nil
+	})
 	return s.Run(ctx)
 }
 
@@ -133,7 +147,7 @@ func status(accounts *tracker.Tracker) (spoke.Health, string) {
 			damage.Accounts, damage.Parts, damage.Days)
 	}
 	if len(accounts.List("")) == 0 {
-		return spoke.NeedsSetup, "No account has been seen. Log in to RuneLite with the MCP Server plugin enabled (docs/guides/osrs.md). " +
+		return spoke.NeedsSetup, "No account has been seen. Play once in RuneLite; for levels and the bank, add its Account Data Exporter plugin (docs/guides/osrs.md). " +
 			"Prices, quests and hiscores need no account."
 	}
 	if client := accounts.Client(account.Key{}); len(client.Problems) > 0 {
@@ -151,5 +165,5 @@ func Doctor(ctx context.Context, env service.Env) []service.Finding {
 // RunLink runs osrs-link until ctx ends.
 func RunLink(ctx context.Context, env service.Env) error { return link.Run(ctx, env) }
 
-// DoctorLink checks the RuneLite plugin and its live answers.
+// DoctorLink checks RuneLite's folder, and the MCP Server plugin's live answers.
 func DoctorLink(ctx context.Context, env service.Env) []service.Finding { return link.Doctor(ctx, env) }

@@ -305,8 +305,8 @@ func TestToolListFitsItsBudget(t *testing.T) {
 		}
 		size += len(listed)
 	}
-	if len(tools) != 19 || size > 12<<10 {
-		t.Errorf("%d tools take %d bytes, want 19 in 12 KiB", len(tools), size)
+	if len(tools) != 21 || size > 13<<10+600 {
+		t.Errorf("%d tools take %d bytes, want 21 in 13.6 KiB", len(tools), size)
 	}
 }
 

@@ -37,7 +37,7 @@ func NewSite(t testing.TB) *Site {
 	s := &Site{T: t, Dir: dir, Env: map[string]string{
 		"PATH": os.Getenv("PATH"), "HOME": dir, "TMPDIR": dir, "GORACE": "atexit_sleep_ms=0 halt_on_error=1",
 		"WAYGATE_DATA": filepath.Join(dir, "data"), "WAYGATE_ADDR": testenv.FreeAddr(t), "WAYGATE_HUB_ADDR": testenv.FreeAddr(t),
-		"RUNELITE_BRIDGE_HOST": "127.0.0.1", "RUNELITE_BRIDGE_PORT": closedPort,
+		"RUNELITE_BRIDGE_HOST": "127.0.0.1", "RUNELITE_BRIDGE_PORT": closedPort, "RUNELITE_DIR": "off",
 		"OSRS_PRICES_URL": "off", "OSRS_QUESTS_URL": "off", "OSRS_WOM_URL": "off", "OSRS_HISCORES_URL": "off",
 		"OSRS_COMBAT_URL": "off", "OSRS_WIKI_URL": "off",
 	}}

@@ -53,6 +53,9 @@ type Account struct {
 	Exchange  *Known[Exchange]       // read it through ExchangeAt
 	Farming   *Known[plugin.Farming] // read it through FarmingAt
 	Loot      *Known[Loot]
+	Trades    *Known[plugin.Trades]
+	SeedVault *Known[plugin.Container]
+	Profile   *Known[plugin.Profile]
 	Sections  map[plugin.Part]*Known[plugin.Section]
 }
 
@@ -72,6 +75,14 @@ func (a *Account) ID() string {
 	return id
 }
 
+// Character returns what identifies the character whatever its name, or "" if RuneLite's profile file has not said.
+func (a *Account) Character() string {
+	if a.Profile == nil {
+		return ""
+	}
+	return a.Profile.Value.Character
+}
+
 // Known is a value, and where it stands in the order of observations.
 type Known[T any] struct {
 	Value T     `json:"value"`
@@ -84,22 +95,37 @@ type Known[T any] struct {
 type Stamp struct {
 	Run string    `json:"run"` // one run of one link, never reused
 	Seq uint64    `json:"seq"` // counts the reads of that run
-	At  time.Time `json:"at"`
+	At  time.Time `json:"at"`  // zero if the value's age is unknown
+	// Found is set in place of At: when the value of unknown age was read.
+	Found  time.Time     `json:"found,omitzero"`
+	Source plugin.Source `json:"source,omitzero"`
 	// Visit is set for a patch or bird house: when that PC last saw it in game.
 	Visit time.Time `json:"visit,omitzero"`
 }
 
-// After reports whether s is the later observation. Within a run only the
-// sequence counts. Between runs (a restart, a reinstall, a second PC) the later
-// visit decides, and then the hub's clock.
+// Time returns when the value was true or, if that is unknown, when it was found.
+func (s Stamp) Time() time.Time {
+	if s.At.IsZero() {
+		return s.Found
+	}
+	return s.At
+}
+
+// After reports whether s is the later observation. Among one run's reads of the plugin, only the sequence counts.
+// Otherwise (a file, a restart, a second PC) the later visit decides, and then the hub's clock. So a value of
+// unknown age never comes after a dated one.
 func (s Stamp) After(other Stamp) bool {
 	switch {
-	case s.Run == other.Run:
+	case s.Run == other.Run && s.Source == "" && other.Source == "":
 		return s.Seq > other.Seq
 	case !s.Visit.Equal(other.Visit):
 		return s.Visit.After(other.Visit)
 	case !s.At.Equal(other.At):
 		return s.At.After(other.At)
+	case !s.Found.Equal(other.Found):
+		return s.Found.After(other.Found)
+	case s.Run == other.Run:
+		return s.Seq > other.Seq
 	default:
 		return s.Run > other.Run
 	}

@@ -37,7 +37,7 @@ func Choose(all []*Account, owner, name string) (*Account, error) {
 	own := func(a *Account) bool { return a.Key.Owner == owner }
 	if len(visible) == 0 {
 		return nil, proto.Errorf(proto.NotFound, "No account has been seen yet. Log in to the game once, "+
-			"with the RuneLite MCP Server plugin enabled and Waygate or osrs-link running on that PC.")
+			"in RuneLite, with Waygate or osrs-link running on that PC. `waygate doctor` says what it finds there.")
 	}
 	if strings.TrimSpace(name) == "" {
 		if i := slices.IndexFunc(visible, own); i >= 0 {

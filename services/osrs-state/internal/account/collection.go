@@ -18,8 +18,10 @@ func datedLog(o Observation, log plugin.CollectionLog) plugin.CollectionLog {
 		for name, page := range pages {
 			if page.ViewedThisSession {
 				page.ObservedAt = o.Stamp.At
-				dated[tab][name] = page
+			} else {
+				page.ObservedAt = o.onHubClock(page.ObservedAt)
 			}
+			dated[tab][name] = page
 		}
 	}
 	log.Catalog = dated

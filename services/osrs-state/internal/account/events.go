@@ -25,7 +25,7 @@ var EventKinds = []string{LevelUp, QuestFinished, OfferFilled, PatchReady, BirdH
 // Event is news about an account. Each kind fills its own fields.
 type Event struct {
 	Kind    string    `json:"-"`
-	Subject string    `json:"-"` // tells events of one kind and account apart
+	Subject string    `json:"-"`                // tells events of one kind and account apart
 	Account string    `json:"account,omitzero"` // empty for a price alert, which belongs to an owner
 	At      time.Time `json:"at"`
 
@@ -63,15 +63,26 @@ func Events(before, after *Account) []Event {
 	return events
 }
 
+// isNews reports whether a part was known, and has been replaced by one that is certainly more recent.
+func isNews[T any](before, after *Known[T]) bool {
+	if before == nil || before == after {
+		return false
+	}
+	if after.Stamp.At.IsZero() {
+		return after.Stamp.Source == plugin.SourceHiscores
+	}
+	return !after.Stamp.At.Before(before.Stamp.Found)
+}
+
 func levelUps(before, after *Account) (events []Event) {
-	if before.State == nil || before.State == after.State {
+	if !isNews(before.State, after.State) {
 		return nil
 	}
 	skills := after.State.Value.Skills
 	for _, name := range slices.Sorted(maps.Keys(skills)) {
 		if old, ok := before.State.Value.Skills[name]; ok && skills[name].Level > old.Level {
 			events = append(events, Event{
-				Kind: LevelUp, Subject: name, At: after.State.Stamp.At,
+				Kind: LevelUp, Subject: name, At: after.State.Stamp.Time(),
 				Skill: name, Level: skills[name].Level, PreviousLevel: old.Level,
 			})
 		}
@@ -80,7 +91,7 @@ func levelUps(before, after *Account) (events []Event) {
 }
 
 func finishedQuests(before, after *Account) (events []Event) {
-	if before.Quests == nil || before.Quests == after.Quests {
+	if !isNews(before.Quests, after.Quests) {
 		return nil
 	}
 	quests := after.Quests.Value.Quests
@@ -94,7 +105,7 @@ func finishedQuests(before, after *Account) (events []Event) {
 }
 
 func filledOffers(before, after *Account) (events []Event) {
-	if before.Exchange == nil || before.Exchange == after.Exchange {
+	if !isNews(before.Exchange, after.Exchange) {
 		return nil
 	}
 	earlier := index(before.Exchange.Value.Latest.Offers, func(o plugin.Offer) int { return o.Slot })

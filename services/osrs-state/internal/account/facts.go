@@ -22,6 +22,19 @@ func (a *Account) KillCount(boss string) (kills int64, known bool) {
 	return 0, false
 }
 
+// LacksLevels reports whether the account has no levels but those from the hiscores.
+func (a *Account) LacksLevels() bool {
+	if a.State == nil {
+		return true
+	}
+	for name := range a.State.Value.Skills {
+		if (dates{a.State.Stamp, a.State.Rows}).of("skill/"+name).Source != plugin.SourceHiscores {
+			return false
+		}
+	}
+	return true
+}
+
 // SlayerTask is an account's current assignment.
 type SlayerTask struct {
 	Name      string `json:"task"` // usually a plural, such as "Abyssal demons"
@@ -41,12 +54,10 @@ func (a *Account) SlayerTask() (task SlayerTask, assigned bool) {
 
 // LootFrom returns all the loot that RuneLite has recorded from a monster or chest, and false if it has none.
 func (a *Account) LootFrom(name string) (plugin.LootSource, bool) {
-	if a.Loot == nil {
-		return plugin.LootSource{}, false
-	}
-	for _, source := range a.Loot.Value.Sources {
-		if strings.EqualFold(source.Name, name) && source.Type != "PICKPOCKET" {
-			return source.LootSource, true
+	for _, log := range a.LootLogs() {
+		if strings.EqualFold(log.Name, name) && log.Type != "PICKPOCKET" {
+			all := SumSpans(log.Spans)
+			return plugin.LootSource{Type: log.Type, Name: log.Name, Kills: all.Kills, First: all.From, Last: all.To, Drops: all.Drops}, true
 		}
 	}
 	return plugin.LootSource{}, false

@@ -47,6 +47,9 @@ func patchAt(p plugin.Patch, now time.Time) plugin.Patch {
 	if !p.Ready && p.ReadyBy(now) {
 		p.Ready, p.RegrowsAt, p.ReadyAt = true, p.ReadyAt, time.Time{}
 	}
+	if p.CheckWhenGrown {
+		p.NeedsHealthCheck, p.CheckWhenGrown = p.Ready, false
+	}
 	p.ReadyInSeconds = nil
 	if !p.ReadyAt.IsZero() {
 		p.ReadyInSeconds = new(seconds(now, p.ReadyAt))

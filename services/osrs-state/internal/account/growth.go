@@ -23,7 +23,11 @@ func (a *Account) stageAt(p plugin.Patch, now time.Time) *int {
 		return p.Stage
 	}
 	last := *p.Stages - 1
-	read := dates{a.Farming.Stamp, a.Farming.Rows}.of(p.Key()).At
+	stamp := dates{a.Farming.Stamp, a.Farming.Rows}.of(p.Key())
+	read := stamp.At
+	if stamp.Source.IsFile() {
+		read = p.ObservedAt // A file has the stage as of the visit, and the plugin as of the read.
+	}
 	length := a.stageLength(last-*p.Stage, p.ReadyAt.Sub(read)-readSlack)
 	toGo := int(math.Ceil(p.ReadyAt.Sub(now).Seconds() / length.Seconds()))
 	return new(max(*p.Stage, last-max(toGo, 0)))

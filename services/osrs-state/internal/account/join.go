@@ -30,6 +30,7 @@ func latest(a, b, now time.Time) time.Time {
 func later(a, b Stamp, now time.Time) bool {
 	a.At, b.At = unlessFuture(a.At, now), unlessFuture(b.At, now)
 	a.Visit, b.Visit = unlessFuture(a.Visit, now), unlessFuture(b.Visit, now)
+	a.Found, b.Found = unlessFuture(a.Found, now), unlessFuture(b.Found, now)
 	return a.After(b)
 }
 

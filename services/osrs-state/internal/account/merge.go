@@ -3,12 +3,13 @@ package account
 import (
 	"maps"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/waygate/waygate/services/osrs-state/internal/plugin"
 )
 
-// Observation is one valid read of one part, made while its player was logged in.
+// Observation is one valid read of one part.
 type Observation struct {
 	Part  plugin.Part
 	Stamp Stamp
@@ -44,6 +45,10 @@ func Join(a, b *Account, now time.Time) *Account {
 		Log:       join(a.Log, b.Log, now, fillLog),
 		Exchange:  join(a.Exchange, b.Exchange, now, fillExchange),
 		Farming:   join(a.Farming, b.Farming, now, fillFarming),
+		Loot:      join(a.Loot, b.Loot, now, fillLoot),
+		Trades:    join(a.Trades, b.Trades, now, fillTrades),
+		SeedVault: join(a.SeedVault, b.SeedVault, now, nil),
+		Profile:   join(a.Profile, b.Profile, now, nil),
 		Sections:  map[plugin.Part]*Known[plugin.Section]{},
 	}
 	maps.Copy(joined.Checked, a.Checked)
@@ -81,7 +86,22 @@ func fillQuests(r *rows, older, quests plugin.Quests) plugin.Quests {
 }
 
 func fillKills(r *rows, older, kills plugin.Kills) plugin.Kills {
-	kills.Bosses = joinList(r, "", older.Bosses, kills.Bosses, func(b plugin.Boss) string { return b.Name })
+	key := func(b plugin.Boss) string { return plugin.BossKey(b.Name) }
+	versions := []map[string]plugin.Boss{index(older.Bosses, key), index(kills.Bosses, key)}
+	kills.Bosses = joinList(r, "", older.Bosses, kills.Bosses, key)
+	for i, boss := range kills.Bosses {
+		if (dates{r.newer.whole, r.joined}).of(key(boss)).Source == "" {
+			continue
+		}
+		// A file has the count at the last kill on that PC, which may be lower than one from elsewhere. The name
+		// stays as it was, because the history is kept under it.
+		for _, version := range slices.Backward(versions) {
+			if other, ok := version[key(boss)]; ok {
+				kills.Bosses[i].Name, kills.Bosses[i].Kills = other.Name, new(max(*kills.Bosses[i].Kills, *other.Kills))
+			}
+		}
+	}
+	slices.SortFunc(kills.Bosses, func(a, b plugin.Boss) int { return strings.Compare(a.Name, b.Name) })
 	return kills
 }
 
@@ -119,6 +139,12 @@ func observed(o Observation) *Account {
 		a.Exchange = known(o, ledger(o, value))
 	case plugin.Farming:
 		a.Farming = datedFarming(o, value)
+	case plugin.Loot:
+		a.Loot = known(o, lootOf(value))
+	case plugin.Trades:
+		a.Trades = known(o, value)
+	case plugin.Profile:
+		a.Profile = known(o, value)
 	case plugin.Section:
 		a.Sections = map[plugin.Part]*Known[plugin.Section]{o.Part: known(o, value)}
 	}
@@ -135,7 +161,7 @@ func (o Observation) onHubClock(t time.Time) time.Time {
 	if t.IsZero() || o.Clock.IsZero() {
 		return t
 	}
-	return t.Add(o.Stamp.At.Sub(o.Clock).Round(10 * time.Second))
+	return t.Add(o.Stamp.Time().Sub(o.Clock).Round(10 * time.Second))
 }
 
 // counted moves the bosses whose kill count the plugin cannot read to Uncounted.
@@ -152,13 +178,15 @@ func counted(kills plugin.Kills) plugin.Kills {
 	return kills
 }
 
-// setContainer sets the inventory, equipment or bank. For the bank, it also marks the placeholders.
+// setContainer sets the inventory, equipment, seed vault or bank. For the bank, it also marks the placeholders.
 func (a *Account) setContainer(o Observation, c plugin.Container) {
 	switch o.Part {
 	case plugin.PartInventory:
 		a.Inventory = known(o, c)
 	case plugin.PartEquipment:
 		a.Equipment = known(o, c)
+	case plugin.PartSeedVault:
+		a.SeedVault = known(o, c)
 	case plugin.PartBank:
 		c.CapturedAt = o.onHubClock(c.CapturedAt)
 		if c.CapturedAt.IsZero() || c.CapturedAt.After(o.Stamp.At) {

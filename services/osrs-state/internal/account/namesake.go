@@ -18,9 +18,10 @@ func (k Key) IsNamesake(other Key) bool {
 	return k == other
 }
 
-// Experience returns the total XP as last seen.
+// Experience returns the total XP as last seen in game. The hiscores do not count, because they know only who has
+// the name today.
 func (a *Account) Experience() plugin.Experience {
-	if a.State == nil {
+	if a.State == nil || a.State.Stamp.Source == plugin.SourceHiscores {
 		return plugin.Experience{}
 	}
 	return a.State.Value.Experience()
@@ -71,6 +72,6 @@ func (a *Account) namesakeNote() string {
 		return "Another character has played under this name since, and is kept as a separate account. " +
 			"rename_account moves this one to its present name, and forget_account removes it."
 	}
-	return fmt.Sprintf("This name was seen before with a very different total XP, so this is a separate account. "+
+	return fmt.Sprintf("This name was seen before on another character, or with a very different total XP, so this is a separate account. "+
 		"The earlier data is under %s. If they are one character, join them with rename_account.", strings.Join(a.Namesakes, ", "))
 }

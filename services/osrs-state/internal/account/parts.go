@@ -51,6 +51,10 @@ func (a *Account) slots() map[plugin.Part]slot {
 		plugin.PartLogCatalog:  field[plugin.CollectionLog]{&a.Log},
 		plugin.PartExchange:    field[Exchange]{&a.Exchange},
 		plugin.PartFarming:     field[plugin.Farming]{&a.Farming},
+		plugin.PartLoot:        field[Loot]{&a.Loot},
+		plugin.PartTrades:      field[plugin.Trades]{&a.Trades},
+		plugin.PartSeedVault:   field[plugin.Container]{&a.SeedVault},
+		plugin.PartProfile:     field[plugin.Profile]{&a.Profile},
 	}
 }
 
@@ -66,6 +70,17 @@ func (a *Account) Records() map[plugin.Part]Record {
 		}
 	}
 	return records
+}
+
+// StampOf returns the stamp of a part, and false if the part was never observed.
+func (a *Account) StampOf(part plugin.Part) (Stamp, bool) {
+	if section := a.Sections[part]; section != nil {
+		return section.Stamp, true
+	}
+	if slot, ok := a.slots()[part]; ok && slot.get() != nil {
+		return slot.get().Stamped(), true
+	}
+	return Stamp{}, false
 }
 
 // Restore sets a part from the JSON of its Record. It is for an account that is

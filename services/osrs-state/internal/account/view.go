@@ -31,35 +31,71 @@ type Observed struct {
 	Online             bool      `json:"online"`
 	ObservedAt         time.Time `json:"observedAt,omitzero"`
 	ObservedSecondsAgo *int64    `json:"observedSecondsAgo,omitzero"`
+	// AgeUnknown means that some of the answer comes from a file that does not say how old it is.
+	AgeUnknown bool                   `json:"ageUnknown,omitzero"`
+	Sources    map[plugin.Part]Origin `json:"sources,omitempty"`
+}
+
+// Origin says where one part came from, and how old it is.
+type Origin struct {
+	Source     string `json:"source"`
+	AgeSeconds *int64 `json:"ageSeconds,omitzero"` // nil if the age is unknown
 }
 
 // Observed describes an answer made from the given parts, and dates it by the
-// oldest of them that is known. Without any, it is dated by the last sighting
+// oldest of them that has a date. If none was ever seen, it is dated by the last sighting
 // of the player.
 func (v View) Observed(parts ...plugin.Part) Observed {
-	at := v.LastSeen
+	o := Observed{Account: v.ID(), AccountNote: v.Note(), Online: v.Online, Sources: v.Origins(parts...)}
+	var at time.Time
 	for _, part := range parts {
-		if observed := v.ObservedAt(part); !observed.IsZero() && observed.Before(at) {
+		observed := v.ObservedAt(part)
+		if !observed.IsZero() && (at.IsZero() || observed.Before(at)) {
 			at = observed
 		}
+		if stamp, _ := v.StampOf(part); observed.IsZero() && !stamp.Found.IsZero() {
+			o.AgeUnknown = true
+		}
 	}
-	return Observed{
-		Account:            v.ID(),
-		AccountNote:        v.Note(),
-		Online:             v.Online,
-		ObservedAt:         at.UTC().Truncate(time.Millisecond),
-		ObservedSecondsAgo: new(max(0, seconds(at, v.Now))),
+	if at.IsZero() && !o.AgeUnknown {
+		at = v.LastSeen
 	}
+	if at.IsZero() {
+		o.AgeUnknown = true
+		return o
+	}
+	o.ObservedAt, o.ObservedSecondsAgo = at.UTC().Truncate(time.Millisecond), new(max(0, seconds(at, v.Now)))
+	return o
+}
+
+// Origins returns the origin of each of the parts that has been seen.
+func (v View) Origins(parts ...plugin.Part) map[plugin.Part]Origin {
+	origins := map[plugin.Part]Origin{}
+	for _, part := range parts {
+		stamp, seen := v.StampOf(part)
+		if !seen {
+			continue
+		}
+		origin := Origin{Source: stamp.Source.Label()}
+		if at := v.ObservedAt(part); !at.IsZero() {
+			origin.AgeSeconds = new(max(0, seconds(at, v.Now)))
+		}
+		origins[part] = origin
+	}
+	return origins
 }
 
 // Note returns what a reader of any answer about the account should know, if anything.
 func (a *Account) Note() string { return strings.TrimSpace(a.namesakeNote() + " " + a.lossNote()) }
 
-// ObservedAt returns when a part was last known to be true, or zero if it never was.
+// ObservedAt returns when a part was last known to be true, or zero if that is unknown.
 func (a *Account) ObservedAt(part plugin.Part) time.Time {
 	if part == plugin.PartBank && a.Bank != nil {
 		// The client sees the bank only while it is open, however often it is asked.
 		return a.Bank.Value.CapturedAt
+	}
+	if part == plugin.PartState && a.State != nil && a.State.Stamp.Source == plugin.SourceHiscores {
+		return a.State.Stamp.Found
 	}
 	return a.Checked[part]
 }

@@ -21,17 +21,22 @@ const (
 	updateFix   = "update the plugin and Waygate; meanwhile Waygate serves the last good copy of this, and the rest goes on"
 )
 
-// Doctor reports the running plugin's version, and checks its live answers
-// against what Waygate needs and against the plugin's own schemas.
+// Doctor says what RuneLite's folder holds, and checks the MCP Server plugin.
 func Doctor(ctx context.Context, env service.Env) []service.Finding {
-	only := func(level service.Level, detail, fix string) []service.Finding {
-		return []service.Finding{{Check: pluginCheck, Level: level, Detail: detail, Fix: fix}}
-	}
 	s, err := parseSettings(env.Settings)
 	if err != nil {
 		return []service.Finding{service.Outcome(pluginCheck, "", err)}
 	}
-	if s.off() {
+	return append(checkFiles(env, s), checkPlugin(ctx, s)...)
+}
+
+// checkPlugin reports the running plugin's version, and checks its live answers
+// against what Waygate needs and against the plugin's own schemas.
+func checkPlugin(ctx context.Context, s settings) []service.Finding {
+	only := func(level service.Level, detail, fix string) []service.Finding {
+		return []service.Finding{{Check: pluginCheck, Level: level, Detail: detail, Fix: fix}}
+	}
+	if s.pluginOff() {
 		return only(service.Note, "switched off by RUNELITE_BRIDGE_HOST", "")
 	}
 	client := plugin.NewClient(s.Host, s.Port)
@@ -42,7 +47,7 @@ func Doctor(ctx context.Context, env service.Env) []service.Finding {
 	switch {
 	case errors.Is(err, plugin.ErrNotRunning):
 		return only(service.Note, "nothing answers at "+client.Addr(),
-			"to follow an account on this PC, start RuneLite with the MCP Server plugin's launch script and enable the plugin (docs/guides/osrs.md)")
+			"none is needed; the sideloaded MCP Server plugin is optional, and adds bank tabs and live timers (docs/guides/osrs.md)")
 	case err != nil:
 		return only(service.Problem, fmt.Sprintf("%s/health: %v", client.Addr(), err), checkAddress)
 	case health.Service != plugin.Service:

@@ -1,5 +1,5 @@
-// Package link is osrs-link, which runs on the gaming PC. Its poller reads the RuneLite plugin and puts what
-// changed in an outbox. Its sender reports the outbox to osrs-state, and keeps it in a spool on disk while the hub
+// Package link is osrs-link, which runs on the gaming PC. Its pollers read RuneLite's files and the MCP Server
+// plugin, and put what changed in an outbox. Its sender reports the outbox to osrs-state, and keeps it in a spool on disk while the hub
 // is away. It only reads from the game, and offers no tools.
 package link
 
@@ -8,6 +8,7 @@ import (
 	"context"
 	"fmt"
 	"path/filepath"
+	"runtime"
 	"strings"
 	"sync"
 	"time"
@@ -15,6 +16,7 @@ import (
 	"github.com/waygate/waygate/internal/config"
 	"github.com/waygate/waygate/internal/service"
 	"github.com/waygate/waygate/internal/wire"
+	"github.com/waygate/waygate/services/osrs-state/internal/link/runelite"
 	"github.com/waygate/waygate/services/osrs-state/internal/plugin"
 	"github.com/waygate/waygate/services/osrs-state/internal/plugin/report"
 )
@@ -30,6 +32,9 @@ type settings struct {
 	Host     string        `env:"RUNELITE_BRIDGE_HOST" envDefault:"127.0.0.1"`
 	Port     uint16        `env:"RUNELITE_BRIDGE_PORT" envDefault:"8765"`
 	Interval time.Duration `env:"OSRS_POLL_INTERVAL" envDefault:"2s"`
+	Dir      string        `env:"RUNELITE_DIR"`
+
+	folders []string // RuneLite's, which need not exist
 }
 
 func parseSettings(all config.Settings) (settings, error) {
@@ -46,11 +51,29 @@ func parseSettings(all config.Settings) (settings, error) {
 		return s, fmt.Errorf("setting RUNELITE_BRIDGE_PORT=%q is not valid: use the port in the plugin's settings", "0")
 	case s.Interval < minInterval || s.Interval > maxInterval:
 		return s, fmt.Errorf("setting OSRS_POLL_INTERVAL=%q is not valid: use %s to %s", s.Interval, minInterval, maxInterval)
+	case s.pluginOff() && s.Dir == "": // That switches the whole link off, unless a folder is named.
+		return s, nil
 	}
-	return s, nil
+	var err error
+	s.folders, err = runelite.Locate(all, runtime.GOOS)
+	return s, err
 }
 
-func (s settings) off() bool { return strings.EqualFold(s.Host, "off") }
+// missingFolder returns what is wrong if no folder exists. That is nothing unless the settings name one.
+func (s settings) missingFolder() string {
+	if s.Dir == "" {
+		return ""
+	}
+	return runelite.Setting + " does not name a folder that can be read"
+}
+
+// stateDir returns where a link keeps its files. Each owner has a separate folder, so that a change of NATS_URL
+// cannot send one owner's data to another.
+func stateDir(env service.Env) string {
+	return filepath.Join(env.Settings.DataDir(), "osrs-link", cmp.Or(env.Identity.Owner, wire.NoOwner))
+}
+
+func (s settings) pluginOff() bool { return strings.EqualFold(s.Host, "off") }
 
 // Run runs a link until ctx ends. Neither the game nor the hub need be up.
 func Run(ctx context.Context, env service.Env) error {
@@ -58,26 +81,34 @@ func Run(ctx context.Context, env service.Env) error {
 	if err != nil {
 		return err
 	}
-	if s.off() {
+	if s.pluginOff() && len(s.folders) == 0 {
 		<-ctx.Done()
 		return nil
 	}
-	// Each owner has a separate spool, so that a change of NATS_URL cannot send one owner's data to another.
-	owner := env.Identity.Owner
-	spool, spooled, err := openSpool(filepath.Join(env.Settings.DataDir(), "osrs-link", cmp.Or(owner, wire.NoOwner)), env.Logger)
+	spool, spooled, err := openSpool(stateDir(env), env.Logger)
 	if err != nil {
 		return err
 	}
-	client := plugin.NewClient(s.Host, s.Port)
-	defer client.Close()
+	follower, err := runelite.Open(s.folders, filepath.Join(stateDir(env), memoryFile))
+	if err != nil {
+		return err
+	}
 
 	outbox := newOutbox(spooled)
-	poller := &poller{client: client, outbox: outbox, interval: s.Interval, log: env.Logger, slots: make(chan struct{}, maxReads)}
-	sender := &sender{conn: env.Conn, subject: report.Subject(owner), outbox: outbox, spool: spool, interval: s.Interval, log: env.Logger}
-	var both sync.WaitGroup
-	both.Go(func() { poller.run(ctx) })
-	both.Go(func() { sender.run(ctx) })
-	both.Wait()
+	sender := &sender{conn: env.Conn, subject: report.Subject(env.Identity.Owner), outbox: outbox, spool: spool, interval: s.Interval, log: env.Logger}
+	var all sync.WaitGroup
+	all.Go(func() { sender.run(ctx) })
+	if !s.pluginOff() {
+		client := plugin.NewClient(s.Host, s.Port)
+		defer client.Close()
+		poller := &poller{client: client, outbox: outbox, interval: s.Interval, log: env.Logger, slots: make(chan struct{}, maxReads)}
+		all.Go(func() { poller.run(ctx) })
+	}
+	if len(s.folders) > 0 {
+		files := &filePoller{follower: follower, outbox: outbox, interval: min(s.Interval, maxFileInterval), log: env.Logger, missing: s.missingFolder()}
+		all.Go(func() { files.run(ctx) })
+	}
+	all.Wait()
 	sender.leave(ctx)
 	return nil
 }

@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	maxEntries   = 400 // This is enough for every part of twenty accounts.
+	maxEntries   = 1000 // This is enough for every part of twenty accounts, from every source.
 	maxTransient = 40
 	// maxReportBytes fits the smallest max_payload that Waygate accepts. A larger body goes alone.
 	maxReportBytes = 512 << 10
@@ -26,7 +26,14 @@ type observationKey struct {
 	// Login is set where the plugin forgets at logout what this read holds, so
 	// that a read during the next login must not replace it.
 	Login string `json:"login,omitzero"`
+	// Source and Character are set for a reading from a file.
+	Source    plugin.Source `json:"-"`
+	Character string        `json:"-"`
 }
+
+// fromFile reports whether the entry is from one of RuneLite's files. Such an entry stays in the outbox, to tell
+// what has changed. It is never spooled, because the file is read again at the next start.
+func (k observationKey) fromFile() bool { return k.Source != "" }
 
 // delivery says how far an entry has come on its way to osrs-state.
 type delivery int
@@ -61,6 +68,7 @@ type outbox struct {
 	experience plugin.Experience
 	playerAt   time.Time // zero while nobody is playing
 	problems   map[string]string
+	files      report.Files
 }
 
 func newOutbox(spooled []entry) *outbox {
@@ -131,7 +139,7 @@ func (o *outbox) endLogin() {
 	}
 	o.playerAt = time.Time{}
 	clear(o.problems)
-	maps.DeleteFunc(o.entries, func(_ observationKey, e entry) bool { return e.delivery != waiting })
+	maps.DeleteFunc(o.entries, func(key observationKey, e entry) bool { return e.delivery != waiting && !key.fromFile() })
 }
 
 // refresh looks for an entry with the same content as e. If there is one, it updates that entry's time and returns
@@ -162,7 +170,7 @@ func (o *outbox) put(e entry) {
 	}
 	// An acknowledged entry under another key would hide a return to its content.
 	maps.DeleteFunc(o.entries, func(key observationKey, held entry) bool {
-		return key.Identity == e.Key.Identity && key.Part == e.Key.Part && held.delivery != waiting
+		return key.Identity == e.Key.Identity && key.Part == e.Key.Part && held.delivery != waiting && !key.fromFile()
 	})
 	o.entries[e.Key] = e
 	o.trim()
@@ -182,17 +190,17 @@ func (o *outbox) trim() {
 	}
 }
 
-func (o *outbox) oldestFirst() []entry {
-	return slices.SortedFunc(maps.Values(o.entries), func(a, b entry) int {
-		return cmp.Or(a.ReadAt.Compare(b.ReadAt), cmp.Compare(a.Key.Part, b.Key.Part))
-	})
+func (o *outbox) oldestFirst() []entry { return slices.SortedFunc(maps.Values(o.entries), byAge) }
+
+func byAge(a, b entry) int {
+	return cmp.Or(a.ReadAt.Compare(b.ReadAt), cmp.Compare(a.Key.Part, b.Key.Part))
 }
 
 // unacknowledged returns what belongs in the spool.
 func (o *outbox) unacknowledged() []entry {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	return slices.DeleteFunc(o.oldestFirst(), func(e entry) bool { return e.delivery != waiting })
+	return slices.DeleteFunc(o.oldestFirst(), func(e entry) bool { return e.delivery != waiting || e.Key.fromFile() })
 }
 
 // nextReport returns a report, and the entry behind each of its observations.
@@ -200,7 +208,7 @@ func (o *outbox) nextReport() (report.Report, []entry) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	o.seq++
-	r := report.Report{Version: report.Version, Run: o.run, Seq: o.seq, Client: o.client}
+	r := report.Report{Version: report.Version, Run: o.run, Seq: o.seq, Client: o.client, Files: o.files}
 	if !o.playerAt.IsZero() {
 		r.Player = &report.Sighting{Identity: o.player, Experience: o.experience, AgeMs: ageMs(o.playerAt)}
 	}
@@ -210,12 +218,10 @@ func (o *outbox) nextReport() (report.Report, []entry) {
 
 	var sent []entry
 	size := 0
-	for _, e := range o.oldestFirst() {
+	for _, e := range o.due() {
 		observation := e.Observation
-		if e.delivery == acknowledged && e.reread {
+		if e.delivery == acknowledged {
 			observation.Body = nil
-		} else if e.delivery != waiting {
-			continue
 		}
 		size += len(observation.Body)
 		if size > maxReportBytes && len(sent) > 0 || len(sent) == report.MaxObservations {
@@ -225,6 +231,24 @@ func (o *outbox) nextReport() (report.Report, []entry) {
 		r.Observations, sent = append(r.Observations, observation), append(sent, e)
 	}
 	return r, sent
+}
+
+// due returns the entries to report. Profiles come first, so that a change of name arrives before anything under
+// the new name. The rest are oldest first.
+func (o *outbox) due() []entry {
+	var profiles, rest []entry
+	for _, e := range o.entries {
+		switch {
+		case e.delivery != waiting && (e.delivery != acknowledged || !e.reread):
+		case e.Key.Part == plugin.PartProfile:
+			profiles = append(profiles, e)
+		default:
+			rest = append(rest, e)
+		}
+	}
+	slices.SortFunc(profiles, byAge)
+	slices.SortFunc(rest, byAge)
+	return append(profiles, rest...)
 }
 
 // ageMs returns the milliseconds since t. It uses the wall clock, because the monotonic one stops while a PC
@@ -240,6 +264,9 @@ func (o *outbox) acknowledge(sent []entry, ack report.Ack) {
 		if !ok || held.Observation.Run != e.Observation.Run || held.Observation.Digest != e.Observation.Digest {
 			continue // The entry changed while the report was under way.
 		}
+		if e.Key.fromFile() && held.delivery == waiting && held.Observation.Seq > e.Observation.Seq {
+			continue // It has a new date, which must arrive with its body.
+		}
 		held.delivery, held.reread = acknowledged, held.Observation.Seq > e.Observation.Seq
 		if slices.Contains(ack.Resend, i) {
 			held.delivery = waiting
@@ -253,6 +280,7 @@ func (o *outbox) acknowledge(sent []entry, ack report.Ack) {
 		switch {
 		case e.delivery == waiting:
 			o.wake()
+		case key.fromFile():
 		case o.playerAt.IsZero() || key.Identity != o.player || e.Observation.Run != o.run:
 			delete(o.entries, key)
 		}

@@ -17,7 +17,7 @@ var ErrUnknown = errors.New("the plugin does not know this yet")
 // Reading is a decoded body.
 type Reading struct {
 	// Value is a State, Quests, Kills, Container, CombatTasks, CollectionLog,
-	// Exchange, Farming or Section.
+	// Exchange, Farming, Profile, Loot, Trades or Section.
 	Value any
 	// Ignored names the fields that were left out because their type has changed.
 	Ignored []string
@@ -37,7 +37,7 @@ func Decode(part Part, body []byte) (Reading, error) {
 		return decode(body, func(q Quests) error { return need("quests", len(q.Quests) > 0) })
 	case PartKills:
 		return decode(body, func(k Kills) error { return need("bosses", k.Bosses != nil) })
-	case PartInventory, PartEquipment, PartBank:
+	case PartInventory, PartEquipment, PartBank, PartSeedVault:
 		return decode(body, checkContainer)
 	case PartCombatTasks:
 		return decode(body, checkCombatTasks)
@@ -47,6 +47,12 @@ func Decode(part Part, body []byte) (Reading, error) {
 		return decode(body, func(e Exchange) error { return need("offers", e.Offers != nil) })
 	case PartFarming:
 		return decode(body, checkFarming)
+	case PartProfile:
+		return decode(body, func(p Profile) error { return need("character", p.Character != "") })
+	case PartLoot:
+		return decode(body, func(l Loot) error { return need("sources", l.Sources != nil) })
+	case PartTrades:
+		return decode(body, func(t Trades) error { return need("trades", t.Trades != nil) })
 	default:
 		return decode(body, checkSection)
 	}

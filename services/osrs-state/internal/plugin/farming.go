@@ -28,6 +28,8 @@ type Patch struct {
 	ReadyAt            time.Time `json:"readyAt,omitzero"`
 	ReadyInSeconds     *int64    `json:"readyInSeconds,omitzero"`
 	RegrowsAt          time.Time `json:"regrowsAt,omitzero"`
+	NeedsHealthCheck   bool      `json:"needsHealthCheck,omitzero"`
+	CheckWhenGrown     bool      `json:"checkWhenGrown,omitzero"` // from files only: NeedsHealthCheck follows Ready
 	ObservedAt         time.Time `json:"observedAt"`
 	ObservedSecondsAgo int64     `json:"observedSecondsAgo"`
 	Extra              Extra     `json:",embed"`

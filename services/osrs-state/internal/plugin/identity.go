@@ -58,6 +58,14 @@ func ModeOf(worldTypes []string) string {
 	return strings.Join(slices.Compact(separate), "-")
 }
 
+// WorldTypesOf returns the world types that make a mode. It is the inverse of ModeOf.
+func WorldTypesOf(mode string) []string {
+	if mode == Standard {
+		return nil
+	}
+	return strings.Split(strings.ToUpper(mode), "-")
+}
+
 // Login is the part of /state that says who is playing.
 type Login struct {
 	LoggedIn   bool     `json:"loggedIn"`

@@ -76,11 +76,13 @@ func (p Part) Valid() bool { return partName.MatchString(string(p)) }
 const MaxAdded = 6
 
 // Added reports whether p is a section that today's plugin does not have.
-func (p Part) Added() bool { return Routes[p] == "" && !slices.Contains(Sections, p) }
+func (p Part) Added() bool {
+	return Routes[p] == "" && !slices.Contains(Sections, p) && !slices.Contains(FileParts, p)
+}
 
 // MaxBytes is the largest body accepted for a part.
 func (p Part) MaxBytes() int {
-	if p == PartBank || p == PartLogCatalog {
+	if p == PartBank || p == PartLogCatalog || p == PartLoot {
 		return 1 << 20
 	}
 	return 256 << 10

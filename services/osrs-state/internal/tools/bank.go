@@ -20,11 +20,11 @@ const (
 	unpricedRoom = maxResult / 4
 )
 
-var containers = []plugin.Part{plugin.PartBank, plugin.PartInventory, plugin.PartEquipment}
+var containers = []plugin.Part{plugin.PartBank, plugin.PartInventory, plugin.PartEquipment, plugin.PartSeedVault}
 
 func isContainer(part plugin.Part) bool { return slices.Contains(containers, part) }
 
-// containerOf returns the bank, inventory or equipment with its age, or a note that it was never seen.
+// containerOf returns one of the containers with its age, or a note that it was never seen.
 func containerOf(v account.View, part plugin.Part) plugin.Container {
 	known := v.Bank
 	switch part {
@@ -32,6 +32,8 @@ func containerOf(v account.View, part plugin.Part) plugin.Container {
 		known = v.Inventory
 	case plugin.PartEquipment:
 		known = v.Equipment
+	case plugin.PartSeedVault:
+		known = v.SeedVault
 	}
 	if known == nil {
 		unseen := plugin.Extra(`{"note":"Never seen, so unknown rather than empty."}`)
@@ -43,7 +45,7 @@ func containerOf(v account.View, part plugin.Part) plugin.Container {
 	observed := v.Observed(part)
 	c := known.Value
 	c.Container, c.CapturedAt, c.AgeSeconds = string(part), observed.ObservedAt, observed.ObservedSecondsAgo
-	if part == plugin.PartBank {
+	if part == plugin.PartBank && !c.CapturedAt.IsZero() {
 		c.CapturedAtMs = c.CapturedAt.UnixMilli()
 	}
 	return c
@@ -108,7 +110,7 @@ type bankExtras struct {
 // bankSnapshot serves bank_snapshot. It lists the items only if they all fit, or the caller has asked for a page
 // of them.
 func (t tools) bankSnapshot(ctx context.Context, call *spoke.Call, in bankArgs) (document, error) {
-	v, err := t.accounts.Find(call.Owner, in.Account)
+	v, err := t.finder.Find(call.Owner, in.Account)
 	if err != nil {
 		return nil, err
 	}
@@ -117,7 +119,7 @@ func (t tools) bankSnapshot(ctx context.Context, call *spoke.Call, in bankArgs) 
 		return compose(bank, observed)
 	}
 	extras := t.value(ctx, bank)
-	items, start, err := in.selection(bank, extras.Valuation)
+	items, start, err := in.selection(bank, extras.Valuation, v.Bank.Stamp.Source.IsFile())
 	if err != nil {
 		return nil, err
 	}
@@ -142,7 +144,10 @@ func (t tools) bankSnapshot(ctx context.Context, call *spoke.Call, in bankArgs) 
 }
 
 // selection returns the items from the cursor on, and the position of the first.
-func (in bankArgs) selection(bank plugin.Container, valued *valuation) (items []plugin.Item, start int, err error) {
+func (in bankArgs) selection(bank plugin.Container, valued *valuation, fromFile bool) (items []plugin.Item, start int, err error) {
+	if in.Tab != nil && bank.Tabs == nil && fromFile {
+		return nil, 0, spoke.Errorf(spoke.InvalidArguments, "this bank comes from a file, which has no tabs; leave out tab")
+	}
 	if in.Cursor != "" {
 		if start, err = strconv.Atoi(in.Cursor); err != nil || start < 0 {
 			return nil, 0, spoke.Errorf(spoke.InvalidArguments, "cursor must be the next_cursor of an earlier result; leave it out to start again")

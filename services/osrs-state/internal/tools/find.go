@@ -32,8 +32,8 @@ type place struct {
 	Tab           *int      `json:"tab,omitzero"`
 	InventorySlot *int      `json:"inventorySlot,omitzero"`
 	EquipmentSlot string    `json:"equipmentSlot,omitzero"`
-	ObservedAt    time.Time `json:"observedAt"`
-	AgeSeconds    *int64    `json:"ageSeconds"`
+	ObservedAt    time.Time `json:"observedAt,omitzero"`
+	AgeSeconds    *int64    `json:"ageSeconds,omitzero"`
 }
 
 type found struct {
@@ -61,6 +61,12 @@ func findItem(v account.View, in findArgs) (document, error) {
 			continue
 		}
 		c := containerOf(v, part)
+		if part == plugin.PartSeedVault && !c.Available { // Only one exporter has it.
+			continue
+		}
+		if unnamed := countUnnamed(c); unnamed > 0 {
+			notes = append(notes, fmt.Sprintf("%d items of the %s are known only by id, so the item may be among them.", unnamed, part))
+		}
 		result.Searched = append(result.Searched, part)
 		if part == plugin.PartBank {
 			result.BankAvailable, result.BankAgeSeconds = &c.Available, c.AgeSeconds
@@ -81,6 +87,15 @@ func findItem(v account.View, in findArgs) (document, error) {
 	}
 	result.Note = strings.Join(notes, " ")
 	return compose(result, datedBy(v, result.Searched...))
+}
+
+func countUnnamed(c plugin.Container) (n int) {
+	for _, item := range c.Items {
+		if item.Name == "" && item.Owned() {
+			n++
+		}
+	}
+	return n
 }
 
 // matcher returns a test of whether an item matches a query. Like the plugin, it matches an id or a part of a

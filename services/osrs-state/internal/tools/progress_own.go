@@ -54,6 +54,9 @@ func ownProgress(v account.View, h *history.History, in progressArgs) (progress,
 	for _, c := range h.Between(history.QuestPoints, from, to) {
 		result.QuestPointsGained = c.Gained()
 	}
+	if v.State == nil {
+		result.Notes = append(result.Notes, "No levels have been seen, so XP is not counted. The Account Data Exporter plugin adds them.")
+	}
 	result.setBankValue(h)
 	if result.BankValue == nil && v.Bank != nil {
 		result.Notes = append(result.Notes, "The bank's value is recorded once prices have been fetched, as bank_snapshot does.")

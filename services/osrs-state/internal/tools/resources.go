@@ -1,14 +1,18 @@
 package tools
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
 	"slices"
+	"strconv"
+	"time"
 
 	"github.com/waygate/waygate/pkg/spoke"
 	"github.com/waygate/waygate/services/osrs-state/internal/account"
 	"github.com/waygate/waygate/services/osrs-state/internal/plugin"
+	"github.com/waygate/waygate/services/osrs-state/internal/source/prices"
 )
 
 // resource is one of the plugin's REST routes, about the account that is named, or else the caller's that was seen last.
@@ -65,7 +69,7 @@ func (t tools) registerResources(s *spoke.Spoke) {
 		description := fmt.Sprintf("The plugin's /%s, as last seen of your account.", r.name)
 		spoke.HandleResourceQuery(s, spoke.Resource{Name: r.name, Title: r.title, Description: description}, parameters,
 			func(_ context.Context, call *spoke.Call, in accountArg) (document, error) {
-				v, err := t.accounts.Find(call.Owner, in.Account)
+				v, err := t.finder.Find(call.Owner, in.Account)
 				if err != nil {
 					return nil, err
 				}
@@ -74,18 +78,37 @@ func (t tools) registerResources(s *spoke.Spoke) {
 	}
 }
 
+// announceTimeout allows for fetching the item list, and then for storing an event.
+const announceTimeout = 10 * time.Second
+
+// retriedEvents lists the kinds that the tracker announces again until they are stored.
+var retriedEvents = []string{account.PatchReady, account.BirdHouseReady, account.PriceAlert}
+
 // Notifier passes a tracker's changes on as the spoke's events and resource updates.
 type Notifier struct {
 	Spoke  *spoke.Spoke
+	Prices *prices.Client // It names the item of an offer from a file.
 	Logger *slog.Logger
 }
 
 // Announce implements tracker.Notifier.
-func (a Notifier) Announce(ctx context.Context, owner string, e account.Event) {
+func (a Notifier) Announce(ctx context.Context, owner string, e account.Event) bool {
+	// A stop must not interrupt this: the event might be stored without that being noted, and be emitted again.
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), announceTimeout)
+	defer cancel()
+	if e.ItemID != 0 && e.Item == "" {
+		e.Item = cmp.Or(a.Prices.Names(ctx)(e.ItemID), "Item "+strconv.Itoa(e.ItemID))
+	}
 	id := fmt.Sprintf("%x", fmt.Sprint(e.Account, e.Subject, e.Level, e.At.UnixMilli())) // It is in hex, because a header cannot hold every character.
-	if err := a.Spoke.Emit(ctx, spoke.Event{Kind: e.Kind, Owner: owner, ID: id, Data: e}); err != nil {
+	err := a.Spoke.Emit(ctx, spoke.Event{Kind: e.Kind, Owner: owner, ID: id, Data: e})
+	switch {
+	case err == nil:
+	case slices.Contains(retriedEvents, e.Kind):
+		a.Logger.Debug("an event will be tried again", "kind", e.Kind, "error", err)
+	default:
 		a.Logger.Warn("an event was lost", "kind", e.Kind, "error", err)
 	}
+	return err == nil
 }
 
 // Changed implements tracker.Notifier.

@@ -87,7 +87,9 @@ func (s *snapshot) document(v account.View) (document, error) {
 	if others := slices.DeleteFunc(slices.Clone(parts), isContainer); len(others) > 0 {
 		parts = others
 	}
-	return compose(s.sections, s, datedBy(v, parts...))
+	date := datedBy(v, parts...)
+	date.Sources = v.Origins(slices.Collect(maps.Keys(s.sections))...)
+	return compose(s.sections, s, date)
 }
 
 func gameState(v account.View, in gameStateArgs) (document, error) {

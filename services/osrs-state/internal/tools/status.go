@@ -14,14 +14,16 @@ type clientStatus struct {
 	plugin.Health
 	Username string `json:"username,omitzero"`
 
-	Account            string    `json:"account,omitzero"`
-	AccountNote        string    `json:"accountNote,omitzero"`
-	Online             bool      `json:"online"`
-	ObservedAt         time.Time `json:"observedAt,omitzero"`
-	ObservedSecondsAgo *int64    `json:"observedSecondsAgo,omitzero"`
-	LinkConnected      bool      `json:"linkConnected"`
-	Problems           []string  `json:"problems,omitzero"`
-	Note               string    `json:"note,omitzero"`
+	Account            string          `json:"account,omitzero"`
+	AccountNote        string          `json:"accountNote,omitzero"`
+	Online             bool            `json:"online"`
+	ObservedAt         time.Time       `json:"observedAt,omitzero"`
+	ObservedSecondsAgo *int64          `json:"observedSecondsAgo,omitzero"`
+	LinkConnected      bool            `json:"linkConnected"`
+	Problems           []string        `json:"problems,omitzero"`
+	FileSources        []plugin.Source `json:"fileSources,omitzero"`
+	LeftOut            []string        `json:"leftOut,omitzero"`
+	Note               string          `json:"note,omitzero"`
 }
 
 // clientStatus serves client_status. Unlike the other tools, it answers before any account has been seen, when it
@@ -40,6 +42,10 @@ func (t tools) clientStatus(_ context.Context, call *spoke.Call, in accountArg) 
 
 	client := t.accounts.Client(key)
 	status.Health, status.LinkConnected, status.Problems = client.Health, client.Linked, client.Problems
+	status.LeftOut = client.Files.LeftOut
+	if len(client.Files.Sources) > 0 {
+		status.FileSources = client.Files.Sources
+	}
 	status.Status, status.Service, status.LoggedIn = "ok", plugin.Service, status.Online
 	status.Version, status.Build = cmp.Or(status.Version, "unknown"), cmp.Or(status.Build, "unknown")
 	if status.Online {
@@ -56,6 +62,11 @@ func (t tools) clientStatus(_ context.Context, call *spoke.Call, in accountArg) 
 	case !client.Linked:
 		status.GameState, status.MsSinceLastTick = "UNKNOWN", -1
 		status.Note = "No osrs-link is reporting: the gaming PC is off, or the link is not running there. Other tools answer from what was last seen."
+	case !client.Running && status.Online:
+		status.GameState, status.MsSinceLastTick = "LOGGED_IN", -1
+	case !client.Running && status.FileSources != nil:
+		status.GameState, status.MsSinceLastTick = "CLOSED", -1
+		status.Note = "The link follows RuneLite's files. They show a login only while an exporter plugin writes, so RuneLite may be open all the same."
 	case !client.Running:
 		status.GameState, status.MsSinceLastTick = "CLOSED", -1
 		status.Note = "RuneLite is closed, or its MCP Server plugin is off. Other tools answer from what was last seen."

@@ -25,6 +25,7 @@ const maxResult = wire.MaxResultBytes - 500
 
 type tools struct {
 	accounts *tracker.Tracker
+	finder   Finder
 	sources  *source.Sources
 }
 
@@ -32,7 +33,7 @@ type tools struct {
 func Register(s *spoke.Spoke, accounts *tracker.Tracker, sources *source.Sources) {
 	s.DeclareEvents(account.EventKinds...)
 	s.DeclareNotifications(notifications...)
-	t := tools{accounts, sources}
+	t := tools{accounts, Finder{accounts, sources.Prices}, sources}
 	handle(s, "client_status", t.clientStatus)
 	handle(s, "game_state", about(t, gameState))
 	handle(s, "combat_achievements", about(t, combatAchievements))
@@ -70,7 +71,7 @@ func (a accountArg) selected() string { return a.Account }
 // about turns a function of one account into a handler, which first finds the account that the call names.
 func about[In interface{ selected() string }](t tools, answer func(account.View, In) (document, error)) handler[In, document] {
 	return func(_ context.Context, call *spoke.Call, in In) (document, error) {
-		view, err := t.accounts.Find(call.Owner, in.selected())
+		view, err := t.finder.Find(call.Owner, in.selected())
 		if err != nil {
 			return nil, err
 		}
@@ -102,7 +103,7 @@ func compose(values ...any) (document, error) {
 // dated is account.Observed with the plugin's name for the same time.
 type dated struct {
 	account.Observed
-	CapturedAt time.Time `json:"capturedAt"`
+	CapturedAt time.Time `json:"capturedAt,omitzero"`
 }
 
 // datedBy returns the account's name and the age of the oldest of the parts.
@@ -117,8 +118,8 @@ type note struct {
 
 // neverSeen returns the error for a part that has not been read yet.
 func neverSeen(v account.View, what string) error {
-	return spoke.Errorf(spoke.Unavailable, "Waygate has not read the %s of %s yet. That takes a few seconds of being logged in; "+
-		"if it lasts, client_status says what is wrong.", what, v.ID())
+	return spoke.Errorf(spoke.Unavailable, "Waygate has not read the %s of %s yet. `waygate doctor` on the gaming PC says which "+
+		"RuneLite plugin would add it, and client_status says what cannot be read.", what, v.ID())
 }
 
 // contains reports whether text holds part, ignoring case.

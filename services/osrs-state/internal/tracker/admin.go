@@ -88,7 +88,6 @@ func (t *Tracker) Rename(ctx context.Context, owner, name, newName string, force
 	merged := target != nil
 	if !merged {
 		target = track(&account.Account{Key: key, Name: id.Name}, history.New())
-		target.announced = old.announced
 	}
 	if began, _ := target.history.Began(); merged && !force && began.Before(old.account.LastSeen) {
 		return Renamed{}, proto.Errorf(proto.Conflict, "%s was seen before %s was last played, so they look like two accounts, "+
@@ -99,16 +98,28 @@ func (t *Tracker) Rename(ctx context.Context, owner, name, newName string, force
 			"and merging cannot be undone. Set force if they are one.", target.account.ID(), old.account.ID())
 	}
 
-	joined := track(account.Join(target.account, old.account, t.Now()), history.Combine(old.history, target.history))
-	joined.announced, joined.online = target.announced, target.online
-	// The old account goes last, so an interruption loses nothing.
-	if err := t.saveWhole(ctx, joined); err != nil {
+	from := old.account
+	joined, err := t.join(ctx, old, target)
+	if err != nil {
 		return Renamed{}, proto.Errorf(proto.Unavailable, "Nothing is lost; call again with force. Could not %v.", err)
 	}
-	t.publish(joined, joined.account)
-	from := old.account
 	err = t.remove(ctx, from)
 	return Renamed{From: from, To: joined.account, Merged: merged}, err
+}
+
+// join stores and publishes target with all that old knows. The caller removes old afterwards, so that an
+// interruption loses nothing.
+func (t *Tracker) join(ctx context.Context, old, target *tracked) (*tracked, error) {
+	joined := track(account.Join(target.account, old.account, t.Now()), history.Combine(old.history, target.history))
+	joined.announced, joined.online, joined.exportedAt = target.announced, target.online, target.exportedAt
+	if joined.announced == nil {
+		joined.announced = old.announced
+	}
+	if err := t.saveWhole(ctx, joined); err != nil {
+		return nil, err
+	}
+	t.publish(joined, joined.account)
+	return joined, nil
 }
 
 // saveWhole stores every part of an account, its history and its head.

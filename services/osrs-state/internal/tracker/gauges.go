@@ -67,7 +67,9 @@ func (t *Tracker) Collect(metrics chan<- prometheus.Metric) {
 			online = 1
 		}
 		set(onlineGauge, online, id)
-		set(lastSeenGauge, view.LastSeen.Unix(), id)
+		if !view.LastSeen.IsZero() {
+			set(lastSeenGauge, view.LastSeen.Unix(), id)
+		}
 		for skill, xp := range xpByLabel(view.Account) {
 			set(xpGauge, xp, id, skill)
 		}

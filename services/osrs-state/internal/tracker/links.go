@@ -17,6 +17,9 @@ const (
 	// silence is how long a player stays online without being seen.
 	silence = 10 * time.Second
 
+	// exportSilence is how long a player stays online after an exporter's last write. No file marks a logout.
+	exportSilence = 30 * time.Second
+
 	maxLinksPerOwner = 16
 	maxProblems      = 32
 	maxText          = 200
@@ -30,6 +33,7 @@ type linkState struct {
 	at       time.Time
 	client   *plugin.Health
 	problems []string
+	files    report.Files
 	player   account.Key
 	playerAt time.Time
 	left     bool
@@ -55,6 +59,9 @@ func (l linkState) gameState() string {
 }
 
 func (t *Tracker) isOnline(key account.Key, now time.Time) bool {
+	if tr := t.accounts[key]; tr != nil && now.Sub(tr.exportedAt).Abs() < exportSilence {
+		return true
+	}
 	for _, link := range t.links {
 		if link.player == key && link.playing(now) {
 			return true
@@ -71,10 +78,8 @@ func (t *Tracker) noteLink(ctx context.Context, owner string, r report.Report, p
 		return
 	}
 	link := linkState{seq: r.Seq, at: now, left: r.Leaving, client: r.Client}
-	link.problems = slices.Clone(r.Problems[:min(len(r.Problems), maxProblems)]) // so that the rest can be freed
-	for i := range link.problems {
-		shorten(&link.problems[i])
-	}
+	link.problems, link.files.LeftOut = capped(slices.Concat(r.Problems, r.Files.Problems)), capped(r.Files.LeftOut)
+	link.files.Sources = slices.DeleteFunc(slices.Clone(plugin.FileSources), func(s plugin.Source) bool { return !slices.Contains(r.Files.Sources, s) })
 	if c := link.client; c != nil {
 		shorten(&c.Status, &c.Service, &c.Version, &c.Build, &c.BuiltAt, &c.GameState)
 		t.notePlugin(ctx, owner, store.Plugin{Health: *c, SeenAt: now}, old.client)
@@ -92,6 +97,15 @@ func (t *Tracker) noteLink(ctx context.Context, owner string, r report.Report, p
 	if !known || old.gameState() != link.gameState() {
 		t.cfg.Notifier.ClientChanged(owner)
 	}
+}
+
+// capped returns a copy of the first maxProblems texts, each shortened.
+func capped(texts []string) []string {
+	texts = slices.Clone(texts[:min(len(texts), maxProblems)]) // so that the rest can be freed
+	for i := range texts {
+		shorten(&texts[i])
+	}
+	return texts
 }
 
 // shorten cuts each text to maxText bytes, so that a link cannot fill the memory.
@@ -142,6 +156,7 @@ type Client struct {
 	Linked       bool // whether a link is reporting
 	Running      bool // whether that link reaches the plugin
 	Problems     []string
+	Files        report.Files // Its problems are in Problems.
 }
 
 // Client describes the PC of key's owner on which that account is being played,
@@ -156,7 +171,7 @@ func (t *Tracker) Client(key account.Key) Client {
 		if !link.connected(now) || client.Running && link.client == nil {
 			continue
 		}
-		client.Linked, client.Problems = true, link.problems
+		client.Linked, client.Problems, client.Files = true, link.problems, link.files
 		if link.client != nil {
 			client.Plugin, client.Running = store.Plugin{Health: *link.client, SeenAt: link.at}, true
 		}

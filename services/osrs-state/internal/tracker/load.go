@@ -24,7 +24,7 @@ func Open(ctx context.Context, cfg Config) (*Tracker, error) {
 	if err != nil {
 		return nil, err
 	}
-	t := &Tracker{cfg: cfg, links: map[linkKey]linkState{}, opened: contents, historyLoaded: make(chan struct{})}
+	t := &Tracker{cfg: cfg, links: map[linkKey]linkState{}, unsavedAlerts: map[string]bool{}, opened: contents, historyLoaded: make(chan struct{})}
 	t.replaceAll(contents, Damage{})
 	return t, nil
 }
@@ -100,7 +100,7 @@ func (t *Tracker) replaceAll(contents *store.Contents, damage Damage) {
 	}
 	t.mu.Lock()
 	defer t.mu.Unlock()
-	t.accounts, t.plugins, t.damage = accounts, contents.Plugins, damage
+	t.accounts, t.plugins, t.alerts, t.damage = accounts, contents.Plugins, contents.Alerts, damage
 }
 
 // Damage returns what was newly found lost when the accounts were last read.

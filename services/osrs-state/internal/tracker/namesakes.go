@@ -2,6 +2,7 @@ package tracker
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"github.com/waygate/waygate/services/osrs-state/internal/account"
@@ -10,16 +11,25 @@ import (
 	"github.com/waygate/waygate/services/osrs-state/internal/plugin/report"
 )
 
-// keyFor returns the account that a sighting is of. Among the characters that
-// have had the name, that is the one whose XP is closest. If it has far less
+// keyFor returns the account that a sighting is of. That is the one with its Character, if it has one. Otherwise,
+// among the characters that have had the name, it is the one whose XP is closest. If it has far less
 // than each of them, it is a new one.
 func (t *Tracker) keyFor(changes map[account.Key]*change, owner string, seen report.Sighting, now time.Time) account.Key {
 	name, at := account.KeyOf(owner, seen.Identity), ago(now, seen.AgeMs)
+	accounts := t.withChanges(changes)
+	if a := withCharacter(accounts, name, seen.Character); a != nil {
+		return a.Key
+	}
+	// Where RuneLite says who has the name now, XP need not decide between that character and earlier ones.
+	holderKnown := slices.ContainsFunc(accounts, func(a *account.Account) bool { return a.Key.IsNamesake(name) && !a.Former && a.Character() != "" })
 	unused := name
 	var best *account.Account
 	var closest int64 = math.MaxInt64
 	consider := func(a *account.Account, h *history.History) {
 		unused.Index = max(unused.Index, a.Key.Index+1)
+		if a.Character() != "" && (seen.Character != "" || holderKnown && a.Former && at.After(a.LastSeen)) {
+			return
+		}
 		had := experienceAt(a, h, at)
 		if account.FarLess(seen.Experience, had, name.Mode) {
 			return
@@ -64,7 +74,7 @@ func xpDistance(seen, had plugin.Experience, former bool) int64 {
 // A spool can deliver a sighting long after later ones, and less XP is then no surprise.
 func experienceAt(a *account.Account, h *history.History, at time.Time) plugin.Experience {
 	had := a.Experience()
-	if a.State == nil || !at.Before(a.State.Stamp.At) {
+	if had.Skills == 0 || !at.Before(a.State.Stamp.At) {
 		return had
 	}
 	if began, _ := h.Began(); at.Before(began) {

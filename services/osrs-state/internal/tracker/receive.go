@@ -30,8 +30,9 @@ var errNeedBody = errors.New("the body is needed")
 // change is what one report does to one account.
 type change struct {
 	*tracked
-	next  *account.Account
-	parts []plugin.Part
+	next     *account.Account
+	exported time.Time // the newest write of an exporter
+	parts    []plugin.Part
 }
 
 // Receive applies a report from a link of owner. What it acknowledges is on disk.
@@ -50,6 +51,9 @@ func (t *Tracker) Receive(ctx context.Context, owner string, data []byte) report
 
 	t.writing.Lock()
 	defer t.writing.Unlock()
+	if err := t.followRenames(ctx, owner, r.Observations, now); err != nil {
+		return report.Ack{Error: "osrs-state could not " + err.Error()}
+	}
 	ack := report.Ack{Refused: map[int]string{}}
 	changes := map[account.Key]*change{}
 	for i, o := range r.Observations {
@@ -81,7 +85,7 @@ func (t *Tracker) Receive(ctx context.Context, owner string, data []byte) report
 
 // fold merges one observation into the change of its account.
 func (t *Tracker) fold(changes map[account.Key]*change, owner string, o report.Observation, now time.Time) error {
-	if !o.Valid() || !o.Part.Valid() || len(o.Run) > maxToken || len(o.Digest) > maxToken {
+	if !wellFormed(o) {
 		return errors.New("it has no valid player or part")
 	}
 	key := t.keyFor(changes, owner, o.Sighting, now)
@@ -96,6 +100,10 @@ func (t *Tracker) fold(changes map[account.Key]*change, owner string, o report.O
 		}
 		c = &change{tracked: tr, next: tr.account}
 	}
+	// The link that sent this may not know the XP that another PC or the plugin has seen.
+	if o.Source.IsExporter() && account.FarLess(o.Experience, experienceAt(c.next, c.history, ago(now, o.AgeMs)), key.Mode) {
+		return errors.New("it has far less XP than this character, so it is of another game mode")
+	}
 	var value any
 	if o.Body != nil {
 		var err error
@@ -108,6 +116,11 @@ func (t *Tracker) fold(changes map[account.Key]*change, owner string, o report.O
 	}
 	changes[key] = c
 	return nil
+}
+
+// wellFormed reports whether an observation has a valid player, part and source.
+func wellFormed(o report.Observation) bool {
+	return o.Valid() && o.Part.Valid() && (o.Source == "" || o.Source.IsFile()) && max(len(o.Run), len(o.Digest), len(o.Character)) <= maxToken
 }
 
 // twins returns the same player in other game modes, with what this report has
@@ -131,6 +144,12 @@ func decode(o report.Observation, twins []*account.Account) (any, error) {
 		if id, _ := state.Identity(); id != o.Identity {
 			return nil, errors.New("it is about another player")
 		}
+	}
+	if profile, ok := value.(plugin.Profile); ok && profile != (plugin.Profile{Character: o.Character, Name: o.Name}) {
+		return nil, errors.New("it is about another player")
+	}
+	if o.Source.IsFile() { // The link keeps the files' game modes apart.
+		return value, nil
 	}
 	for _, twin := range twins {
 		if value, err = account.WithoutTwins(value, twin); err != nil {
@@ -161,7 +180,10 @@ func (t *Tracker) roomFor(owner string, changes map[account.Key]*change) error {
 
 // fold merges an observation into the account's next version, and queues the changed part for saving.
 func (c *change) fold(o report.Observation, value any, now time.Time) error {
-	stamp := account.Stamp{Run: o.Run, Seq: o.Seq, At: ago(now, o.AgeMs)}
+	stamp := stampOf(o, now)
+	if o.Source.IsExporter() && o.Part == plugin.PartState && stamp.At.After(c.exported) {
+		c.exported = stamp.At
+	}
 	observation := account.Observation{Part: o.Part, Stamp: stamp, Clock: o.Clock, Value: value}
 	if o.Body == nil {
 		if digest, ok := c.digests[o.Part]; !ok || digest != o.Digest {
@@ -170,6 +192,10 @@ func (c *change) fold(o report.Observation, value any, now time.Time) error {
 		c.next = account.Merge(c.next, observation, now)
 		return nil
 	}
+	if err := c.bind(o, now); err != nil {
+		return err
+	}
+	c.keepBehind(&observation)
 
 	if !hasRoomFor(c.next, o.Part) {
 		return fmt.Errorf("the account already has %d sections that Waygate does not know", plugin.MaxAdded)
@@ -185,7 +211,7 @@ func (c *change) fold(o report.Observation, value any, now time.Time) error {
 	}
 	if newest := record.Stamped(); newest.Run == o.Run && newest.Seq == o.Seq {
 		c.digests[o.Part] = o.Digest
-		if o.Part == plugin.PartState {
+		if o.Part == plugin.PartState && account.KeyOf(next.Key.Owner, o.Identity).IsNamesake(next.Key) {
 			next.Name = o.Name
 		}
 	}
@@ -220,7 +246,8 @@ func (t *Tracker) save(ctx context.Context, c *change) error {
 		t.recordBankValue(c.tracked, c.next, c.next.ObservedAt(plugin.PartBank))
 	}
 	baseline := c.record(c.account, c.next)
-	if err := t.saveParts(ctx, c.tracked); err != nil || !baseline {
+	isNew := t.accounts[c.next.Key] == nil // Only the head has the name's spelling.
+	if err := t.saveParts(ctx, c.tracked); err != nil || !baseline && (!isNew || c.next.Profile == nil) {
 		return err
 	}
 	return t.saveRest(ctx, c.tracked, c.next)
@@ -230,9 +257,14 @@ func (t *Tracker) save(ctx context.Context, c *change) error {
 func (t *Tracker) commit(ctx context.Context, c *change, now time.Time) {
 	before, isNew := c.account, t.accounts[c.next.Key] == nil
 	t.publish(c.tracked, c.next)
+	if c.exported.After(c.exportedAt) {
+		t.mu.Lock()
+		c.exportedAt = c.exported
+		t.mu.Unlock()
+	}
 	owner := c.next.Key.Owner
 	if isNew && len(c.account.Namesakes) > 0 {
-		t.cfg.Logger.Info("a known name has logged in with far less XP, and is kept as a separate account", "account", c.account.ID(), "earlier", c.account.Namesakes)
+		t.cfg.Logger.Info("a known name is on another character, or has far less XP, and is kept as a separate account", "account", c.account.ID(), "earlier", c.account.Namesakes)
 	}
 	for _, event := range account.Events(before, c.account) {
 		t.cfg.Notifier.Announce(ctx, owner, event)

@@ -17,25 +17,37 @@ func (tr *tracked) record(before, after *account.Account) (baseline bool) {
 	for part, record := range records {
 		if record != old[part] {
 			changed = append(changed, part)
-			tr.history.Saw(record.Stamped().At)
+			tr.saw(record.Stamped().At)
 		}
 	}
-	tr.history.Saw(after.LastSeen)
+	tr.saw(after.LastSeen)
 
 	for _, part := range changed {
 		values := measure(after, part)
 		if values == nil {
 			continue
 		}
-		at := records[part].Stamped().At
-		// What the first read of a session finds was gained elsewhere, such as
-		// on a phone, however long after the login that read comes.
-		if start := tr.history.Saw(at).Start; before.Checked[part].Before(start) {
+		stamp := records[part].Stamped()
+		at := stamp.Time()
+		// What the first read of a session finds was gained elsewhere, such as on a phone, however long after the
+		// login that read comes. The profile file is different, as it is read only when play on this PC changes it.
+		switch start := tr.saw(stamp.At).Start; {
+		case stamp.At.IsZero() || stamp.Source == plugin.SourceRuneLite:
+			baseline = baseline || old[part] == nil
+		case before.Checked[part].Before(start):
 			at, baseline = start, true
 		}
 		tr.history.Record(at, values)
 	}
 	return baseline
+}
+
+// saw notes that the player was logged in at a time, unless that is unknown, and returns the session.
+func (tr *tracked) saw(at time.Time) history.Session {
+	if at.IsZero() {
+		return history.Session{}
+	}
+	return tr.history.Saw(at)
 }
 
 // measure returns the metrics in a part, or nil if it has none.
@@ -77,6 +89,9 @@ func (t *Tracker) recordBankValue(tr *tracked, a *account.Account, at time.Time)
 	}
 	// A late bank is still the newest, and must not hide behind a revaluation of the old one.
 	tr.valuedAt = t.Now()
+	if at.IsZero() {
+		at = tr.valuedAt
+	}
 	if last := tr.history.LastChange(history.BankValue); last.After(at) && !last.After(tr.valuedAt) {
 		at = last
 	}

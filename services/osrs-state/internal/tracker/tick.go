@@ -26,6 +26,7 @@ func (t *Tracker) Tick(ctx context.Context) {
 	}
 	now := t.Now()
 	t.dropSilentLinks(now)
+	_ = t.saveFiredAlerts(ctx) // The next tick tries again.
 	for _, tr := range t.accounts {
 		if elapsed(tr.valuedAt, now, valueEvery) {
 			t.recordBankValue(tr, tr.account, now)
@@ -84,9 +85,9 @@ func (t *Tracker) announceRipe(ctx context.Context, tr *tracked, now time.Time) 
 	owner := tr.account.Key.Owner
 	ripe := []string{}
 	for _, event := range tr.account.Ripe(now) {
-		ripe = append(ripe, event.Subject)
-		if tr.announced != nil && !slices.Contains(tr.announced, event.Subject) {
-			t.cfg.Notifier.Announce(ctx, owner, event)
+		// An event that was not stored is left off the list, so the next tick tries it again.
+		if tr.announced == nil || slices.Contains(tr.announced, event.Subject) || t.cfg.Notifier.Announce(ctx, owner, event) {
+			ripe = append(ripe, event.Subject)
 		}
 	}
 	if tr.announced != nil && slices.Equal(ripe, tr.announced) {
@@ -106,5 +107,5 @@ func (t *Tracker) Flush(ctx context.Context) error {
 			return err
 		}
 	}
-	return nil
+	return t.saveFiredAlerts(ctx)
 }

@@ -19,8 +19,8 @@ import (
 
 // Notifier is told of changes, one at a time.
 type Notifier interface {
-	// Announce publishes an event about an account of owner.
-	Announce(ctx context.Context, owner string, event account.Event)
+	// Announce publishes an event about an account of owner, and reports whether it was stored.
+	Announce(ctx context.Context, owner string, event account.Event) (stored bool)
 	// Changed says that these parts of an account of owner now read differently.
 	Changed(owner string, parts []plugin.Part)
 	// ClientChanged says that the state of a game client of owner has changed.
@@ -46,22 +46,25 @@ type Tracker struct {
 	historyLoaded chan struct{}
 
 	// writing is held through each change, including its puts.
-	writing     sync.Mutex
-	reloadFault string // the last one logged
+	writing       sync.Mutex
+	reloadFault   string          // the last one logged
+	unsavedAlerts map[string]bool // the owners whose stored alerts include one that has fired
 
 	// mu is held only briefly. A change to these takes both locks, a read either.
 	mu       sync.RWMutex
 	accounts map[account.Key]*tracked
 	links    map[linkKey]linkState
 	plugins  map[string]store.Plugin
+	alerts   map[string][]account.Alert // by owner; a list is replaced, and never modified
 	damage   Damage
 }
 
 // tracked is an account and the bookkeeping around it.
 type tracked struct {
-	// These two are guarded like Tracker.accounts, and the rest by Tracker.writing.
-	account *account.Account
-	history *history.History
+	// These three are guarded like Tracker.accounts, and the rest by Tracker.writing.
+	account    *account.Account
+	history    *history.History
+	exportedAt time.Time // when an exporter last showed the player logged in
 
 	digests   map[plugin.Part]string            // of the newest body of each part
 	unsaved   map[plugin.Part]store.EncodedPart // parts whose put is due or has failed

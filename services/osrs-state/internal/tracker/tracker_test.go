@@ -33,6 +33,8 @@ type rig struct {
 	now    time.Time
 	seq    uint64
 	events []string
+	// hubDown makes every event fail to be stored.
+	hubDown bool
 }
 
 type watchedBucket struct {
@@ -86,8 +88,11 @@ func (r *rig) crash() {
 	}
 }
 
-func (r *rig) Announce(_ context.Context, _ string, e account.Event) {
-	r.events = append(r.events, e.Kind)
+func (r *rig) Announce(_ context.Context, _ string, e account.Event) bool {
+	if !r.hubDown {
+		r.events = append(r.events, e.Kind)
+	}
+	return !r.hubDown
 }
 func (r *rig) Changed(string, []plugin.Part) {}
 func (r *rig) ClientChanged(string)          {}
@@ -283,7 +288,7 @@ func TestBadObservationsAreRefusedAlone(t *testing.T) {
 	if ack := r.send(email, other, odd, junk, r.state(1)); len(ack.Refused) != 4 || ack.Refused[4] != "" || len(r.List("")) != 1 {
 		t.Errorf("got %+v, and %d accounts", ack, len(r.List("")))
 	}
-	if ack := r.Receive(t.Context(), "", []byte(`{"version":2}`)); !strings.Contains(ack.Error, "upgrade Waygate") {
+	if ack := r.Receive(t.Context(), "", []byte(`{"version":3}`)); !strings.Contains(ack.Error, "upgrade Waygate") {
 		t.Errorf("a newer link got %+v", ack)
 	}
 

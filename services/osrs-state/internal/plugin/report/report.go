@@ -15,8 +15,8 @@ import (
 	"github.com/waygate/waygate/services/osrs-state/internal/plugin"
 )
 
-// Version is the version of this protocol.
-const Version = 1
+// Version is the version of this protocol. Version 1 has no observations from files.
+const Version = 2
 
 const (
 	// MaxObservations is the most that one report may hold.
@@ -49,7 +49,15 @@ type Report struct {
 	Client       *plugin.Health `json:"client,omitzero"` // nil while the plugin does not answer
 	Player       *Sighting      `json:"player,omitzero"` // nil while nobody is playing
 	Problems     []string       `json:"problems,omitempty"`
+	Files        Files          `json:"files,omitzero"`
 	Observations []Observation  `json:"observations,omitempty"`
+}
+
+// Files says what a link finds in RuneLite's folder.
+type Files struct {
+	Sources  []plugin.Source `json:"sources,omitempty"`
+	Problems []string        `json:"problems,omitempty"` // files that cannot be read
+	LeftOut  []string        `json:"leftOut,omitempty"`  // data whose account or game mode is in doubt
 }
 
 // Sighting says who was logged in, how long ago.
@@ -57,19 +65,24 @@ type Sighting struct {
 	plugin.Identity
 	// Experience is the player's at that time. Without it, a state in the same report stands in.
 	Experience plugin.Experience `json:"experience,omitzero"`
-	AgeMs      int64             `json:"ageMs"`
+	// Character is the plugin.Profile's, where the link knows it.
+	Character string `json:"character,omitzero"`
+	AgeMs     int64  `json:"ageMs"`
 }
 
 // Observation is one read of one part. It keeps the run that made it, even if a
 // later run delivers it.
 type Observation struct {
 	Sighting
-	Part   plugin.Part    `json:"part"`
-	Run    string         `json:"run"`
-	Seq    uint64         `json:"seq"`
-	Clock  time.Time      `json:"clock,omitzero"` // the game's clock at the read
-	Digest string         `json:"digest"`
-	Body   jsontext.Value `json:"body,omitzero"` // left out once this digest was acknowledged
+	Part   plugin.Part   `json:"part"`
+	Source plugin.Source `json:"source,omitzero"`
+	// Undated means that the value's age is unknown. AgeMs then says when it was found.
+	Undated bool           `json:"undated,omitzero"`
+	Run     string         `json:"run"`
+	Seq     uint64         `json:"seq"`
+	Clock   time.Time      `json:"clock,omitzero"` // the game's clock at the read
+	Digest  string         `json:"digest"`
+	Body    jsontext.Value `json:"body,omitzero"` // left out once this digest was acknowledged
 }
 
 // Ack answers a Report. Unless it says otherwise, every observation is stored.

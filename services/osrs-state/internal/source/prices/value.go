@@ -75,16 +75,11 @@ type ValuedStack struct {
 
 // Value prices stacks, and fetches the price list if its copy has expired.
 func (c *Client) Value(ctx context.Context, stacks []Stack) (Valuation, error) {
-	catalog, listed, err := c.Catalog(ctx)
+	m, err := c.Market(ctx)
 	if err != nil {
 		return Valuation{}, err
 	}
-	latest, freshness, err := c.Latest(ctx)
-	if err != nil {
-		return Valuation{}, err
-	}
-	freshness.SkippedEntries += listed.SkippedEntries
-	return market{catalog, latest, freshness}.value(stacks), nil
+	return m.Value(stacks), nil
 }
 
 // ValueCached is Value for background work: it makes no request, and reports

@@ -47,6 +47,9 @@ func newAgenda(view account.View, soon time.Duration) agenda {
 	// Looking back one window also finds the limits that have reset lately.
 	for _, bought := range view.BoughtAt(view.Now.Add(-plugin.BuyWindow)) {
 		what := fmt.Sprintf("%s (%d bought)", itemName(bought.Item, bought.ItemID), bought.BoughtInWindow)
+		if bought.BoughtInWindow == 0 { // RuneLite's files have no quantity.
+			what = itemName(bought.Item, bought.ItemID)
+		}
 		a.schedule(task{Kind: "buyLimit", What: what}, bought.WindowResetsAt)
 	}
 	slices.SortStableFunc(a.Soon, func(x, y task) int { return x.At.Compare(y.At) })

@@ -17,8 +17,9 @@ import (
 // Contents is everything in a store.
 type Contents struct {
 	Accounts map[account.Key]*Saved
-	Plugins  map[string]Plugin // by owner
-	Damaged  []string          // keys whose values could not be read
+	Plugins  map[string]Plugin          // by owner
+	Alerts   map[string][]account.Alert // by owner
+	Damaged  []string                   // keys whose values could not be read
 }
 
 // Saved is one stored account.
@@ -42,10 +43,10 @@ func isDay(key string) bool {
 
 // Load reads all of the store but the days of history. It refuses one that a newer Waygate has written to.
 func (s *Store) Load(ctx context.Context) (*Contents, error) {
-	c := &Contents{Accounts: map[account.Key]*Saved{}, Plugins: map[string]Plugin{}}
+	c := &Contents{Accounts: map[account.Key]*Saved{}, Plugins: map[string]Plugin{}, Alerts: map[string][]account.Alert{}}
 	clear(s.revisions)
 	clear(s.damaged)
-	patterns := []string{"plugin.*", "account.*.*.*.head", "account.*.*.*.part.*"}
+	patterns := []string{"plugin.*", "alerts.*", "account.*.*.*.head", "account.*.*.*.part.*"}
 	if err := s.read(ctx, c, func(key string) bool { return !isDay(key) }, patterns); err != nil {
 		return nil, err
 	}
@@ -124,6 +125,13 @@ func (c *Contents) add(key string, data []byte) error {
 			return err
 		}
 		c.Plugins[ownerOf(owner)] = p
+	}
+	if owner, ok := strings.CutPrefix(strings.TrimRight(key, substitute), "alerts."); ok {
+		var alerts []account.Alert
+		if err := json.Unmarshal(data, &alerts); err != nil {
+			return err
+		}
+		c.Alerts[ownerOf(owner)] = alerts
 	}
 	return nil
 }

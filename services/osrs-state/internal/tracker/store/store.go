@@ -7,6 +7,7 @@
 //	account.<owner>.<name>.<mode>.part.<part>  account.Record
 //	account.<owner>.<name>.<mode>.day.<day>    history.Changes
 //	plugin.<owner>                             Plugin
+//	alerts.<owner>                             []account.Alert
 //
 // The name of a second character under one name ends in =1, of a third in =2.
 package store
@@ -151,6 +152,11 @@ func (s *Store) PutHistory(ctx context.Context, key account.Key, h *history.Hist
 // PutPlugin saves an owner's build of the plugin.
 func (s *Store) PutPlugin(ctx context.Context, owner string, p Plugin) error {
 	return s.put(ctx, "plugin."+cmp.Or(owner, noOwner), p)
+}
+
+// PutAlerts saves all the price alerts of an owner.
+func (s *Store) PutAlerts(ctx context.Context, owner string, alerts []account.Alert) error {
+	return s.put(ctx, "alerts."+cmp.Or(owner, noOwner), alerts)
 }
 
 // put stores a value in an envelope, under the key or under its substitute.

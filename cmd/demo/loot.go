@@ -1,0 +1,43 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"time"
+
+	"github.com/waygate/waygate/internal/sim/osrs"
+)
+
+// The ids of what Zulrah drops here. The logs are noted.
+const (
+	coins         = 995
+	notedYewLogs  = 1516
+	zulrahsScales = 12934
+	tanzaniteFang = 12922
+)
+
+// recordLoot has RuneLite save its profile file before and after the last 100 Zulrah kills, as the real one does
+// while they are being made. The file also has a week's trades.
+func (g *gielinor) recordLoot(ctx context.Context, front *front, player *osrs.Player, now time.Time) error {
+	daysAgo := func(days int) time.Time { return now.AddDate(0, 0, -days) }
+	profile := osrs.Profile{Hash: 1, Type: "STANDARD", Name: player.Name, Values: map[string]string{}}
+	profile.Values["grandexchange.tradeHistory"] = fmt.Sprintf(
+		`[{"b":true,"i":385,"q":2000,"p":930,"t":%d},{"b":false,"i":385,"q":1500,"p":1010,"t":%d}]`, daysAgo(6).UnixMilli(), daysAgo(4).UnixMilli())
+
+	kills := player.Kills["Zulrah"]
+	for _, save := range []struct {
+		kills int
+		last  time.Time
+		fangs int64
+	}{{kills - 100, daysAgo(historyDays + 20), 0}, {kills, daysAgo(2), 1}} {
+		n := int64(save.kills)
+		profile.SetLoot("Zulrah", save.kills, daysAgo(200), save.last, coins, 4100*n, notedYewLogs, 9*n, zulrahsScales, 215*n, tanzaniteFang, save.fangs)
+		if err := g.folder.SaveProfiles(profile); err != nil {
+			return err
+		}
+		if err := front.await(ctx, "osrs_money", `{"report":"loot"}`, fmt.Sprintf(`"kills":%d,`, save.kills)); err != nil {
+			return err
+		}
+	}
+	return nil
+}

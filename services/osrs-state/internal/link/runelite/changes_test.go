@@ -1,0 +1,101 @@
+package runelite
+
+import (
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+	"time"
+
+	"github.com/waygate/waygate/internal/sim/osrs"
+)
+
+func TestAPartWithoutATimeIsDatedWhenItChanges(t *testing.T) {
+	t.Parallel()
+	const bank = "Zezima quest-helper bank"
+	r := newRig(t)
+	p := profileOf(7, "STANDARD", "Zezima", "questhelper.bankitems", "[995,5,0,0]", "killcount.zulrah", "1")
+	r.must(r.SaveProfiles(p))
+	r.read()
+
+	p.Values["killcount.zulrah"] = "2"
+	r.must(r.SaveProfiles(p))
+	all := r.read()
+	killedAt := all["Zezima runelite bossKc"].At
+	if !all[bank].At.IsZero() || time.Since(killedAt) > time.Minute {
+		t.Errorf("the bank is dated %s, and the kills %s", all[bank].At, killedAt)
+	}
+
+	// The dates outlast the link, and a change while it was off counts.
+	r.restart()
+	p.Values["questhelper.bankitems"] = "[995,6,0,0]"
+	r.must(r.SaveProfiles(p))
+	if all = r.read(); !all[bank].At.After(killedAt) || !all["Zezima runelite bossKc"].At.Equal(killedAt) {
+		t.Errorf("after a restart, the bank is dated %s, and the kills %s", all[bank].At, all["Zezima runelite bossKc"].At)
+	}
+}
+
+func TestTheLastOfferCanGo(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.must(r.SaveProfiles(profileOf(7, "STANDARD", "Zezima", "geoffer.3", `{"itemId":385,"state":"BUYING"}`)))
+	r.read().has(t, "Zezima runelite grandExchange", "activeOffers", "1")
+	r.must(r.SaveProfiles(profileOf(7, "STANDARD", "Zezima")))
+	r.read().has(t, "Zezima runelite grandExchange", "offers", "[]")
+}
+
+func TestAHalfWrittenOrChangedFileGivesNothing(t *testing.T) {
+	t.Parallel()
+	half := func(text string) string { return text[:len(text)/2] }
+	for _, test := range []struct {
+		file string
+		edit func(string) string
+		says string
+	}{
+		{osrs.ProfilePath, half, "half written"},
+		{osrs.ProfilePath, func(text string) string { return text[:strings.LastIndex(half(text), "\n")+1] }, "half written"},
+		{osrs.ProfilePath, func(string) string { return "" }, "half written"},
+		{"account-data-exporter/Sample Iron.json", half, "account-data-exporter, Sample Iron: it is half written"},
+		{"account-data-exporter/Sample Iron.json", strings.NewReplacer(`"1.0.1"`, `"2.0.0"`).Replace, "schemaVersion is not 1"},
+		{"character-exporter/Sample Iron/bank.json", half, "bank.json: it is half written"},
+		{"character-exporter/Sample Iron/bank.json", strings.NewReplacer(`"items"`, `"slots"`).Replace, "the form of bank.json has changed"},
+	} {
+		r := withSamples(t, unedited)
+		r.read()
+		whole, err := os.ReadFile(filepath.Join(string(r.Folder), test.file))
+		r.must(err)
+		r.must(r.Write(test.file, []byte(test.edit(string(whole)))))
+		r.read().lacks(t, "")
+		r.says(test.says)
+
+		r.must(r.Write(test.file, whole))
+		if len(r.read()) == 0 {
+			t.Errorf("%s is not read again once it is whole", test.file)
+		}
+		r.says("")
+	}
+}
+
+func TestALinkIsNotFollowed(t *testing.T) {
+	t.Parallel()
+	r, elsewhere := newRig(t), newRig(t)
+	r.must(elsewhere.ExportData(login(302, 50)))
+	r.must(r.Write("account-data-exporter/latest.json", nil))
+	const name = "account-data-exporter/Zezima.json"
+	if os.Symlink(filepath.Join(string(elsewhere.Folder), name), filepath.Join(string(r.Folder), name)) != nil {
+		t.Skip("this system makes no links")
+	}
+	r.read().lacks(t, "")
+	r.says("not a plain file")
+}
+
+func TestANewerMemoryIsRefusedAndADamagedOneIgnored(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	for text, refused := range map[string]bool{`{"v":2}`: true, `{"v":1,"fol`: false} {
+		r.must(os.WriteFile(r.state, []byte(text), 0o600))
+		if _, err := Open(nil, r.state); (err != nil) != refused {
+			t.Errorf("%s: got %v", text, err)
+		}
+	}
+}

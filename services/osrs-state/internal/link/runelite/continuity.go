@@ -1,0 +1,120 @@
+package runelite
+
+import (
+	"time"
+
+	"github.com/waygate/waygate/services/osrs-state/internal/plugin"
+)
+
+const (
+	// rollbackXP is the most that a character loses when the game rolls back.
+	rollbackXP = 25_000
+	// leapXP is the most that a character gains in a moment, and hourlyXP the most in an hour.
+	leapXP   = 500_000
+	hourlyXP = 2_000_000
+	// loginSlack is how long before the player's own file another may have been written at one login.
+	loginSlack = 5 * time.Second
+)
+
+// sample is what one export shows of who is playing.
+type sample struct {
+	Name  string           `json:"name"`          // folded
+	Mode  string           `json:"mode,omitzero"` // empty if the exporter does not name it
+	World whole            `json:"world"`
+	At    time.Time        `json:"at"`
+	Total int64            `json:"total"`
+	XP    map[string]int64 `json:"xp"` // by skill
+
+	slayer    *slayerTotals
+	writtenAt time.Time // the file's own time
+}
+
+func sampleOf(p player, at, writtenAt time.Time) sample {
+	s := sample{Name: foldName(p.name), World: p.details.World, At: at, Total: int64(p.details.Overall.XP), XP: map[string]int64{}, writtenAt: writtenAt}
+	for name, skill := range p.skills {
+		s.XP[name] = skill.XP
+	}
+	if p.worldTypes != nil {
+		s.Mode = plugin.ModeOf(p.worldTypes)
+	}
+	return s
+}
+
+// inOrder returns two samples, the earlier first.
+func inOrder(a, b sample) (earlier, later sample) {
+	if b.At.Before(a.At) {
+		return b, a
+	}
+	return a, b
+}
+
+// possible reports whether two samples can be of one character: the mode is the same, no skill has lost XP, and the
+// gain could have been made in the time between them.
+func possible(a, b sample) bool {
+	a, b = inOrder(a, b)
+	if a.Mode != "" && b.Mode != "" && a.Mode != b.Mode {
+		return false
+	}
+	if a.World == b.World && (losesXP(a.Mode) || losesXP(b.Mode)) || a.Total == 0 || b.Total == 0 {
+		return true
+	}
+	var lost int64
+	for skill, before := range a.XP {
+		if after, ok := b.XP[skill]; ok {
+			lost += max(before-after, 0)
+		}
+	}
+	if max(lost, a.Total-b.Total) > rollbackXP {
+		return false
+	}
+	return a.World == b.World || b.Total-a.Total <= leapXP+int64(b.At.Sub(a.At).Hours()*hourlyXP)
+}
+
+// losesXP reports whether XP can fall in a mode, by a death or because levels are handed out.
+func losesXP(mode string) bool { return mode != "" && mode != plugin.Standard && mode != seasonal }
+
+// continuous reports whether two samples are of one character beyond reasonable doubt. A world has one mode, and on
+// another world the XP must be nearly the same.
+func continuous(a, b sample) bool {
+	a, b = inOrder(a, b)
+	near := a.Total > 0 && b.Total > 0 && b.Total-a.Total <= max(leapXP, a.Total/5)
+	return possible(a, b) && (a.World == b.World || near)
+}
+
+// streak is an unbroken run of one exporter's writes about one character. Game modes share an exporter's files, so
+// whatever was written before the streak may be another character's.
+type streak struct {
+	Last sample `json:"last"`
+	// PreviousEnd is the last write about another character, or zero if none was ever seen.
+	PreviousEnd time.Time `json:"previousEnd,omitzero"`
+
+	// start is the streak's first write that this run of the link saw. Any mode may have been played while it was off.
+	start time.Time
+}
+
+// follow adds a sample to its exporter's streak, or starts a new streak with it.
+func (m *folderMemory) follow(source plugin.Source, s sample) *streak {
+	key := string(source) + "/" + s.Name
+	current := m.Streaks[key]
+	switch {
+	case current == nil:
+		m.makeRoom()
+		current, m.changed = &streak{}, true
+	case !continuous(current.Last, s):
+		current, m.changed = &streak{PreviousEnd: earliest(current.Last.At, s.At.Add(-time.Millisecond))}, true
+	}
+	if current.Last = s; current.start.IsZero() {
+		current.start = s.At
+	}
+	m.Streaks[key] = current
+	return current
+}
+
+// owns reports whether something that was seen at a time is the streak's character's. For a time before the streak,
+// that takes either a name with only one character, or the exporter's word that it is from this login.
+func (s *streak) owns(seenAt time.Time, onlyCharacter, thisLogin bool) bool {
+	if !seenAt.After(s.PreviousEnd) {
+		return false
+	}
+	return !seenAt.Before(s.start.Add(-loginSlack)) || thisLogin || onlyCharacter && s.PreviousEnd.IsZero()
+}

@@ -1,0 +1,93 @@
+package runelite
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"os"
+	"time"
+
+	"github.com/waygate/waygate/internal/textfile"
+)
+
+const (
+	maxFileBytes = 16 << 20
+	// maxAttempts is how many polls try a version of a file before it counts as broken, and not as half written.
+	maxAttempts = 3
+)
+
+// file follows one file. Every read in this package goes through it. Its errors quote neither the file's text nor
+// its path, which holds the PC's user name.
+type file struct {
+	path     string
+	info     fs.FileInfo // of the version that was tried last; nil while there is no file
+	attempts int         // failed ones, at that version
+	err      error
+}
+
+// load passes the file's text to parse if it has changed, or is worth another try. It reports whether parse succeeded.
+func (f *file) load(parse func(text string, modified time.Time) error) bool {
+	info, err := os.Lstat(f.path)
+	if errors.Is(err, fs.ErrNotExist) {
+		*f = file{path: f.path}
+		return false
+	} else if err != nil {
+		f.info, f.attempts, f.err = nil, maxAttempts, withoutPath(err)
+		return false
+	}
+	same := f.info != nil && info.Size() == f.info.Size() && info.ModTime().Equal(f.info.ModTime()) && info.Mode() == f.info.Mode()
+	if !same {
+		f.attempts = 0
+	} else if f.err == nil || f.attempts >= maxAttempts {
+		return false
+	}
+	f.info, f.err = info, read(f.path, info, parse)
+	if f.err != nil {
+		f.attempts++
+	}
+	return f.err == nil
+}
+
+func read(path string, info fs.FileInfo, parse func(text string, modified time.Time) error) error {
+	switch {
+	case !info.Mode().IsRegular(): // A link could lead to any of the files that must stay unopened.
+		return errors.New("it is a link or a folder, and not a plain file")
+	case info.Size() > maxFileBytes:
+		return fmt.Errorf("it is larger than %d MiB", maxFileBytes>>20)
+	}
+	text, err := textfile.Read(path, maxFileBytes)
+	if err != nil {
+		return withoutPath(err)
+	}
+	return parse(text, earliest(info.ModTime(), time.Now()))
+}
+
+// problem returns why the file cannot be read, once that is more than a moment's trouble.
+func (f *file) problem() error {
+	if f.attempts < maxAttempts {
+		return nil
+	}
+	return f.err
+}
+
+// withoutPath returns the cause of a failed read, without the path.
+func withoutPath(err error) error {
+	if failed, ok := errors.AsType[*fs.PathError](err); ok {
+		return failed.Err
+	}
+	return errors.New("it is too large, or is not text")
+}
+
+func earliest(a, b time.Time) time.Time {
+	if b.Before(a) {
+		return b
+	}
+	return a
+}
+
+func latest(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}

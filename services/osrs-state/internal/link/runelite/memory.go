@@ -1,0 +1,129 @@
+package runelite
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"maps"
+	"slices"
+	"time"
+
+	"github.com/waygate/waygate/internal/datadir"
+	"github.com/waygate/waygate/internal/wire"
+	"github.com/waygate/waygate/services/osrs-state/internal/plugin"
+)
+
+const (
+	memoryVersion = 1
+	// maxRemembered is how many profiles, and how many names, a folder's memory keeps after they have left the folder.
+	maxRemembered = 200
+)
+
+// memory is what the link remembers of the files between its runs. It holds digests, times and XP, and no value from
+// the profile file.
+type memory struct {
+	Version int                      `json:"v"`
+	Folders map[string]*folderMemory `json:"folders"` // by a digest of the path
+}
+
+// folderMemory is what is remembered of one folder.
+type folderMemory struct {
+	Profiles   map[string]*profileMemory `json:"profiles"`   // by character
+	Characters map[string][]*character   `json:"characters"` // by folded name
+	Streaks    map[string]*streak        `json:"streaks"`    // by exporter and folded name
+
+	// changed is set by what must be saved at once. Gains of XP wait until the link stops.
+	changed bool
+}
+
+// profileMemory dates the parts of a profile that have no time of their own.
+type profileMemory struct {
+	Appeared time.Time              `json:"appeared,omitzero"` // zero if it was there at the first look
+	Parts    map[plugin.Part]change `json:"parts"`
+}
+
+// change is a part's last value, and when it was seen to take that value. At is zero if it always had it.
+type change struct {
+	Digest string    `json:"digest"`
+	At     time.Time `json:"at,omitzero"`
+}
+
+// loadMemory reads the memory. One that is missing or damaged is empty, which only makes some ages unknown again.
+func loadMemory(path string) (*memory, error) {
+	m := &memory{}
+	err := datadir.Load(path, memoryVersion, m)
+	switch {
+	case errors.Is(err, wire.ErrNewer):
+		return nil, fmt.Errorf("%s was written by a newer osrs-link; upgrade this one", path)
+	case errors.Is(err, fs.ErrPermission):
+		return nil, err
+	case err != nil || m.Folders == nil:
+		m = &memory{Folders: map[string]*folderMemory{}}
+	}
+	m.Version = memoryVersion
+	return m, nil
+}
+
+func (m *memory) folder(path string) *folderMemory {
+	key := digest(path)
+	if m.Folders[key] == nil {
+		m.Folders[key] = &folderMemory{Profiles: map[string]*profileMemory{}, Characters: map[string][]*character{}, Streaks: map[string]*streak{}}
+	}
+	return m.Folders[key]
+}
+
+// date gives each part of a profile its time: the latest that it holds, or that of the save in which it was seen to
+// change. Watched says that an earlier copy of the file was read in this run.
+func (m *folderMemory) date(p *profile, savedAt time.Time, watched bool) {
+	known := m.Profiles[p.character] != nil
+	if !known {
+		m.Profiles[p.character], m.changed = &profileMemory{Parts: map[plugin.Part]change{}}, true
+		if watched {
+			m.Profiles[p.character].Appeared = savedAt
+		}
+	}
+	// A part that had offers and is gone has none left.
+	_, hadOffers := m.Profiles[p.character].Parts[plugin.PartExchange]
+	hasOffers := slices.ContainsFunc(p.parts, func(p part) bool { return p.name == plugin.PartExchange })
+	if hadOffers && !hasOffers && !slices.Contains(p.unreadable, "geoffer") {
+		p.add(exchangePart(nil, nil), time.Time{})
+	}
+	for i, part := range p.parts {
+		p.parts[i].at = latest(earliest(part.at, time.Now()), m.changedAt(p.character, part, savedAt, known))
+		p.active = latest(p.active, p.parts[i].at)
+	}
+	p.touched = latest(p.active, m.Profiles[p.character].Appeared)
+}
+
+// changedAt notes a part's value, and returns when it was seen to change, or zero. A part that was never seen before
+// counts as a change only if newIsChange.
+func (m *folderMemory) changedAt(character string, p part, savedAt time.Time, newIsChange bool) time.Time {
+	parts := m.Profiles[character].Parts
+	last, seen := parts[p.name]
+	if last.Digest != p.digest {
+		if last.Digest = p.digest; seen || newIsChange {
+			last.At = savedAt
+		}
+		parts[p.name], m.changed = last, true
+	}
+	return last.At
+}
+
+// forgetAbsent drops the profiles that have left the file, once there are too many.
+func (m *folderMemory) forgetAbsent(present []*profile) {
+	if len(m.Profiles) > maxRemembered {
+		maps.DeleteFunc(m.Profiles, func(character string, _ *profileMemory) bool {
+			return !slices.ContainsFunc(present, func(p *profile) bool { return p.character == character })
+		})
+	}
+}
+
+// makeRoom forgets the name that was exported longest ago, once there are too many.
+func (m *folderMemory) makeRoom() {
+	if len(m.Streaks) < maxRemembered {
+		return
+	}
+	oldest := slices.MinFunc(slices.Collect(maps.Keys(m.Streaks)), func(a, b string) int { return m.Streaks[a].Last.At.Compare(m.Streaks[b].Last.At) })
+	delete(m.Characters, m.Streaks[oldest].Last.Name)
+	delete(m.Streaks, oldest)
+}

@@ -1,0 +1,140 @@
+package runelite
+
+import (
+	"errors"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/waygate/waygate/services/osrs-state/internal/plugin"
+)
+
+// saveInterval is a little less than the time between two of RuneLite's saves.
+const saveInterval = 4 * time.Minute
+
+var errCutShort = errors.New("it has lost entries that RuneLite never deletes, so it looks half written")
+
+// profileFile follows the profile file, and holds its last good copy.
+type profileFile struct {
+	file
+	savedAt  time.Time // zero until a copy has been read
+	profiles []*profile
+
+	keys       map[string]bool // a digest of each key of that copy, and whether RuneLite keeps the key for good
+	terminated bool            // whether that copy's last line was complete
+	size       int
+	cutAt      time.Time // when the file began to look cut short
+}
+
+// poll returns the readings of every profile, if the file has changed.
+func (f *profileFile) poll(m *folderMemory) (readings []Reading) {
+	watched := !f.savedAt.IsZero()
+	before := f.profiles
+	if !f.load(f.parse) {
+		return nil
+	}
+	for _, p := range f.profiles {
+		m.date(p, f.savedAt, watched)
+	}
+	retireLeagues(f.profiles)
+	shareNames(f.profiles)
+	for _, p := range f.profiles {
+		if !p.Valid() || !p.played() {
+			continue
+		}
+		// A character that appears under a name which another had is that name's holder from then on.
+		took := watched && !slices.ContainsFunc(before, func(old *profile) bool { return old.character == p.character }) &&
+			slices.ContainsFunc(before, func(old *profile) bool { return old.Mode == p.Mode && foldName(old.Name) == foldName(p.Name) })
+		identity := newPart(plugin.PartProfile, plugin.Profile{Character: p.character, Name: p.Name})
+		identity.at = latest(p.active, m.changedAt(p.character, identity, f.savedAt, took))
+		for _, part := range append([]part{identity}, p.parts...) {
+			source := plugin.SourceRuneLite
+			if part.name == plugin.PartBank {
+				source = plugin.SourceQuestHelper
+			}
+			readings = append(readings, part.reading(p.Identity, p.character, source))
+		}
+	}
+	m.forgetAbsent(f.profiles)
+	return readings
+}
+
+func (f *profileFile) parse(text string, modified time.Time) error {
+	all, err := parseSettings(text)
+	if err != nil {
+		return err
+	}
+	keys, terminated := keysOf(all), strings.HasSuffix(text, "\n")
+	if f.terminated && !terminated && len(text) < f.size-1 || f.onlyLost(keys) {
+		if f.cutAt.IsZero() {
+			f.cutAt = modified
+		}
+		// If a later save still lacks them, they were deleted on purpose.
+		if modified.Sub(f.cutAt) < saveInterval {
+			return errCutShort
+		}
+	}
+	f.keys, f.terminated, f.size, f.cutAt = keys, terminated, len(text), time.Time{}
+	f.savedAt, f.profiles = modified, profilesOf(all)
+	return nil
+}
+
+// keysOf returns a digest of each key, and whether RuneLite keeps that key for good.
+func keysOf(all map[string]settings) map[string]bool {
+	keys := map[string]bool{}
+	for id, s := range all {
+		for group, values := range s {
+			for name := range values {
+				keys[digest(id, group, name)] = group == "rsprofile" || group == "killcount" || group == "personalbest"
+			}
+		}
+	}
+	return keys
+}
+
+// onlyLost reports whether keys lacks a permanent key of the last good copy, and has no new one.
+func (f *profileFile) onlyLost(keys map[string]bool) bool {
+	for key := range keys {
+		if _, had := f.keys[key]; !had {
+			return false
+		}
+	}
+	for key, permanent := range f.keys {
+		if _, has := keys[key]; permanent && !has {
+			return true
+		}
+	}
+	return false
+}
+
+// named returns the profiles of current game modes that have a folded name.
+func (f *profileFile) named(name string) []*profile {
+	return slices.DeleteFunc(slices.Clone(f.profiles), func(p *profile) bool {
+		return !p.Valid() || foldName(p.Name) != name || !p.played() && p.touched.IsZero()
+	})
+}
+
+// describe adds what the file holds, and what is wrong with it, to a status.
+func (f *profileFile) describe(s *Status) {
+	if err := f.problem(); err != nil {
+		s.Problems = append(s.Problems, fmt.Sprintf("%s: %v", profilePath, err))
+	}
+	for _, p := range f.profiles {
+		switch {
+		case p.Mode == "":
+			s.FinishedEvents++
+		case !p.played():
+		case !p.Valid():
+			s.LeftOut = append(s.LeftOut, "RuneLite has a profile without a valid name; log in to that account once")
+		default:
+			s.found(plugin.SourceRuneLite, p.Identity)
+			if slices.ContainsFunc(p.parts, func(p part) bool { return p.name == plugin.PartBank }) {
+				s.found(plugin.SourceQuestHelper, p.Identity)
+			}
+			if len(p.unreadable) > 0 {
+				s.Problems = append(s.Problems, fmt.Sprintf("%s: some values of %s cannot be read, in %s", profilePath, label(p.Identity), strings.Join(p.unreadable, ", ")))
+			}
+		}
+	}
+}

@@ -1,0 +1,145 @@
+package tracker
+
+import (
+	"context"
+	"errors"
+	"time"
+
+	"github.com/go-json-experiment/json"
+
+	"github.com/waygate/waygate/services/osrs-state/internal/account"
+	"github.com/waygate/waygate/services/osrs-state/internal/plugin"
+	"github.com/waygate/waygate/services/osrs-state/internal/source/fetch"
+	"github.com/waygate/waygate/services/osrs-state/internal/source/hiscores"
+	"github.com/waygate/waygate/services/osrs-state/internal/tracker/store"
+)
+
+// How long to wait before asking the hiscores about an account again.
+const (
+	afterOutage = time.Minute
+	afterPlay   = 15 * time.Minute
+	whileIdle   = 6 * time.Hour
+)
+
+// hiscoreTables gives the table of each game mode that has one.
+var hiscoreTables = map[string]string{plugin.Standard: "main", "seasonal": "seasonal", "deadman": "deadman"}
+
+// LevelFiller takes from the hiscores the levels of accounts that no file or plugin gives levels for. It is for one
+// goroutine at a time.
+type LevelFiller struct {
+	accounts *Tracker
+	client   *hiscores.Client
+	asked    map[account.Key]lookupTime
+}
+
+// lookupTime is when an account was last looked up, and whether the hiscores failed to answer.
+type lookupTime struct {
+	at     time.Time
+	failed bool
+}
+
+// NewLevelFiller returns a LevelFiller.
+func NewLevelFiller(accounts *Tracker, client *hiscores.Client) *LevelFiller {
+	return &LevelFiller{accounts: accounts, client: client}
+}
+
+// Fill looks up each account whose turn has come.
+func (f *LevelFiller) Fill(ctx context.Context) {
+	asked := map[account.Key]lookupTime{}
+	for _, v := range f.accounts.List("") {
+		if v.Former || hiscoreTables[v.Key.Mode] == "" || !v.LacksLevels() {
+			continue
+		}
+		last := f.asked[v.Key]
+		if last.at.IsZero() && v.State != nil {
+			last.at = v.State.Stamp.Found // It was looked up before a restart.
+		}
+		if asked[v.Key] = last; last.due(v) {
+			err := f.fill(ctx, v.Account)
+			asked[v.Key] = lookupTime{v.Now, err != nil && !errors.Is(err, fetch.ErrNotFound) && !errors.Is(err, fetch.ErrOff)}
+		}
+	}
+	f.asked = asked
+}
+
+func (l lookupTime) due(v account.View) bool {
+	switch {
+	case l.failed:
+		return elapsed(l.at, v.Now, afterOutage)
+	case v.LastSeen.Add(afterPlay).After(l.at): // The hiscores are brought up to date at logout.
+		return elapsed(l.at, v.Now, afterPlay)
+	default:
+		return elapsed(l.at, v.Now, whileIdle)
+	}
+}
+
+func (f *LevelFiller) fill(ctx context.Context, a *account.Account) error {
+	standing, freshness, err := f.client.Lookup(ctx, a.Name, hiscoreTables[a.Key.Mode])
+	if err != nil {
+		return err
+	}
+	if freshness.Stale {
+		return fetch.ErrUnavailable
+	}
+	state, total, err := stateOf(a, standing)
+	if err != nil || len(state.Skills) == 0 {
+		return err
+	}
+	if a.Key.Mode == plugin.Standard {
+		// An ironman's total is the same in both tables. That of a former one stopped when the status ended.
+		iron, _, err := f.client.Lookup(ctx, a.Name, "ironman")
+		if _, ironTotal, _ := stateOf(a, iron); err == nil && total > 0 && ironTotal == total {
+			state.AccountType = "IRONMAN"
+		} else if err == nil || errors.Is(err, fetch.ErrNotFound) {
+			state.AccountType = "NORMAL"
+		}
+	}
+	return f.accounts.addHiscores(ctx, a.Key, state)
+}
+
+// stateOf converts the ranked skills of a standing, and returns the total XP too.
+func stateOf(a *account.Account, standing hiscores.Standing) (state plugin.State, totalXP int64, err error) {
+	state.Login = plugin.Login{LoggedIn: true, Username: a.Name, WorldTypes: plugin.WorldTypesOf(a.Key.Mode)}
+	state.Skills = map[string]plugin.Skill{}
+	var extra struct {
+		Overall struct {
+			TotalLevel int   `json:"totalLevel"`
+			XP         int64 `json:"xp"`
+		} `json:"overall,omitzero"`
+	}
+	for _, skill := range standing.Skills {
+		if skill.Name == "Overall" {
+			extra.Overall.TotalLevel, extra.Overall.XP = skill.Level, skill.XP
+		} else if skill.Level > 0 {
+			state.Skills[skill.Name] = plugin.Skill{Level: skill.Level, XP: skill.XP}
+		}
+	}
+	state.CombatLevel = plugin.CombatLevel(state.Skills)
+	state.Extra, err = json.Marshal(extra)
+	return state, extra.Overall.XP, err
+}
+
+// addHiscores adds a state from the hiscores to an account. It is stored without a date, so that it fills in what is
+// missing and replaces nothing that was seen in game.
+func (t *Tracker) addHiscores(ctx context.Context, key account.Key, state plugin.State) error {
+	if err := t.awaitHistory(ctx); err != nil {
+		return err
+	}
+	t.writing.Lock()
+	defer t.writing.Unlock()
+	tr, now := t.accounts[key], t.Now()
+	if tr == nil { // It was renamed or forgotten meanwhile.
+		return nil
+	}
+	stamp := account.Stamp{Source: plugin.SourceHiscores, Found: now}
+	next := account.Merge(tr.account, account.Observation{Part: plugin.PartState, Stamp: stamp, Value: state}, now)
+	encoded, err := store.EncodePart(plugin.PartState, next.State)
+	if err != nil {
+		return err
+	}
+	tr.unsaved[plugin.PartState] = encoded
+	c := &change{tracked: tr, next: next, parts: []plugin.Part{plugin.PartState}}
+	err = t.save(ctx, c)
+	t.commit(ctx, c, now)
+	return err
+}
