@@ -65,6 +65,7 @@ func TestTheAgentCarriesOnAfterAnApprovalAndARestart(t *testing.T) {
 		lacks(t, answer, "games.example.org")
 	}
 	equal(t, len(r.ran()), 0)
+	has(t, r.lastRequest().System.Text(), "an admin is then asked to approve it")
 
 	r.Stop()
 	front.mu.Lock()

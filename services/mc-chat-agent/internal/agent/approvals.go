@@ -132,13 +132,14 @@ func (a *Agent) runApproved(ctx context.Context, call store.HeldCall) {
 	}
 	a.Metrics.ToolCall(call.Tool, wire.OutcomeOf(err))
 	a.release(ctx, call)
-	line, outcome := fmt.Sprintf(ranLine, summarise(call)), string(reply.Result)
 	if further := proto.ApprovalOf(err); further != nil {
 		call.Approval = further.ID
 		_ = a.hold(ctx, call) // Its error is for a model.
 		a.tell(ctx, call.Question, fmt.Sprintf(askedAgainLine, summarise(call)))
 		return
-	} else if err != nil {
+	}
+	line, outcome := fmt.Sprintf(ranLine, summarise(call)), string(reply.Result)
+	if err != nil {
 		line, outcome = fmt.Sprintf(ranFailedLine, summarise(call), wire.Clip(err.Error(), 2*maxCallSummaryBytes)), fmt.Sprintf("%s: %s", proto.CodeOf(err), err)
 	}
 	a.tell(ctx, call.Question, line) // This does not depend on the model, or on the budget.

@@ -46,6 +46,9 @@ func describeAsker(caller proto.Principal) string {
 	if !caller.Player.Verified {
 		text += " The server cannot verify this name."
 	}
+	if caller.MayRequest(proto.Admin) {
+		return text + " They are an operator. If they ask for something that needs the admin role, such as a kick or a ban, make the call: an admin is then asked to approve it."
+	}
 	if caller.Player.Operator {
 		return text + " They are an operator."
 	}
