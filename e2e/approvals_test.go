@@ -119,7 +119,14 @@ func TestAKickFromChatIsApprovedOnAPhoneAndRunsOnce(t *testing.T) {
 	writer.Fails([]string{"forbidden", "an admin denied"}, "waygate", "call", "mc_run_command", "command=stop")
 
 	harness.Contains(t, c.Waygate("notify", "test"), "Destination 1 (ntfy): sent.")
-	harness.Contains(t, c.Waygate("notify", "kinds"), "approval", "mc.unreachable")
+	kinds := strings.Join(strings.Fields(c.Waygate("notify", "kinds")), " ")
+	harness.Contains(t, kinds, "offline yes 1", "mc.unreachable yes 1", "mc.lag yes 1", "mc.snapshot_failed yes 1", "mc.join no -")
+	check(t, c.game.Crash("Ticking entity", "java.lang.NullPointerException: @everyone"))
+	testenv.Eventually(t, "the phone is told of the crash", func() bool {
+		return slices.ContainsFunc(phone.Messages(), func(m ntfy.Message) bool {
+			return m.Title == "Minecraft crashed" && m.Priority == "high" && strings.Contains(m.Body, "The report is crash-") && !strings.Contains(m.Body, "@")
+		})
+	})
 	server.Close()
 	c.Fails([]string{"Destination 1 (ntfy): FAILED", "refused"}, "waygate", "notify", "test")
 }
