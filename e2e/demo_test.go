@@ -93,6 +93,7 @@ func TestTheDemoAnswersItsQuestions(t *testing.T) {
 		harness.Contains(t, string(next.NeedsAttention), "Toadflax")
 		harness.Contains(t, string(next.Quests), "Heroes' Quest")
 	})
+	t.Run("gear and where to get it", func(t *testing.T) { askAboutGear(t, connect(t, s.overHTTP("/mcp"), "")) })
 	t.Run("where are the diamonds", func(t *testing.T) {
 		client := connect(t, s.overHTTP("/mcp"), "")
 		type chest struct{ X, Z, Count int }

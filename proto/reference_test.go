@@ -103,8 +103,10 @@ func TestContractsKeepTheHouseRules(t *testing.T) {
 		if input.AdditionalProperties != false || parse(t, c.OutputSchema).AdditionalProperties == false {
 			t.Errorf("%s must be closed to unknown arguments, and open to new result fields", name)
 		}
+		// Only a script's arguments, and figures by skill, may be objects.
+		mayNest := name == "mc_run_script" || name == "osrs_dps"
 		for _, p := range input.Properties {
-			if p.Description == "" || p.Type == "object" && name != "mc_run_script" {
+			if p.Description == "" || p.Type == "object" && !mayNest {
 				t.Errorf("%s: %s must be described, and flat", name, p.name)
 			}
 		}

@@ -28,6 +28,7 @@ func startGielinor(dir string) (*gielinor, error) {
 	if err != nil {
 		return nil, err
 	}
+	listGoods(web)
 	runeLite, err := osrs.Start(0)
 	if err != nil {
 		web.Close()

@@ -19,7 +19,7 @@ import (
 // defaultAddr is not the usual one, so that the demo can run beside a real Waygate.
 const defaultAddr = "127.0.0.1:8773"
 
-const notice = "This is a demo. The games are simulated, and every player, price and quest requirement is made up."
+const notice = "This is a demo. The games are simulated, and every player, price, bonus, drop rate and quest requirement is made up."
 
 var questions = []string{
 	"How did my RuneScape account do this month? Show me a chart.",
@@ -28,6 +28,9 @@ var questions = []string{
 	"I am Steve. Where did I die, and what did I have?",
 	"Who was on my Minecraft server last night?",
 	"Why is it lagging?",
+	"What is my best setup for Vorkath?",
+	"What should I buy with 20m?",
+	"Where do I get an abyssal whip?",
 }
 
 func main() { process.Exit("demo", run) }

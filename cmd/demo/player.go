@@ -32,6 +32,7 @@ func newPlayer() *osrs.Player {
 		{ID: 385, Name: "Shark", Qty: 1250}, {ID: 2434, Name: "Prayer potion(4)", Qty: 140},
 		{ID: 5295, Name: "Ranarr seed", Qty: 36}, {ID: 554, Name: "Fire rune", Qty: 21_000}, {ID: 1515, Name: "Yew logs", Qty: 3100},
 	}
+	p.Bank = append(p.Bank, armoury...)
 	p.BankTabs = []int{4}
 	return p
 }

@@ -305,8 +305,8 @@ func TestToolListFitsItsBudget(t *testing.T) {
 		}
 		size += len(listed)
 	}
-	if len(tools) != 21 || size > 13<<10+600 {
-		t.Errorf("%d tools take %d bytes, want 21 in 13.6 KiB", len(tools), size)
+	if len(tools) != 26 || size > 17<<10+600 {
+		t.Errorf("%d tools take %d bytes, want 26 in 17.6 KiB", len(tools), size)
 	}
 }
 

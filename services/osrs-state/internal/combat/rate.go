@@ -36,6 +36,20 @@ func Rate(player Player, loadout Loadout, monster *Monster) Rating {
 	return rating
 }
 
+// SecondsToKill returns how long a loadout takes to deal the monster's hitpoints, or 0 if it deals no damage. It rates
+// each hundredth of the fight apart, because ruby bolts deal less as the monster weakens. It ignores overkill.
+func SecondsToKill(player Player, loadout Loadout, monster *Monster) (seconds float64) {
+	const parts = 100
+	weakened := *monster
+	for part := range parts {
+		weakened.Hitpoints = monster.Hitpoints - monster.Hitpoints*part/parts
+		if dps := Rate(player, loadout, &weakened).DPS; dps > 0 {
+			seconds += float64(monster.Hitpoints) / parts / dps
+		}
+	}
+	return seconds
+}
+
 // totals is what a loadout's items add up to, for one style.
 type totals struct {
 	attack, strength int

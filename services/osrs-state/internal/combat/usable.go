@@ -10,9 +10,10 @@ import (
 // minigame, a quest, a league or Deadman, or no longer at all.
 var (
 	elsewhereNames = regexp.MustCompile(`(?i)\((bh|deadman[^)]*|beta|historical|basic|attuned|perfected|nz|the gauntlet|soul wars|castle wars|` +
-		`last man standing|wilderness wars[^)]*|unobtainable[^)]*|off-hand)\)|calamity|^(corrupted (\w+ \(|(scythe|twisted|tumeken|voidwaker|dragon|armadyl|dark|volatile))|` +
+		`last man standing|wilderness wars[^)]*|unobtainable[^)]*|off-hand|wrapped)\)|calamity|^(corrupted (\w+ \(|(scythe|twisted|tumeken|voidwaker|dragon|armadyl|dark|volatile))|` +
 		`starter |(vesta|statius|morrigan|zuriel|koriff|maoma|saika)'s |crystal (bow|shield) \(i\))`)
 	elsewhereItems = []string{
+		"Barbed arrow", "Blunt arrow", "Bullet arrow", "Field arrow",
 		"Dawnbringer", "Crystal blessing", "Devil's element", "Drygore blowpipe", "Fang of the hound", "Gloves of the damned",
 		"Infernal tecpatl", "King's barrage", "Lithic sceptre", "Nature's recurve", "Nature's reprisal", "Shadowflame quadrant",
 		"The dogsword", "Thunder khopesh", "Thousand-dragon ward", "Sunlight spear", "Sunlit bracers", "Amulet of the monarchs",

@@ -16,9 +16,12 @@ var monsterNicknames = map[string]string{
 	"thermy": "Thermonuclear smoke devil", "vork": "Vorkath", "zuk": "TzKal-Zuk", "td": "Tormented Demon",
 }
 
-// ExpandMonster spells out a monster's nickname.
+// MonsterNickname returns the name that a nickname stands for, or "".
+func MonsterNickname(query string) string { return monsterNicknames[Key(query)] }
+
+// ExpandMonster spells out a monster's nickname, or the shortened words of its name.
 func ExpandMonster(query string) string {
-	if name, ok := monsterNicknames[Key(query)]; ok {
+	if name := MonsterNickname(query); name != "" {
 		return name
 	}
 	return Expand(Words(query), shortWords)
@@ -27,6 +30,9 @@ func ExpandMonster(query string) string {
 // usualVersions lists the names that the wiki gives the version of a monster that players mostly fight.
 var usualVersions = []string{"Post-quest", "Normal", "Regular", "Standard", "Serpentine", "Delve 1", "Upstairs"}
 
+// specialVersions lists words that mark a stronger or rarer version.
+var specialVersions = []string{"Catacombs", "Wilderness", "Alpha", "Awakened", "Hard mode", "Challenge Mode", "Entry mode", "Deadman"}
+
 // VersionRank orders the versions of a monster. The usual one has the lowest rank.
 func VersionRank(monster, version string) int {
 	if version == "" || version == monster {
@@ -34,6 +40,9 @@ func VersionRank(monster, version string) int {
 	}
 	if i := slices.IndexFunc(usualVersions, func(usual string) bool { return strings.HasPrefix(version, usual) }); i >= 0 {
 		return i
+	}
+	if slices.ContainsFunc(specialVersions, func(special string) bool { return strings.Contains(version, special) }) {
+		return len(usualVersions) + 1
 	}
 	return len(usualVersions)
 }

@@ -1,5 +1,5 @@
 // Package companion serves the tools that join an account with outside
-// knowledge: prices, quest requirements and the hiscores.
+// knowledge: prices, quest requirements, the hiscores, combat data and the wiki.
 package companion
 
 import (
@@ -33,6 +33,11 @@ func Register(s *spoke.Spoke, sources *source.Sources, accounts account.Finder) 
 	spoke.Handle(s, proto.Contract("osrs", "solve_requirements"), t.solveRequirements)
 	spoke.Handle(s, proto.Contract("osrs", "hiscores"), t.hiscores)
 	spoke.Handle(s, proto.Contract("osrs", "whats_next"), t.whatsNext)
+	spoke.Handle(s, proto.Contract("osrs", "dps"), t.dps)
+	spoke.Handle(s, proto.Contract("osrs", "best_gear"), t.bestGear)
+	spoke.Handle(s, proto.Contract("osrs", "drops"), t.drops)
+	spoke.Handle(s, proto.Contract("osrs", "item_sources"), t.itemSources)
+	spoke.Handle(s, proto.Contract("osrs", "wiki"), t.wiki)
 }
 
 // account finds an account, and refuses Minecraft chat. It is the only way to account data in this package.
@@ -93,6 +98,16 @@ func choose[T any](candidates []T) choice[T] {
 func firstOf[T any](values []T, n int) (first []T, omitted int) {
 	n = min(n, len(values))
 	return append([]T{}, values[:n]...), len(values) - n
+}
+
+// checkNames refuses more or longer names than any call needs, because a search by name takes time in proportion. The
+// contracts leave these limits out to keep the list of tools short.
+func checkNames(names ...string) error {
+	const maxNames, maxLength = 64, 200
+	if len(names) > maxNames || slices.ContainsFunc(names, func(name string) bool { return len(name) > maxLength }) {
+		return spoke.Errorf(spoke.InvalidArguments, "a name may have at most %d bytes, and a call at most %d names", maxLength, maxNames)
+	}
+	return nil
 }
 
 func didYouMean(names []string) string {

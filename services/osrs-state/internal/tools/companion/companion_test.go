@@ -140,6 +140,9 @@ func TestASourceThatIsOffNamesItsSetting(t *testing.T) {
 	r.wantError("ge_price", `{"nameOrId":"whip"}`, proto.NotConfigured, "OSRS_PRICES_URL=off")
 	r.wantError("quest_info", `{"name":"ds2"}`, proto.NotConfigured, "OSRS_QUESTS_URL=off")
 	r.wantError("hiscores", `{}`, proto.NotConfigured, "OSRS_HISCORES_URL=off")
+	r.wantError("dps", `{"monster":"Vorkath"}`, proto.NotConfigured, "OSRS_COMBAT_URL=off")
+	r.wantError("drops", `{"monster":"Vorkath"}`, proto.NotConfigured, "OSRS_WIKI_URL=off")
+	start(t, w, knight()).want("whats_next", `{}`, fields{"slayer": `{"task":"Abyssal demons","taskRemaining":120}`, noted("OSRS_COMBAT_URL=off"): "1"})
 	r.want("whats_next", `{}`, fields{"ready.#": "1", "quests": "", noted("OSRS_QUESTS_URL=off"): "1"})
 }
 

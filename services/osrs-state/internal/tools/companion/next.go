@@ -22,8 +22,9 @@ type nextArgs struct {
 type nextResult struct {
 	account.Observed
 	agenda
-	Quests *questOutlook `json:"quests,omitempty"`
-	Notes  []string      `json:"notes"`
+	Quests *questOutlook  `json:"quests,omitempty"`
+	Slayer *slayerOutlook `json:"slayer,omitempty"`
+	Notes  []string       `json:"notes"`
 }
 
 type questOutlook struct {
@@ -52,6 +53,9 @@ func (t tools) whatsNext(ctx context.Context, call *spoke.Call, in nextArgs) (ne
 		result.Notes = append(result.Notes, fmt.Sprintf("Quests are left out: %v.", err))
 	} else {
 		result.Notes = append(result.Notes, partialNote)
+	}
+	if result.Slayer, err = t.slayerOutlook(ctx, view); err != nil {
+		result.Notes = append(result.Notes, fmt.Sprintf("Gear for the Slayer task is left out: %v.", err))
 	}
 	return result, nil
 }

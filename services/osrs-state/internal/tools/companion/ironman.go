@@ -1,0 +1,105 @@
+package companion
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/waygate/waygate/services/osrs-state/internal/combat"
+	"github.com/waygate/waygate/services/osrs-state/internal/source/wiki"
+)
+
+const (
+	// maxToObtain is for each style. It is small, because each item costs the wiki up to three queries.
+	maxToObtain = 4
+	// sourcesTimeout leaves time to answer when the wiki is slow.
+	sourcesTimeout = 12 * time.Second
+)
+
+// A toObtain is an upgrade for an ironman, and the ways to get it.
+type toObtain struct {
+	Name    string   `json:"name"`
+	With    string   `json:"with,omitempty"` // ammunition that the account lacks too
+	DPS     float64  `json:"dps"`
+	DPSGain float64  `json:"dpsGain"`
+	Sources []string `json:"sources,omitempty"`
+	Wiki    string   `json:"wiki"`
+}
+
+// addItemsToObtain adds to each style the upgrades that gain most, one for each slot, and where they come from.
+func (t tools) addItemsToObtain(ctx context.Context, f *fighter, owned wardrobe, styles []styleAdvice) error {
+	var offers []combat.Offer
+	for _, item := range f.wanted(owned) {
+		// Without a price, only the table of requirements shows that an item can be had in the main game.
+		if item.RequirementKnown() {
+			offers = append(offers, combat.Offer{Item: item})
+		}
+	}
+	f.note("An ironman cannot buy from players, so the budget is ignored. toObtain has the upgrades that gain most, each rated alone, among items with known requirements.")
+	f.Credit += ". " + wiki.Credit
+	asking, cancel := context.WithTimeout(ctx, sourcesTimeout)
+	defer cancel()
+	for i := range styles {
+		advice := &styles[i]
+		upgrades, err := advice.search.Upgrades(ctx, offers, 0)
+		if err != nil {
+			return err
+		}
+		upgrades, _ = firstOf(worthBuying(upgrades), maxToObtain) // With no costs, the most DPS comes first.
+		for _, u := range upgrades {
+			item := mainItem(u)
+			entry := toObtain{Name: item.Name, DPS: rounded(u.DPS, 4), DPSGain: rounded(u.DPS-advice.best.DPS, 4), Wiki: wiki.Link(item.Name)}
+			if other := slices.IndexFunc(u.Taken, func(o combat.Offer) bool { return o.Item != item }); other >= 0 {
+				entry.With = u.Taken[other].Item.Name
+			}
+			if f.holdsSpent(item, owned) {
+				entry.Sources = []string{"Already owned; charge or repair it"}
+			} else if entry.Sources, err = t.briefSources(asking, f.droppedNames(item)); err != nil {
+				f.note("Some sources are left out, and item_sources can be asked for them: " + err.Error() + ".")
+			}
+			advice.ToObtain = append(advice.ToObtain, entry)
+		}
+	}
+	return nil
+}
+
+// droppedNames returns the names that the wiki's tables may have for an item. A charged one drops uncharged.
+func (f *fighter) droppedNames(item *combat.Item) []string {
+	names := []string{item.Name}
+	if i := slices.IndexFunc(f.catalog.Versions(item.Name), isUncharged); i >= 0 {
+		names = append(names, fmt.Sprintf("%s (%s)", item.Name, strings.ToLower(f.catalog.Versions(item.Name)[i].Version)))
+	}
+	return names
+}
+
+// briefSources describes a few ways to get an item. It stops at the first kind of source that has any.
+func (t tools) briefSources(ctx context.Context, names []string) (ways []string, _ error) {
+	const most = 3
+	drops, err := t.sources.Wiki.DropsOf(ctx, names[len(names)-1])
+	for _, drop := range likeliestFirst(drops.List) {
+		if way := fmt.Sprintf("%s: %s", drop.From, drop.Rarity); !slices.Contains(ways, way) {
+			ways = append(ways, way)
+		}
+	}
+	if err == nil && ways == nil {
+		var recipes wiki.Rows[wiki.Recipe]
+		recipes, err = t.sources.Wiki.Recipes(ctx, names[0])
+		for _, recipe := range recipes.List {
+			var materials []string
+			for _, material := range recipe.Materials {
+				materials = append(materials, material.Name)
+			}
+			ways = append(ways, "Made from "+strings.Join(materials, ", "))
+		}
+	}
+	if err == nil && ways == nil {
+		var shops wiki.Rows[wiki.Shop]
+		shops, err = t.sources.Wiki.Shops(ctx, names[0])
+		for _, shop := range shops.List {
+			ways = append(ways, "Sold by "+shop.Name)
+		}
+	}
+	return ways[:min(len(ways), most)], err
+}
