@@ -41,10 +41,10 @@ func ifLoaded(c *Call) (bool, error) {
 func ifBlock(c *Call) (bool, error) {
 	pos, posErr := c.buildPos()
 	ahead := *c
-	if block, err := ahead.block(); err == nil && !c.Game.hasBlock(block.ID) {
+	matches, err := c.filter()
+	if block, _ := ahead.block(); err == nil && !c.Game.hasBlock(block.ID) {
 		return false, fmt.Errorf("Unknown block type '%s'...%s<--[HERE]", block.ID, block.ID)
 	}
-	matches, err := c.filter()
 	return matches(c.Game.blockAt(pos)), cmp.Or(err, posErr)
 }
 

@@ -162,6 +162,8 @@ func (e Entry) Placeable() (*Volume, error) {
 		return nil, err
 	case e.Format() != FormatTemplate:
 		v.unsetAll(structureVoid) // In a schematic it marks a position that is to be left alone.
+		// Nobody would expect an entity to appear far outside the box.
+		v.Entities = slices.DeleteFunc(v.Entities, func(entity Entity) bool { return !Grow(v.Box, 1).Contains(entity.Pos) })
 	case server != 0 && server < v.DataVersion && !world.SameStateKeys(server, v.DataVersion):
 		v.relabel(server) // The server could not read the newer keys.
 	}

@@ -84,7 +84,7 @@ func (v *Volume) readRegion(region nbt.Value, corner world.Pos) error {
 		v.setSchematicData(box.Min.Add(xyz(item)), item.Compound())
 	}
 	for item := range region.Get("Entities").Items() {
-		v.addSchematicEntity(newEntity(item.Get("Pos"), corner.Sub(xyz(region.Get("Position"))), item.Compound()))
+		v.Entities = append(v.Entities, newEntity(item.Get("Pos"), corner.Sub(xyz(region.Get("Position"))), item.Compound()))
 	}
 	return nil
 }

@@ -55,16 +55,9 @@ func readSponge(root nbt.Compound) (*Volume, error) {
 		if version == 3 || !v.Box.Contains(world.PosOf(at).Sub(corner)) {
 			corner = world.Pos{}
 		}
-		v.addSchematicEntity(newEntity(at, corner, tagsOf(item.Compound())))
+		v.Entities = append(v.Entities, newEntity(at, corner, tagsOf(item.Compound())))
 	}
 	return v, nil
-}
-
-// addSchematicEntity adds an entity, unless it lies outside the box, where nobody would expect it.
-func (v *Volume) addSchematicEntity(entity Entity) {
-	if Grow(v.Box, 1).Contains(entity.Pos) {
-		v.Entities = append(v.Entities, entity)
-	}
 }
 
 // readSpongeBlocks fills the volume from a varint for each position.
@@ -88,8 +81,10 @@ func (v *Volume) readSpongeBlocks(palette nbt.Compound, data []byte) error {
 // Sponge returns the volume as a Sponge schematic of version 2, which more programs read than
 // version 3. The format has a block at every position, so an unset one becomes a structure void.
 func (v *Volume) Sponge() ([]byte, error) {
-	// Other programs know no defaults for the properties that 26.3 leaves out.
-	names := PerState(v, block.Canonical)
+	names := PerState(v, block.Format)
+	if !world.SameStateKeys(v.DataVersion, spongeOneVersion) {
+		names = PerState(v, block.Canonical) // Other programs expect the default properties that 26.3 leaves out.
+	}
 	names[Unset] = structureVoid
 	var palette nbt.Compound
 	indexes := map[string]int{}

@@ -263,6 +263,8 @@ func FuzzRead(f *testing.F) {
 	jigsawPiece := oneBlock(tags{"final_state": "oak_stairs[facing=east]", "Text1": `\u005f`})
 	jigsawPiece["palette"] = []tags{{"Name": jigsaw}}
 	f.Add(jigsawPiece.Compound().Encode())
+	f.Add(spongeOne().Compound().Encode())
+	f.Add(twoRegions().Compound().Encode())
 	f.Fuzz(func(t *testing.T, file []byte) {
 		template, err := Read(bytes.NewReader(file))
 		if err != nil {

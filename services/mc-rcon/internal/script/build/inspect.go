@@ -72,9 +72,9 @@ func runInspectTemplate(ctx context.Context, env *toolbox.Env, args inspectArgs)
 	}
 
 	notes := held.notes
-	for _, err := range []error{entry.CheckVersion(template), volume.CheckSize(template.Size())} {
+	for _, err := range []error{entry.CheckVersion(template), checkWholeTemplate(template)} {
 		if err != nil {
-			notes = append(notes, "It cannot be placed: "+err.Error())
+			notes = append(notes, "place_template would refuse it: "+err.Error())
 		}
 	}
 	if what := template.EmbeddedCommand(); what != "" {

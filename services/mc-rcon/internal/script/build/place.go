@@ -2,7 +2,6 @@ package build
 
 import (
 	"context"
-	"errors"
 
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/mc-rcon/internal/console/edit"
@@ -100,11 +99,6 @@ func (j *job) reach() world.Box {
 // because those break when their support goes. It also has the job clear water where it must.
 func (j *job) narrow(copied *undoCopy) error {
 	current, reach := copied.volumes[0], j.reach()
-	for p := range j.blocks.IDs() {
-		if current.IDAt(p) == volume.Unset {
-			return errors.New("some of its land is not in the world's files yet; try again")
-		}
-	}
 	mayBreak := volume.PerState(current, block.NeedsSupport)
 	replaced := current.Select(reach, func(p world.Pos, id volume.StateID) bool {
 		if j.blocks.IDAt(p) != volume.Unset {

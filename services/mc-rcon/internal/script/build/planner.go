@@ -101,6 +101,9 @@ func (p *planner) useTemplate(ctx context.Context, name string) error {
 	if err != nil {
 		return err
 	}
+	if err := checkWholeTemplate(template); err != nil {
+		return err
+	}
 	if entry.Source != volume.SourceJar || len(p.library.Problems) > 0 {
 		if _, err := p.env.World(); err != nil {
 			return err
@@ -114,6 +117,15 @@ func (p *planner) useTemplate(ctx context.Context, name string) error {
 	return nil
 }
 
+// checkWholeTemplate fails if a template is too large to place whole, air included.
+func checkWholeTemplate(template *volume.Volume) error {
+	err := volume.CheckSize(template.Size())
+	if err != nil && checkChangeBox(template.Box) == nil {
+		return fmt.Errorf("%w Or use a template step of the build script, which counts only the blocks that change.", err)
+	}
+	return err
+}
+
 // readPlaceable reads a template or schematic, and checks that the caller may place it.
 func readPlaceable(ctx context.Context, env *toolbox.Env, entry volume.Entry) (*volume.Volume, error) {
 	template, err := entry.Placeable()
@@ -122,9 +134,6 @@ func readPlaceable(ctx context.Context, env *toolbox.Env, entry volume.Entry) (*
 	}
 	if err != nil {
 		return nil, fmt.Errorf("The template %s cannot be used: %w", entry.Name, err)
-	}
-	if err := volume.CheckSize(template.Size()); err != nil {
-		return nil, err
 	}
 	if what := template.EmbeddedCommand(); what != "" {
 		return template, requireAdmin(ctx, env, entry.Name+" holds "+what+".")

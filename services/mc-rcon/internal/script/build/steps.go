@@ -62,7 +62,6 @@ type stepBuild struct {
 
 	// These are set by draw.
 	ground    *volume.Volume // the land around the build as it was
-	mixed     bool           // see volume.Capture.From
 	changes   *volume.Volume // It has the plan's box.
 	obstacles *obstacles
 }
@@ -172,7 +171,7 @@ func (b *stepBuild) preview(ctx context.Context) error {
 	if box := b.plan.Box; !hasUsualHeight(b.dimension, box) {
 		b.out.addNote(fmt.Sprintf("It reaches from y %d to %d, and will be refused unless this dimension is taller than usual.", box.Min.Y, box.Max.Y))
 	}
-	if err := b.draw(ctx, dimension, files.Saved || b.env.RCON == nil); err != nil {
+	if err := b.draw(ctx, dimension, true); err != nil {
 		return err
 	}
 	if b.obstacles.stopsBuild() && !b.Overwrite {
@@ -213,8 +212,12 @@ func (b *stepBuild) prepare(ctx context.Context) error {
 	if !b.out.Undoable {
 		return b.job.drainFirst(b.ground)
 	}
-	copied := &undoCopy{areas: []edit.Area{{Dimension: b.dimension}}, volumes: []*volume.Volume{b.ground}, mixed: b.mixed}
-	if err := b.job.narrow(copied); err != nil {
+	// The ground is no use as the copy, because an old chunk at its edge would give it an old version.
+	copied := &undoCopy{areas: []edit.Area{{Dimension: b.dimension, Box: b.job.reach()}}}
+	if err = copied.add(ctx, b.env, copied.areas[0], nil); err == nil {
+		err = b.job.narrow(copied)
+	}
+	if err != nil {
 		return notSaved(err)
 	}
 	b.out.UndoID, err = copied.keep(ctx, b.env, undoRecord{Name: b.job.name}, &b.out)
@@ -222,10 +225,10 @@ func (b *stepBuild) prepare(ctx context.Context) error {
 }
 
 // draw reads the land, and works out which blocks the steps change and what is in their way. A
-// block that is already right is left out only if the files are current.
-func (b *stepBuild) draw(ctx context.Context, dimension *world.Dimension, isCurrent bool) (err error) {
+// block that the files already have is left out only if trustFiles is set.
+func (b *stepBuild) draw(ctx context.Context, dimension *world.Dimension, trustFiles bool) (err error) {
 	capture := volume.Capture{Box: surroundings(b.plan.Box), SkipMissing: true, Progress: b.env.Progress}
-	if b.ground, b.mixed, err = capture.From(ctx, dimension); err != nil {
+	if b.ground, _, err = capture.From(ctx, dimension); err != nil {
 		return err
 	}
 	drawn, err := b.plan.Draw(ctx, shape.Land{
@@ -240,7 +243,7 @@ func (b *stepBuild) draw(ctx context.Context, dimension *world.Dimension, isCurr
 	}
 	differing := drawn.Differing(b.ground)
 	b.changes, b.obstacles = differing, findObstacles(differing, b.ground)
-	if !isCurrent && !b.DryRun {
+	if !trustFiles {
 		b.changes = drawn
 	}
 	return Change{Blocks: b.changes}.Check(ctx, b.env)

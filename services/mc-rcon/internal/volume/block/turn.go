@@ -49,8 +49,8 @@ func FlipX(state world.State) world.State {
 // FlipZ returns a state's mirror image, with north and south swapped.
 func FlipZ(state world.State) world.State { return Turn(FlipX(state), 2) }
 
-// railShapes puts the two ends of a rail back in the order in which the game names them.
-var railShapes = strings.NewReplacer(
+// sidePairs puts two sides, such as the ends of a rail, back in the order in which the game names them.
+var sidePairs = strings.NewReplacer(
 	"south_north", "north_south", "west_east", "east_west",
 	"east_north", "north_east", "west_north", "north_west", "east_south", "south_east", "west_south", "south_west",
 )
@@ -65,11 +65,11 @@ func reorient(state world.State, words map[string]string, angle func(int) int) w
 				parts[i] = other
 			}
 		}
-		return strings.Join(parts, "_")
+		return sidePairs.Replace(strings.Join(parts, "_"))
 	}
 	before := Properties(state)
 	for _, key := range slices.Sorted(maps.Keys(before)) {
-		value := railShapes.Replace(replace(before[key]))
+		value := replace(before[key])
 		if sixteenths, err := strconv.Atoi(value); err == nil && key == "rotation" {
 			value = strconv.Itoa(angle(sixteenths) & 15)
 		}

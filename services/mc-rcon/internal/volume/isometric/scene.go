@@ -37,7 +37,7 @@ func newScene(panel Panel) *scene {
 	s.models = volume.PerState(s.blocks, modelOf)
 	size := s.blocks.Size()
 	if panel.Cutaway {
-		for p := range volume.Positions(world.Box{Min: world.Pos{X: size.X / 2, Y: 1, Z: size.Z / 2}, Max: s.blocks.Box.Max}) {
+		for p := range volume.Positions(world.Box{Min: world.Pos{X: (size.X + 1) / 2, Y: 1, Z: (size.Z + 1) / 2}, Max: s.blocks.Box.Max}) {
 			s.blocks.SetID(p, volume.Unset)
 		}
 	}
