@@ -69,7 +69,9 @@ func runRenderArea(ctx context.Context, env *toolbox.Env, args renderArgs) (*ren
 	case land.Count() == 0:
 		return nil, proto.Errorf(proto.NotFound, "No generated land is saved in this box. Check the position and the dimension.")
 	case land.IsSparse():
-		out.Note = "Some of the box is not generated or not saved, and is left blank."
+		out.Note = "Some of the box is not generated or not saved, and is left out."
+		generated, _ := land.Bounds()
+		land = land.Crop(generated)
 	case out.Blocks == 0:
 		out.Note = "The box holds only air. render_map gives the height of the ground."
 	}

@@ -63,7 +63,7 @@ func (s *scene) light(p world.Pos) float32 {
 		return inTheOpen
 	case isOpen(p.X+1, p.Z) || isOpen(p.X, p.Z+1):
 		return underEave
-	case isOpen(p.X+2, p.Z) || isOpen(p.X, p.Z+2):
+	case isOpen(p.X+2, p.Z) || isOpen(p.X, p.Z+2) || s.Cutaway: // A cutaway is for looking inside.
 		return inRecess
 	}
 	return indoors
