@@ -109,6 +109,9 @@ type Token struct {
 	ApproveWrites bool `json:"approve_writes,omitempty"`
 }
 
+// Expired reports whether the token has stopped working by a given time.
+func (t Token) Expired(at time.Time) bool { return !t.Expires.IsZero() && !at.Before(t.Expires) }
+
 // Tokens lists the tokens.
 type Tokens struct {
 	Tokens []Token `json:"tokens"`

@@ -249,7 +249,7 @@ func (m *monitor) observe(ctx context.Context, running *server.Server, js jetstr
 	return nil
 }
 
-// copyTokens reads the list of tokens, which must not be older than the last copy.
+// copyTokens reads the list of tokens, which must not be older than the last copy, and their records.
 func (m *monitor) copyTokens(ctx context.Context, js jetstream.JetStream, last tokensCopy) (tokensCopy, error) {
 	stream, err := hubstore.OpenStream(ctx, js, hubstore.TokenBucket.Stream())
 	if err != nil {
@@ -269,7 +269,11 @@ func (m *monitor) copyTokens(ctx context.Context, js jetstream.JetStream, last t
 	if err != nil || (hubstore.Revision{Number: msg.Sequence, Time: msg.Time}).Before(last.Revision) {
 		return last, fmt.Errorf("%w: %s", errRolledBack, hubstore.TokenBucket.Stream())
 	}
-	return tokensCopy{hubstore.Revision{Number: msg.Sequence, Time: msg.Time}, msg.Data}, nil
+	records, err := copyTokenRecords(ctx, js, stream, msg.Data, last.Records)
+	if err != nil {
+		return last, err
+	}
+	return tokensCopy{hubstore.Revision{Number: msg.Sequence, Time: msg.Time}, msg.Data, records}, nil
 }
 
 // checkpoint records what the open store holds, and returns once that is on disk.

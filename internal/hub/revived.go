@@ -38,14 +38,9 @@ func tokenNames(ctx context.Context, dataDir string) map[string]string {
 	was, _ := loadCheckpoint(dataDir) // without it, the stream's own files must do
 	newest := was.Tokens
 	if scan, _, err := (verifier{dataDir: dataDir}).scan(ctx, hubstore.TokenBucket.Stream()); err == nil && !scan.newestTokens.Revision.Before(newest.Revision) {
-		newest = scan.newestTokens
+		newest = scan.newestTokens.tokensCopy
 	}
-	var list struct {
-		Tokens []struct {
-			Name   string `json:"name"`
-			SHA256 string `json:"sha256"`
-		} `json:"tokens"`
-	}
+	var list hubstore.TokenIndex
 	if json.Unmarshal(newest.List, &list) != nil {
 		return nil
 	}

@@ -79,7 +79,7 @@ type streamScan struct {
 	// tooFew is true if the files of an open stream cannot hold as many messages as the checkpoint counts.
 	tooFew bool
 	// newestTokens is set for the tokens' bucket.
-	newestTokens tokensCopy
+	newestTokens tokenScan
 	// closed is true if the server has not written to the stream since a clean stop.
 	closed bool
 }
@@ -143,8 +143,8 @@ func (v verifier) scan(ctx context.Context, name string) (s streamScan, found []
 				keys[string(record.Subject)] = true
 			}
 		}
-		if string(record.Subject) == tokensSubject && !record.Deleted {
-			s.newestTokens = tokensCopy{hubstore.Revision{Number: record.Seq, Time: record.Time}, slices.Clone(record.Body)}
+		if name == hubstore.TokenBucket.Stream() {
+			s.newestTokens.add(record)
 		}
 	})
 	s.tooFew = v.open && !s.was.Async && messages < s.was.Messages

@@ -11,6 +11,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/waygate/waygate/internal/admin"
 	"github.com/waygate/waygate/internal/bus"
@@ -137,6 +138,8 @@ func TestTokensThatMakeNoSenseAreRefused(t *testing.T) {
 		"for this machine":       {Name: "Local", Role: "read"},
 		"add --game":             {Name: "a", Role: "read", Instance: "one"},
 		"at most the role write": {Name: "a", Role: "admin", Owner: "sam"},
+		"no writes to approve":   {Name: "a", Role: "read", ApproveWrites: true},
+		"already have expired":   {Name: "a", Role: "read", Expires: time.Now()},
 		"has no owners":          {Name: "a", Role: "read", Game: "mc", Owner: "sam"},
 	} {
 		if _, err := admin.CreateToken.Ask(t.Context(), r.operator, token); err == nil || !strings.Contains(err.Error(), want) {
@@ -165,7 +168,7 @@ func TestTokensInANewerFormatShutTheFront(t *testing.T) {
 	testenv.Eventually(t, "the front is open", func() bool { return r.get("/hub/status", "").status == http.StatusOK })
 
 	later := r.hub.Connect(bus.Identity{Service: "mcp-front"})
-	_, err := later.Request("$KV.tokens.all", []byte(`{"v":2}`), wire.DefaultTimeout)
+	_, err := later.Request("$KV.tokens.all", []byte(`{"v":3}`), wire.DefaultTimeout)
 	if err := errors.Join(err, later.Publish(hubstore.TokensChanged, nil)); err != nil {
 		t.Fatal(err)
 	}

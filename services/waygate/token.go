@@ -6,6 +6,8 @@ import (
 	"errors"
 	"fmt"
 	"os"
+	"strconv"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -24,6 +26,7 @@ func newTokenCommand() *cobra.Command {
 
 func newTokenCreateCommand() *cobra.Command {
 	var token admin.Token
+	var expires string
 	cmd := &cobra.Command{
 		Use:   "create NAME --role ROLE",
 		Short: "Make a token, and print it; it is not shown again",
@@ -31,6 +34,13 @@ func newTokenCreateCommand() *cobra.Command {
 		RunE: run(func(ctx context.Context, p *process.Process, args []string) error {
 			if token.Name = args[0]; token.Role == "" {
 				return errors.New("say what the token may do: --role read, write or admin")
+			}
+			if expires != "" {
+				lifetime, err := parseLifetime(expires)
+				if err != nil {
+					return err
+				}
+				token.Expires = time.Now().Add(lifetime).UTC().Round(time.Second)
 			}
 			made, err := ask(ctx, p, admin.CreateToken, token)
 			if err != nil {
@@ -49,12 +59,32 @@ func newTokenCreateCommand() *cobra.Command {
 			return nil
 		}),
 	}
+	cmd.Flags().StringVar(&expires, "expires", "", "stop working after this long, such as 12h or 30d")
+	addGrantFlags(cmd, &token)
+	return cmd
+}
+
+// addGrantFlags adds the flags that say what a token may do.
+func addGrantFlags(cmd *cobra.Command, token *admin.Token) {
 	cmd.Flags().StringVar((*string)(&token.Role), "role", "", "read, write or admin")
 	cmd.Flags().StringVar(&token.Game, "game", "", "reach only this game")
 	cmd.Flags().StringVar(&token.Instance, "instance", "", "reach only this instance of the game")
 	cmd.Flags().StringVar(&token.Owner, "owner", "", "see only this friend's accounts")
 	cmd.Flags().BoolVar(&token.ApproveWrites, "approve-writes", false, "make every write need an admin's approval")
-	return cmd
+}
+
+// parseLifetime reads a number of days, such as 30d, or what time.ParseDuration reads.
+func parseLifetime(text string) (time.Duration, error) {
+	lifetime, err := time.ParseDuration(text)
+	if digits, inDays := strings.CutSuffix(text, "d"); inDays {
+		var days uint64
+		days, err = strconv.ParseUint(digits, 10, 16) // More would overflow a Duration.
+		lifetime = time.Duration(days) * 24 * time.Hour
+	}
+	if err != nil || lifetime < time.Second {
+		return 0, fmt.Errorf("--expires %.40q is not valid: use a time such as 90m, 12h or 30d", text)
+	}
+	return lifetime, nil
 }
 
 func listTokens(ctx context.Context, p *process.Process, _ []string) error {
@@ -63,12 +93,33 @@ func listTokens(ctx context.Context, p *process.Process, _ []string) error {
 		return err
 	}
 	table := newTable(os.Stdout)
-	fmt.Fprintln(table, "NAME\tROLE\tGAME\tINSTANCE\tOWNER\tCREATED")
+	fmt.Fprintln(table, "NAME\tROLE\tGAME\tINSTANCE\tOWNER\tCREATED\tEXPIRES\tNOTES")
 	for _, t := range list.Tokens {
-		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\n",
-			t.Name, t.Role, cmp.Or(t.Game, "-"), cmp.Or(t.Instance, "-"), cmp.Or(t.Owner, "-"), t.Created.Format(time.DateOnly))
+		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n",
+			t.Name, t.Role, cmp.Or(t.Game, "-"), cmp.Or(t.Instance, "-"), cmp.Or(t.Owner, "-"), t.Created.Format(time.DateOnly),
+			describeExpiry(t), cmp.Or(strings.Join(tokenNotes(t), "; "), "-"))
 	}
 	return table.Flush()
+}
+
+const dateAndMinute = "2006-01-02 15:04"
+
+func describeExpiry(t admin.Token) string {
+	switch {
+	case t.Expires.IsZero():
+		return "-"
+	case t.Expired(time.Now()):
+		return "expired"
+	default:
+		return t.Expires.Local().Format(dateAndMinute)
+	}
+}
+
+func tokenNotes(t admin.Token) (notes []string) {
+	if t.ApproveWrites {
+		notes = append(notes, "writes need approval")
+	}
+	return notes
 }
 
 func revokeToken(ctx context.Context, p *process.Process, args []string) error {

@@ -148,12 +148,6 @@ func (s Storage) ProvisionBucket(ctx context.Context, b Bucket) error {
 	return s.provision(ctx, stream)
 }
 
-// TokensKey is the one key of TokenBucket. Its value lists every token.
-const TokensKey = "all"
-
-// TokensChanged tells the fronts to read TokenBucket again.
-const TokensChanged = "wg.tokens"
-
 // The front's buckets.
 var (
 	TokenBucket   = Bucket{Name: "tokens", MaxBytes: 2 << 20}

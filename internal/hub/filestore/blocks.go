@@ -86,8 +86,8 @@ func (s Stream) RemoveGaps(gaps []Gap) error {
 	return nil
 }
 
-// Append stores a record in a new last block.
-func (s Stream) Append(record Record) error {
+// Append stores records in a new last block.
+func (s Stream) Append(records ...Record) error {
 	blocks, err := s.Blocks()
 	if err := errors.Join(err, s.RemoveIndex(), os.MkdirAll(s.blocksDir(), 0o700)); err != nil {
 		return err
@@ -96,7 +96,11 @@ func (s Stream) Append(record Record) error {
 	if len(blocks) > 0 {
 		number = blocks[len(blocks)-1].Number + 1
 	}
-	return atomicfile.Write(s.blockPath(number), encode(record, s.blockHash(number)), 0o600)
+	var data []byte
+	for _, record := range records {
+		data = append(data, encode(record, s.blockHash(number))...)
+	}
+	return atomicfile.Write(s.blockPath(number), data, 0o600)
 }
 
 // Clear removes every record.

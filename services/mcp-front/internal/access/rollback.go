@@ -2,8 +2,10 @@ package access
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/waygate/waygate/internal/admin"
@@ -82,6 +84,13 @@ var tokensRolledBack = admin.StorageProblem{
 func (s *TokenStore) Problems() []admin.StorageProblem {
 	if s.rolledBack.Load() {
 		return []admin.StorageProblem{tokensRolledBack}
+	}
+	if lost := *s.lost.Load(); len(lost) > 0 {
+		return []admin.StorageProblem{{
+			Kind: admin.Lost, Store: hubstore.TokenBucket.Stream(),
+			Detail: fmt.Sprintf("Storage has lost these tokens (KV_tokens): %.500s.", strings.Join(lost, ", ")),
+			Fix:    "Make them again with `waygate token create NAME --role ROLE`, or restore a backup with `waygate restore FILE`.",
+		}}
 	}
 	return nil
 }

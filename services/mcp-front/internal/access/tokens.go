@@ -3,7 +3,6 @@ package access
 import (
 	"context"
 	"crypto/rand"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"regexp"
@@ -11,42 +10,20 @@ import (
 	"strings"
 	"time"
 
-	"github.com/nats-io/nats.go/jetstream"
-
 	"github.com/waygate/waygate/internal/admin"
-	"github.com/waygate/waygate/internal/bus/hubstore"
 	"github.com/waygate/waygate/internal/secret"
 	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/proto"
 )
 
 const (
-	tokensKey     = hubstore.TokensKey
-	tokensVersion = 1
-	maxTokens     = 1000
+	maxTokens = 1000
+	// expiredListedFor is how long an expired token stays in the list, where it explains why a client is refused.
+	expiredListedFor = 7 * 24 * time.Hour
 )
 
 // A name cannot hold a colon, which services put in the callers that they act for.
 var tokenName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._@-]{0,63}$`)
-
-// tokenList is every token, stored as one value so that a change is atomic. It
-// stays when its last token goes, and that keeps the front closed.
-type tokenList struct {
-	V      int           `json:"v"`
-	Tokens []storedToken `json:"tokens"`
-
-	// stored identifies the value on the hub. Its revision is 0 if there is none.
-	stored highWaterMark
-	// rolledBack is true if the hub has lost the list or its last change. Tokens is then what this front knew before.
-	rolledBack bool
-}
-
-func (l tokenList) neverUsed() bool { return l.stored.Revision.Number == 0 && !l.rolledBack }
-
-type storedToken struct {
-	admin.Token
-	SHA256 string `json:"sha256"`
-}
 
 func newSecret() string { return "wg_" + rand.Text() }
 
@@ -55,20 +32,31 @@ func (s *TokenStore) Create(ctx context.Context, token admin.Token) (made admin.
 	if err := checkToken(token, s.games); err != nil {
 		return made, proto.Errorf(proto.InvalidArguments, "%w", err)
 	}
-	token.Created = time.Now().UTC().Truncate(time.Second)
+	if token.Expired(s.now()) {
+		return made, proto.Errorf(proto.InvalidArguments, "the token would already have expired")
+	}
 	made.Secret = newSecret()
 	err = s.update(ctx, func(list *tokenList) error {
-		if slices.ContainsFunc(list.Tokens, func(t storedToken) bool { return t.Name == token.Name }) {
-			return proto.Errorf(proto.Conflict, "a token called %q exists: revoke it first, or choose another name", token.Name)
-		}
-		if len(list.Tokens) >= maxTokens {
-			return proto.Errorf(proto.TooLarge, "there are %d tokens, which is the limit: revoke some", maxTokens)
-		}
 		made.First = list.neverUsed()
-		list.Tokens = append(list.Tokens, storedToken{token, secret.Digest(made.Secret)})
-		return nil
+		return list.add(storedToken{Token: token, SHA256: secret.Digest(made.Secret)}, s.now())
 	})
 	return made, err
+}
+
+// add appends a token. An expired one gives up its name for it, and those that expired long ago are dropped.
+func (l *tokenList) add(token storedToken, now time.Time) error {
+	l.Tokens = slices.DeleteFunc(l.Tokens, func(t storedToken) bool {
+		return t.Expired(now.Add(-expiredListedFor)) || t.Expired(now) && t.Name == token.Name
+	})
+	if slices.ContainsFunc(l.Tokens, withName(token.Name)) {
+		return proto.Errorf(proto.Conflict, "a token called %q exists: revoke it first, or choose another name", token.Name)
+	}
+	if len(l.Tokens) >= maxTokens {
+		return proto.Errorf(proto.TooLarge, "there are %d tokens, which is the limit: revoke some", maxTokens)
+	}
+	token.Created = now.UTC().Truncate(time.Second)
+	l.Tokens = append(l.Tokens, token)
+	return nil
 }
 
 func checkToken(token admin.Token, games Games) error {
@@ -111,7 +99,7 @@ func checkToken(token admin.Token, games Games) error {
 // Revoke removes a token, and ends the requests that are using it.
 func (s *TokenStore) Revoke(ctx context.Context, name string) error {
 	return s.update(ctx, func(list *tokenList) error {
-		i := slices.IndexFunc(list.Tokens, func(t storedToken) bool { return t.Name == name })
+		i := slices.IndexFunc(list.Tokens, withName(name))
 		if i < 0 {
 			return proto.Errorf(proto.NotFound, "no token is called %.80q; `waygate token list` shows them", name)
 		}
@@ -130,77 +118,4 @@ func (s *TokenStore) List(ctx context.Context) ([]admin.Token, error) {
 		tokens[i] = stored.Token
 	}
 	return tokens, err
-}
-
-// load reads the stored list, and never returns one older than this front has seen.
-// The caller must hold s.syncing.
-func (s *TokenStore) load(ctx context.Context) (list tokenList, err error) {
-	// The bucket's state is read first, so that a first token made meanwhile does not look like a lost one.
-	js, _ := jetstream.New(s.conn) // only options can make it fail
-	stream, err := hubstore.OpenStream(ctx, js, hubstore.TokenBucket.Stream())
-	if err != nil {
-		return list, fmt.Errorf("cannot read the stored tokens: %w", err)
-	}
-	bucket := stream.CachedInfo()
-	list.stored = highWaterMark{V: highWaterMarkVersion, BucketCreated: bucket.Created}
-	sameBucket := bucket.Created.Equal(s.seen.BucketCreated)
-
-	entry, err := s.bucket.Get(ctx, tokensKey)
-	if err == nil {
-		err = wire.DecodeVersioned(entry.Value(), tokensVersion, &list)
-	}
-	switch {
-	case errors.Is(err, jetstream.ErrKeyNotFound):
-		list.rolledBack = s.required || bucket.State.LastSeq > 0
-	case err != nil:
-		return tokenList{}, fmt.Errorf("cannot read the stored tokens: %w", err)
-	default:
-		list.stored.Revision = hubstore.Revision{Number: entry.Revision(), Time: entry.Created()}
-		list.rolledBack = sameBucket && list.stored.Revision.Before(s.seen.Revision)
-	}
-	if list.rolledBack {
-		list.Tokens = nil
-		if sameBucket {
-			list.Tokens = slices.Clone(s.newest)
-		}
-	}
-	return list, nil
-}
-
-// update changes the stored list, and starts again if another front got there first.
-func (s *TokenStore) update(ctx context.Context, change func(*tokenList) error) error {
-	s.syncing.Lock()
-	defer s.syncing.Unlock()
-	for {
-		list, err := s.load(ctx)
-		if err != nil {
-			return err
-		}
-		if err := change(&list); err != nil {
-			return err
-		}
-		list.V = tokensVersion
-		value, err := json.Marshal(list)
-		if err != nil {
-			return err
-		}
-		var revision uint64
-		if list.stored.Revision.Number == 0 {
-			revision, err = s.bucket.Create(ctx, tokensKey, value) // which also replaces a delete marker
-		} else {
-			revision, err = s.bucket.Update(ctx, tokensKey, value, list.stored.Revision.Number)
-		}
-		if errors.Is(err, jetstream.ErrKeyExists) {
-			continue
-		}
-		if err != nil {
-			return fmt.Errorf("cannot store the tokens: %w", err)
-		}
-		// Only a reading has the server's time. Until the next, this machine's stands in.
-		list.stored.Revision, list.rolledBack = hubstore.Revision{Number: revision, Time: time.Now()}, false
-		s.apply(list)
-		_ = s.conn.Publish(hubstore.TokensChanged, nil) // the other fronts also poll
-		s.checkpoint(ctx)
-		return nil
-	}
 }

@@ -29,6 +29,7 @@ type TokenStore struct {
 	games   Games
 	log     *slog.Logger
 	dataDir string
+	now     func() time.Time
 
 	// localSecret is handed to whoever holds the data folder's credential.
 	localSecret string
@@ -46,6 +47,8 @@ type TokenStore struct {
 	seen   highWaterMark
 	// rolledBack is true while the stored list is missing, or older than seen.
 	rolledBack atomic.Bool
+	// lost names the tokens whose records were missing at the last reading.
+	lost atomic.Pointer[[]string]
 
 	mu     sync.RWMutex
 	grants map[string]grant // by digest
@@ -58,6 +61,10 @@ type grant struct {
 }
 
 func newGrant(token admin.Token, games Games) grant {
+	if !token.Expires.IsZero() {
+		valid, withdraw := context.WithDeadline(context.Background(), token.Expires)
+		return grant{Principal{token, valid, games}, withdraw}
+	}
 	valid, withdraw := context.WithCancel(context.Background())
 	return grant{Principal{token, valid, games}, withdraw}
 }
@@ -66,7 +73,7 @@ func newGrant(token admin.Token, games Games) grant {
 // the first is made, which is then recorded in dataDir.
 func NewTokenStore(ctx context.Context, conn *nats.Conn, bucket jetstream.KeyValue, games Games, dataDir string, mayBeOpen bool, logger *slog.Logger) (*TokenStore, error) {
 	local := admin.Token{Name: LocalName, Role: proto.Admin}
-	s := &TokenStore{conn: conn, bucket: bucket, games: games, log: logger, localSecret: newSecret(), local: newGrant(local, games), anonymous: newGrant(local, games)}
+	s := &TokenStore{conn: conn, bucket: bucket, games: games, log: logger, now: time.Now, localSecret: newSecret(), local: newGrant(local, games), anonymous: newGrant(local, games)}
 	s.dataDir, s.required, s.seen = dataDir, datadir.TokensRequired(dataDir), loadHighWaterMark(dataDir)
 	s.localDigest = secret.Digest(s.localSecret)
 	if !mayBeOpen {
@@ -87,7 +94,7 @@ func (s *TokenStore) Run(ctx context.Context) error {
 	connected := s.conn.StatusChanged(nats.CONNECTED)
 	defer s.conn.RemoveStatusListener(connected)
 	for {
-		err := s.refresh(ctx)
+		err := s.migrate(ctx) // This reads the tokens too. Until it has worked, they serve as they are stored.
 		if errors.Is(err, wire.ErrNewer) {
 			return err
 		}
@@ -123,6 +130,7 @@ func (s *TokenStore) apply(list tokenList) {
 	if !s.rolledBack.Swap(list.rolledBack) && list.rolledBack {
 		s.log.Error(tokensRolledBack.Detail, "fix", tokensRolledBack.Fix)
 	}
+	s.lost.Store(&list.lost)
 	if !list.neverUsed() && !list.rolledBack {
 		defer s.remember(list) // it writes a file, which checks of tokens must not wait for
 	}
@@ -172,5 +180,9 @@ func (s *TokenStore) holder(sum string) (Principal, bool) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	found, ok := s.grants[sum]
+	// The grant's own deadline does not count the time for which a machine sleeps.
+	if !found.Expires.IsZero() && found.Expired(s.now()) {
+		return Principal{}, false
+	}
 	return found.Principal, ok
 }

@@ -34,10 +34,10 @@ func startTokenStore(t *testing.T) (_ *TokenStore, sessions jetstream.KeyValue) 
 }
 
 func TestTokensInANewerFormatAreNeverOverwritten(t *testing.T) {
-	const newer = `{"v":2,"tokens":[{"name":"phone","role":"read"}]}`
+	const newer = `{"v":3,"tokens":[{"name":"phone","role":"read"}]}`
 	ctx := t.Context()
 	tokens, _ := startTokenStore(t)
-	if _, err := tokens.bucket.PutString(ctx, tokensKey, newer); err != nil {
+	if _, err := tokens.bucket.PutString(ctx, hubstore.TokensKey, newer); err != nil {
 		t.Fatal(err)
 	}
 
@@ -48,7 +48,7 @@ func TestTokensInANewerFormatAreNeverOverwritten(t *testing.T) {
 			t.Errorf("%s: got %v", what, err)
 		}
 	}
-	entry, err := tokens.bucket.Get(ctx, tokensKey)
+	entry, err := tokens.bucket.Get(ctx, hubstore.TokensKey)
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -127,7 +127,7 @@ func (g *Gate) identify(r *http.Request) (access.Principal, error) {
 			return caller, nil
 		}
 	}
-	return access.Principal{}, proto.Errorf(unauthorized, "the token is wrong or was revoked: %s", how)
+	return access.Principal{}, proto.Errorf(unauthorized, "the token is wrong or was revoked, or has expired: %s", how)
 }
 
 func (g *Gate) refuse(w http.ResponseWriter, r *http.Request, err error) {

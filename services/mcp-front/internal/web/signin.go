@@ -57,7 +57,7 @@ func (g *Gate) signIn(w http.ResponseWriter, r *http.Request) {
 	if !ok {
 		g.auditStranger(r, r.URL.Path, proto.Errorf(unauthorized, "the token is wrong or was revoked"))
 		challenge(w)
-		g.site.Page.WriteSignIn(w, statuspage.SignIn{Problem: "That token is wrong or was revoked.", Next: next})
+		g.site.Page.WriteSignIn(w, statuspage.SignIn{Problem: "That token is wrong or was revoked, or has expired.", Next: next})
 		return
 	}
 	g.startSession(w, r, session, next)
