@@ -2,7 +2,6 @@ package access
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"time"
@@ -10,6 +9,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
+	"github.com/waygate/waygate/internal/bus/hubstore"
 	"github.com/waygate/waygate/internal/secret"
 	"github.com/waygate/waygate/internal/web"
 	"github.com/waygate/waygate/internal/wire"
@@ -20,7 +20,6 @@ const SessionLifetime = 30 * 24 * time.Hour
 
 const (
 	sessionVersion = 1
-	sessionTimeout = 5 * time.Second
 	// sessionPrefix starts the key of each session. It is part of the stored format.
 	sessionPrefix = "visit."
 )
@@ -40,9 +39,15 @@ type SessionStore struct {
 }
 
 type storedSession struct {
-	V           int       `json:"v"`
 	TokenSHA256 string    `json:"token_sha256"`
 	Expires     time.Time `json:"expires"`
+}
+
+func (s SessionStore) records() hubstore.Records[storedSession] {
+	return hubstore.Records[storedSession]{
+		Bucket: s.Bucket, Prefix: sessionPrefix, Version: sessionVersion,
+		Expires: func(stored storedSession) time.Time { return stored.Expires },
+	}
 }
 
 // Authenticate returns a new session for a stored token. It refuses the local
@@ -55,64 +60,58 @@ func (s SessionStore) Authenticate(bearer string) (Session, bool) {
 
 // SaveSession stores a session that Authenticate returned.
 func (s SessionStore) SaveSession(ctx context.Context, id string, session Session, expires time.Time) error {
-	value, err := json.Marshal(storedSession{V: sessionVersion, TokenSHA256: session.tokenDigest, Expires: expires.UTC()})
-	if err != nil {
-		return err
-	}
-	return s.onHub(ctx, func(ctx context.Context) error {
-		_, err := s.Bucket.Put(ctx, sessionPrefix+id, value)
+	return s.onHub(func() error {
+		_, err := s.records().Write(ctx, id, storedSession{TokenSHA256: session.tokenDigest, Expires: expires.UTC()}, 0)
 		return err
 	})
 }
 
 // FindSession returns web.ErrNoSession if the session is unknown or expired, or its token was revoked.
 func (s SessionStore) FindSession(ctx context.Context, id string) (Session, error) {
-	var entry jetstream.KeyValueEntry
-	err := s.onHub(ctx, func(ctx context.Context) (err error) {
-		entry, err = s.Bucket.Get(ctx, sessionPrefix+id)
+	var record hubstore.Record[storedSession]
+	err := s.onHub(func() (err error) {
+		record, err = s.records().Get(ctx, id)
 		return err
 	})
-	if errors.Is(err, jetstream.ErrKeyNotFound) {
+	if isUnusable(err) {
 		return Session{}, web.ErrNoSession
 	}
 	if err != nil {
 		return Session{}, err
 	}
-	var stored storedSession
-	if wire.DecodeVersioned(entry.Value(), sessionVersion, &stored) != nil || time.Now().After(stored.Expires) {
-		return Session{}, web.ErrNoSession
-	}
-	holder, ok := s.Tokens.holder(stored.TokenSHA256)
+	holder, ok := s.Tokens.holder(record.Value.TokenSHA256)
 	if !ok {
 		return Session{}, web.ErrNoSession
 	}
-	return Session{holder, stored.TokenSHA256}, nil
+	return Session{holder, record.Value.TokenSHA256}, nil
 }
 
 // DeleteSession ends a session. It writes nothing for one that is not valid,
 // because a stranger could otherwise fill the bucket with delete markers.
 func (s SessionStore) DeleteSession(ctx context.Context, id string) error {
-	_, err := s.FindSession(ctx, id)
-	if errors.Is(err, web.ErrNoSession) {
+	err := s.onHub(func() error {
+		_, err := s.records().Delete(ctx, id)
+		return err
+	})
+	if isUnusable(err) {
 		return nil
 	}
-	if err != nil {
-		return err
+	if err == nil {
+		s.Tokens.checkpoint(ctx)
 	}
-	if err := s.onHub(ctx, func(ctx context.Context) error { return s.Bucket.Delete(ctx, sessionPrefix+id) }); err != nil {
-		return err
-	}
-	s.Tokens.checkpoint(ctx)
-	return nil
+	return err
 }
 
-// onHub makes a request with a time limit, and fails at once while the hub is unreachable.
-func (s SessionStore) onHub(ctx context.Context, request func(context.Context) error) error {
-	ctx, cancel := context.WithTimeout(ctx, sessionTimeout)
-	defer cancel()
+// isUnusable reports whether the hub has answered, and has no record that this release can read.
+func isUnusable(err error) bool {
+	return errors.Is(err, hubstore.ErrNotFound) || errors.Is(err, hubstore.ErrDamaged) || errors.Is(err, wire.ErrNewer)
+}
+
+// onHub makes a request, and fails at once while the hub is unreachable.
+func (s SessionStore) onHub(request func() error) error {
 	err := nats.ErrDisconnected
 	if s.Tokens.conn.IsConnected() {
-		err = request(ctx)
+		err = request()
 	}
 	if err != nil {
 		return fmt.Errorf("cannot reach the sign-ins on the hub: %w", err)

@@ -45,7 +45,7 @@ func TestASessionEndsWithItsTimeOrItsFormat(t *testing.T) {
 		"newer format": {sessionVersion + 1, time.Hour, web.ErrNoSession},
 	} {
 		id := secret.Digest(name)
-		value, _ := json.Marshal(storedSession{c.version, secret.Digest(made.Secret), time.Now().Add(c.left)})
+		value, _ := json.Marshal(map[string]any{"v": c.version, "token_sha256": secret.Digest(made.Secret), "expires": time.Now().Add(c.left)})
 		if _, err := sessions.Put(ctx, "visit."+id, value); err != nil {
 			t.Fatal(err)
 		}
