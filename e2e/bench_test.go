@@ -27,6 +27,7 @@ func BenchmarkTargets(b *testing.B) {
 	}
 	var results scorecard
 	b.Run("calls", func(b *testing.B) { measureCalls(b, &results) })
+	b.Run("oauth", func(b *testing.B) { measureOAuth(b, &results) })
 	b.Run("hung", func(b *testing.B) { measureBesideAHungGame(b, &results) })
 	b.Run("idle", func(b *testing.B) { measureIdleAndStart(b, &results) })
 	b.Run("year", func(b *testing.B) { measureAYear(b, &results) })

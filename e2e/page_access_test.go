@@ -127,7 +127,7 @@ func TestASignInOpensOnlyThePageAndOnlyWhileItLasts(t *testing.T) {
 	harness.Contains(t, expect(http.StatusUnauthorized, "/"), `"code":"unauthorized"`)
 	harness.Contains(t, expect(http.StatusUnauthorized, "/", "Accept", "text/html"), "<form")
 
-	for _, wrong := range []string{"", "wg_wrong", token + strings.Repeat(" ", 5000)} {
+	for _, wrong := range []string{"", "wg_wrong", token + strings.Repeat(" ", 16<<10)} {
 		if status, cookies := postForm(s, "/-/sign-in", wrong); status != http.StatusUnauthorized || len(cookies) > 0 {
 			t.Errorf("signing in with %.20q gave the status %d, and the cookies %v", wrong, status, cookies)
 		}

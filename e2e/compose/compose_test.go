@@ -37,6 +37,7 @@ func TestCompose(t *testing.T) {
 		{"confinement", s.confinement},
 		{"command line", s.commandLine},
 		{"approval and notification", s.approvalAndNotification},
+		{"an app signs in", s.appSignsIn},
 		{"down and up", s.downAndUp},
 		{"backup and restore", s.backupAndRestore},
 		{"RuneLite's folder", s.runeLitesFolder},

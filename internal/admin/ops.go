@@ -26,6 +26,8 @@ const (
 	ListTokens  Op[None, Tokens]    = "wg.admin.front.tokens"
 	RevokeToken Op[Name, None]      = "wg.admin.front.revoke-token"
 	Forget      Op[Instance, None]  = "wg.admin.front.forget"
+	// CreateLoginLink takes what the browser may do, with the person's name as Name.
+	CreateLoginLink Op[Token, LoginLink] = "wg.admin.front.create-login-link"
 )
 
 // What the front answers rsbot-runner, for the portal. Each request names an owner,
@@ -93,9 +95,11 @@ type Front struct {
 	Token string `json:"token"`
 	// Open is true while HTTP clients need no token.
 	Open bool `json:"open"`
+	// PublicURL is the front's WAYGATE_PUBLIC_URL, if it has one.
+	PublicURL string `json:"public_url,omitempty"`
 }
 
-// Token is what a bearer token grants.
+// Token is what a bearer token, a sign-in by link or a connected app may do.
 type Token struct {
 	Name     string     `json:"name"`
 	Role     proto.Role `json:"role"`
@@ -107,6 +111,39 @@ type Token struct {
 	Expires time.Time `json:"expires,omitzero"`
 	// ApproveWrites makes every call above read wait for an admin's approval.
 	ApproveWrites bool `json:"approve_writes,omitempty"`
+	// Person is who signed in by a link, or who connected the app. A bearer token has none.
+	Person string `json:"person,omitempty"`
+	// App is set for an app that was connected through OAuth.
+	App *App `json:"app,omitempty"`
+}
+
+// App describes a connected app.
+type App struct {
+	// Name is what the app calls itself, which nothing verifies.
+	Name string `json:"name"`
+	// Host is where its authorization code was sent.
+	Host string `json:"host"`
+	// Resource is the URL of the MCP endpoint that its tokens are for.
+	Resource string `json:"resource"`
+	// Games lists the only games that it reaches, if there are several. One alone is the Token's Game.
+	Games []string `json:"games,omitempty"`
+	// LastUsed is set in lists, once the app has made a request.
+	LastUsed time.Time `json:"last_used,omitzero"`
+}
+
+// IsBearer reports whether the token was made by `waygate token create` or in the portal.
+func (t Token) IsBearer() bool { return t.Person == "" }
+
+// Games returns the only games that the token reaches, or nothing if it is not limited to some.
+func (t Token) Games() []string {
+	switch {
+	case t.Game != "":
+		return []string{t.Game}
+	case t.App != nil:
+		return t.App.Games
+	default:
+		return nil
+	}
 }
 
 // Expired reports whether the token has stopped working by a given time.
@@ -124,6 +161,15 @@ type NewToken struct {
 	First bool `json:"first"`
 	// ReachesNothing is true if no spoke has the token's game and instance yet.
 	ReachesNothing bool `json:"reaches_nothing,omitempty"`
+}
+
+// LoginPath is the front's route for login links. A link's code follows it.
+const LoginPath = "/-/login/"
+
+// LoginLink is a one-time link that signs a browser in.
+type LoginLink struct {
+	Code    string    `json:"code"`
+	Expires time.Time `json:"expires"`
 }
 
 // Instance names one instance of a game.

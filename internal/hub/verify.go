@@ -179,7 +179,7 @@ func (s streamScan) recordDamage() []damage {
 		return nil
 	}
 	if isSessions {
-		return []damage{{streamLoss(s.Name, append(how, "every browser must sign in again")...), s.Clear}}
+		return []damage{{streamLoss(s.Name, append(how, "every browser and connected app must sign in again")...), s.Clear}}
 	}
 	if strings.HasPrefix(s.Name, "KV_") {
 		how = append(how, describeKeys(slices.Sorted(slices.Values(s.missingKeys))))

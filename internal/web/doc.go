@@ -9,4 +9,6 @@
 //  4. [RateLimiter.Allow], keyed by the user or, for a stranger, by [TrustedProxies.ClientAddress].
 //
 // Each site keeps its sessions in its own storage and format, behind a [SessionStore].
+//
+// Code that fetches a URL from outside checks the address that it dials with [IsPublic] and [IsAmong].
 package web

@@ -30,6 +30,7 @@ import (
 	"github.com/waygate/waygate/services/mcp-front/internal/operator"
 	"github.com/waygate/waygate/services/mcp-front/internal/statuspage"
 	"github.com/waygate/waygate/services/mcp-front/internal/web"
+	"github.com/waygate/waygate/services/mcp-front/internal/web/oauth"
 )
 
 const (
@@ -170,10 +171,16 @@ func (f *front) start(ctx, lifetime context.Context, parts *errgroup.Group) erro
 	}
 	run(mcp.Run)
 	f.server.RegisterOnShutdown(mcp.StopStreams)
+	signIns, publicURL := access.SessionStore{Tokens: tokens, Bucket: sessions}, f.hosts.PublicURL()
+	apps := access.NewAppStore(tokens, sessions, publicURL)
+	run(apps.Run)
+	var authorization *oauth.Server
+	if publicURL != "" {
+		authorization = oauth.New(oauth.Config{Issuer: publicURL, Apps: apps, Bucket: sessions, Audit: f.audit, Logger: env.Logger})
+	}
 	f.gate.Open(&web.Site{
-		Tokens: tokens, Sessions: access.SessionStore{Tokens: tokens, Bucket: sessions},
-		Approvals: approvals,
-		Gateway:   mcp, Page: statuspage.New(env.Conn, f.catalog, f.storageProblems, env.Notice), Metrics: env.Metrics,
+		Tokens: tokens, Sessions: signIns, Apps: apps, OAuth: authorization, Approvals: approvals,
+		Gateway: mcp, Page: statuspage.New(env.Conn, f.catalog, f.storageProblems, env.Notice), Metrics: env.Metrics,
 	})
 
 	// Local clients and the operator's terminal can wait for a slow machine, as HTTP clients will not.
@@ -182,7 +189,10 @@ func (f *front) start(ctx, lifetime context.Context, parts *errgroup.Group) erro
 		return ctx.Err() // Run reports the part that failed
 	}
 	mcp.Refresh()
-	handler := operator.Handler{Conn: env.Conn, Catalog: f.catalog, Tokens: tokens, Audit: f.audit, Addr: f.addr, Located: func() { env.Host.TrackClient()() }}
+	handler := operator.Handler{
+		Conn: env.Conn, Catalog: f.catalog, Tokens: tokens, Sessions: signIns, Apps: apps, Audit: f.audit,
+		Addr: f.addr, PublicURL: publicURL, Located: func() { env.Host.TrackClient()() },
+	}
 	if err := handler.Serve(ctx); err != nil {
 		return err
 	}

@@ -109,6 +109,9 @@ func checkRunning(ctx context.Context, p *process.Process) []service.Finding {
 	if findings = append(findings, service.Outcome("front", fmt.Sprintf("listening on %s; HTTP clients %s", front.Addr, access), err)); err != nil {
 		return findings
 	}
+	if front.PublicURL != "" {
+		findings = append(findings, checkPublicURL(ctx, front.PublicURL)...)
+	}
 	return append(findings, checkFront(ctx, p)...)
 }
 

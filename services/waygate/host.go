@@ -52,6 +52,10 @@ func (h *host) Serving(front service.Serving) {
 		fmt.Fprintf(h.out, "  Claude Code   claude mcp add --transport http waygate %s --header \"Authorization: Bearer TOKEN\"\n", address)
 		fmt.Fprintf(h.out, "  For a TOKEN   waygate token create NAME --role admin\n")
 	}
+	if public, _ := h.settings.PublicURL(); public != "" { // The front has checked the setting.
+		fmt.Fprintf(h.out, "  Hosted apps   %s/mcp\n", public)
+		fmt.Fprintf(h.out, "  To sign in    waygate login --role admin\n")
+	}
 	fmt.Fprintf(h.out, "  Data folder   %s\n\nGames:\n", h.settings.DataDir())
 	_ = front.Status.WriteGames(h.out) // If the output is closed, there is nobody to tell.
 	if reason := rsbotrunner.WhyOff(h.settings); reason != "" && h.games.Includes("rsbot") {

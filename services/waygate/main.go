@@ -26,7 +26,7 @@ func newRoot() *cobra.Command {
 	root.SetVersionTemplate("waygate {{.Version}}\n")
 	root.AddCommand(
 		newUpCommand(), newHubCommand(), newStdioCommand(), newToolsCommand(), newCallCommand(),
-		newTokenCommand(), newJoinCommand(), newRunCommand(), newForgetCommand(), newDoctorCommand(), newScriptCommand(),
+		newTokenCommand(), newLoginCommand(), newJoinCommand(), newRunCommand(), newForgetCommand(), newDoctorCommand(), newScriptCommand(),
 		newApprovalsCommand(), newNotifyCommand(),
 		newPermissionsCommand(), newProvisionCommand(), newBackupCommand(), newRestoreCommand(), mcrcon.SnapshotCommand(showProgress), newAcceptLossCommand(), rsbotrunner.Command(),
 		&cobra.Command{

@@ -19,8 +19,8 @@ import (
 
 func newTokenCommand() *cobra.Command {
 	return command.Group("token", "Create, list and revoke the tokens of HTTP clients", newTokenCreateCommand(),
-		&cobra.Command{Use: "list", Short: "List the tokens", Args: command.Arguments(0, 0), RunE: run(listTokens)},
-		&cobra.Command{Use: "revoke NAME", Short: "Revoke a token, and end its open requests", Args: command.Arguments(1, 1), RunE: run(revokeToken)},
+		&cobra.Command{Use: "list", Short: "List the tokens, the browsers signed in by a link, and the connected apps", Args: command.Arguments(0, 0), RunE: run(listTokens)},
+		&cobra.Command{Use: "revoke NAME", Short: "Revoke a token, a sign-in or an app, with the apps that it has connected", Args: command.Arguments(1, 1), RunE: run(revokeToken)},
 	)
 }
 
@@ -96,7 +96,7 @@ func listTokens(ctx context.Context, p *process.Process, _ []string) error {
 	fmt.Fprintln(table, "NAME\tROLE\tGAME\tINSTANCE\tOWNER\tCREATED\tEXPIRES\tNOTES")
 	for _, t := range list.Tokens {
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n",
-			t.Name, t.Role, cmp.Or(t.Game, "-"), cmp.Or(t.Instance, "-"), cmp.Or(t.Owner, "-"), t.Created.Format(time.DateOnly),
+			t.Name, t.Role, cmp.Or(strings.Join(t.Games(), ","), "-"), cmp.Or(t.Instance, "-"), cmp.Or(t.Owner, "-"), t.Created.Format(time.DateOnly),
 			describeExpiry(t), cmp.Or(strings.Join(tokenNotes(t), "; "), "-"))
 	}
 	return table.Flush()
@@ -116,6 +116,14 @@ func describeExpiry(t admin.Token) string {
 }
 
 func tokenNotes(t admin.Token) (notes []string) {
+	switch {
+	case t.App != nil && t.App.LastUsed.IsZero():
+		notes = append(notes, fmt.Sprintf("app %q at %s", t.App.Name, t.App.Host), "not used yet")
+	case t.App != nil:
+		notes = append(notes, fmt.Sprintf("app %q at %s", t.App.Name, t.App.Host), "last used "+t.App.LastUsed.Local().Format(dateAndMinute))
+	case !t.IsBearer():
+		notes = append(notes, "browser signed in by a link")
+	}
 	if t.ApproveWrites {
 		notes = append(notes, "writes need approval")
 	}

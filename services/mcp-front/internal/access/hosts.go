@@ -1,6 +1,7 @@
 package access
 
 import (
+	"cmp"
 	"fmt"
 	"net/http"
 	"net/netip"
@@ -65,10 +66,18 @@ func (h Hosts) PublicURL() string { return h.publicURL }
 func (h Hosts) Private() bool { return h.loopback && len(h.proxies) == 0 && h.publicURL == "" }
 
 // Check returns why a request's Host or Origin is refused.
-func (h Hosts) Check(r *http.Request) error {
+func (h Hosts) Check(r *http.Request) error { return cmp.Or(h.CheckHost(r), h.CheckOrigin(r)) }
+
+// CheckHost returns why a request's Host is refused.
+func (h Hosts) CheckHost(r *http.Request) error {
 	if name := nameOf(r.Host); !h.allows(name) {
 		return fmt.Errorf("this Waygate does not answer to the host name %.80q; to allow it, add it to WAYGATE_HOSTS", name)
 	}
+	return nil
+}
+
+// CheckOrigin returns an error if a page of another site has sent a request.
+func (h Hosts) CheckOrigin(r *http.Request) error {
 	origin := r.Header.Get("Origin")
 	if origin != "" && !h.sameSite(origin, r.Host) {
 		return fmt.Errorf("web pages at %.80q may not use this Waygate; connect with an MCP client instead", origin)

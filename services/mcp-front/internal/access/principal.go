@@ -3,6 +3,8 @@ package access
 
 import (
 	"context"
+	"slices"
+	"strings"
 
 	"github.com/waygate/waygate/internal/admin"
 	"github.com/waygate/waygate/internal/wire"
@@ -19,6 +21,9 @@ type Principal struct {
 	valid context.Context
 	// games decides which games an owner reaches. Without it, only built-in games count.
 	games Games
+	// digest is that of the stored token, and empty for someone at the machine itself.
+	// The other two are set for a connected app, as storedToken describes.
+	digest, signerDigest, clientDigest string
 }
 
 // Games tells which games keep each owner's data apart. The catalog of spokes implements it.
@@ -60,8 +65,12 @@ func (p Principal) Check(game, instance string, needed proto.Role) error {
 		return proto.Errorf(proto.Forbidden, "an owner's token does not reach %s; ask the operator", game)
 	case p.Game != "" && p.Game != game:
 		return proto.Errorf(proto.Forbidden, "the token %q reaches only the game %s; ask the operator for one that reaches %s", p.Name, p.Game, game)
+	case p.App != nil && len(p.App.Games) > 0 && !slices.Contains(p.App.Games, game):
+		return proto.Errorf(proto.Forbidden, "the app %q reaches only the games %s; connect it again to add %s", p.Name, strings.Join(p.App.Games, ", "), game)
 	case p.Instance != "" && instance != "" && p.Instance != instance:
 		return proto.Errorf(proto.Forbidden, "the token %q reaches only the instance %s; leave out %q", p.Name, p.Instance, wire.InstanceArgument)
+	case !p.Role.Allows(needed) && p.App != nil:
+		return proto.Errorf(proto.Forbidden, "this needs the %s role, and the app %q has %s; connect it again, and choose that role", needed, p.Name, p.Role)
 	case !p.Role.Allows(needed):
 		return proto.Errorf(proto.Forbidden, "this needs the %s role, and the token %q has %s; ask the operator for another", needed, p.Name, p.Role)
 	}

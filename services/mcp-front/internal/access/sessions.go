@@ -25,10 +25,7 @@ const (
 )
 
 // Session is a browser's sign-in. It is valid only as long as the token that it was made with.
-type Session struct {
-	Principal
-	tokenDigest string
-}
+type Session struct{ Principal }
 
 // SessionStore is the [web.SessionStore] of the status page. Sessions are kept on the hub, so
 // they outlast a restart and work at every front. A session's cookie is not a bearer token.
@@ -53,15 +50,14 @@ func (s SessionStore) records() hubstore.Records[storedSession] {
 // Authenticate returns a new session for a stored token. It refuses the local
 // secret and the empty token of an open front, because neither can be revoked.
 func (s SessionStore) Authenticate(bearer string) (Session, bool) {
-	digest := secret.Digest(bearer)
-	holder, ok := s.Tokens.holder(digest)
-	return Session{holder, digest}, ok
+	holder, ok := s.Tokens.bearerHolder(secret.Digest(bearer))
+	return Session{holder}, ok
 }
 
 // SaveSession stores a session that Authenticate returned.
 func (s SessionStore) SaveSession(ctx context.Context, id string, session Session, expires time.Time) error {
 	return s.onHub(func() error {
-		_, err := s.records().Write(ctx, id, storedSession{TokenSHA256: session.tokenDigest, Expires: expires.UTC()}, 0)
+		_, err := s.records().Write(ctx, id, storedSession{TokenSHA256: session.digest, Expires: expires.UTC()}, 0)
 		return err
 	})
 }
@@ -79,11 +75,11 @@ func (s SessionStore) FindSession(ctx context.Context, id string) (Session, erro
 	if err != nil {
 		return Session{}, err
 	}
-	holder, ok := s.Tokens.holder(record.Value.TokenSHA256)
-	if !ok {
-		return Session{}, web.ErrNoSession
+	holder, err := s.Tokens.currentHolder(ctx, record.Value.TokenSHA256)
+	if errors.Is(err, ErrInvalidToken) {
+		err = web.ErrNoSession
 	}
-	return Session{holder, record.Value.TokenSHA256}, nil
+	return Session{holder}, err
 }
 
 // DeleteSession ends a session. It writes nothing for one that is not valid,

@@ -25,6 +25,9 @@ const (
 type storedToken struct {
 	admin.Token
 	SHA256 string `json:"sha256"`
+	// A connected app also has the digests of the token that its person had signed in with, and of its client id.
+	SignerSHA256 string `json:"signer_sha256,omitempty"`
+	ClientSHA256 string `json:"client_sha256,omitempty"`
 }
 
 // tokenList is one reading of the stored tokens. The index stays when its last token goes, and that keeps the front closed.

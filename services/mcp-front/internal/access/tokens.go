@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/waygate/waygate/internal/admin"
+	"github.com/waygate/waygate/internal/bus/hubstore"
 	"github.com/waygate/waygate/internal/secret"
 	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/proto"
@@ -59,7 +60,24 @@ func (l *tokenList) add(token storedToken, now time.Time) error {
 	return nil
 }
 
+// addFor adds a person's sign-in or app, with a name such as claude@sam, or claude-2@sam if
+// that is taken. It returns hubstore.ErrUnchanged if the list has the token already.
+func (l *tokenList) addFor(label string, token storedToken, now time.Time) error {
+	if slices.ContainsFunc(l.Tokens, withDigest(token.SHA256)) {
+		return hubstore.ErrUnchanged
+	}
+	taken := func(t storedToken) bool { return t.Name == token.Name && !t.Expired(now) }
+	token.Name = label + "@" + token.Person
+	for n := 2; slices.ContainsFunc(l.Tokens, taken); n++ {
+		token.Name = fmt.Sprintf("%s-%d@%s", label, n, token.Person)
+	}
+	return l.add(token, now)
+}
+
 func checkToken(token admin.Token, games Games) error {
+	if token.Person != "" || token.App != nil {
+		return errors.New("only a sign-in gives a token a person or an app")
+	}
 	if !tokenName.MatchString(token.Name) {
 		return fmt.Errorf("token name %.80q is not valid: use up to 64 letters, digits and . _ @ -", token.Name)
 	}
@@ -96,23 +114,33 @@ func checkToken(token admin.Token, games Games) error {
 	return wire.CheckName("owner", token.Owner)
 }
 
-// Revoke removes a token, and ends the requests that are using it.
+// Revoke removes a token and the apps that were connected with it, and ends their requests.
 func (s *TokenStore) Revoke(ctx context.Context, name string) error {
 	return s.update(ctx, func(list *tokenList) error {
 		i := slices.IndexFunc(list.Tokens, withName(name))
 		if i < 0 {
 			return proto.Errorf(proto.NotFound, "no token is called %.80q; `waygate token list` shows them", name)
 		}
-		list.Tokens = slices.Delete(list.Tokens, i, i+1)
+		digest := list.Tokens[i].SHA256
+		list.Tokens = slices.DeleteFunc(list.Tokens, func(t storedToken) bool { return t.SHA256 == digest || t.SignerSHA256 == digest })
+		return nil
+	})
+}
+
+// remove removes only the token with a digest, if it is there.
+func (s *TokenStore) remove(ctx context.Context, digest string) error {
+	return s.update(ctx, func(list *tokenList) error {
+		if !slices.ContainsFunc(list.Tokens, withDigest(digest)) {
+			return hubstore.ErrUnchanged
+		}
+		list.Tokens = slices.DeleteFunc(list.Tokens, withDigest(digest))
 		return nil
 	})
 }
 
 // List returns the tokens, oldest first.
 func (s *TokenStore) List(ctx context.Context) ([]admin.Token, error) {
-	s.syncing.Lock()
-	defer s.syncing.Unlock()
-	list, err := s.load(ctx)
+	list, err := s.read(ctx)
 	tokens := make([]admin.Token, len(list.Tokens))
 	for i, stored := range list.Tokens {
 		tokens[i] = stored.Token

@@ -1,9 +1,11 @@
 package access
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"log/slog"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -60,19 +62,20 @@ type grant struct {
 	withdraw context.CancelFunc
 }
 
-func newGrant(token admin.Token, games Games) grant {
-	if !token.Expires.IsZero() {
-		valid, withdraw := context.WithDeadline(context.Background(), token.Expires)
-		return grant{Principal{token, valid, games}, withdraw}
+func newGrant(token storedToken, games Games) grant {
+	g := grant{Principal: Principal{Token: token.Token, games: games, digest: token.SHA256, signerDigest: token.SignerSHA256, clientDigest: token.ClientSHA256}}
+	if token.Expires.IsZero() {
+		g.valid, g.withdraw = context.WithCancel(context.Background())
+	} else {
+		g.valid, g.withdraw = context.WithDeadline(context.Background(), token.Expires)
 	}
-	valid, withdraw := context.WithCancel(context.Background())
-	return grant{Principal{token, valid, games}, withdraw}
+	return g
 }
 
 // NewTokenStore reads the stored tokens. If mayBeOpen, callers need no token until
 // the first is made, which is then recorded in dataDir.
 func NewTokenStore(ctx context.Context, conn *nats.Conn, bucket jetstream.KeyValue, games Games, dataDir string, mayBeOpen bool, logger *slog.Logger) (*TokenStore, error) {
-	local := admin.Token{Name: LocalName, Role: proto.Admin}
+	local := storedToken{Token: admin.Token{Name: LocalName, Role: proto.Admin}}
 	s := &TokenStore{conn: conn, bucket: bucket, games: games, log: logger, now: time.Now, localSecret: newSecret(), local: newGrant(local, games), anonymous: newGrant(local, games)}
 	s.dataDir, s.required, s.seen = dataDir, datadir.TokensRequired(dataDir), loadHighWaterMark(dataDir)
 	s.localDigest = secret.Digest(s.localSecret)
@@ -112,13 +115,19 @@ func (s *TokenStore) Run(ctx context.Context) error {
 }
 
 func (s *TokenStore) refresh(ctx context.Context) error {
+	_, err := s.read(ctx)
+	return err
+}
+
+// read returns the stored tokens, and brings the cached ones up to date with them.
+func (s *TokenStore) read(ctx context.Context) (tokenList, error) {
 	s.syncing.Lock()
 	defer s.syncing.Unlock()
 	list, err := s.load(ctx)
 	if err == nil {
 		s.apply(list)
 	}
-	return err
+	return list, err
 }
 
 // apply replaces the cached tokens with a list, and withdraws those that are not in it.
@@ -141,7 +150,7 @@ func (s *TokenStore) apply(list tokenList) {
 	for _, stored := range list.Tokens {
 		kept, ok := s.grants[stored.SHA256]
 		if !ok {
-			kept = newGrant(stored.Token, s.games)
+			kept = newGrant(stored, s.games)
 		}
 		grants[stored.SHA256] = kept
 		delete(s.grants, stored.SHA256)
@@ -172,7 +181,44 @@ func (s *TokenStore) Identify(bearer string) (Principal, bool) {
 	if sum == s.localDigest {
 		return s.local.Principal, true
 	}
-	return s.holder(sum)
+	return s.bearerHolder(sum)
+}
+
+// bearerHolder is holder for bearer tokens alone. An app knows the secret of its own
+// token, and must not get past the hour and the endpoint of its access tokens with it.
+func (s *TokenStore) bearerHolder(sum string) (Principal, bool) {
+	if holder, ok := s.holder(sum); ok && holder.IsBearer() {
+		return holder, true
+	}
+	return Principal{}, false
+}
+
+// currentHolder is holder for a token that another front may have made a moment ago. It asks the hub before it
+// returns ErrInvalidToken, so call it only for a digest that a stored record has vouched for.
+func (s *TokenStore) currentHolder(ctx context.Context, sum string) (Principal, error) {
+	if holder, ok := s.holder(sum); ok {
+		return holder, nil
+	}
+	if err := s.refresh(ctx); err != nil {
+		return Principal{}, err
+	}
+	if holder, ok := s.holder(sum); ok {
+		return holder, nil
+	}
+	return Principal{}, ErrInvalidToken
+}
+
+// holders returns the holders that match, oldest first.
+func (s *TokenStore) holders(match func(Principal) bool) (found []Principal) {
+	s.mu.RLock()
+	defer s.mu.RUnlock()
+	for _, grant := range s.grants {
+		if match(grant.Principal) {
+			found = append(found, grant.Principal)
+		}
+	}
+	slices.SortFunc(found, func(a, b Principal) int { return cmp.Or(a.Created.Compare(b.Created), cmp.Compare(a.Name, b.Name)) })
+	return found
 }
 
 // holder returns the holder of the stored token that has this digest.

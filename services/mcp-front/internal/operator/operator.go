@@ -24,12 +24,16 @@ import (
 // Handler serves the requests that manage tokens, retire instances and locate the front.
 // They come from the waygate command, and from services that make tokens for owners.
 type Handler struct {
-	Conn    *nats.Conn
-	Catalog *rpc.Catalog
-	Tokens  *access.TokenStore
-	Audit   *audit.Log
+	Conn     *nats.Conn
+	Catalog  *rpc.Catalog
+	Tokens   *access.TokenStore
+	Sessions access.SessionStore
+	Apps     *access.AppStore
+	Audit    *audit.Log
 	// Addr is where the front listens.
 	Addr string
+	// PublicURL is the front's WAYGATE_PUBLIC_URL, if it has one.
+	PublicURL string
 	// Located is called whenever a local client asks for the front.
 	Located func()
 }
@@ -40,6 +44,7 @@ func (h Handler) Serve(ctx context.Context) error {
 		admin.CreateToken.Serve(ctx, h.Conn, h.createToken),
 		admin.ListTokens.Serve(ctx, h.Conn, h.listTokens),
 		admin.RevokeToken.Serve(ctx, h.Conn, h.revokeToken),
+		admin.CreateLoginLink.Serve(ctx, h.Conn, h.createLoginLink),
 		admin.Forget.Serve(ctx, h.Conn, h.forget),
 		admin.CreateOwnerToken.Serve(ctx, h.Conn, h.createOwnerToken),
 		admin.ListOwnerTokens.Serve(ctx, h.Conn, h.listOwnerTokens),
@@ -51,11 +56,11 @@ func (h Handler) Serve(ctx context.Context) error {
 func (h Handler) locate(context.Context, admin.None) (admin.Front, error) {
 	h.Located()
 	hostname, err := os.Hostname()
-	return admin.Front{Addr: h.Addr, Hostname: hostname, Token: h.Tokens.LocalSecret(), Open: h.Tokens.Open()}, err
+	return admin.Front{Addr: h.Addr, Hostname: hostname, Token: h.Tokens.LocalSecret(), Open: h.Tokens.Open(), PublicURL: h.PublicURL}, err
 }
 
 func (h Handler) createToken(ctx context.Context, token admin.Token) (made admin.NewToken, err error) {
-	err = h.audited(ctx, newEntry("token create", token), func() error {
+	err = h.Audit.Do(ctx, newEntry("token create", token), func() error {
 		made, err = h.Tokens.Create(ctx, token)
 		return err
 	})
@@ -65,15 +70,23 @@ func (h Handler) createToken(ctx context.Context, token admin.Token) (made admin
 	return made, err
 }
 
+func (h Handler) createLoginLink(ctx context.Context, token admin.Token) (link admin.LoginLink, err error) {
+	err = h.Audit.Do(ctx, newEntry("login", token), func() error {
+		link, err = h.Sessions.CreateLink(ctx, token)
+		return err
+	})
+	return link, err
+}
+
 func (h Handler) listTokens(ctx context.Context, _ admin.None) (admin.Tokens, error) {
-	tokens, err := h.Tokens.List(ctx)
+	tokens, err := h.Apps.ListTokens(ctx)
 	return admin.Tokens{Tokens: tokens}, err
 }
 
 // revokeToken is audited afterwards: a full audit log must not keep a token alive.
 func (h Handler) revokeToken(ctx context.Context, token admin.Name) (admin.None, error) {
 	err := h.Tokens.Revoke(ctx, token.Name)
-	h.recordEnd(ctx, newEntry("token revoke", token), err)
+	h.Audit.Done(ctx, newEntry("token revoke", token), err)
 	return admin.None{}, err
 }
 
@@ -88,7 +101,7 @@ func (h Handler) forget(ctx context.Context, retired admin.Instance) (admin.None
 	if !slices.Contains(known, retired.Game+" "+retired.Instance) {
 		return admin.None{}, proto.Errorf(proto.NotFound, "there is no such instance; the hub knows: %s", strings.Join(slices.Compact(known), ", "))
 	}
-	return admin.None{}, h.audited(ctx, newEntry("forget", retired), func() error { return h.purge(ctx, retired) })
+	return admin.None{}, h.Audit.Do(ctx, newEntry("forget", retired), func() error { return h.purge(ctx, retired) })
 }
 
 func (h Handler) purge(ctx context.Context, retired admin.Instance) error {
@@ -105,25 +118,6 @@ func (h Handler) purge(ctx context.Context, retired admin.Instance) error {
 	return h.Conn.Publish(wire.CatalogPruned, nil)
 }
 
-// audited makes a change, unless the audit log cannot show that it was begun.
-func (h Handler) audited(ctx context.Context, entry audit.Entry, change func() error) error {
-	if err := h.Audit.Write(ctx, entry); err != nil {
-		return proto.Errorf(proto.Unavailable, "nothing was done, because the audit log cannot be written (%w); the hub's disk may be full: run `waygate doctor`", err)
-	}
-	err := change()
-	h.recordEnd(ctx, entry, err)
-	return err
-}
-
-func (h Handler) recordEnd(ctx context.Context, entry audit.Entry, outcome error) {
-	entry.Outcome = wire.OutcomeOf(outcome)
-	_ = h.Audit.Write(ctx, entry) // the change stands, and the operator is told of it
-}
-
 func newEntry(command string, arguments any) audit.Entry {
-	text, _ := wire.Marshal(arguments) // it was just decoded from JSON
-	return audit.Entry{Audit: wire.Audit{
-		CallID: wire.NewID(), Tool: command, Caller: access.LocalName, Role: proto.Admin,
-		Arguments: string(text), Outcome: wire.OutcomeStarted,
-	}}
+	return audit.Change(proto.Principal{Caller: access.LocalName, Role: proto.Admin}, command, arguments)
 }

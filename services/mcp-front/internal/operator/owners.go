@@ -33,7 +33,7 @@ func (h Handler) listOwnerTokens(ctx context.Context, asked admin.Token) (own ad
 	tokens, err := h.Tokens.List(ctx)
 	for _, token := range tokens {
 		label, isOwn := strings.CutSuffix(token.Name, suffix.Name)
-		if isOwn && token.Owner == asked.Owner && token.Game == ownTokenGame {
+		if isOwn && token.IsBearer() && token.Owner == asked.Owner && token.Game == ownTokenGame {
 			token.Name = label
 			own.Tokens = append(own.Tokens, token)
 		}
@@ -60,7 +60,7 @@ func (h Handler) createOwnerToken(ctx context.Context, asked admin.Token) (made 
 	if len(own.Tokens) >= maxOwnTokens {
 		return made, proto.Errorf(proto.TooLarge, "you have %d tokens, which is the limit: revoke one", maxOwnTokens)
 	}
-	err = h.audited(ctx, ownerEntry("token create", token), func() error {
+	err = h.Audit.Do(ctx, ownerEntry("token create", token), func() error {
 		made, err = h.Tokens.Create(ctx, token)
 		return err
 	})
@@ -77,12 +77,10 @@ func (h Handler) revokeOwnerToken(ctx context.Context, asked admin.Token) (admin
 	}
 	token, _ := ownToken(asked) // listing has checked it
 	err = h.Tokens.Revoke(ctx, token.Name)
-	h.recordEnd(ctx, ownerEntry("token revoke", token), err)
+	h.Audit.Done(ctx, ownerEntry("token revoke", token), err)
 	return admin.None{}, err
 }
 
 func ownerEntry(command string, token admin.Token) audit.Entry {
-	entry := newEntry(command, token)
-	entry.Caller, entry.Owner, entry.Role = "portal:"+token.Owner, token.Owner, proto.Write
-	return entry
+	return audit.Change(proto.Principal{Caller: "portal:" + token.Owner, Owner: token.Owner, Role: proto.Write}, command, token)
 }

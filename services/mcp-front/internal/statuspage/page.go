@@ -38,6 +38,9 @@ type Visitor struct {
 	SignedIn bool
 	// BaseURL is where they reached the front.
 	BaseURL string
+	// PublicURL is set if apps can connect through OAuth, and Apps then has those that the visitor manages.
+	PublicURL string
+	Apps      Apps
 	// NeedsToken is true if their MCP clients must send one.
 	NeedsToken bool
 	// CSRFToken goes in the field "csrf" of each form that changes something.
@@ -53,6 +56,7 @@ type statusView struct {
 	Spokes  []spokeView
 	Events  eventsView
 	Clients []client
+	Apps    []appView
 	Games   []gameTools
 }
 
@@ -66,7 +70,7 @@ func (p *Page) WriteStatus(ctx context.Context, w http.ResponseWriter, visitor V
 	view := statusView{
 		Visitor: visitor, Version: version.String(), Summary: summarise(spokes),
 		Clients: clients(visitor), Games: toolsByGame(visitor.Principal, spokes),
-		Events: eventsView{Unavailable: true},
+		Events: eventsView{Unavailable: true}, Apps: describeApps(visitor.Apps.List, now),
 	}
 	for _, spoke := range spokes {
 		view.Spokes = append(view.Spokes, describe(visitor.Principal, spoke, now))
@@ -92,7 +96,7 @@ type SignIn struct {
 
 // WriteSignIn refuses a visitor with the sign-in form.
 func (p *Page) WriteSignIn(w http.ResponseWriter, form SignIn) {
-	p.write(w, http.StatusUnauthorized, signInTemplate, form)
+	p.writeWithPolicy(w, http.StatusUnauthorized, signInTemplate, form, policyLeadingTo(form.Next))
 }
 
 // WriteMessage writes a page that says one thing. Backticks in the note mark commands.

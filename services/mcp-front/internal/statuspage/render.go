@@ -19,6 +19,8 @@ var (
 	style string
 	//go:embed assets/script.js
 	script string
+	//go:embed assets/forms.js
+	formScript string
 	//go:embed assets/icon.svg
 	icon []byte
 )
@@ -30,11 +32,23 @@ var (
 	hubDownTemplate = parse("hubdown.html")
 )
 
-// policy allows the page's own style and script, and nothing else to load or run.
-var policy = strings.Join([]string{
-	"default-src 'none'", "style-src " + hashSource(style), "script-src " + hashSource(script), "img-src data:",
-	"connect-src 'self'", "form-action 'self'", "base-uri 'none'", "frame-ancestors 'none'",
+// redirectingPolicy allows the pages' own style and scripts, and nothing else to load or run. It does not
+// limit where a form leads, because Chromium would apply that to each redirect on the way to an app.
+var redirectingPolicy = strings.Join([]string{
+	"default-src 'none'", "style-src " + hashSource(style), "script-src " + hashSource(script) + " " + hashSource(formScript), "img-src data:",
+	"connect-src 'self'", "base-uri 'none'", "frame-ancestors 'none'",
 }, "; ")
+
+// policy is for the pages whose forms stay at the front.
+var policy = redirectingPolicy + "; form-action 'self'"
+
+// policyLeadingTo returns the policy of a sign-in that leads to a page. The consent page may redirect at once.
+func policyLeadingTo(next string) string {
+	if next == "/" {
+		return policy
+	}
+	return redirectingPolicy
+}
 
 // hashSource hashes what a browser would: a checkout on Windows may have CRLF,
 // which HTML reads as LF.
@@ -45,8 +59,9 @@ func hashSource(text string) string {
 
 func parse(name string) *template.Template {
 	return template.Must(template.New("layout.html").Funcs(template.FuncMap{
-		"style":  func() template.CSS { return template.CSS(style) },
-		"script": func() template.JS { return template.JS(script) },
+		"style":      func() template.CSS { return template.CSS(style) },
+		"script":     func() template.JS { return template.JS(script) },
+		"formScript": func() template.JS { return template.JS(formScript) },
 		"icon": func() template.URL {
 			return template.URL("data:image/svg+xml;base64," + base64.StdEncoding.EncodeToString(icon))
 		},
@@ -56,6 +71,10 @@ func parse(name string) *template.Template {
 }
 
 func (p *Page) write(w http.ResponseWriter, status int, page *template.Template, view any) {
+	p.writeWithPolicy(w, status, page, view, policy)
+}
+
+func (p *Page) writeWithPolicy(w http.ResponseWriter, status int, page *template.Template, view any, securityPolicy string) {
 	var body bytes.Buffer
 	err := page.Execute(&body, struct {
 		Notice string
@@ -66,7 +85,7 @@ func (p *Page) write(w http.ResponseWriter, status int, page *template.Template,
 		return
 	}
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
-	w.Header().Set("Content-Security-Policy", policy)
+	w.Header().Set("Content-Security-Policy", securityPolicy)
 	// With no-referrer, browsers would post the forms with "Origin: null".
 	w.Header().Set("Referrer-Policy", "same-origin")
 	w.WriteHeader(status)

@@ -33,7 +33,7 @@ func (g *Gate) requireApprover(w http.ResponseWriter, r *http.Request, visitor s
 	const problem = "Only an admin who has signed in can see and decide requests."
 	g.audit.Refused(refusal(visitor.Name, approval.Path, proto.Errorf(proto.Forbidden, problem)))
 	challenge(w)
-	g.site.Page.WriteSignIn(w, statuspage.SignIn{Problem: problem, Next: pageAskedFor(r)})
+	g.askToSignIn(w, r, problem)
 	return false
 }
 

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/waygate/waygate/internal/admin"
 	"github.com/waygate/waygate/internal/telemetry"
 	sharedweb "github.com/waygate/waygate/internal/web"
 	"github.com/waygate/waygate/internal/wire"
@@ -21,6 +22,11 @@ const startupWait = 5 * time.Second
 
 // maxFormBytes is the size of the largest form. A sign-in carries the address of the page that it leads to.
 const maxFormBytes = 16 << 10
+
+// callerPattern is the route of every request that needs a token in its header.
+const callerPattern = "/"
+
+const plainChallenge = `Bearer realm="waygate"`
 
 // Gate checks every request before its route sees it. Until Open is called, it
 // serves only the health routes.
@@ -41,6 +47,7 @@ func NewGate(hosts access.Hosts, log *audit.Log, ready func() error) *Gate {
 	g.forms.MaxBytes = maxFormBytes
 	if origin := hosts.PublicURL(); origin != "" {
 		_ = g.forms.Origins.AddTrustedOrigin(origin) // The setting has been checked to be an origin.
+		g.routeOAuth()
 	}
 	telemetry.Health(g.mux, func() error {
 		if !g.isOpen() {
@@ -48,9 +55,11 @@ func NewGate(hosts access.Hosts, log *audit.Log, ready func() error) *Gate {
 		}
 		return ready()
 	})
-	g.mux.HandleFunc("/", g.onceOpen(g.serveCaller))
+	g.mux.HandleFunc(callerPattern, g.onceOpen(g.serveCaller))
 	// Only these routes take a cookie. No game id starts with a hyphen.
 	g.mux.HandleFunc("GET /{$}", g.onceOpen(g.servePage))
+	g.mux.HandleFunc("GET "+admin.LoginPath+"{code}", g.onceOpen(g.showLoginLink))
+	g.mux.HandleFunc("POST "+admin.LoginPath+"{code}", g.onceOpen(g.useLoginLink))
 	g.mux.HandleFunc("POST /-/sign-in", g.onceOpen(g.signIn))
 	g.mux.HandleFunc("POST /-/sign-out", g.onceOpen(g.signOut))
 	g.mux.HandleFunc("GET /-/sign-in", backToPage)
@@ -75,7 +84,12 @@ func (g *Gate) isOpen() bool {
 
 func (g *Gate) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	sharedweb.SetHeaders(w.Header())
-	if err := g.hosts.Check(r); err != nil {
+	err := g.hosts.Check(r)
+	if err != nil && g.hosts.CheckHost(r) == nil && g.allowsAnyOrigin(r) {
+		if allowCrossOrigin(w, r) {
+			return
+		}
+	} else if err != nil {
 		g.refuse(w, r, proto.Errorf(proto.Forbidden, "%w", err))
 		return
 	}
@@ -101,9 +115,15 @@ func (g *Gate) onceOpen(serve http.HandlerFunc) http.HandlerFunc {
 }
 
 func (g *Gate) serveCaller(w http.ResponseWriter, r *http.Request) {
-	caller, err := g.identify(r)
+	caller, err := g.identifyCaller(r)
 	if err != nil {
-		challenge(w)
+		if proto.CodeOf(err) == unauthorized {
+			problem := ""
+			if bearerToken(r) != "" {
+				problem = "invalid_token"
+			}
+			g.site.challengeCaller(w, r, problem)
+		}
 		g.refuse(w, r, err)
 		return
 	}
@@ -114,20 +134,28 @@ func (g *Gate) serveCaller(w http.ResponseWriter, r *http.Request) {
 
 func (g *Gate) identify(r *http.Request) (access.Principal, error) {
 	const how = "send `Authorization: Bearer TOKEN`, with a token from `waygate token create NAME --role ROLE`"
-	header := r.Header.Get("Authorization")
-	if header == "" {
+	if r.Header.Get("Authorization") == "" {
 		// A proxy connects from loopback on behalf of anyone.
 		if caller, open := g.site.Tokens.Identify(""); open && !access.Proxied(r) {
 			return caller, nil
 		}
 		return access.Principal{}, proto.Errorf(unauthorized, "this Waygate needs a token: %s", how)
 	}
-	if fields := strings.Fields(header); len(fields) == 2 && strings.EqualFold(fields[0], "Bearer") {
-		if caller, ok := g.site.Tokens.Identify(fields[1]); ok {
+	if token := bearerToken(r); token != "" {
+		if caller, ok := g.site.Tokens.Identify(token); ok {
 			return caller, nil
 		}
 	}
 	return access.Principal{}, proto.Errorf(unauthorized, "the token is wrong or was revoked, or has expired: %s", how)
+}
+
+// bearerToken returns the token in a request's Authorization header, or "" if there is none.
+func bearerToken(r *http.Request) string {
+	scheme, token, _ := strings.Cut(r.Header.Get("Authorization"), " ")
+	if !strings.EqualFold(scheme, "Bearer") {
+		return ""
+	}
+	return strings.TrimSpace(token)
 }
 
 func (g *Gate) refuse(w http.ResponseWriter, r *http.Request, err error) {
@@ -140,7 +168,7 @@ func (g *Gate) auditStranger(r *http.Request, route string, err error) {
 	g.audit.Refused(refusal("address:"+address, route, err))
 }
 
-func challenge(w http.ResponseWriter) { w.Header().Set("WWW-Authenticate", `Bearer realm="waygate"`) }
+func challenge(w http.ResponseWriter) { w.Header().Set("WWW-Authenticate", plainChallenge) }
 
 func refusal(caller, route string, err error) audit.Entry {
 	return audit.Entry{Audit: wire.Audit{Caller: caller, Tool: route, Outcome: wire.OutcomeOf(err), Detail: err.Error()}}

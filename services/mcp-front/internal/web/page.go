@@ -19,6 +19,10 @@ const csrfField = "csrf"
 func (g *Gate) servePage(w http.ResponseWriter, r *http.Request) {
 	if visitor, ok := g.visitor(w, r); ok {
 		visitor.PendingApprovals = g.pendingApprovals(r, visitor)
+		if visitor.PublicURL = g.hosts.PublicURL(); visitor.PublicURL != "" {
+			apps, err := g.site.Apps.ManagedBy(r.Context(), visitor.Principal)
+			visitor.Apps = statuspage.Apps{List: apps, Unavailable: err != nil}
+		}
 		g.site.Page.WriteStatus(r.Context(), w, visitor)
 	}
 }

@@ -22,7 +22,14 @@ func (g *Gate) turnAway(w http.ResponseWriter, r *http.Request, refused error, p
 	if problem != "" {
 		g.sessions(r).Cookie.Clear(w) // The next visit then shows the form without the problem.
 	}
-	g.site.Page.WriteSignIn(w, statuspage.SignIn{Problem: problem, Next: pageAskedFor(r)})
+	g.askToSignIn(w, r, problem)
+}
+
+// askToSignIn shows the sign-in form. A token or a login link then leads back to the page that was asked for.
+func (g *Gate) askToSignIn(w http.ResponseWriter, r *http.Request, problem string) {
+	next := pageAskedFor(r)
+	g.rememberPage(w, r, next)
+	g.site.Page.WriteSignIn(w, statuspage.SignIn{Problem: problem, Next: next})
 }
 
 // pageAskedFor returns the page to show after a sign-in. For a form, that is the page that it was on.
@@ -53,6 +60,11 @@ func ownPage(target string) string {
 func (g *Gate) signIn(w http.ResponseWriter, r *http.Request) {
 	r.Body = http.MaxBytesReader(w, r.Body, maxFormBytes)
 	token, next := strings.TrimSpace(r.PostFormValue("token")), ownPage(r.PostFormValue("next"))
+	if link := pastedLink.FindString(token); link != "" {
+		g.rememberPage(w, r, next)
+		http.Redirect(w, r, link, http.StatusSeeOther)
+		return
+	}
 	session, ok := g.site.Sessions.Authenticate(token)
 	if !ok {
 		g.auditStranger(r, r.URL.Path, proto.Errorf(unauthorized, "the token is wrong or was revoked"))
@@ -68,11 +80,18 @@ func (g *Gate) startSession(w http.ResponseWriter, r *http.Request, session acce
 		g.site.Page.WriteHubDown(w)
 		return
 	}
+	g.forgetPage(w, r)
 	http.Redirect(w, r, next, http.StatusSeeOther)
 }
 
 func (g *Gate) signOut(w http.ResponseWriter, r *http.Request) {
-	if g.sessions(r).End(w, r) != nil {
+	r = r.WithContext(uninterrupted(r))
+	session, notSignedIn := g.sessions(r).Load(r)
+	err := g.sessions(r).End(w, r)
+	if err == nil && notSignedIn == nil {
+		err = g.site.Sessions.EndSignIn(r.Context(), session)
+	}
+	if err != nil {
 		g.site.Page.WriteHubDown(w)
 		return
 	}

@@ -18,6 +18,7 @@ import (
 	"github.com/waygate/waygate/services/mcp-front/internal/gateway"
 	"github.com/waygate/waygate/services/mcp-front/internal/gateway/approval"
 	"github.com/waygate/waygate/services/mcp-front/internal/statuspage"
+	"github.com/waygate/waygate/services/mcp-front/internal/web/oauth"
 )
 
 // Site holds the parts of the front that the routes call.
@@ -28,6 +29,9 @@ type Site struct {
 	Page      *statuspage.Page
 	Approvals *approval.Store
 	Metrics   prometheus.Gatherer
+	Apps      *access.AppStore
+	// OAuth is nil unless the front has a public URL.
+	OAuth *oauth.Server
 }
 
 // route is a handler whose error is written in one place.
@@ -44,7 +48,11 @@ func (s *Site) routes(log *audit.Log) http.Handler {
 	}
 	for _, pattern := range []string{"/mcp", "/mcp/{$}", "/mcp/{game}", "/mcp/{game}/{$}"} {
 		handle(pattern, func(w http.ResponseWriter, r *http.Request) error {
-			return s.Gateway.ServeMCP(w, r, r.PathValue("game"))
+			err := s.Gateway.ServeMCP(w, r, r.PathValue("game"))
+			if err != nil && proto.CodeOf(err) == proto.Forbidden && access.From(r.Context()).App != nil {
+				s.challengeCaller(w, r, "insufficient_scope")
+			}
+			return err
 		})
 	}
 	handle("/{game}/{resource}", readOnly(s.serveResource))

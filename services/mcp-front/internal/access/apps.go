@@ -1,0 +1,235 @@
+package access
+
+import (
+	"context"
+	"crypto/rand"
+	"errors"
+	"slices"
+	"sync"
+	"time"
+
+	"github.com/nats-io/nats.go/jetstream"
+
+	"github.com/waygate/waygate/internal/admin"
+	"github.com/waygate/waygate/internal/bus/hubstore"
+	"github.com/waygate/waygate/internal/secret"
+	"github.com/waygate/waygate/proto"
+)
+
+const (
+	appStateVersion = 1
+	// appIdleLifetime is how long a connected app lasts without a refresh.
+	appIdleLifetime = 30 * 24 * time.Hour
+	// maxAppsPerSigner keeps one person from using up the tokens of all.
+	maxAppsPerSigner = 50
+)
+
+// AppStore keeps the apps that people have connected through OAuth. It is safe for concurrent use.
+//
+// A connected app is a token in the TokenStore, so it is listed, revoked and backed up like any other.
+// Its refresh and access tokens change every hour, so their digests are in a record beside the sessions.
+// Losing that record only makes the app connect again.
+type AppStore struct {
+	tokens    *TokenStore
+	states    hubstore.Records[appState]
+	publicURL string
+
+	// used carries the digests of the apps whose last use is due to be stored.
+	used chan string
+
+	mu sync.RWMutex
+	// checked has the access tokens that this front has looked up, by digest.
+	checked map[string]*checkedToken
+}
+
+// appState is stored under the digest of the app's token.
+type appState struct {
+	RefreshSHA256 string `json:"refresh_sha256"`
+	// Rotations has the latest refreshes, oldest first.
+	Rotations    []rotation    `json:"rotations,omitempty"`
+	AccessTokens []accessToken `json:"access_tokens"`
+	LastUsed     time.Time     `json:"last_used,omitzero"`
+	Expires      time.Time     `json:"expires"`
+}
+
+// NewAppStore returns a store that keeps its records in the sessions' bucket. Without
+// a publicURL it accepts no access token, and still lists the apps.
+func NewAppStore(tokens *TokenStore, bucket jetstream.KeyValue, publicURL string) *AppStore {
+	return &AppStore{
+		tokens: tokens, publicURL: publicURL, used: make(chan string, 256), checked: map[string]*checkedToken{},
+		states: hubstore.Records[appState]{
+			Conn: tokens.conn, Bucket: bucket, Prefix: "app.", Version: appStateVersion,
+			Now: func() time.Time { return tokens.now() }, Expires: func(state appState) time.Time { return state.Expires },
+		},
+	}
+}
+
+// Consent is what a person has agreed to give an app.
+type Consent struct {
+	// Token is what the app may do. Its Name is a short form of the app's own.
+	Token admin.Token `json:"token"`
+	// SignerSHA256 is the digest of the token that the person had signed in with.
+	SignerSHA256 string `json:"signer_sha256"`
+	// ClientSHA256 is the digest of the app's client id.
+	ClientSHA256 string `json:"client_sha256"`
+}
+
+// Delegate returns p's consent to give an app a role in asked.App.Games, or in all that p reaches
+// if that is empty. The app gets every limit that p has. Asking for more is a Forbidden error.
+func (p Principal) Delegate(asked admin.Token, clientID string) (Consent, error) {
+	if p.digest == "" || p.App != nil {
+		return Consent{}, proto.Errorf(proto.Forbidden, "Only someone who has signed in can connect an app. Get a link with `waygate login`.")
+	}
+	if _, err := proto.ParseRole(string(asked.Role)); err != nil {
+		return Consent{}, proto.Errorf(proto.InvalidArguments, "%w", err)
+	}
+	if !p.Role.Allows(asked.Role) {
+		return Consent{}, proto.Errorf(proto.Forbidden, "You have the role %s, so you cannot give an app the role %s.", p.Role, asked.Role)
+	}
+	app, token := *asked.App, p.Token
+	for _, game := range app.Games {
+		if err := p.Check(game, "", proto.Read); err != nil {
+			return Consent{}, err
+		}
+	}
+	if len(app.Games) == 1 {
+		token.Game, app.Games = app.Games[0], nil
+	}
+	token.Name, token.Role, token.App, token.Created = asked.Name, asked.Role, &app, time.Time{}
+	token.ApproveWrites = (p.ApproveWrites || asked.ApproveWrites) && asked.Role != proto.Read
+	if p.IsBearer() {
+		token.Person = p.Name
+	} else {
+		token.Expires = time.Time{} // An app outlasts the browser's sign-in, though not a token's own expiry.
+	}
+	return Consent{Token: token, SignerSHA256: p.digest, ClientSHA256: secret.Digest(clientID)}, nil
+}
+
+// AppID identifies a connected app. It is the digest of its token, and no secret.
+type AppID = string
+
+// NewAppSecret returns the secret for an app that is about to connect, and the id that it will have.
+func NewAppSecret() (string, AppID) {
+	appSecret := rand.Text()
+	return appSecret, secret.Digest(appSecret)
+}
+
+// Connect stores an app, and returns its first tokens. It fails with
+// ErrInvalidToken if the person who consented has lost access since.
+func (s *AppStore) Connect(ctx context.Context, consent Consent, appSecret string) (Issued, error) {
+	id, now := secret.Digest(appSecret), s.tokens.now()
+	var state appState
+	issued := state.issue(deriveTokens(appSecret, "", rand.Text()), now)
+	if _, err := s.states.Write(ctx, id, state, 0); err != nil {
+		return Issued{}, err
+	}
+	states, listErr := s.readStates(ctx)
+	err := s.tokens.update(ctx, func(list *tokenList) error {
+		if !slices.ContainsFunc(list.Tokens, func(t storedToken) bool { return t.SHA256 == consent.SignerSHA256 && !t.Expired(now) }) {
+			return ErrInvalidToken
+		}
+		siblings := 0
+		list.Tokens = slices.DeleteFunc(list.Tokens, func(t storedToken) bool {
+			// An app that has just connected at another front is missing from states too.
+			_, alive := states[t.SHA256]
+			lapsed := t.App != nil && !alive && listErr == nil && now.Sub(t.Created) > time.Minute
+			if !lapsed && t.SignerSHA256 == consent.SignerSHA256 {
+				siblings++
+			}
+			return lapsed
+		})
+		if siblings >= maxAppsPerSigner {
+			return proto.Errorf(proto.TooLarge, "you have connected %d apps, which is the limit: revoke some on Waygate's status page", siblings)
+		}
+		return list.addFor(consent.Token.Name, storedToken{consent.Token, id, consent.SignerSHA256, consent.ClientSHA256}, now)
+	})
+	if err != nil {
+		return Issued{}, err
+	}
+	issued.Holder, err = s.tokens.currentHolder(ctx, id)
+	return issued, err
+}
+
+// Disconnect revokes an app, and returns what it was. The error is ErrInvalidToken if there is no such app.
+func (s *AppStore) Disconnect(ctx context.Context, id AppID) (Principal, error) {
+	holder, err := s.tokens.currentHolder(ctx, id)
+	if err != nil {
+		return holder, err
+	}
+	return holder, s.tokens.remove(ctx, id)
+}
+
+// HasClient reports whether a connected app has a client id.
+func (s *AppStore) HasClient(clientID string) bool {
+	digest := secret.Digest(clientID)
+	return len(s.tokens.holders(func(p Principal) bool { return p.clientDigest == digest })) > 0
+}
+
+// readStates returns the state of each app that has not lapsed.
+func (s *AppStore) readStates(ctx context.Context) (map[AppID]appState, error) {
+	records, err := s.states.List(ctx)
+	states := make(map[AppID]appState, len(records))
+	for _, record := range records {
+		states[record.Key] = record.Value
+	}
+	return states, err
+}
+
+// ListTokens returns every token, oldest first, with each app's last use. An app that has lapsed shows as expired.
+func (s *AppStore) ListTokens(ctx context.Context) ([]admin.Token, error) {
+	list, err := s.tokens.read(ctx)
+	if err != nil {
+		return nil, err
+	}
+	tokens := make([]admin.Token, len(list.Tokens))
+	for i, stored := range list.Tokens {
+		if tokens[i], err = s.withState(ctx, stored.Token, stored.SHA256); err != nil {
+			return nil, err
+		}
+	}
+	return tokens, nil
+}
+
+// ManagedBy returns the working apps that a visitor may see and revoke, oldest first, with their last use.
+func (s *AppStore) ManagedBy(ctx context.Context, visitor Principal) (apps []admin.Token, err error) {
+	for _, app := range s.tokens.holders(visitor.manages) {
+		token, err := s.withState(ctx, app.Token, app.digest)
+		if err != nil {
+			return nil, err
+		}
+		if !token.Expired(s.tokens.now()) {
+			apps = append(apps, token)
+		}
+	}
+	return apps, nil
+}
+
+// FindManaged returns the id of the app with a name, if the visitor may revoke it.
+func (s *AppStore) FindManaged(visitor Principal, name string) (AppID, bool) {
+	found := s.tokens.holders(func(app Principal) bool { return app.Name == name && visitor.manages(app) })
+	if len(found) == 0 {
+		return "", false
+	}
+	return found[0].digest, true
+}
+
+// manages reports whether p may see and revoke an app: p connected it, owns its data, or is an admin of everything.
+func (p Principal) manages(app Principal) bool {
+	ownsData := p.Owner != "" && p.Owner == app.Owner && p.Role.Allows(app.Role) && (p.Game == "" || p.Game == app.Game)
+	return app.App != nil && (app.signerDigest == p.digest || ownsData || p.Role == proto.Admin && p.Game == "")
+}
+
+func (s *AppStore) withState(ctx context.Context, token admin.Token, id AppID) (admin.Token, error) {
+	if token.App == nil {
+		return token, nil
+	}
+	state, err := s.states.Get(ctx, id)
+	if errors.Is(err, hubstore.ErrNotFound) {
+		token.Expires = token.Created
+	} else if err != nil && !isUnusable(err) {
+		return token, err
+	}
+	app := *token.App
+	app.LastUsed, token.App = state.Value.LastUsed, &app
+	return token, nil
+}

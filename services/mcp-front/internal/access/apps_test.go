@@ -1,0 +1,79 @@
+package access
+
+import (
+	"errors"
+	"testing"
+	"time"
+
+	"github.com/waygate/waygate/internal/admin"
+	"github.com/waygate/waygate/proto"
+)
+
+func TestLinksAndAppsTokensEndWithTheirTime(t *testing.T) {
+	ctx, now := t.Context(), time.Now()
+	tokens, bucket := startTokenStore(t)
+	tokens.now = func() time.Time { return now }
+	tokens.anonymous.withdraw()
+	sessions, apps := SessionStore{Tokens: tokens, Bucket: bucket}, NewAppStore(tokens, bucket, "https://games.example")
+	expect := func(what string, err, want error) {
+		t.Helper()
+		if !errors.Is(err, want) {
+			t.Errorf("%s: got %v, want %v", what, err, want)
+		}
+	}
+	signIn := func(wait time.Duration) (Session, error) {
+		link, err := sessions.CreateLink(ctx, admin.Token{Name: "sam", Role: proto.Read})
+		must(t, err)
+		now = now.Add(wait)
+		return sessions.UseLink(ctx, link.Code, "form")
+	}
+	connect := func() (Issued, error) {
+		session, err := signIn(0)
+		must(t, err)
+		consent, err := session.Delegate(admin.Token{Name: "claude", Role: proto.Read, App: &admin.App{Resource: "https://games.example/mcp"}}, "client")
+		must(t, err)
+		appSecret, _ := NewAppSecret()
+		return apps.Connect(ctx, consent, appSecret)
+	}
+	call := func(store *AppStore, token Issued) error {
+		_, err := store.Identify(ctx, token.AccessToken, "/mcp")
+		return err
+	}
+
+	_, err := signIn(loginLinkLifetime)
+	expect("an expired link", err, ErrDeadLink)
+	first, err := connect()
+	must(t, err)
+	expect("under another public URL", call(NewAppStore(tokens, bucket, "https://other.example"), first), ErrInvalidToken)
+
+	second, err := apps.Refresh(ctx, first.RefreshToken)
+	must(t, err)
+	now = now.Add(refreshGrace)
+	third, err := apps.Refresh(ctx, second.RefreshToken)
+	must(t, err)
+	if late, err := apps.Refresh(ctx, first.RefreshToken); err != nil || late != third {
+		t.Errorf("a slow process gets %+v, %v; want the newest tokens", late, err)
+	}
+	now = now.Add(time.Second)
+	_, err = apps.Refresh(ctx, first.RefreshToken)
+	expect("a stolen old refresh token", err, ErrReused)
+
+	expect("an earlier access token", call(apps, first), nil)
+	now = now.Add(accessLifetime - refreshGrace)
+	expect("an expired access token that is cached", call(apps, first), ErrInvalidToken)
+	expect("one that is not", call(apps, second), ErrInvalidToken)
+	expect("the newest", call(apps, third), nil)
+
+	// An app outlasts the sign-in that connected it, as long as it refreshes.
+	for range 2 {
+		now = now.Add(appIdleLifetime * 2 / 3)
+		third, err = apps.Refresh(ctx, third.RefreshToken)
+		must(t, errors.Join(err, call(apps, third)))
+	}
+	now = now.Add(appIdleLifetime)
+	_, err = apps.Refresh(ctx, third.RefreshToken)
+	expect("an idle app", err, ErrInvalidToken)
+	if again, err := connect(); err != nil || again.Holder.Name != "claude@sam" {
+		t.Errorf("the idle app has kept its name: the next is %q, %v", again.Holder.Name, err)
+	}
+}

@@ -1,0 +1,75 @@
+package web
+
+import (
+	"errors"
+	"net/http"
+	"slices"
+	"strings"
+
+	"github.com/waygate/waygate/proto"
+	"github.com/waygate/waygate/services/mcp-front/internal/access"
+	"github.com/waygate/waygate/services/mcp-front/internal/web/oauth"
+)
+
+// routeOAuth adds the routes that a front with a public URL has.
+func (g *Gate) routeOAuth() {
+	for _, pattern := range oauth.Patterns {
+		g.mux.HandleFunc(pattern, g.onceOpen(func(w http.ResponseWriter, r *http.Request) { g.site.OAuth.ServeHTTP(w, r) }))
+	}
+	g.mux.HandleFunc("GET "+oauth.AuthorizePath, g.onceOpen(g.showConsent))
+	g.mux.HandleFunc("POST "+oauth.AuthorizePath, g.onceOpen(g.takeConsent))
+	g.mux.HandleFunc("POST /-/apps/revoke", g.onceOpen(g.revokeApp))
+}
+
+// allowsAnyOrigin reports whether a request from another site's page may reach its route. With a public URL, that is
+// so for each route that takes no cookie: it needs a token or is open to all, so a page gains nothing from its browser.
+func (g *Gate) allowsAnyOrigin(r *http.Request) bool {
+	_, pattern := g.mux.Handler(r)
+	return g.hosts.PublicURL() != "" && (pattern == callerPattern || slices.Contains(oauth.Patterns, pattern))
+}
+
+// allowCrossOrigin sets the CORS headers that an MCP client in a browser needs. It reports
+// whether the request was the browser's preflight, which has then been answered.
+func allowCrossOrigin(w http.ResponseWriter, r *http.Request) (answered bool) {
+	header := w.Header()
+	header.Set("Access-Control-Allow-Origin", "*")
+	header.Set("Access-Control-Expose-Headers", "WWW-Authenticate, Mcp-Session-Id")
+	if r.Method != http.MethodOptions {
+		return false
+	}
+	header.Set("Access-Control-Allow-Methods", "GET, POST, DELETE")
+	header.Set("Access-Control-Allow-Headers", "Authorization, *") // A wildcard does not cover Authorization.
+	w.WriteHeader(http.StatusNoContent)
+	return true
+}
+
+// identifyCaller is identify for the routes that an app's access token may reach too. No page takes one,
+// so an app cannot approve a request, or connect another app.
+func (g *Gate) identifyCaller(r *http.Request) (access.Principal, error) {
+	token := bearerToken(r)
+	if g.site.OAuth == nil || !access.IsAccessToken(token) {
+		return g.identify(r)
+	}
+	caller, err := g.site.Apps.Identify(r.Context(), token, r.URL.Path)
+	switch {
+	case errors.Is(err, access.ErrInvalidToken):
+		return caller, proto.Errorf(unauthorized, "the access token has expired, was revoked or is for another endpoint: refresh it, or connect the app again")
+	case err != nil: // With a 401, the app would throw away tokens that are good.
+		return caller, proto.Errorf(proto.Unavailable, "the access token cannot be checked while the hub is away; try again shortly")
+	}
+	return caller, nil
+}
+
+// challengeCaller sets the header that tells a client how to get a token. problem is an error code of RFC 6750, or empty.
+func (s *Site) challengeCaller(w http.ResponseWriter, r *http.Request, problem string) {
+	parameters := []string{plainChallenge}
+	if s.OAuth != nil {
+		if problem != "" {
+			parameters = append(parameters, `error="`+problem+`"`)
+		}
+		if metadata := s.OAuth.Challenge(r.URL.Path); metadata != "" {
+			parameters = append(parameters, metadata)
+		}
+	}
+	w.Header().Set("WWW-Authenticate", strings.Join(parameters, ", "))
+}

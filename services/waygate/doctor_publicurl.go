@@ -1,0 +1,97 @@
+package main
+
+import (
+	"context"
+	"encoding/json"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/netip"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/waygate/waygate/internal/service"
+	"github.com/waygate/waygate/internal/web"
+)
+
+const publicURLCheck = "public URL"
+
+// checkPublicURL takes an app's first steps at WAYGATE_PUBLIC_URL, through whatever proxy or tunnel is there.
+func checkPublicURL(ctx context.Context, origin string) []service.Finding {
+	ctx, cancel := context.WithTimeout(ctx, checkTimeout/2) // The checks after this one need the rest.
+	defer cancel()
+	if err := discover(ctx, origin); err != nil {
+		return []service.Finding{{
+			Check: publicURLCheck, Level: service.Problem, Detail: err.Error(),
+			Fix: "make the proxy or tunnel pass every path to the front, with no sign-in or bot check of its own; see docs/guides/remote.md",
+		}}
+	}
+	findings := []service.Finding{{Check: publicURLCheck, Detail: "apps can find how to sign in at " + origin + "/mcp"}}
+	public, _ := url.Parse(origin)                                                // The front has checked it.
+	addresses, _ := net.DefaultResolver.LookupNetIP(ctx, "ip", public.Hostname()) // It has just been reached.
+	if reason := whyHostedAppsFail(public, addresses); reason != "" {
+		findings = append(findings, service.Finding{Check: publicURLCheck, Level: service.Note, Detail: reason})
+	}
+	return findings
+}
+
+// discover checks the challenge, the resource's metadata and the authorization server's.
+func discover(ctx context.Context, origin string) error {
+	var metadata struct {
+		Resource string `json:"resource"`
+		Issuer   string `json:"issuer"`
+	}
+	resourceMetadata := origin + "/.well-known/oauth-protected-resource/mcp"
+	for _, address := range []string{resourceMetadata, origin + "/.well-known/oauth-authorization-server"} {
+		_, body, err := fetchExpecting(ctx, http.MethodGet, address, http.StatusOK)
+		if err != nil {
+			return err
+		}
+		if json.Unmarshal(body, &metadata) != nil {
+			return fmt.Errorf("%s answers with something other than JSON", address)
+		}
+	}
+	if metadata.Issuer != origin || metadata.Resource != origin+"/mcp" {
+		return fmt.Errorf("the metadata at %s names the issuer %.100q and the resource %.100q, so another server answers there", origin, metadata.Issuer, metadata.Resource)
+	}
+	header, _, err := fetchExpecting(ctx, http.MethodPost, origin+"/mcp", http.StatusUnauthorized)
+	if err == nil && !strings.Contains(header.Get("WWW-Authenticate"), resourceMetadata) {
+		return fmt.Errorf("%s/mcp answers without Waygate's WWW-Authenticate header", origin)
+	}
+	return err
+}
+
+// fetchExpecting makes a request that must get a status. It follows no redirect, because a POST would not survive one.
+func fetchExpecting(ctx context.Context, method, address string, status int) (http.Header, []byte, error) {
+	request, err := http.NewRequestWithContext(ctx, method, address, nil)
+	if err != nil {
+		return nil, nil, err
+	}
+	request.Close = true
+	response, err := http.DefaultTransport.RoundTrip(request)
+	if err != nil {
+		return nil, nil, fmt.Errorf("cannot reach %s from here: %w", address, err)
+	}
+	defer response.Body.Close()
+	if response.StatusCode != status {
+		return nil, nil, fmt.Errorf("%s answers with the status %d, and an app needs %d", address, response.StatusCode, status)
+	}
+	body, err := io.ReadAll(io.LimitReader(response.Body, 64<<10))
+	return response.Header, body, err
+}
+
+// whyHostedAppsFail returns why claude.ai could not connect to a URL whose name has these addresses, or "" if it could.
+func whyHostedAppsFail(public *url.URL, addresses []netip.Addr) string {
+	switch {
+	case slices.ContainsFunc(addresses, func(ip netip.Addr) bool { return !web.IsPublic(ip) }):
+		return fmt.Sprintf("from here, %s has a private address; claude.ai and ChatGPT connect from the internet, and need a public one there", public.Hostname())
+	case len(addresses) > 0 && !slices.ContainsFunc(addresses, func(ip netip.Addr) bool { return ip.Unmap().Is4() }):
+		return fmt.Sprintf("%s has no IPv4 address, which claude.ai needs", public.Hostname())
+	case public.Port() != "":
+		return "claude.ai is reported to connect only to port 443"
+	default:
+		return ""
+	}
+}
