@@ -66,12 +66,9 @@ var server = row{"Server", []panel{
 		queries: []query{{"{{game_instance}}", ofServer("waygate_mc_tick_seconds")}},
 	},
 	{
-		title: "Deaths and crashes", view: bars, width: 8, unit: units.Short, empty: "None in this period",
-		about: "The tool mc_history tells what happened.",
-		queries: []query{
-			{"{{game_instance}} deaths", perStep(picked("waygate_mc_deaths_total"), "game_instance")},
-			{"{{game_instance}} crashes", perStep(picked("waygate_mc_crashes_total"), "game_instance")},
-		},
+		title: "Deaths", view: bars, width: 8, unit: units.Short, empty: "No deaths in this period",
+		about:   "The tool mc_history tells who died, and how.",
+		queries: []query{{"{{game_instance}}", perStep(picked("waygate_mc_deaths_total"), "game_instance")}},
 	},
 }}
 

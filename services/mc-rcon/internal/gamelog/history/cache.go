@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync"
 
 	"github.com/waygate/waygate/internal/version"
 	"github.com/waygate/waygate/services/mc-rcon/internal/gamelog"
@@ -30,10 +31,13 @@ const (
 // the same reason a write needs no lock or rename: half a file fails its checksum.
 type cache string
 
+var release = sync.OnceValue(version.String)
+
 // cacheKey identifies everything that a file's digest depends on.
 func cacheKey(file gamelog.File, parser gamelog.Parser, state gamelog.State) []byte {
-	key := sha256.Sum256(fmt.Appendf(nil, "%d %s %d %d %q %q %#v",
-		digestVersion, version.String(), file.Size(), file.ModTime().UnixNano(), file.Tail(tailSize), parser.Fingerprint(), state))
+	start, _ := json.Marshal(state) // Strings and numbers always encode.
+	key := sha256.Sum256(fmt.Appendf(nil, "%d %s %d %d %x %q %s",
+		digestVersion, release(), file.Size(), file.ModTime().UnixNano(), file.Tail(tailSize), parser.Fingerprint(), start))
 	return key[:]
 }
 

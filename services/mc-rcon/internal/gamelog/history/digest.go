@@ -3,10 +3,7 @@ package history
 import (
 	"context"
 	"fmt"
-	"iter"
 	"maps"
-	"strconv"
-	"strings"
 	"time"
 
 	"github.com/klauspost/compress/s2"
@@ -45,46 +42,6 @@ type summary struct {
 	First, Last int
 	HeaderDate  string // that of the first line, on Forge
 	End         gamelog.State
-}
-
-// A record is an event and its second. Stored, it is a line of tab-separated fields.
-type record struct {
-	second int
-	gamelog.Event
-}
-
-// serverDown is the kind of a record that marks the last line before a start. It ends the
-// sessions that are still open, however the server went down.
-const serverDown = "down"
-
-var withoutTabs = strings.NewReplacer("\t", " ")
-
-func (r record) appendTo(text []byte) []byte {
-	text = strconv.AppendInt(text, int64(r.second), 10)
-	for _, field := range [...]string{r.Kind, r.Player, r.Detail, r.Report, r.Text} {
-		text = append(append(text, '\t'), withoutTabs.Replace(field)...)
-	}
-	return append(text, '\n')
-}
-
-// records yields the records in one of a digest's lists.
-func records(compressed []byte) iter.Seq[*record] {
-	return func(yield func(*record) bool) {
-		text, _ := s2.Decode(nil, compressed) // The cache has checked it against a checksum.
-		var r record
-		for line := range strings.Lines(string(text)) {
-			next := func() (field string) {
-				field, line, _ = strings.Cut(line, "\t")
-				return field
-			}
-			r.second, _ = strconv.Atoi(next())
-			r.Kind, r.Player, r.Detail, r.Report = next(), next(), next(), next()
-			r.Text = strings.TrimSuffix(line, "\n")
-			if !yield(&r) {
-				return
-			}
-		}
-	}
 }
 
 func isBrief(kind string) bool { return kind != gamelog.EventChat && kind != gamelog.EventCommand }

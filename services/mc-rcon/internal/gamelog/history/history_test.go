@@ -190,3 +190,13 @@ func TestAnUnchangedArchiveIsNotReadAgain(t *testing.T) {
 		t.Errorf("the digest was made again: %v", err)
 	}
 }
+
+func TestTextIsFoundInAnyCase(t *testing.T) {
+	logs := newLogs(t)
+	logs.put(t, "latest.log", withHeaders("01:00:00 <Alex> the Iron farm, IRON!", "02:00:00 <Ironside> Ça va", "03:00:00 <Sam> no", "04:00:00 <Sam> iron"))
+	for text, want := range map[string]int{"iRon": 3, "çA VA": 1, "chat": 0, "\n": 0, "no": 1} {
+		if got := logs.ask(t, Query{Kinds: gamelog.EventKinds, Text: text, Limit: 9}); got.Total != want {
+			t.Errorf("%q: got %+v", text, got.Events)
+		}
+	}
+}

@@ -65,19 +65,22 @@ type search struct {
 	events   []Event // the last Limit of those
 	sessions sessions
 	names    map[string]string
+	reader   recordReader
 }
 
 func (s *search) visit(d *digest) {
-	for r := range records(d.brief) {
+	for r := range s.reader.records(d.brief, "") {
 		if r.Kind == gamelog.EventUUID {
 			s.names[strings.Clone(r.Detail)] = strings.Clone(r.Player)
 		}
 		s.sessions.add(d, r)
 	}
 	// The clock may have gone back within the file, and a crash may date from before it.
-	earliest, latest := d.timeOf(beforeFile).Add(-maxStepBack*time.Second), d.timeOf(d.Last)
-	if first := d.timeOf(d.First).Add(-maxStepBack * time.Second); first.Before(earliest) {
-		earliest = first
+	earliest, latest := d.timeOf(d.First).Add(-maxStepBack*time.Second), d.timeOf(d.Last)
+	if before := d.timeOf(beforeFile); before.Before(earliest) {
+		earliest = before
+	} else if before.After(latest) {
+		latest = before
 	}
 	if len(s.Kinds) == 0 || !s.overlaps(earliest, latest) {
 		return
@@ -90,7 +93,7 @@ func (s *search) visit(d *digest) {
 
 	// A ring holds the file's last matches, so that only those are dated and copied.
 	ring, found := make([]record, s.Limit), 0
-	for r := range records(list) {
+	for r := range s.reader.records(list, s.Text) {
 		if !s.matches(r) || !inPeriod && !s.overlaps(d.timeOf(r.second), d.timeOf(r.second)) {
 			continue
 		}
