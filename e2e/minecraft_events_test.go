@@ -21,7 +21,7 @@ func TestEachBuiltInGameNamesItsKindsOfEvent(t *testing.T) {
 	s.joined("rsbot-runner").Start("rsbot-runner")
 	s.WaitForSpoke("rsbot-runner", "default", "needs_setup")
 	s.Fails([]string{
-		"mc has advancement, chat, dropped, gap, join, leave, server_start, server_stop, snapshot_failed",
+		"mc has advancement, chat, crash, death, dropped, gap, join, lag, leave, server_start, server_stop, snapshot_failed",
 		"osrs has birdhouse_ready, ", "rsbot has dropped, goal, level_up, state, turn",
 	}, "waygate", "call", "hub_recent_events", "kind=nonsense")
 
