@@ -99,6 +99,8 @@ type Stamp struct {
 	// Found is set in place of At: when the value of unknown age was read.
 	Found  time.Time     `json:"found,omitzero"`
 	Source plugin.Source `json:"source,omitzero"`
+	// Written is set for a dated file: At on its PC's clock, where no delay in transit blurs it.
+	Written time.Time `json:"written,omitzero"`
 	// Visit is set for a patch or bird house: when that PC last saw it in game.
 	Visit time.Time `json:"visit,omitzero"`
 }
@@ -120,6 +122,8 @@ func (s Stamp) After(other Stamp) bool {
 		return s.Seq > other.Seq
 	case !s.Visit.Equal(other.Visit):
 		return s.Visit.After(other.Visit)
+	case s.Run == other.Run && !s.Written.IsZero() && !other.Written.IsZero():
+		return s.Written.After(other.Written) || s.Written.Equal(other.Written) && s.Seq > other.Seq
 	case !s.At.Equal(other.At):
 		return s.At.After(other.At)
 	case !s.Found.Equal(other.Found):

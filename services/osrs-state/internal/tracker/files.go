@@ -13,6 +13,8 @@ func stampOf(o report.Observation, now time.Time) account.Stamp {
 	stamp := account.Stamp{Run: o.Run, Seq: o.Seq, Source: o.Source, At: ago(now, o.AgeMs)}
 	if o.Undated {
 		stamp.At, stamp.Found = time.Time{}, stamp.At
+	} else if o.Source.IsFile() {
+		stamp.Written = o.Clock
 	}
 	return stamp
 }
@@ -22,9 +24,12 @@ func stampOf(o report.Observation, now time.Time) account.Stamp {
 func (c *change) keepBehind(o *account.Observation) {
 	held, known := c.next.StampOf(o.Part)
 	confirmed := c.next.ObservedAt(o.Part)
+	if held.Run == o.Stamp.Run && held.Source == o.Stamp.Source { // A link sends one source's readings in order.
+		return
+	}
 	if known && o.Stamp.Source.IsFile() && !held.At.IsZero() && o.Stamp.At.After(held.At) && o.Stamp.At.Before(confirmed) {
 		earlier := held.At.Add(-time.Millisecond)
-		o.Stamp.At, o.Clock = earlier, o.Clock.Add(earlier.Sub(o.Stamp.At))
+		o.Stamp.At, o.Stamp.Written, o.Clock = earlier, time.Time{}, o.Clock.Add(earlier.Sub(o.Stamp.At))
 	}
 }
 

@@ -76,6 +76,18 @@ func TestTheNewestSourceWinsAndAnUndatedOneNever(t *testing.T) {
 	}
 }
 
+func TestADelayInTransitDoesNotReorderFiles(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	// The first report took a second to arrive, so its observation seems the younger.
+	for i, age := range []time.Duration{0, time.Second} {
+		o := r.exported("Zezima", 1000+i)
+		o.AgeMs, o.Clock = age.Milliseconds(), r.now.Add(time.Duration(i)*time.Millisecond)
+		r.sendFiles(o)
+	}
+	r.hasAccounts("Zezima= 1001")
+}
+
 func TestAFileDoesNotReplaceWhatThePluginConfirmedLater(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)

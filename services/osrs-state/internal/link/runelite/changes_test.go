@@ -76,6 +76,17 @@ func TestAHalfWrittenOrChangedFileGivesNothing(t *testing.T) {
 	}
 }
 
+func TestAnExportFromTheFutureIsDatedByItsFile(t *testing.T) {
+	t.Parallel()
+	r, ahead, written := newRig(t), login(302, 50), time.Now().Add(-time.Hour)
+	ahead.At = ahead.At.AddDate(1, 0, 0)
+	r.must(r.ExportData(ahead))
+	r.must(os.Chtimes(filepath.Join(string(r.Folder), "account-data-exporter/Zezima.json"), written, written))
+	if at := r.read()[mainData+"state"].At; at.Sub(written).Abs() > time.Minute {
+		t.Errorf("it is dated %s", at)
+	}
+}
+
 func TestALinkIsNotFollowed(t *testing.T) {
 	t.Parallel()
 	r, elsewhere := newRig(t), newRig(t)

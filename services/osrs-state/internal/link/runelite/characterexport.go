@@ -98,12 +98,12 @@ func (e *characterExport) convert(d *folder, f *characterFile, convert converter
 	return readings
 }
 
-func (f *characterFile) parse(text string, _ time.Time) error {
+func (f *characterFile) parse(text string, modified time.Time) error {
 	h, err := decode[header]([]byte(text))
 	if err != nil || h.ExportedAt.IsZero() {
 		return errNotJSON
 	}
-	h.ExportedAt = earliest(h.ExportedAt, time.Now())
+	h.ExportedAt = exportTime(h.ExportedAt, modified)
 	f.header, f.pending, f.waited = h, []byte(text), 0
 	return nil
 }
@@ -132,7 +132,7 @@ func (e *characterExport) parse(m *folderMemory, text string, modified time.Time
 	for name, skill := range saved.Stats {
 		p.addSkill(name, skill.Level, skill.Boosted, skill.XP)
 	}
-	if len(p.skills) > 0 && e.setPlayer(m, p, sampleOf(p, earliest(saved.ExportedAt, time.Now()), modified)) {
+	if len(p.skills) > 0 && e.setPlayer(m, p, sampleOf(p, exportTime(saved.ExportedAt, modified), modified)) {
 		e.session = saved.Session
 	}
 	return nil

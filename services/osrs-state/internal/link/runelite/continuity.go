@@ -85,6 +85,8 @@ func continuous(a, b sample) bool {
 // whatever was written before the streak may be another character's.
 type streak struct {
 	Last sample `json:"last"`
+	// End is the time of the last part that was taken for this character. It can be later than Last.
+	End time.Time `json:"end,omitzero"`
 	// PreviousEnd is the last write about another character, or zero if none was ever seen.
 	PreviousEnd time.Time `json:"previousEnd,omitzero"`
 
@@ -101,7 +103,7 @@ func (m *folderMemory) follow(source plugin.Source, s sample) *streak {
 		m.makeRoom()
 		current, m.changed = &streak{}, true
 	case !continuous(current.Last, s):
-		current, m.changed = &streak{PreviousEnd: earliest(current.Last.At, s.At.Add(-time.Millisecond))}, true
+		current, m.changed = &streak{PreviousEnd: earliest(latest(current.Last.At, current.End), s.At.Add(-time.Nanosecond))}, true
 	}
 	if current.Last = s; current.start.IsZero() {
 		current.start = s.At

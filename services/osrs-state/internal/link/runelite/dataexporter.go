@@ -102,7 +102,7 @@ func (e *dataExport) parse(m *folderMemory, text string, modified time.Time) err
 	sections := snapshot.convert(e.sections)
 	p := snapshot.player()
 	p.questPoints = sections["quests"].questPoints
-	s := sampleOf(p, earliest(snapshot.Timestamp.at, time.Now()), modified)
+	s := sampleOf(p, exportTime(snapshot.Timestamp.at, modified), modified)
 	s.slayer = sections["slayer"].slayer
 	if e.setPlayer(m, p, s) {
 		e.sections = sections

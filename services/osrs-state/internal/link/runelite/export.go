@@ -31,6 +31,8 @@ type export struct {
 	owner  *character // nil while that is in doubt
 	id     plugin.Identity
 	doubt  error
+	// expected says that the file's name is known to be a player's, so that the file is no stray.
+	expected bool
 	// foreign has the parts that were left out because they may be another character's.
 	foreign map[plugin.Part]bool
 }
@@ -46,6 +48,9 @@ func (e *export) setPlayer(m *folderMemory, p player, s sample) bool {
 
 // resolve decides whose the state is, if that is still open, and returns it as a reading once it is decided.
 func (e *export) resolve(d *folder) (state []Reading) {
+	if !e.expected {
+		e.expected = e.streak != nil || len(d.profiles.named(e.name)) > 0
+	}
 	if e.streak == nil || e.owner != nil {
 		return nil
 	}
@@ -72,6 +77,7 @@ func (e *export) accept(d *folder, p part, thisLogin bool) []Reading {
 		return nil
 	}
 	delete(e.foreign, p.name)
+	e.streak.End = latest(e.streak.End, p.at)
 	if p.blank && e.sample.Total > beginnerXP && p.at.Sub(e.streak.start) < loadingTime {
 		return nil
 	}
@@ -85,8 +91,12 @@ func (e *export) describe(s *Status, problems ...error) {
 		subject += ", " + e.player.name
 	}
 	for _, err := range problems {
-		if err != nil {
+		switch {
+		case err == nil:
+		case e.expected:
 			s.Problems = append(s.Problems, fmt.Sprintf("%s: %v", subject, err))
+		default:
+			s.LeftOut = append(s.LeftOut, fmt.Sprintf("%s, a file of no known account: %v", subject, err))
 		}
 	}
 	switch {

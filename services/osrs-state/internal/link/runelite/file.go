@@ -78,6 +78,13 @@ func withoutPath(err error) error {
 	return errors.New("it is too large, or is not text")
 }
 
+// exportTime returns the time that an export gives itself, but none later than the file's. Otherwise an export made
+// under a wrong clock would look new at every start.
+func exportTime(stated, modified time.Time) time.Time {
+	const coarsest = 2 * time.Second // A file system may round its times down by this much.
+	return earliest(stated, earliest(modified.Add(coarsest), time.Now()))
+}
+
 func earliest(a, b time.Time) time.Time {
 	if b.Before(a) {
 		return b

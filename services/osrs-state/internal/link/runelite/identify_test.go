@@ -137,6 +137,18 @@ func TestAnExportUnderAnOldNameIsNotTheNextHolders(t *testing.T) {
 	}
 }
 
+func TestTheCharacterThatTakesANameIsTheNewerEvenIfTheLinkWasOff(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.must(r.SaveProfiles(profileOf(7, "STANDARD", "Zezima")))
+	r.read()
+	r.restart()
+	r.must(r.SaveProfiles(profileOf(7, "STANDARD", "Zezima"), profileOf(8, "STANDARD", "Zezima")))
+	if both := r.Poll(); len(both) != 2 || !both[0].At.IsZero() || both[1].At.IsZero() {
+		t.Errorf("got %+v", both)
+	}
+}
+
 func TestAnExportUnderANameThatNoProfileHasIsLeftOut(t *testing.T) {
 	t.Parallel()
 	r, old := newRig(t), osrs.Login{Player: osrs.NewPlayer("Zezima"), At: time.Now().Add(-24 * time.Hour)}

@@ -3,6 +3,7 @@ package runelite
 import (
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
 	"strings"
 	"time"
@@ -34,6 +35,7 @@ func (f *profileFile) poll(m *folderMemory) (readings []Reading) {
 	if !f.load(f.parse) {
 		return nil
 	}
+	remembered := maps.Clone(m.Profiles)
 	for _, p := range f.profiles {
 		m.date(p, f.savedAt, watched)
 	}
@@ -44,8 +46,9 @@ func (f *profileFile) poll(m *folderMemory) (readings []Reading) {
 			continue
 		}
 		// A character that appears under a name which another had is that name's holder from then on.
-		took := watched && !slices.ContainsFunc(before, func(old *profile) bool { return old.character == p.character }) &&
-			slices.ContainsFunc(before, func(old *profile) bool { return old.Mode == p.Mode && foldName(old.Name) == foldName(p.Name) })
+		took := remembered[p.character] == nil && slices.ContainsFunc(slices.Concat(before, f.profiles), func(other *profile) bool {
+			return remembered[other.character] != nil && other.Mode == p.Mode && foldName(other.Name) == foldName(p.Name)
+		})
 		identity := newPart(plugin.PartProfile, plugin.Profile{Character: p.character, Name: p.Name})
 		identity.at = latest(p.active, m.changedAt(p.character, identity, f.savedAt, took))
 		for _, part := range append([]part{identity}, p.parts...) {
