@@ -31,6 +31,7 @@ var questions = []string{
 	"What is my best setup for Vorkath?",
 	"What should I buy with 20m?",
 	"Where do I get an abyssal whip?",
+	"What did my last 100 Zulrah kills make?",
 }
 
 func main() { process.Exit("demo", run) }
