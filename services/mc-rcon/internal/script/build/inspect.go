@@ -10,6 +10,7 @@ import (
 	"github.com/waygate/waygate/services/mc-rcon/internal/script/toolbox"
 	"github.com/waygate/waygate/services/mc-rcon/internal/volume"
 	"github.com/waygate/waygate/services/mc-rcon/internal/volume/block"
+	"github.com/waygate/waygate/services/mc-rcon/internal/volume/isometric"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world"
 )
 
@@ -90,7 +91,7 @@ func runInspectTemplate(ctx context.Context, env *toolbox.Env, args inspectArgs)
 		}
 		out.Materials = append(out.Materials, m)
 	}
-	notes = append(notes, attachBothSides(env, template, args.Cutaway))
+	notes = append(notes, attachOrExplain(env, args.Cutaway, isometric.BothSides(template)...))
 	out.Note = strings.TrimSpace(strings.Join(notes, " "))
 	return out, nil
 }

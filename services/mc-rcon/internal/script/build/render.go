@@ -106,14 +106,13 @@ func attach(env *toolbox.Env, panels ...isometric.Panel) error {
 	return err
 }
 
-// attachBothSides attaches views from two opposite corners. It returns a note if it cannot,
+// attachOrExplain attaches a picture of panels of one size. It returns a note if it cannot,
 // because the rest of the result is still of use.
-func attachBothSides(env *toolbox.Env, v *volume.Volume, cutaway bool) string {
-	panels := isometric.BothSides(v, isometric.Southeast)
+func attachOrExplain(env *toolbox.Env, cutaway bool, panels ...isometric.Panel) string {
 	for i := range panels {
 		panels[i].Cutaway = cutaway
 	}
-	err := isometric.CheckSize(v.Size())
+	err := isometric.CheckSize(panels[0].Volume.Size())
 	if err == nil {
 		err = attach(env, panels...)
 	}
@@ -136,7 +135,7 @@ func attachBuild(env *toolbox.Env, land *volume.Volume, box world.Box, cutaway b
 	if isBuried(land, box) {
 		inside := volume.Grow(box, 1)
 		inside.Max.Y = box.Max.Y
-		return cmp.Or(attachBothSides(env, land.Crop(inside), true), "The build is underground, so the picture is cut open.")
+		return cmp.Or(attachOrExplain(env, true, isometric.BothSides(land.Crop(inside))...), "The build is underground, so the picture is cut open.")
 	}
 	// The picture goes down to the lowest surface in it.
 	shown := land.Box
@@ -152,7 +151,13 @@ func attachBuild(env *toolbox.Env, land *volume.Volume, box world.Box, cutaway b
 			}
 		}
 	}
-	return attachBothSides(env, land.Crop(shown), cutaway)
+	// Trees between the viewer and the build are left out, or they would hide its walls.
+	isTree := volume.PerState(land, func(state world.State) bool {
+		return block.EndsWith(state.Name, "leaves log vine") && !block.LooksBuilt(state)
+	})
+	fromSoutheast := land.Select(shown, func(p world.Pos, id volume.StateID) bool { return !isTree[id] || p.X <= box.Max.X && p.Z <= box.Max.Z })
+	fromNorthwest := land.Select(shown, func(p world.Pos, id volume.StateID) bool { return !isTree[id] || p.X >= box.Min.X && p.Z >= box.Min.Z })
+	return attachOrExplain(env, cutaway, isometric.Panel{Volume: fromSoutheast, From: isometric.Southeast}, isometric.Panel{Volume: fromNorthwest, From: isometric.Northwest})
 }
 
 // isBuried reports whether most of the layer above a box is solid.

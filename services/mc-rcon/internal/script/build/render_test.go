@@ -41,3 +41,18 @@ func TestPicturesNeedOnlyTheWorldsFiles(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 }
+
+func TestTreesDoNotHideABuild(t *testing.T) {
+	t.Parallel()
+	picture := func(chunk *worldtest.Chunk) []byte {
+		c := toolboxtest.New(t, worldtest.New(t, chunk))
+		toolboxtest.Run[buildResult](c, "build", `{"x":8,"y":64,"z":8,"dry_run":true,"steps":[{"type":"block","at":[0,0,0],"block":"gold_block"}]}`)
+		return c.PNG
+	}
+	// This position is in front of the build from both corners.
+	beside := func(state string) *worldtest.Chunk { return worldtest.Full(0, 0).Block(9, 64, 7, state) }
+	bare := picture(worldtest.Full(0, 0))
+	if !bytes.Equal(picture(beside("minecraft:oak_leaves")), bare) || bytes.Equal(picture(beside("minecraft:oak_leaves[persistent=true]")), bare) {
+		t.Error("a tree must be left out, and a hedge must be drawn")
+	}
+}

@@ -36,14 +36,11 @@ const (
 
 // corners gives each corner the rotation that brings it to the southeast, and the side that the
 // viewer has on the left.
-var corners = map[Corner]struct {
-	rotation, left string
-	opposite       Corner
-}{
-	Southeast: {volume.None, "south", Northwest},
-	Southwest: {volume.Counterclockwise90, "west", Northeast},
-	Northwest: {volume.Half, "north", Southeast},
-	Northeast: {volume.Clockwise90, "east", Southwest},
+var corners = map[Corner]struct{ rotation, left string }{
+	Southeast: {volume.None, "south"},
+	Southwest: {volume.Counterclockwise90, "west"},
+	Northwest: {volume.Half, "north"},
+	Northeast: {volume.Clockwise90, "east"},
 }
 
 // A Panel is one view of a volume. Positions that are unset are drawn like air.
@@ -58,11 +55,10 @@ type Panel struct {
 	Highlight func(world.Pos) bool
 }
 
-// BothSides returns views of a volume from a corner and from the opposite one, which between
-// them show all four walls.
-func BothSides(v *volume.Volume, from Corner) []Panel {
-	from = cmp.Or(from, Southeast)
-	return []Panel{{Volume: v, From: from}, {Volume: v, From: corners[from].opposite}}
+// BothSides returns views of a volume from two opposite corners, which between them show all
+// four walls.
+func BothSides(v *volume.Volume) []Panel {
+	return []Panel{{Volume: v, From: Southeast}, {Volume: v, From: Northwest}}
 }
 
 // A picture is about as large as models take one without shrinking it. Only a volume that would
