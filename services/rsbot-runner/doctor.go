@@ -78,7 +78,7 @@ func checkDatabase(ctx context.Context, s setup.Setup, logger *slog.Logger) serv
 func checkMemory(s setup.Setup) service.Finding {
 	capacity, err := scheduler.Capacity(s)
 	if err == nil && capacity == 0 && s.MaxAvatars > 0 {
-		return service.Finding{Check: "memory", Level: service.Problem, Detail: "too little for one avatar", Fix: "lower RSBOT_MAX_STREAMS or RSBOT_MEMORY_MB, or add memory"}
+		return service.Finding{Check: "memory", Level: service.Problem, Detail: "too little for one avatar", Fix: "add memory, or run the world elsewhere and set RSBOT_WORLD_URL"}
 	}
 	return service.Outcome("memory", fmt.Sprintf("enough for %d avatars", capacity), err)
 }

@@ -6,6 +6,7 @@ import (
 	"testing"
 
 	"github.com/waygate/waygate/internal/config"
+	"github.com/waygate/waygate/internal/sim/model"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/avatar"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/store"
 )
@@ -43,4 +44,28 @@ func TestAWrapUpThatTheBudgetCutsShortIsFinishedLater(t *testing.T) {
 	r.await("avatar_status", alder, "the daily budget is spent")
 	must(0, r.store.SetBudget(t.Context(), store.Everyone, "ann", avatar.Dollar))
 	r.has(r.prompted("Wrap up").Text(), "GOAL: Cut ten logs") // in the session that has the lessons
+}
+
+func TestTheStatusSaysWhatATurnIsWaitingFor(t *testing.T) {
+	r := newRig(t)
+	r.start(nil)
+	r.play()
+	a := r.next()
+	r.has(r.await("avatar_status", alder, "the model provider has not answered yet"), `"state":"waiting"`)
+	a.Answer(model.Reply{Failure: &model.Throttled})
+	a = r.next()
+	r.await("avatar_status", alder, "limiting the rate of requests")
+	a.Use("bash", map[string]string{"command": "sleep 100"})
+	r.await("avatar_status", alder, `"state":"playing"`)
+	r.world.Close()
+	r.await("avatar_status", alder, "the world is down")
+}
+
+func TestARequestWithoutAnAnswerIsShownButNotCharged(t *testing.T) {
+	r := newRig(t)
+	r.start(nil)
+	r.play()
+	r.next()
+	r.call("stop_avatar", alder)
+	r.has(r.await("avatar_status", alder, `"unanswered_today_usd":0.`), `"spent_today_usd":0,`, `"owner_spent_today_usd":0,`)
 }

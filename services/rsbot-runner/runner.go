@@ -14,7 +14,6 @@ import (
 	"github.com/waygate/waygate/internal/service"
 	"github.com/waygate/waygate/internal/telemetry"
 	"github.com/waygate/waygate/pkg/spoke"
-	"github.com/waygate/waygate/services/rsbot-runner/internal/game/gameclient"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/game/rssdk"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/game/world"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/manage/fleet"
@@ -117,7 +116,7 @@ func (r *runner) serve(ctx context.Context, listener net.Listener) error {
 		},
 		Config: play.Config{
 			Setup: r.setup, World: r.worldAddress(), Store: r.db.Store, Relay: r.fleet.Relay, Report: r.report,
-			BrowserLimit: gameclient.NewBrowserLimit(r.setup.MaxStreams), Logger: r.env.Logger,
+			Logger:         r.env.Logger,
 			OwnerTransport: &http.Transport{DialContext: egress.Dialer(r.setup.Trusted), ForceAttemptHTTP2: true, IdleConnTimeout: time.Minute, TLSHandshakeTimeout: 15 * time.Second},
 		},
 	})

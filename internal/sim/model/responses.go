@@ -1,21 +1,30 @@
 package model
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"fmt"
+	"math"
 	"net/http"
 	"slices"
 	"strings"
+	"time"
 )
 
 // responsesRequest is the part of a request to OpenAI's Responses API that the stand-in knows.
 type responsesRequest struct {
-	Model        string   `json:"model"`
-	MaxTokens    int      `json:"max_output_tokens"`
-	Store        *bool    `json:"store"`
-	Include      []string `json:"include"`
-	Instructions string   `json:"instructions"`
+	Model     string `json:"model"`
+	MaxTokens int    `json:"max_output_tokens"`
+	Stream    bool   `json:"stream"`
+	// Coding agents send these too.
+	CacheKey     string          `json:"prompt_cache_key"`
+	ToolChoice   json.RawMessage `json:"tool_choice"`
+	Reasoning    json.RawMessage `json:"reasoning"`
+	Text         json.RawMessage `json:"text"`
+	Store        *bool           `json:"store"`
+	Include      []string        `json:"include"`
+	Instructions string          `json:"instructions"`
 	Tools        []struct {
 		Type        string          `json:"type"`
 		Name        string          `json:"name"`
@@ -35,11 +44,16 @@ type responsesItem struct {
 	Encrypted string  `json:"encrypted_content,omitempty"`
 	CallID    string  `json:"call_id,omitempty"`
 	Name      string  `json:"name,omitempty"`
-	Arguments string  `json:"arguments,omitempty"`
+	Arguments *string `json:"arguments,omitempty"`
+	Summary   []Block `json:"summary,omitzero"`
+	Status    string  `json:"status,omitempty"`
 	Output    *string `json:"output,omitempty"`
 }
 
 type responsesReply struct {
+	ID         string            `json:"id"`
+	Model      string            `json:"model"`
+	Created    int64             `json:"created_at"`
 	Status     string            `json:"status"`
 	Incomplete map[string]string `json:"incomplete_details"`
 	Output     []responsesItem   `json:"output"`
@@ -73,7 +87,10 @@ func parseResponses(body []byte) (c responsesRequest, err error) {
 
 // translate returns the same request in the Messages API's terms, for the checks and the script.
 func (c responsesRequest) translate() Request {
-	r := Request{Model: c.Model, MaxTokens: c.MaxTokens, System: Content{{Type: "text", Text: c.Instructions}}}
+	r := Request{Model: c.Model, MaxTokens: cmp.Or(c.MaxTokens, math.MaxInt32)}
+	if c.Instructions != "" {
+		r.System = Content{{Type: "text", Text: c.Instructions}}
+	}
 	for _, tool := range c.Tools {
 		r.Tools = append(r.Tools, Tool{Name: tool.Name, Description: tool.Description, InputSchema: tool.Parameters})
 	}
@@ -82,8 +99,11 @@ func (c responsesRequest) translate() Request {
 		switch {
 		case item.Type == "reasoning":
 			continue
-		case item.Type == "function_call":
-			role, block = "assistant", Block{Type: "tool_use", ID: item.CallID, Name: item.Name, Input: json.RawMessage(item.Arguments)}
+		case item.Role == "developer" || item.Role == "system":
+			r.System = append(r.System, block)
+			continue
+		case item.Type == "function_call" && item.Arguments != nil:
+			role, block = "assistant", Block{Type: "tool_use", ID: item.CallID, Name: item.Name, Input: json.RawMessage(*item.Arguments)}
 			if !json.Valid(block.Input) { // OpenAI takes back whatever its model wrote.
 				block.Input = json.RawMessage("{}")
 			}
@@ -117,12 +137,12 @@ func (s *Server) responses(w http.ResponseWriter, r *http.Request) {
 	if !ok {
 		return
 	}
-	reply := responsesReply{Status: "completed", Output: []responsesItem{}, Usage: answer.Usage}
+	reply := responsesReply{ID: answer.ID, Model: request.Model, Created: time.Now().Unix(), Status: "completed", Output: []responsesItem{}, Usage: answer.Usage}
 	if reason := incompleteReasons[answer.StopReason]; reason != "" {
 		reply.Status, reply.Incomplete = "incomplete", map[string]string{"reason": reason}
 	}
 	if reasons {
-		reasoning := responsesItem{Type: "reasoning", ID: "rs." + answer.ID}
+		reasoning := responsesItem{Type: "reasoning", ID: "rs." + answer.ID, Summary: []Block{}}
 		if wantsReasoning {
 			reasoning.Encrypted = "sealed"
 		}
@@ -132,7 +152,11 @@ func (s *Server) responses(w http.ResponseWriter, r *http.Request) {
 		reply.Output = append(reply.Output, responsesItem{Type: "message", ID: "msg." + answer.ID, Role: "assistant", Content: Content{{Type: "output_text", Text: text}}})
 	}
 	for i, call := range answer.Content.only("tool_use") {
-		reply.Output = append(reply.Output, responsesItem{Type: "function_call", ID: fmt.Sprint("fc", i, ".", answer.ID), CallID: call.ID, Name: call.Name, Arguments: string(call.Input)})
+		reply.Output = append(reply.Output, responsesItem{Type: "function_call", ID: fmt.Sprint("fc", i, ".", answer.ID), CallID: call.ID, Name: call.Name, Arguments: new(string(call.Input)), Status: "completed"})
 	}
-	respond(w, http.StatusOK, reply)
+	if request.Stream {
+		reply.stream(w)
+	} else {
+		respond(w, http.StatusOK, reply)
+	}
 }

@@ -44,7 +44,7 @@ const (
 	Queued   State = "queued"
 	Starting State = "starting"
 	Playing  State = "playing"
-	// Waiting means between turns, waiting for a limit to reset or a fault to pass.
+	// Waiting means held up: by a limit, a fault, the world or the model provider.
 	Waiting  State = "waiting"
 	Stopping State = "stopping"
 	// Failed means stopped for a reason that only a person can remove.

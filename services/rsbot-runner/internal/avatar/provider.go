@@ -18,7 +18,7 @@ const (
 	Anthropic Provider = "anthropic"
 	// ClaudePlan is the token of the owner's own Claude subscription.
 	ClaudePlan Provider = "claude-plan"
-	// OpenAI is an API key for any server that speaks OpenAI's chat completions.
+	// OpenAI is an API key for OpenAI, or for any server that speaks its chat completions.
 	OpenAI Provider = "openai"
 )
 
@@ -38,10 +38,19 @@ type Credential struct {
 // Price is the cost of a million tokens.
 type Price struct{ Input, Output Money }
 
+// MaxPrice is the most that a million tokens may cost. It keeps a charge from overflowing.
+const MaxPrice = 10_000 * Dollar
+
+// Rates are the prices of a million tokens of each kind.
+type Rates struct{ Input, Output, CacheRead Money }
+
 // Usage is the tokens and money that model requests used. Input leaves out the cached tokens.
 type Usage struct {
 	Input, Output, CacheRead, CacheWrite int64
-	Cost                                 Money
+	// Cost counts against the owner's budget. Estimated is the part of it that the provider did not report.
+	Cost, Estimated Money
+	// Unanswered is what requests that got no answer may have cost. It is not part of Cost.
+	Unanswered Money
 }
 
 // Fault is why a turn did not finish, as an engine or the model proxy saw it.
@@ -66,6 +75,8 @@ const (
 	UnknownModel FaultKind = "unknown_model"
 	// LostSession is a session that is gone, damaged or too long to go on. A new one will work.
 	LostSession FaultKind = "lost_session"
+	// Rejected is a request that the provider will not take, for a reason that Waygate does not know.
+	Rejected FaultKind = "rejected"
 	// Crashed is anything else, which may pass by itself.
 	Crashed FaultKind = "crashed"
 )

@@ -32,6 +32,8 @@ type agent struct {
 	state        store.AgentState
 	pacer        pacer
 
+	// lastPeak is the most bytes of memory that the last turn used.
+	lastPeak int64
 	// wrapUpDue is true from the end of a goal until its lessons are written down.
 	wrapUpDue bool
 	// notes are what Waygate has to tell the agent in its next prompt.
@@ -89,17 +91,26 @@ func (a *agent) run(ctx context.Context) error {
 
 // takeTurn runs one turn, saves its results, and waits out the delay that follows it.
 func (a *agent) takeTurn(ctx context.Context) error {
-	t, err := a.prepare(ctx)
+	running, evict := context.WithCancelCause(ctx)
+	defer evict(nil)
+	grant, err := a.awaitMemory(ctx, evict)
 	if err != nil {
 		return err
 	}
+	t, err := a.prepare(ctx)
+	if err != nil {
+		grant.Release()
+		return err
+	}
+	t.memory = grant
 	heard, dropped := a.inbox.Take()
 	t.Chat = chat.Block(heard, dropped)
 	a.setStatus(avatar.Status{State: avatar.Playing})
 	a.feed.add(avatar.Entry{Kind: avatar.TurnStarted, Text: describe(t.Turn)})
 
 	began := time.Now()
-	end := t.run(ctx)
+	end := t.run(running)
+	a.lastPeak = grant.Release()
 	if !end.reachedModel {
 		a.inbox.PutBack(heard, dropped)
 	}

@@ -3,7 +3,6 @@ package play
 import (
 	"context"
 	"errors"
-	"net/http"
 	"reflect"
 	"time"
 
@@ -15,8 +14,13 @@ import (
 // shortLimit is the longest rate limit that an engine is left to wait out by itself.
 const shortLimit = time.Minute
 
+// maxUnanswered is how many of a turn's requests may be given up without any answer. They are not charged
+// to the budget, so this keeps code in the sandbox from running up a bill by hanging up early.
+const maxUnanswered = 3
+
 var (
 	errOverBudget    = errors.New("the owner's daily budget is spent")
+	errUnanswered    = errors.New("the model provider does not answer")
 	errNewCredential = errors.New("the owner's credential has changed")
 )
 
@@ -26,10 +30,10 @@ type refusedError struct{ avatar.Fault }
 func (e *refusedError) Error() string { return e.Message }
 
 // modelProxy returns the handler through which this turn's engine reaches the model.
-func (t *turn) modelProxy() http.Handler {
+func (t *turn) modelProxy() *modelproxy.Proxy {
 	a := t.agent
 	cfg := modelproxy.Config{
-		Credential: t.secrets.Credential, Model: a.avatar.Model, AnthropicURL: a.Setup.AnthropicURL, Logger: a.Logger,
+		Credential: t.secrets.Credential, Model: a.avatar.Model, Prices: a.Setup.Prices, AnthropicURL: a.Setup.AnthropicURL, Logger: a.Logger,
 		Admit: t.admit, Record: t.charge, OnRefusal: t.refused, OnActivity: func() { t.activity.Add(1) },
 	}
 	if a.avatar.Provider == avatar.OpenAI {
@@ -76,7 +80,11 @@ func (p *Player) credentialChanged(ctx context.Context, was store.Secrets) bool 
 func (t *turn) charge(ctx context.Context, used avatar.Usage) {
 	a := t.agent
 	t.cost.Add(int64(used.Cost))
-	t.reachedModel.Store(true)
+	if used.Unanswered == 0 {
+		t.reachedModel.Store(true)
+	} else if t.unanswered.Add(1) >= maxUnanswered {
+		t.abort(errUnanswered)
+	}
 	a.Report.Usage(a.avatar.Provider, used)
 	a.SpendQueue.add(a.claim, used)
 	ctx, cancel := context.WithTimeout(ctx, writeTimeout)

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/waygate/waygate/internal/pause"
@@ -33,6 +34,8 @@ type character struct {
 	stream *video.Stream
 	// noVideo is why there can be no stream, if there cannot.
 	noVideo error
+	// dropped is true while the game client has lost the world, or cannot log in.
+	dropped atomic.Bool
 
 	mu sync.Mutex
 	// recorded is the last sighting in the database.
@@ -61,6 +64,11 @@ func (p *Player) logIn(ctx context.Context, clientCache string, fail func(error)
 			}
 		})
 	}
+	parts.Go(func() {
+		for pause.For(presence, statusInterval) == nil {
+			p.refreshStatus()
+		}
+	})
 	parts.Go(func() {
 		for pause.For(presence, sightEvery) == nil {
 			p.recordSighting(presence)
@@ -115,6 +123,7 @@ func (p *Player) newCharacter(clientCache string) (*character, error) {
 		Checkout: p.Setup.Checkout, Bun: programs["bun"], Bwrap: programs["bwrap"], Chromium: chromium, CacheDir: clientCache,
 		Name: name, Password: password, Web: p.World.Web, Gateway: p.World.Gateway, BrowserLimit: p.BrowserLimit, Logger: p.Logger,
 		OnChange: func(online bool, reason string) {
+			c.dropped.Store(!online)
 			if online {
 				p.notice("Logged in.")
 			} else {

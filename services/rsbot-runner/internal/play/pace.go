@@ -33,8 +33,8 @@ const (
 type pacer struct {
 	// pause is the delay after a good turn.
 	pause time.Duration
-	// idle and crashes count such turns in a row.
-	idle, crashes int
+	// idle and crashes count such turns in a row, and rejections those in which the provider took no request at all.
+	idle, crashes, rejections int
 	// modelAnswered is true once the provider has shown that it knows the model.
 	modelAnswered bool
 }
@@ -65,6 +65,9 @@ type delay struct {
 // decide returns what follows a turn.
 func (p *pacer) decide(end turnResult, now time.Time) decision {
 	p.modelAnswered = p.modelAnswered || end.reachedModel
+	if end.reachedModel {
+		p.rejections = 0
+	}
 	refusal, refused := errors.AsType[*refusedError](end.cause)
 	limit, limited := errors.AsType[*sandbox.LimitError](end.cause)
 	switch {
@@ -79,6 +82,12 @@ func (p *pacer) decide(end turnResult, now time.Time) decision {
 	case errors.Is(end.cause, errTooLong), errors.Is(end.cause, errStalled):
 		v := p.afterCrash("hung", "its last turn hung", now)
 		v.note = "Your last turn was ended because it hung."
+		return v
+	case errors.Is(end.cause, errUnanswered):
+		return decision{outcome: "hung", postponed: true, delay: p.untilReset(errUnanswered.Error(), now, now)}
+	case errors.Is(end.cause, errEvicted):
+		v := p.afterCrash(overLimit, errEvicted.Error(), now)
+		v.note = "Your last turn was ended because the machine ran short of memory. Run fewer scripts at once."
 		return v
 	case limited:
 		v := p.afterCrash(overLimit, avatar.HidePaths(limit.Error()), now)
@@ -123,13 +132,19 @@ func (p *pacer) afterFault(fault avatar.Fault, now time.Time) decision {
 	case avatar.BadKey:
 		v.failure = fmt.Errorf("the provider refused the credential: replace it, and start the avatar again (%s)", fault.Message)
 	case avatar.NoCredit:
-		v.failure = fmt.Errorf("the provider's account has no credit: add some, and start the avatar again (%s)", fault.Message)
+		v.failure = fmt.Errorf("the provider's account has no credit, or has reached its spending limit: add some or raise the limit, and start the avatar again (%s)", fault.Message)
 	case avatar.UnknownModel:
 		// A server that is restarting can answer 404 too.
 		if p.modelAnswered && p.crashes < crashesPerSession-1 {
 			return p.afterCrash(v.outcome, "the provider does not find the model just now: "+fault.Message, now)
 		}
 		v.failure = fmt.Errorf("the provider does not know the model: create the avatar again with another (%s)", fault.Message)
+	case avatar.Rejected:
+		// The avatar fails only once a new session has been rejected too, since the old one may be the cause.
+		if p.rejections++; p.rejections <= crashesPerSession {
+			return p.afterCrash(v.outcome, "the provider rejected its request: "+fault.Message, now)
+		}
+		v.failure = fmt.Errorf("the provider rejects every request: check the model and the key, and start the avatar again (%s)", fault.Message)
 	case avatar.PlanLimit:
 		v.postponed = true
 		v.delay = p.untilReset("plan limit", cmp.Or(fault.Until, now.Add(longestBackoff)), now)

@@ -55,6 +55,23 @@ func TestRestsBetweenTurns(t *testing.T) {
 	}
 }
 
+func TestRequestsThatAreAlwaysRejectedEndInFailureAfterANewSession(t *testing.T) {
+	p, rejected, renewed := pacer{pause: 5 * time.Second}, faulty(avatar.Rejected, time.Time{}), false
+	for turn := range crashesPerSession {
+		v := p.decide(rejected, now)
+		if renewed = v.newSession; v.failure != nil {
+			t.Fatalf("turn %d failed: %v", turn, v.failure)
+		}
+	}
+	if v := p.decide(rejected, now); v.failure == nil || !renewed {
+		t.Errorf("got %+v; the session was renewed: %t", v, renewed)
+	}
+	rejected.reachedModel = true
+	if v := p.decide(rejected, now); v.failure != nil {
+		t.Errorf("a turn that got some answers failed: %v", v.failure)
+	}
+}
+
 func TestAYearOfCrashesKeepsTryingAndRenewsTheSession(t *testing.T) {
 	p, renewals := pacer{pause: 5 * time.Second}, 0
 	for i := range 20_000 {

@@ -22,8 +22,10 @@ import (
 	"github.com/waygate/waygate/services/rsbot-runner/internal/game/chat"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/game/gameclient"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/game/world"
+	"github.com/waygate/waygate/services/rsbot-runner/internal/play/modelproxy"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/play/relay"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/play/report"
+	"github.com/waygate/waygate/services/rsbot-runner/internal/sandbox/memory"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/setup"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/store"
 )
@@ -55,6 +57,7 @@ type Config struct {
 	Report       *report.Reporter
 	BrowserLimit *gameclient.BrowserLimit
 	SpendQueue   *SpendQueue
+	Memory       *memory.Pool
 	// OwnerTransport reaches the model servers that owners name, and refuses private addresses.
 	OwnerTransport http.RoundTripper
 	// IsAvatar reports whether an agent plays the character of that name.
@@ -78,14 +81,16 @@ type Player struct {
 	// secrets and character are nil until the avatar has started.
 	secrets   atomic.Pointer[store.Secrets]
 	character atomic.Pointer[character]
-	// memory is the bytes that the current turn's sandbox uses.
-	memory atomic.Int64
+	// proxy is nil between turns.
+	proxy  atomic.Pointer[modelproxy.Proxy]
+	status shownStatus
 }
 
 // New returns the player of an avatar that this runner has just claimed.
 func New(cfg Config, claim store.Claim) *Player {
 	cfg.Logger = cfg.Logger.With("avatar", claim.Name())
 	p := &Player{Config: cfg, claim: claim, changed: make(chan struct{}, 1)}
+	p.status.noticed = map[string]time.Time{}
 	p.feed = newFeedWriter(claim, p.written)
 	p.held, p.abandon = context.WithCancel(context.Background())
 	return p
@@ -214,27 +219,6 @@ func (p *Player) Changed() {
 	select {
 	case p.changed <- struct{}{}:
 	default:
-	}
-}
-
-// SandboxMemory returns the bytes that the current turn uses.
-func (p *Player) SandboxMemory() int64 { return p.memory.Load() }
-
-func (p *Player) setStatus(status avatar.Status) {
-	if p.feed.setStatus(status) {
-		p.announce(status)
-	}
-}
-
-// announce reports a new status to the hub and, unless it is Playing, in the feed.
-func (p *Player) announce(status avatar.Status) {
-	p.Report.Status(p.avatar, status)
-	switch {
-	case status.State == avatar.Playing:
-	case status.Reason != "":
-		p.notice("Now %s: %s", status.State, status.Reason)
-	default:
-		p.notice("Now %s.", status.State)
 	}
 }
 

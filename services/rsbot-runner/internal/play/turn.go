@@ -17,11 +17,13 @@ import (
 	"github.com/waygate/waygate/services/rsbot-runner/internal/avatar"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/game/bridge"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/play/engine"
+	"github.com/waygate/waygate/services/rsbot-runner/internal/play/modelproxy"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/play/prompt"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/play/report"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/sandbox"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/sandbox/child"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/sandbox/egress"
+	"github.com/waygate/waygate/services/rsbot-runner/internal/sandbox/memory"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/sandbox/workspace"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/store"
 )
@@ -50,6 +52,7 @@ type turn struct {
 	siblings []string
 	space    *workspace.Workspace
 
+	memory *memory.Grant
 	// abort ends the turn early, for a cause.
 	abort context.CancelCauseFunc
 	// activity counts the engine's output and its model traffic, which show that it has not hung.
@@ -57,6 +60,8 @@ type turn struct {
 	// cost adds up the turn's model requests, and reachedModel is true after the first.
 	cost         atomic.Int64
 	reachedModel atomic.Bool
+	// unanswered counts the model requests that were given up without an answer.
+	unanswered atomic.Int32
 }
 
 // turnResult is how a turn went.
@@ -80,7 +85,10 @@ func (t *turn) run(ctx context.Context) turnResult {
 
 	var stderr child.Tail
 	output := a.engine.NewReader(a.feed.add)
-	spec, err := t.spec(game)
+	proxy := t.modelProxy()
+	a.proxy.Store(proxy)
+	defer a.proxy.Store(nil)
+	spec, err := t.spec(game, proxy)
 	if err != nil {
 		return turnResult{cause: &sandbox.SetupError{Cause: err.Error()}}
 	}
@@ -101,14 +109,13 @@ func (t *turn) run(ctx context.Context) turnResult {
 	}
 	cancel()
 	watching.Wait()
-	a.memory.Store(0)
 	end.actions = game.Actions() - actionsBefore
 	end.cost, end.reachedModel = avatar.Money(t.cost.Load()), t.reachedModel.Load()
 	return end
 }
 
 // spec describes the turn's sandbox: the engine's command, the workspace, and the four services that it may reach.
-func (t *turn) spec(game *bridge.Bridge) (sandbox.Spec, error) {
+func (t *turn) spec(game *bridge.Bridge, proxy http.Handler) (sandbox.Spec, error) {
 	a := t.agent
 	programs, err := a.Setup.Programs("bwrap", "bun", "rg", a.engine.Program())
 	if err != nil {
@@ -118,6 +125,7 @@ func (t *turn) spec(game *bridge.Bridge) (sandbox.Spec, error) {
 	delete(programs, "bwrap")
 	command := a.engine.Command(engine.Turn{
 		Provider: a.avatar.Provider, Model: a.avatar.Model, Session: a.state.Session, Prompt: t.Prompt(), Siblings: t.siblings,
+		Responses: modelproxy.NeedsResponsesAPI(t.secrets.Credential, a.avatar.Model),
 		ModelPort: modelPort, EgressPort: egressPort, GatewayPort: gatewayPort, Home: sandbox.Home, Work: sandbox.Work,
 	})
 	mounts, files := t.space.Layout(workspace.Parts{
@@ -126,8 +134,8 @@ func (t *turn) spec(game *bridge.Bridge) (sandbox.Spec, error) {
 	maps.Copy(files, command.Files)
 	return sandbox.Spec{
 		Bwrap: bwrap, Argv: command.Argv, Env: command.Env, Stdin: command.Stdin, Programs: programs, Mounts: mounts, Files: files,
-		Services: map[int]http.Handler{gatewayPort: game.Gateway(), webPort: game.Market(), modelPort: t.modelProxy(), egressPort: t.egressProxy()},
-		Limits:   a.Setup.Limits(), OnUsage: func(used sandbox.Usage) { a.memory.Store(used.MemoryBytes) }, Logger: a.Logger,
+		Services: map[int]http.Handler{gatewayPort: game.Gateway(), webPort: game.Market(), modelPort: proxy, egressPort: t.egressProxy()},
+		Limits:   a.Setup.Limits(), OnUsage: func(used sandbox.Usage) { t.memory.SetUsed(used.MemoryBytes) }, Logger: a.Logger,
 	}, nil
 }
 

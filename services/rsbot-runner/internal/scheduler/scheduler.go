@@ -10,6 +10,7 @@ import (
 	"context"
 	"errors"
 	"maps"
+	"os"
 	"slices"
 	"sync"
 	"sync/atomic"
@@ -17,14 +18,18 @@ import (
 
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/avatar"
+	"github.com/waygate/waygate/services/rsbot-runner/internal/game/gameclient"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/play"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/play/relay"
+	"github.com/waygate/waygate/services/rsbot-runner/internal/sandbox/memory"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/store"
 )
 
 const (
 	reconcileEvery   = time.Second
 	reconcileTimeout = 4 * time.Second
+	// browserBytes is what Chromium and ffmpeg take for one avatar's video.
+	browserBytes = 800 * memory.MB
 )
 
 // Config is what a Scheduler needs, beside what it passes on to its players.
@@ -41,7 +46,8 @@ type Config struct {
 // Scheduler runs this runner's share of the avatars. It is safe for concurrent use.
 type Scheduler struct {
 	Config
-	memory memoryBudget
+	host     memory.Host
+	capacity capacity
 	// avatars holds the latest result of store.Generations.
 	avatars atomic.Pointer[map[string]string]
 
@@ -61,9 +67,11 @@ type runningAvatar struct {
 
 // New returns a scheduler that plays nothing until Run is called.
 func New(cfg Config) (*Scheduler, error) {
-	memory, err := newMemoryBudget(cfg.Setup)
-	s := &Scheduler{Config: cfg, memory: memory, playing: map[string]*runningAvatar{}, ended: make(chan struct{}, 1)}
-	s.SpendQueue = new(play.SpendQueue)
+	host, err := memory.ReadHost(os.DirFS("/"))
+	s := &Scheduler{Config: cfg, host: host, capacity: capacityOf(host.Total, cfg.Setup), playing: map[string]*runningAvatar{}, ended: make(chan struct{}, 1)}
+	s.SpendQueue, s.Memory = new(play.SpendQueue), memory.NewPool(host.Available)
+	s.BrowserLimit = gameclient.NewBrowserLimit(cfg.Setup.MaxStreams)
+	s.BrowserLimit.HasMemory = func() bool { return s.Memory.HasRoom(browserBytes) }
 	s.avatars.Store(new(map[string]string))
 	s.IsAvatar = func(name string) bool { return (*s.avatars.Load())[name] != "" }
 	return s, err
@@ -86,7 +94,7 @@ func (s *Scheduler) Run(ctx context.Context) error {
 	defer fence.Stop()
 	for stopping := ctx.Done(); ctx.Err() == nil || len(s.names()) > 0; {
 		err := s.reconcile(lifetime, ctx, fence)
-		s.OnReconcile(len(s.names()), s.memory.capacity, err)
+		s.OnReconcile(len(s.names()), s.capacity.avatars, err)
 		select {
 		case <-stopping:
 			stopping = nil
@@ -126,7 +134,7 @@ func (s *Scheduler) reconcile(ctx, playing context.Context, fence *time.Timer) e
 		return nil
 	}
 	for {
-		if reason := cmp.Or(s.CheckHealth(), s.memory.check(len(s.names()))); reason != nil {
+		if reason := cmp.Or(s.CheckHealth(), s.capacity.check(len(s.names()), s.host.Available())); reason != nil {
 			return s.Store.SetQueueReason(ctx, avatar.HidePaths(reason.Error()))
 		}
 		claim, claimed, err := s.Store.Claim(ctx, s.ID, s.names())
@@ -143,7 +151,6 @@ func (s *Scheduler) syncPlayers(held []store.Avatar) (strays bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	lost, states := maps.Clone(s.playing), map[avatar.State]int{}
-	var memory int64
 	for _, a := range held {
 		r := s.playing[a.Name]
 		if r == nil {
@@ -152,7 +159,6 @@ func (s *Scheduler) syncPlayers(held []store.Avatar) (strays bool) {
 		}
 		delete(lost, a.Name)
 		states[a.State]++
-		memory += r.SandboxMemory()
 		if !a.Wanted() {
 			r.stop()
 		} else if a.Direction != r.direction {
@@ -165,8 +171,8 @@ func (s *Scheduler) syncPlayers(held []store.Avatar) (strays bool) {
 		r.stop()
 	}
 	s.Report.Avatars(states)
-	s.Report.SandboxMemory.Set(float64(memory))
-	s.Report.Capacity.Set(float64(s.memory.capacity))
+	s.Report.SandboxMemory.Set(float64(s.Memory.Used()))
+	s.Report.Capacity.Set(float64(s.capacity.avatars))
 	return strays
 }
 

@@ -12,6 +12,7 @@ import (
 
 	"github.com/waygate/waygate/internal/config"
 	"github.com/waygate/waygate/internal/datadir"
+	"github.com/waygate/waygate/services/rsbot-runner/internal/avatar"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/game/world"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/sandbox"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/sandbox/egress"
@@ -45,6 +46,7 @@ type Settings struct {
 	EgressHosts      List   `env:"RSBOT_EGRESS"`
 	PrivateProviders List   `env:"RSBOT_PRIVATE_PROVIDERS"`
 	AnthropicURL     string `env:"RSBOT_ANTHROPIC_URL"`
+	PriceList        List   `env:"RSBOT_PRICES"`
 
 	Portal PortalSettings
 }
@@ -57,7 +59,9 @@ type Setup struct {
 	World world.Address
 	// Egress lists the hosts that agents may reach. Trusted lists the private hosts that owners may name as providers.
 	Egress, Trusted egress.List
-	searchPath      string
+	// Prices are the operator's, by the start of a model's name.
+	Prices     map[string]avatar.Rates
+	searchPath string
 }
 
 // Parse reads and checks the settings. Its error names every mistake in them.
@@ -75,7 +79,7 @@ func Parse(from config.Settings) (Setup, error) {
 		config.Between("RSBOT_TURN_PAUSE", s.TurnPause, 10*time.Millisecond, 24*time.Hour),
 		config.Between("RSBOT_TURN_TIMEOUT", s.TurnTimeout, time.Second, 24*time.Hour), config.Between("RSBOT_LEASE", s.Lease, 6*time.Second, time.Hour),
 		hosts("RSBOT_EGRESS", s.EgressHosts, &s.Egress), hosts("RSBOT_PRIVATE_PROVIDERS", s.PrivateProviders, &s.Trusted),
-		s.parseWorld(), s.checkAnthropicURL(), s.Portal.Check(),
+		s.parseWorld(), s.parsePrices(), s.checkAnthropicURL(), s.Portal.Check(),
 	)
 }
 

@@ -39,3 +39,15 @@ func TestAMissingProgramComesWithItsFix(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 }
+
+func TestPricesAreRead(t *testing.T) {
+	s, err := Parse(config.Settings{"RSBOT_PRICES": "claude-sonnet-6=2/10/0.10, claude-opus-6=$4/20/.2"})
+	if got := s.Prices["claude-opus-6"]; err != nil || got.Input.Dollars() != 4 || got.Output.Dollars() != 20 || got.CacheRead.Dollars() != 0.2 {
+		t.Errorf("got %+v, %v", s.Prices, err)
+	}
+	for _, bad := range []string{"claude", "=1/2/3", "claude=1/2", "claude=1/-2/3", "claude=1/99999/3"} {
+		if _, err := Parse(config.Settings{"RSBOT_PRICES": bad}); err == nil || !strings.Contains(err.Error(), "MODEL=INPUT/OUTPUT/CACHE_READ") {
+			t.Errorf("%s gave %v", bad, err)
+		}
+	}
+}

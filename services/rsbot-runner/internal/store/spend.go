@@ -19,7 +19,7 @@ type Spend struct {
 // Spending returns an owner's spend over the last days, today included, newest first.
 func (s *Store) Spending(ctx context.Context, sc Scope, owner string, days int) ([]Spend, error) {
 	return queryAll(ctx, s.pool, pgx.RowToStructByPos[Spend], `
-		SELECT day, avatar, input, output, cache_read, cache_write, cost FROM spend
+		SELECT day, avatar, input, output, cache_read, cache_write, cost, estimated, unanswered FROM spend
 		WHERE owner = $2 AND ($1::text IS NULL OR owner = $1) AND day > current_date - $3::integer
 		ORDER BY day DESC, avatar`, sc.arg(), owner, days)
 }
@@ -34,9 +34,10 @@ func (c Claim) Charge(ctx context.Context, id string, used avatar.Usage) error {
 			WITH unseen AS (
 				INSERT INTO charges AS c (runner, avatar, id) VALUES ($1, $2, $3)
 				ON CONFLICT (runner, avatar) DO UPDATE SET id = $3, made = now() WHERE c.id <> $3 RETURNING avatar)
-			INSERT INTO spend AS s SELECT owner, current_date, name, $4, $5, $6, $7, $8 FROM avatars JOIN unseen ON avatar = name
+			INSERT INTO spend AS s SELECT owner, current_date, name, $4, $5, $6, $7, $8, $9, $10 FROM avatars JOIN unseen ON avatar = name
 			ON CONFLICT (owner, day, avatar) DO UPDATE SET input = s.input + $4, output = s.output + $5,
-				cache_read = s.cache_read + $6, cache_write = s.cache_write + $7, cost = s.cost + $8`,
-			c.runner, c.name, id, used.Input, used.Output, used.CacheRead, used.CacheWrite, used.Cost)
+				cache_read = s.cache_read + $6, cache_write = s.cache_write + $7, cost = s.cost + $8,
+				estimated = s.estimated + $9, unanswered = s.unanswered + $10`,
+			c.runner, c.name, id, used.Input, used.Output, used.CacheRead, used.CacheWrite, used.Cost, used.Estimated, used.Unanswered)
 	})
 }

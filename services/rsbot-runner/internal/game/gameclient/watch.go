@@ -17,7 +17,11 @@ func errBrowser(cause error) error {
 }
 
 // BrowserLimit caps the browsers of all the Clients that share it.
-type BrowserLimit struct{ taken chan struct{} }
+type BrowserLimit struct {
+	// HasMemory, if set, reports whether the host has room for another browser.
+	HasMemory func() bool
+	taken     chan struct{}
+}
 
 // NewBrowserLimit allows n browsers at once.
 func NewBrowserLimit(n int) *BrowserLimit {
@@ -27,6 +31,9 @@ func NewBrowserLimit(n int) *BrowserLimit {
 func (s *BrowserLimit) take() error {
 	if s == nil {
 		return nil
+	}
+	if s.HasMemory != nil && !s.HasMemory() {
+		return proto.Errorf(proto.Busy, "This runner has too little free memory to show an avatar just now. Try again later.")
 	}
 	select {
 	case s.taken <- struct{}{}:

@@ -30,7 +30,7 @@ var (
 const (
 	magic         = 0x2004
 	oldestVersion = 2
-	newestVersion = 7
+	newestVersion = 10
 	storedPerXP   = 10
 )
 

@@ -70,7 +70,7 @@ func TestRealSavesGiveTheirExpectedValues(t *testing.T) {
 }
 
 func TestEveryKnownVersionIsRead(t *testing.T) {
-	for version := uint16(2); version <= 7; version++ {
+	for version := uint16(2); version <= 10; version++ {
 		save, err := Parse(woodcutter(version, 11_329))
 		if err != nil {
 			t.Fatalf("version %d: %v", version, err)
@@ -88,7 +88,7 @@ func TestBadSavesAreRefused(t *testing.T) {
 		data []byte
 		want error
 	}{
-		"newer":       {woodcutter(8, 0), ErrVersion},
+		"newer":       {woodcutter(11, 0), ErrVersion},
 		"older":       {woodcutter(1, 0), ErrVersion},
 		"not a save":  {sealed(make([]byte, 200)), ErrDamaged},
 		"too much XP": {woodcutter(7, 2_000_000_010), ErrDamaged},

@@ -94,9 +94,10 @@ func (w *World) environment(p server) []string {
 		"BANNED_USERNAME_WORDS=" + reservedName + "," + w.config.Checkout.BannedWords(),
 		"FRIEND_SERVER=true",
 		"LOGGER_SERVER=false",
-		"EASY_STARTUP=false",      // Its worker threads would escape the preload.
-		"BUILD_LIVE_RELOAD=false", // An update must not change a running world.
-		"KYSELY_VERBOSE=false",    // It prints password hashes.
+		"EASY_STARTUP=false",         // Its worker threads would escape the preload.
+		"WEB_TRANSPORT_WORKER=false", // So would the thread that serves the web port.
+		"BUILD_LIVE_RELOAD=false",    // An update must not change a running world.
+		"KYSELY_VERBOSE=false",       // It prints password hashes.
 
 		"LOGIN_HOST=" + loopback,
 		"FRIEND_HOST=" + loopback,

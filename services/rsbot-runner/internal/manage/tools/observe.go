@@ -44,6 +44,8 @@ type status struct {
 	Goals            []avatar.Goal    `json:"goals"`
 	Character        *avatar.Sighting `json:"character,omitempty"`
 	SpentToday       float64          `json:"spent_today_usd"`
+	EstimatedToday   float64          `json:"estimated_today_usd,omitempty"`
+	UnansweredToday  float64          `json:"unanswered_today_usd,omitempty"`
 	OwnerSpentToday  float64          `json:"owner_spent_today_usd"`
 	OwnerDailyBudget float64          `json:"owner_daily_budget_usd"`
 }
@@ -63,7 +65,7 @@ func (t tools) status(ctx context.Context, r request, in named) (out status, err
 	}
 	out = status{Avatar: a.Avatar, Character: a.Sighting, OwnerSpentToday: owner.SpentToday.Dollars(), OwnerDailyBudget: owner.DailyBudget.Dollars()}
 	if i := slices.IndexFunc(today, func(s store.Spend) bool { return s.Avatar == a.Name }); i >= 0 {
-		out.SpentToday = today[i].Cost.Dollars()
+		out.SpentToday, out.EstimatedToday, out.UnansweredToday = today[i].Cost.Dollars(), today[i].Estimated.Dollars(), today[i].Unanswered.Dollars()
 	}
 	out.Goals, err = t.fleet.Store.Goals(ctx, r.scope, a.Name, goalsShown)
 	return out, err

@@ -39,6 +39,8 @@ func For(name avatar.Engine) Engine {
 type Turn struct {
 	Provider avatar.Provider
 	Model    string
+	// Responses makes an OpenAI provider be asked through the Responses API, and not for chat completions.
+	Responses bool
 	// Session is from an earlier Result. Empty starts a new one.
 	Session string
 	Prompt  string

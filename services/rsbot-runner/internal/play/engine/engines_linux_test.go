@@ -120,6 +120,23 @@ func TestAnEnginePlaysEditsResumesAndCompacts(t *testing.T) {
 	}
 }
 
+func TestOpenAIsCurrentModelsPlayAndResume(t *testing.T) {
+	for _, id := range []string{"gpt-6", "gpt-5.6"} {
+		t.Run(id, func(t *testing.T) {
+			if id != "gpt-6" {
+				onlyIfThorough(t)
+			}
+			r := newRig(t, avatar.OpenCode, avatar.OpenAI, follow(gameSteps[:2]))
+			r.turn.Model = id
+			checkSteps(t, gameSteps[:2], r.finish("Play.", "STATUS: done"))
+			r.finish("Go on.", "STATUS: done")
+			if requests := r.model.Requests(); r.cost == 0 || !strings.Contains(requests[len(requests)-1].Text(), "Chopped Tree") {
+				t.Errorf("it cost %d, or the second turn has forgotten the first", r.cost)
+			}
+		})
+	}
+}
+
 func TestASpentBudgetEndsATurn(t *testing.T) {
 	for name, provider := range map[avatar.Engine]avatar.Provider{avatar.OpenCode: avatar.OpenAI, avatar.ClaudeCode: avatar.Anthropic} {
 		t.Run(string(name), func(t *testing.T) {

@@ -8,7 +8,7 @@ import (
 )
 
 var (
-	outOfCredit = regexp.MustCompile(`(?i)credit balance|insufficient.quota|exceeded your current quota`)
+	outOfCredit = regexp.MustCompile(`(?i)credit balance|insufficient.quota|exceeded your current quota|API usage limits`)
 	// deadEnd matches the errors that a session would get again on every later turn: that it is too long even to
 	// compact, or that its history is malformed.
 	deadEnd = regexp.MustCompile(`(?i)prompt is too long|context.(length|window|limit)|too large to compact|request too large|autocompact is thrashing|\bmessages(:|[.\[]\d+)`)
@@ -30,6 +30,8 @@ func apiFault(status int, message string) *avatar.Fault {
 		fault.Kind = avatar.UnknownModel
 	case status == http.StatusRequestEntityTooLarge, deadEnd.MatchString(message):
 		fault.Kind = avatar.LostSession
+	case status == http.StatusBadRequest, status == http.StatusForbidden, status == http.StatusUnprocessableEntity:
+		fault.Kind = avatar.Rejected
 	}
 	return fault
 }

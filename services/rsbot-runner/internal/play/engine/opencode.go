@@ -95,9 +95,11 @@ func openCodeProviderFor(turn Turn) (id string, provider openCodeProvider) {
 	id, provider.Package = "anthropic", "@ai-sdk/anthropic"
 	limit := openCodeLimit{contextTokens, claudeOutputTokens}
 	if turn.Provider == avatar.OpenAI {
-		// Under the id "openai", opencode would use the Responses API.
 		id, provider.Package = "compatible", "@ai-sdk/openai-compatible"
 		limit = openCodeLimit{compatibleContextTokens, compatibleOutputTokens}
+	}
+	if turn.Responses {
+		id, provider.Package = "openai", "@ai-sdk/openai" // Under this id, opencode uses the Responses API.
 	}
 	provider.Options.BaseURL = localURL(turn.ModelPort) + "/v1"
 	provider.Options.APIKey = placeholder

@@ -26,7 +26,7 @@ func newRedactor(secret string) *strings.Replacer {
 }
 
 // relay passes a successful answer on, and shows it to the meter.
-func (p *proxy) relay(w http.ResponseWriter, response *http.Response, meter *meter) error {
+func (p *Proxy) relay(w http.ResponseWriter, response *http.Response, meter *meter) error {
 	p.copyHeaders(w.Header(), response.Header, answerHeaders)
 	if strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream") {
 		return p.relayStream(w, response.Body, meter)
@@ -44,7 +44,7 @@ func (p *proxy) relay(w http.ResponseWriter, response *http.Response, meter *met
 
 // relayStream passes on a stream of events, each line as it comes. A secret has no line break, so redacting line
 // by line cannot miss one.
-func (p *proxy) relayStream(w http.ResponseWriter, stream io.Reader, meter *meter) error {
+func (p *Proxy) relayStream(w http.ResponseWriter, stream io.Reader, meter *meter) error {
 	client := http.NewResponseController(w)
 	if err := client.Flush(); err != nil {
 		return err
@@ -54,7 +54,10 @@ func (p *proxy) relayStream(w http.ResponseWriter, stream io.Reader, meter *mete
 	for lines.Scan() {
 		if data, ok := bytes.CutPrefix(lines.Bytes(), []byte("data:")); ok {
 			p.OnActivity()
-			meter.event(bytes.TrimSpace(data))
+			p.health.answered(http.StatusOK)
+			if failed := meter.event(bytes.TrimSpace(data)); failed {
+				p.reportStreamedFailure(string(data))
+			}
 		}
 		if _, err := io.WriteString(w, p.secret.Replace(lines.Text())+"\n"); err != nil {
 			return err

@@ -17,7 +17,6 @@ const (
 	minSecretBytes = 8
 	maxSecretBytes = 4096
 	maxURLBytes    = 500
-	maxPrice       = 10_000 * avatar.Dollar
 )
 
 var (
@@ -45,6 +44,15 @@ func CheckCredential(c avatar.Credential) (avatar.Credential, error) {
 	return c, nil
 }
 
+// reasoningModel matches OpenAI's models from GPT-5 on, of which the newer refuse tools in chat completions.
+var reasoningModel = regexp.MustCompile(`^gpt-[5-9]`)
+
+// NeedsResponsesAPI reports whether a model must be asked through OpenAI's Responses API. That holds at
+// OpenAI itself, and for its current models behind a gateway. Other servers may have only chat completions.
+func NeedsResponsesAPI(c avatar.Credential, model string) bool {
+	return c.Provider == avatar.OpenAI && (strings.HasPrefix(c.BaseURL, openAIURL) || reasoningModel.MatchString(model))
+}
+
 func trimPasted(text string) string {
 	return strings.TrimFunc(text, func(r rune) bool {
 		return unicode.In(r, unicode.White_Space, unicode.Cf, unicode.Quotation_Mark) || r == '`'
@@ -70,7 +78,7 @@ func providerProblem(c avatar.Credential) string {
 	case isPlanToken && c.Provider != avatar.ClaudePlan:
 		return "this is a Claude plan's token, which is only for Claude Code: add it as claude-plan"
 	case c.Provider == avatar.OpenAI:
-		if p := c.Price; p != nil && (min(p.Input, p.Output) < 0 || max(p.Input, p.Output) > maxPrice) {
+		if p := c.Price; p != nil && (min(p.Input, p.Output) < 0 || max(p.Input, p.Output) > avatar.MaxPrice) {
 			return "a price must be from 0 to 10000 dollars for a million tokens"
 		}
 	case c.Provider != avatar.Anthropic && c.Provider != avatar.ClaudePlan:
@@ -94,5 +102,5 @@ func cleanURL(text string) (base, problem string) {
 	case u.User != nil || strings.ContainsAny(text, "?#"):
 		return "", "the URL must have no user, password, ? or #: give the key on its own"
 	}
-	return strings.TrimSuffix(strings.TrimRight(u.String(), "/"), "/chat/completions"), ""
+	return strings.TrimSuffix(strings.TrimSuffix(strings.TrimRight(u.String(), "/"), "/chat/completions"), "/responses"), ""
 }

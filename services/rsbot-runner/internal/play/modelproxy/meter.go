@@ -3,6 +3,8 @@ package modelproxy
 import (
 	"encoding/json"
 	"time"
+
+	"github.com/waygate/waygate/services/rsbot-runner/internal/avatar"
 )
 
 // Estimates stand in for what a provider did not report, and err on the high side.
@@ -14,13 +16,14 @@ const (
 	maxCount = 10_000_000
 )
 
-// chunk is a whole answer or one streamed event, of either API. It has only the fields that are counted.
+// chunk is a whole answer or one streamed event, of any API. It has only the fields that are counted.
 type chunk struct {
-	Type    string
-	Usage   usage
-	Message struct{ Usage usage }
-	Delta   delta
-	Choices []struct{ Delta delta }
+	Type     string
+	Usage    usage
+	Message  struct{ Usage usage }
+	Response struct{ Usage usage }
+	Delta    delta
+	Choices  []struct{ Delta delta }
 }
 
 // delta is the output in a streamed event.
@@ -29,6 +32,15 @@ type delta struct {
 	PartialJSON                        string          `json:"partial_json"`
 	ReasoningContent                   string          `json:"reasoning_content"`
 	ToolCalls                          json.RawMessage `json:"tool_calls"`
+}
+
+// UnmarshalJSON also reads the Responses API's delta, which is only text.
+func (d *delta) UnmarshalJSON(data []byte) error {
+	type fields delta
+	if json.Unmarshal(data, &d.Text) != nil {
+		_ = json.Unmarshal(data, (*fields)(d)) // What is malformed stays zero, and must not stop the rest from being read.
+	}
+	return nil
 }
 
 func (d delta) size() int64 {
@@ -51,6 +63,10 @@ type usage struct {
 	PromptDetails struct {
 		Cached float64 `json:"cached_tokens"`
 	} `json:"prompt_tokens_details"`
+	// InputDetails is the Responses API's, whose Input includes the cached tokens.
+	InputDetails struct {
+		Cached float64 `json:"cached_tokens"`
+	} `json:"input_tokens_details"`
 }
 
 // parseChunk leaves zero whatever is missing or malformed, which total then estimates.
@@ -66,6 +82,9 @@ type tokens struct {
 	hourWrite int64
 }
 
+// prompt returns the size of the request, cached or not.
+func (t tokens) prompt() int64 { return t.input + t.cacheRead + t.cacheWrite }
+
 // meter counts the tokens of one request, from the provider's answer.
 type meter struct {
 	requestBytes, maxTokens int64
@@ -75,6 +94,8 @@ type meter struct {
 	outputBytes int64
 	// ended is true once the model has stopped, so that the output reported is all of it.
 	ended bool
+	// heard is true once any of the answer has come, and refused if that was only an error.
+	heard, refused bool
 }
 
 func newMeter(r request) *meter {
@@ -84,18 +105,22 @@ func newMeter(r request) *meter {
 // whole reads an answer that was not streamed.
 func (m *meter) whole(body []byte) {
 	m.report(parseChunk(body).Usage)
-	m.outputBytes, m.ended = int64(len(body)), true
+	m.outputBytes, m.ended, m.heard = int64(len(body)), true, true
 }
 
-// event reads the data of one server-sent event.
-func (m *meter) event(data []byte) {
+// event reads the data of one server-sent event, and reports whether it is an error.
+func (m *meter) event(data []byte) (failed bool) {
 	event := parseChunk(data)
+	m.heard = true
+	m.report(event.Response.Usage)
 	switch event.Type {
 	case "message_start":
 		m.report(event.Message.Usage)
 		m.reported.output = 0 // This event's output count is a token or two, and not the total.
-	case "message_delta":
+	case "message_delta", "response.completed", "response.incomplete":
 		m.ended = true
+	case "error", "response.failed":
+		failed = true
 	}
 	m.report(event.Usage)
 	m.outputBytes += event.Delta.size()
@@ -105,16 +130,19 @@ func (m *meter) event(data []byte) {
 	if string(data) == "[DONE]" {
 		m.ended = true
 	}
+	m.refused = (failed || m.refused) && m.outputBytes == 0 && m.reported == tokens{}
+	return failed
 }
 
-// report takes in a usage object of either API. Counts are cumulative, and a later object may leave some out.
+// report takes in a usage object of any API. Counts are cumulative, and a later object may leave some out.
 func (m *meter) report(u usage) {
 	count := func(reported float64) int64 { return int64(min(max(reported, 0), maxCount)) }
 	prompt := count(u.Prompt)
 	cached := min(count(u.PromptDetails.Cached), prompt)
+	cachedInput := min(count(u.InputDetails.Cached), count(u.Input))
 	r := &m.reported
-	r.input = max(r.input, count(u.Input), prompt-cached)
-	r.cacheRead = max(r.cacheRead, count(u.CacheRead), cached)
+	r.input = max(r.input, count(u.Input)-cachedInput, prompt-cached)
+	r.cacheRead = max(r.cacheRead, count(u.CacheRead), cached, cachedInput)
 	r.cacheWrite = max(r.cacheWrite, count(u.CacheWrite))
 	r.hourWrite = min(max(r.hourWrite, count(u.CacheCreation.Hour)), r.cacheWrite)
 	r.output = max(r.output, count(u.Output), count(u.Completion))
@@ -123,10 +151,23 @@ func (m *meter) report(u usage) {
 	}
 }
 
+// usage prices the request, and says how much of that is an estimate. ratesFor gives the prices for a size of prompt.
+// A request that got no answer may never have reached the model, so its input is only noted, and not charged.
+func (m *meter) usage(ratesFor func(promptTokens int64) avatar.Rates) avatar.Usage {
+	total := m.total()
+	rates := ratesFor(total.prompt())
+	if !m.heard {
+		return avatar.Usage{Unanswered: charge(rates, tokens{input: total.input}).Cost}
+	}
+	used := charge(rates, total)
+	used.Estimated = used.Cost - charge(rates, m.reported).Cost
+	return used
+}
+
 // total returns the reported tokens, with estimates for what was not reported. It is never zero.
 func (m *meter) total() tokens {
 	used := m.reported
-	if used.input+used.cacheRead+used.cacheWrite == 0 {
+	if used.prompt() == 0 {
 		used.input = m.requestBytes/bytesPerToken + 1
 	}
 	if m.ended && used.output > 0 {

@@ -25,13 +25,16 @@ func TestUsageIsCountedAndPriced(t *testing.T) {
 		want     avatar.Usage
 	}{
 		"streamed": {avatar.Anthropic, nil, events(start, `{"type":"message_delta","usage":{"output_tokens":50}}`),
-			avatar.Usage{Input: 100, Output: 50, CacheRead: 1000, CacheWrite: 300, Cost: 200 + 500 + 200 + 500 + 400}},
+			avatar.Usage{Input: 100, Output: 50, CacheRead: 1000, CacheWrite: 300, Cost: 200 + 500 + 100 + 500 + 400}},
 		"whole":         {avatar.ClaudePlan, nil, `{"usage":{"input_tokens":10,"output_tokens":5}}`, avatar.Usage{Input: 10, Output: 5, Cost: 70}},
 		"default price": {avatar.OpenAI, nil, chatUsage, avatar.Usage{Input: 60, Output: 10, CacheRead: 40, Cost: 300 + 250 + 100}},
 		"owner's price": {avatar.OpenAI, &avatar.Price{Input: avatar.Dollar, Output: 2 * avatar.Dollar}, events(chatUsage, "[DONE]"),
 			avatar.Usage{Input: 60, Output: 10, CacheRead: 40, Cost: 60 + 20 + 20}},
+		"responses": {avatar.OpenAI, nil, events(`{"type":"response.output_text.delta","delta":"hi"}`,
+			`{"type":"response.completed","response":{"usage":{"input_tokens":100,"input_tokens_details":{"cached_tokens":40},"output_tokens":10}}}`),
+			avatar.Usage{Input: 60, Output: 10, CacheRead: 40, Cost: 300 + 250 + 100}},
 		"unreported": {avatar.OpenAI, nil, events(`{"choices":[{"delta":{"content":"123456789"}}],"usage":{"prompt_tokens":-5}}`, "[DONE]"),
-			avatar.Usage{Input: 49, Output: 4, Cost: 245 + 100}},
+			avatar.Usage{Input: 49, Output: 4, Cost: 245 + 100, Estimated: 245 + 100}},
 	} {
 		r := newRig(t, c.provider, canned(200, c.answer), func(config *Config) { config.Credential.Price = c.price })
 		if got := r.post(r.path, plain); got.body != c.answer {
@@ -67,7 +70,7 @@ func TestHangingUpDoesNotDodgeTheCount(t *testing.T) {
 			t.Fatal(err)
 		}
 		response.Body.Close()
-		if got := testenv.Receive(t, "usage", r.usage); got.Input != 777 || got.Output < 900 {
+		if got := testenv.Receive(t, "usage", r.usage); got.Input != 777 || got.Output < 900 || got.Estimated != got.Cost-777*2 {
 			t.Errorf("charged %+v", got)
 		}
 	})
@@ -82,7 +85,7 @@ func TestHangingUpDoesNotDodgeTheCount(t *testing.T) {
 		if response, err := r.open(ctx, r.path, plain); err == nil {
 			response.Body.Close()
 		}
-		if got := testenv.Receive(t, "usage", r.usage); got.Input < int64(len(plain)/4) || got.Output == 0 || got.Cost == 0 {
+		if got := testenv.Receive(t, "usage", r.usage); got != (avatar.Usage{Unanswered: 2 * avatar.Money(len(plain)/bytesPerToken+1)}) {
 			t.Errorf("charged %+v", got)
 		}
 	})
@@ -102,9 +105,27 @@ func TestUnseenThinkingIsChargedByTimeUpToTheRequestsLimit(t *testing.T) {
 
 func TestModelsArePricedByFamily(t *testing.T) {
 	for model, want := range map[string]avatar.Money{"claude-haiku-4-5-20251001": 1, "claude-sonnet-4-6": 3, "claude-opus-4-8": 5, "claude-opus-4-1": 15, "claude-new-1": 15} {
-		if got := ratesFor(avatar.Credential{Provider: avatar.Anthropic}, model).input; got != want*avatar.Dollar {
+		if got := New(Config{Model: model}).ratesFor(0).Input; got != want*avatar.Dollar {
 			t.Errorf("%s costs %v", model, got.Dollars())
 		}
+	}
+}
+
+func TestCurrentModelsCostWhatAnthropicCharges(t *testing.T) {
+	used := tokens{input: 1000, cacheRead: 50_000, output: 100}
+	for model, want := range map[string]avatar.Money{
+		"claude-sonnet-5-6": 8000, "claude-opus-5-6": 16_000, "claude-fable-5-1": 27_500, "claude-fable-5-2": 22_000, "claude-haiku-5-5": 650,
+	} {
+		if got := charge(New(Config{Model: model}).ratesFor(used.prompt()), used).Cost; got != want {
+			t.Errorf("%s costs %d, want %d", model, got, want)
+		}
+	}
+	if got := New(Config{Model: "claude-haiku-5-5"}).ratesFor(100_001); got != cents(50, 250, 5) {
+		t.Errorf("a long prompt costs %+v", got)
+	}
+	own := map[string]avatar.Rates{"claude-sonnet-5": cents(1, 2, 3)}
+	if got := New(Config{Model: "claude-sonnet-5-6", Prices: own}).ratesFor(0); got != cents(1, 2, 3) {
+		t.Errorf("the operator's price gave way to %+v", got)
 	}
 }
 
@@ -114,7 +135,7 @@ func FuzzMeter(f *testing.F) {
 		m := newMeter(request{})
 		m.event([]byte(first))
 		m.event([]byte(second))
-		if used := (rates{maxPrice, maxPrice, maxPrice}).charge(m.total()); used.Cost <= 0 || min(used.Input, used.CacheRead, used.CacheWrite) < 0 || used.Output < 1 {
+		if used := charge(avatar.Rates{Input: avatar.MaxPrice, Output: avatar.MaxPrice, CacheRead: avatar.MaxPrice}, m.total()); used.Cost <= 0 || min(used.Input, used.CacheRead, used.CacheWrite) < 0 || used.Output < 1 {
 			t.Errorf("charged %+v", used)
 		}
 	})

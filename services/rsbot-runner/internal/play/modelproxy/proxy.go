@@ -26,9 +26,10 @@ const (
 	maxInFlight   = 4
 	recordTimeout = 30 * time.Second
 
-	messagesPath = "/v1/messages"
-	countPath    = "/v1/messages/count_tokens"
-	chatPath     = "/v1/chat/completions"
+	messagesPath  = "/v1/messages"
+	countPath     = "/v1/messages/count_tokens"
+	chatPath      = "/v1/chat/completions"
+	responsesPath = "/v1/responses"
 )
 
 // Config describes one avatar's proxy. The callbacks are required, and may be called concurrently.
@@ -36,6 +37,8 @@ type Config struct {
 	Credential avatar.Credential
 	// Model is the only one that may be asked for.
 	Model string
+	// Prices are the operator's, by the start of a Claude model's name. They replace the built-in ones.
+	Prices map[string]avatar.Rates
 	// AnthropicURL, if set, replaces Anthropic's own.
 	AnthropicURL string
 	// Transport defaults to http.DefaultTransport. An owner chooses the URL
@@ -53,15 +56,17 @@ type Config struct {
 	Logger     *slog.Logger
 }
 
-type proxy struct {
+// Proxy is the http.Handler to serve on a sandbox's loopback.
+type Proxy struct {
+	health health
 	Config
 	slots  chan struct{}
 	secret *strings.Replacer
 }
 
-// New returns the handler to serve on a sandbox's loopback.
-func New(config Config) http.Handler {
-	p := &proxy{Config: config, slots: make(chan struct{}, maxInFlight), secret: newRedactor(config.Credential.Secret)}
+// New returns the proxy for one turn.
+func New(config Config) *Proxy {
+	p := &Proxy{Config: config, slots: make(chan struct{}, maxInFlight), secret: newRedactor(config.Credential.Secret)}
 	p.AnthropicURL = strings.TrimRight(cmp.Or(p.AnthropicURL, "https://api.anthropic.com"), "/")
 	p.Transport = cmp.Or(p.Transport, http.DefaultTransport)
 	p.Logger = cmp.Or(p.Logger, slog.New(slog.DiscardHandler))
@@ -70,7 +75,7 @@ func New(config Config) http.Handler {
 }
 
 // ServeHTTP checks a request's route, its body and the owner's budget, and then forwards it.
-func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
+func (p *Proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	target := p.target(r)
 	if target == "" {
 		refuse(w, http.StatusNotFound, "Waygate's model proxy does not serve this route")
@@ -91,7 +96,7 @@ func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 		refuse(w, http.StatusRequestEntityTooLarge, "request too large: Waygate passes at most 8 MB")
 		return
 	}
-	request, err := p.validate(body)
+	request, err := p.validate(r.URL.Path, body)
 	if err != nil {
 		p.Logger.Debug("refused a model request", "cause", err)
 		refuse(w, http.StatusBadRequest, "Waygate refused this request: "+err.Error())
@@ -106,12 +111,12 @@ func (p *proxy) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 // target returns the provider's URL for a request, or "" if it is not to be passed.
 // Nothing in it comes from the caller.
-func (p *proxy) target(r *http.Request) string {
+func (p *Proxy) target(r *http.Request) string {
 	switch compatible := p.Credential.Provider == avatar.OpenAI; {
 	case r.Method != http.MethodPost:
 		return ""
-	case compatible && r.URL.Path == chatPath:
-		return p.Credential.BaseURL + "/chat/completions"
+	case compatible && (r.URL.Path == chatPath || r.URL.Path == responsesPath):
+		return p.Credential.BaseURL + strings.TrimPrefix(r.URL.Path, "/v1")
 	case compatible, r.URL.Path != messagesPath && r.URL.Path != countPath:
 		return ""
 	case r.URL.RawQuery == "beta=true":
@@ -121,7 +126,7 @@ func (p *proxy) target(r *http.Request) string {
 }
 
 // forward sends a validated request to the provider, relays the answer, and records its cost.
-func (p *proxy) forward(w http.ResponseWriter, r *http.Request, target string, request request) {
+func (p *Proxy) forward(w http.ResponseWriter, r *http.Request, target string, request request) {
 	var sent atomic.Bool
 	ctx := httptrace.WithClientTrace(r.Context(), &httptrace.ClientTrace{WroteHeaders: func() { sent.Store(true) }})
 	outgoing, err := http.NewRequestWithContext(ctx, http.MethodPost, target, bytes.NewReader(request.body))
@@ -133,16 +138,19 @@ func (p *proxy) forward(w http.ResponseWriter, r *http.Request, target string, r
 
 	meter := newMeter(request)
 	p.OnActivity()
+	defer p.health.begin()()
 	response, err := p.Transport.RoundTrip(outgoing) // Unlike a Client, it follows no redirects.
 	if err != nil {
-		// A provider bills for what it began, even though nobody waited for it.
-		if sent.Load() && ctx.Err() != nil {
-			p.record(r, meter)
+		if ctx.Err() == nil {
+			p.health.answered(http.StatusBadGateway)
+		} else if sent.Load() {
+			p.record(r, meter) // A provider may bill for what it began, even though nobody waited for it.
 		}
 		fail(w, http.StatusBadGateway, "cannot reach the provider: "+p.secret.Replace(err.Error()))
 		return
 	}
 	defer response.Body.Close()
+	p.health.answered(response.StatusCode)
 	if response.StatusCode != http.StatusOK {
 		p.relayFailure(w, response)
 		return
@@ -155,13 +163,13 @@ func (p *proxy) forward(w http.ResponseWriter, r *http.Request, target string, r
 }
 
 // record prices what the meter counted, and reports it.
-func (p *proxy) record(r *http.Request, meter *meter) {
-	if r.URL.Path == countPath {
-		return // Counting tokens is free.
+func (p *Proxy) record(r *http.Request, meter *meter) {
+	if r.URL.Path == countPath || meter.refused {
+		return // Counting tokens is free, and so is a request that was refused before any output.
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(r.Context()), recordTimeout)
 	defer cancel()
-	p.Record(ctx, ratesFor(p.Credential, p.Model).charge(meter.total()))
+	p.Record(ctx, meter.usage(p.ratesFor))
 }
 
 // These are the headers that pass, in canonical form. A name that ends in a dash is a prefix.
@@ -178,7 +186,7 @@ var (
 )
 
 // copyHeaders copies the allowed headers, with the credential taken out of their values.
-func (p *proxy) copyHeaders(to, from http.Header, allowed []string) {
+func (p *Proxy) copyHeaders(to, from http.Header, allowed []string) {
 	for name, values := range from {
 		passes := slices.ContainsFunc(allowed, func(entry string) bool {
 			return name == entry || (strings.HasSuffix(entry, "-") && strings.HasPrefix(name, entry))
@@ -191,7 +199,7 @@ func (p *proxy) copyHeaders(to, from http.Header, allowed []string) {
 
 // requestHeader returns the header for the provider. For a plan, Claude Code
 // names itself and the OAuth beta: the proxy never claims either for it.
-func (p *proxy) requestHeader(from http.Header) http.Header {
+func (p *Proxy) requestHeader(from http.Header) http.Header {
 	header := http.Header{"Content-Type": {"application/json"}}
 	if p.Credential.Provider == avatar.OpenAI {
 		p.copyHeaders(header, from, chatHeaders)

@@ -151,6 +151,28 @@ func TestRefusedRequestsNeverReachTheProvider(t *testing.T) {
 	}
 }
 
+func TestTheResponsesAPIKeepsAndRunsNothing(t *testing.T) {
+	bodies := make(chan string, 1)
+	r := newRig(t, avatar.OpenAI, func(w http.ResponseWriter, r *http.Request) {
+		body, _ := io.ReadAll(r.Body)
+		bodies <- r.URL.Path + string(body)
+		fmt.Fprint(w, "{}")
+	})
+	const start = `{"model":"claude-sonnet-5-6",`
+	r.post(responsesPath, start+`"store":true,"background":true,"previous_response_id":"resp_1","input":"hi"}`)
+	if got := testenv.Receive(t, "the request", bodies); got != "/api/responses"+start+`"input":"hi","store":false}` {
+		t.Errorf("the provider got %s", got)
+	}
+	for _, rest := range []string{
+		`"tools":[{"type":"web_search"}]`, `"tools":[{"type":"mcp"}]`, `"input":[{"type":"item_reference","id":"msg_1"}]`,
+		`"input":[{"content":[{"type":"input_image","file_id":"file-1"}]}]`, `"input":[{"content":[{"type":"input_image","image_url":"https://example.org/a"}]}]`,
+	} {
+		if got := r.post(responsesPath, start+rest+"}"); got.status != 400 {
+			t.Errorf("%s gave %v", rest, got)
+		}
+	}
+}
+
 func TestRedirectsAreNotFollowed(t *testing.T) {
 	r := newRig(t, avatar.OpenAI, canned(307, "", "Location", "/elsewhere"))
 	if got := r.post(r.path, plain); got.status != 502 || got.header.Get("Location") != "" || r.reached.Load() != 1 {
@@ -187,6 +209,9 @@ func TestRefusalsAreReported(t *testing.T) {
 		{canned(402, body), avatar.NoCredit, 0},
 		{canned(400, `{"error":{"message":"no, sorry","x":"Your credit balance is too low"}}`), avatar.NoCredit, 0},
 		{canned(429, `{"error":{"message":"no, sorry","code":"insufficient_quota"}}`), avatar.NoCredit, 0},
+		{canned(429, `{"error":{"message":"no, sorry","details":{"error_code":"enforced_spend_limit_reached"}}}`), avatar.NoCredit, 0},
+		{canned(400, `{"error":{"message":"no, sorry","x":"You have reached your specified workspace API usage limits."}}`), avatar.NoCredit, 0},
+		{canned(200, events(`{"type":"response.created"}`, `{"type":"error","error":{"code":"insufficient_quota","message":"no, sorry"}}`)), avatar.NoCredit, 0},
 		{canned(429, body), avatar.RateLimited, 0},
 		{canned(429, body, "Retry-After", "3600"), avatar.RateLimited, time.Hour},
 		{canned(429, body, "Retry-After", "1e30"), avatar.RateLimited, math.MaxInt32 * time.Second},

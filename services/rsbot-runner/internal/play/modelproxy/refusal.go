@@ -23,14 +23,14 @@ const (
 )
 
 var (
-	noCreditWords = regexp.MustCompile(`(?i)credit balance|insufficient_quota|specified API usage limits`)
+	noCreditWords = regexp.MustCompile(`(?i)credit balance|insufficient_quota|API usage limits|spend_limit_reached|billing_hard_limit`)
 	badKeyWords   = regexp.MustCompile(`(?i)API key not valid|(invalid|incorrect) API key|token has been revoked|organization has been disabled`)
 	// maskedKey is a key of which a provider shows both ends.
 	maskedKey = regexp.MustCompile(`[\w-]*\*{3,}[\w-]*`)
 )
 
 // relayFailure passes on an answer that is not a success, and reports it if it is a refusal.
-func (p *proxy) relayFailure(w http.ResponseWriter, response *http.Response) {
+func (p *Proxy) relayFailure(w http.ResponseWriter, response *http.Response) {
 	status := response.StatusCode
 	if status < http.StatusBadRequest {
 		refuse(w, http.StatusBadGateway, fmt.Sprintf("the provider answered %d, and Waygate follows no redirects; check its URL", status))
@@ -53,9 +53,17 @@ func (p *proxy) relayFailure(w http.ResponseWriter, response *http.Response) {
 	_, _ = io.WriteString(w, body) // This fails only if the caller has gone.
 }
 
+// reportStreamedFailure reports an error event that says that the account cannot pay. The Responses
+// API sends that after the status 200, and an engine may take it for an error that will pass.
+func (p *Proxy) reportStreamedFailure(event string) {
+	if noCreditWords.MatchString(event) {
+		p.OnRefusal(avatar.Fault{Kind: avatar.NoCredit, Message: messageIn(p.secret.Replace(event))})
+	}
+}
+
 // classify returns the kind of a provider's refusal, and when its limit ends. The kind is empty for an error that
 // may pass at once.
-func (p *proxy) classify(status int, header http.Header, body string) (kind avatar.FaultKind, until time.Time) {
+func (p *Proxy) classify(status int, header http.Header, body string) (kind avatar.FaultKind, until time.Time) {
 	limited := status == http.StatusTooManyRequests
 	resets, _ := strconv.ParseInt(header.Get("Anthropic-Ratelimit-Unified-Reset"), 10, 64)
 	planSpent := header.Get("Anthropic-Ratelimit-Unified-Status") == "rejected" && resets > 0
@@ -92,11 +100,11 @@ func messageIn(body string) string {
 	return wire.Clip(strings.Join(words, " "), maxMessageBytes)
 }
 
-// firstMessage looks under "error" and "message", at any depth, because each server nests its errors differently.
+// firstMessage looks under "error", "message" and "response", at any depth, because each server nests its errors differently.
 func firstMessage(value any) string {
 	switch value := value.(type) {
 	case map[string]any:
-		return cmp.Or(firstMessage(value["error"]), firstMessage(value["message"]))
+		return cmp.Or(firstMessage(value["error"]), firstMessage(value["message"]), firstMessage(value["response"]))
 	case []any:
 		if len(value) > 0 {
 			return firstMessage(value[0])

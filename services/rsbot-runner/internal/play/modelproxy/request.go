@@ -7,8 +7,6 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-
-	"github.com/waygate/waygate/services/rsbot-runner/internal/avatar"
 )
 
 const maxDepth = 16
@@ -21,6 +19,11 @@ var (
 		stop_sequences metadata thinking output_config output_format context_management cache_control`)
 	chatFields = strings.Fields(`model messages tools tool_choice parallel_tool_calls max_tokens max_completion_tokens stream
 		temperature top_p stop seed frequency_penalty presence_penalty response_format reasoning_effort verbosity`)
+	// The Responses API can also keep conversations and run in the background, which is left out too.
+	responsesFields = strings.Fields(`model input instructions tools tool_choice parallel_tool_calls max_output_tokens stream
+		temperature top_p reasoning text include prompt_cache_key`)
+
+	fieldsByRoute = map[string][]string{messagesPath: messagesFields, countPath: messagesFields, chatPath: chatFields, responsesPath: responsesFields}
 )
 
 // knownTypes are the values that "type" may have, at any depth. Every tool that a provider runs, and every source
@@ -29,7 +32,8 @@ var knownTypes = strings.Fields(`text image image_url document base64 content th
 	tool_use tool_result tool_reference tool_addition tool_removal tool_definition direct custom function
 	auto any tool none ephemeral adaptive between_tools enabled disabled json_schema json_object
 	clear_thinking_20251015 clear_tool_uses_20250919 all thinking_turns tool_uses input_tokens tokens
-	reasoning.text reasoning.summary reasoning.encrypted`)
+	reasoning.text reasoning.summary reasoning.encrypted
+	message input_text output_text input_image refusal function_call function_call_output reasoning reasoning_text summary_text`)
 
 // opaqueKeys hold schemas and tools' arguments, which a provider only shows to the model.
 var opaqueKeys = []string{"input", "input_schema", "parameters", "schema"}
@@ -41,15 +45,11 @@ type request struct {
 }
 
 // validate checks a body and rebuilds it from the fields that pass, each byte for byte.
-func (p *proxy) validate(body []byte) (request, error) {
+func (p *Proxy) validate(route string, body []byte) (request, error) {
 	if !json.Valid(body) || !bytes.HasPrefix(bytes.TrimSpace(body), []byte("{")) {
 		return request{}, errors.New("the body is not a JSON object")
 	}
-	compatible := p.Credential.Provider == avatar.OpenAI
-	allowed := messagesFields
-	if compatible {
-		allowed = chatFields
-	}
+	allowed := fieldsByRoute[route]
 	fields := map[string]json.Token{}
 	kept := make([]byte, 0, len(body))
 	// The body is valid JSON, so the decoder cannot fail.
@@ -81,11 +81,14 @@ func (p *proxy) validate(body []byte) (request, error) {
 	if stream, given := fields["stream"]; given && stream != true && stream != false {
 		return request{}, errors.New("stream must be true or false")
 	}
-	if compatible && fields["stream"] == true {
+	if route == chatPath && fields["stream"] == true {
 		kept = append(kept, `,"stream_options":{"include_usage":true}`...)
 	}
+	if route == responsesPath {
+		kept = append(kept, `,"store":false`...)
+	}
 	kept[0] = '{' // It replaces the first comma.
-	return request{append(kept, '}'), max(0, integer(fields["max_tokens"]), integer(fields["max_completion_tokens"]))}, nil
+	return request{append(kept, '}'), max(0, integer(fields["max_tokens"]), integer(fields["max_completion_tokens"]), integer(fields["max_output_tokens"]))}, nil
 }
 
 // validateValue reads the rest of the value that starts with first, and returns why it may not pass.
@@ -111,6 +114,8 @@ func validateValue(d *json.Decoder, first json.Token, depth int) error {
 		switch text, isText := member.(string); {
 		case name == "type" && member != nil && !slices.Contains(knownTypes, text):
 			return fmt.Errorf("the type %.40q is not passed; tools and sources on the provider's side are not available", fmt.Sprint(member))
+		case name == "file_id" && member != nil:
+			return errors.New("the provider's stored files are not available; send the data itself")
 		case strings.HasSuffix(name, "url") && isText && !strings.HasPrefix(text, "data:"):
 			return errors.New("the provider may not fetch a URL; send the data itself")
 		}

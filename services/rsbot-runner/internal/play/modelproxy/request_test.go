@@ -10,8 +10,12 @@ import (
 )
 
 func vetFor(provider avatar.Provider, baseURL, body string) (string, error) {
-	p := proxy{Config: Config{Model: "m", Credential: avatar.Credential{Provider: provider, BaseURL: baseURL}}}
-	request, err := p.validate([]byte(body))
+	p := Proxy{Config: Config{Model: "m", Credential: avatar.Credential{Provider: provider, BaseURL: baseURL}}}
+	route := messagesPath
+	if provider == avatar.OpenAI {
+		route = chatPath
+	}
+	request, err := p.validate(route, []byte(body))
 	return string(request.body), err
 }
 

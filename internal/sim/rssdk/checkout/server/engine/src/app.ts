@@ -45,5 +45,6 @@ if (easyStartup) {
 }
 process.on("SIGTERM", shutDown);
 createServer().listen(port("NODE_PORT", 43594), "0.0.0.0");
-Bun.serve({ port: port("WEB_PORT", 8888), fetch: answer });
+if (process.env.WEB_TRANSPORT_WORKER === "false") Bun.serve({ port: port("WEB_PORT", 8888), fetch: answer });
+else new Worker(new URL("./transport.ts", import.meta.url));
 Bun.serve({ port: port("WEB_MANAGEMENT_PORT", 8898), fetch: (): Response => new Response() });
