@@ -78,51 +78,59 @@ func (p packed) unpack(indexes *[blocksPerSection]uint16) {
 	}
 }
 
-// count adds to counts how many blocks of a section have each index.
+// count writes how many blocks of a section have each index into counts, which must be all zero.
 func (p packed) count(counts []int) {
-	switch {
-	case p.bits == 0:
-		counts[0] += blocksPerSection
-	case p.bits == 4 || p.bits == 5 && !p.split:
-		p.countInPairs(counts)
-	default:
-		var indexes [blocksPerSection]uint16
-		p.unpack(&indexes)
-		for _, index := range &indexes {
-			counts[index]++
-		}
+	if p.bits == 0 {
+		counts[0] = blocksPerSection
+		return
+	}
+	if (p.bits == 4 || p.bits == 5 && !p.split) && p.countInPairs(counts) {
+		return
+	}
+	clear(counts)
+	var indexes [blocksPerSection]uint16
+	p.unpack(&indexes)
+	for _, index := range &indexes {
+		counts[index]++
 	}
 }
 
 // countInPairs is count for indexes of 4 or 5 bits, which nearly all sections have. Indexing a
 // world counts every block in it, so this tallies two neighbours in each step. It uses two
-// tables in turn, because raising one counter twice in a row makes the processor wait.
-func (p packed) countInPairs(counts []int) {
-	const tableSize = 1 << 10
-	var even, odd [tableSize]uint16
-	perLong, shift := 64/p.bits, uint(2*p.bits)&63
-	mask := uint64(1)<<shift - 1
+// tables in turn, because raising one counter twice in a row makes the processor wait. It reports
+// false if an index lies outside the palette.
+func (p packed) countInPairs(counts []int) bool {
+	var even, odd [1 << 10]uint16
+	perLong := 64 / p.bits
 	whole := blocksPerSection / perLong
-	for longs := p.longs.LongBytes()[:8*whole]; len(longs) >= 8; longs = longs[8:] {
-		word := binary.BigEndian.Uint64(longs)
-		for range perLong / 4 {
-			even[word&mask%tableSize]++
-			word >>= shift
-			odd[word&mask%tableSize]++
-			word >>= shift
-		}
+	longs := p.longs.LongBytes()[:8*whole]
+	for ; p.bits == 4 && len(longs) >= 4; longs = longs[4:] {
+		even[longs[0]]++
+		odd[longs[1]]++
+		even[longs[2]]++
+		odd[longs[3]]++
 	}
-	for pair := range int(mask) + 1 {
-		if n := int(even[pair] + odd[pair]); n > 0 {
-			for _, index := range [2]int{pair >> p.bits, pair & (1<<p.bits - 1)} {
-				if index >= p.choices {
-					index = 0
-				}
-				counts[index] += n
-			}
+	for ; len(longs) >= 8; longs = longs[8:] {
+		const mask = 1<<10 - 1
+		word := binary.BigEndian.Uint64(longs)
+		even[word&mask]++
+		odd[word>>10&mask]++
+		even[word>>20&mask]++
+		odd[word>>30&mask]++
+		even[word>>40&mask]++
+		odd[word>>50&mask]++
+	}
+	pairs := 0
+	for high := range counts {
+		row := 0
+		for low := range counts {
+			n := int(even[high<<p.bits|low] + odd[high<<p.bits|low])
+			row, counts[low] = row+n, counts[low]+n
 		}
+		pairs, counts[high] = pairs+row, counts[high]+row
 	}
 	for i := whole * perLong; i < blocksPerSection; i++ {
 		counts[p.at(i)]++
 	}
+	return 2*pairs == whole*perLong
 }

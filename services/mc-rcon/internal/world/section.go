@@ -1,13 +1,8 @@
 package world
 
 import (
-	"cmp"
 	"errors"
-	"fmt"
 	"iter"
-	"slices"
-
-	"github.com/waygate/waygate/services/mc-rcon/internal/world/nbt"
 )
 
 // ErrNumericBlocks reports a chunk that stores blocks by number instead of by name.
@@ -34,9 +29,10 @@ func (s *Section) Index(p Pos) int { return s.blocks.at(blockIndex(p)) }
 
 func blockIndex(p Pos) int { return p.Y&15<<8 | p.Z&15<<4 | p.X&15 }
 
-// Counts returns how many blocks have each state of the palette.
-func (s *Section) Counts() []int {
-	counts := make([]int, len(s.Palette))
+// Counts returns how many blocks have each state of the palette. It reuses the memory of buffer,
+// which may be nil.
+func (s *Section) Counts(buffer []int) []int {
+	counts := append(buffer[:0], make([]int, len(s.Palette))...)
 	s.blocks.count(counts)
 	return counts
 }
@@ -80,72 +76,7 @@ func (s Sections) At(p Pos) State {
 }
 
 // Sections decodes the chunk's blocks. It returns ErrNumericBlocks before 1.13.
-func (c *Chunk) Sections() (Sections, error) {
-	var sections Sections
-	for item := range c.tags.Get("sections", "Sections").Items() {
-		tags := item.Compound()
-		if tags.Get("Blocks").Exists() {
-			return nil, ErrNumericBlocks
-		}
-		section, err := parseSection(tags, c.DataVersion < versionUnsplitLongs)
-		if err != nil {
-			return nil, fmt.Errorf("its section at height %d %w", section.MinY, err)
-		}
-		if len(section.Palette) > 0 { // A section without a palette holds only light.
-			sections = append(sections, section)
-		}
-	}
-	slices.SortFunc(sections, func(a, b Section) int { return cmp.Compare(a.MinY, b.MinY) })
-	return sections, nil
-}
+func (c *Chunk) Sections() (Sections, error) { return new(SectionDecoder).stored(c) }
 
 // AllSections is Sections with the empty ones too, which chunks leave out up to 1.17.
-func (c *Chunk) AllSections() (Sections, error) {
-	sections, err := c.Sections()
-	if err != nil || c.DataVersion >= versionTallWorld {
-		return sections, err
-	}
-	const oldHeight = 256
-	for y := 0; y < oldHeight; y += 16 {
-		if at, stored := slices.BinarySearchFunc(sections, y, func(s Section, y int) int { return s.MinY - y }); !stored {
-			sections = slices.Insert(sections, at, Section{MinY: y, Palette: []State{Air}})
-		}
-	}
-	return sections, nil
-}
-
-func parseSection(tags nbt.Compound, split bool) (Section, error) {
-	section := Section{MinY: int(tags.Get("Y").Int()) * 16}
-	blocks := tags
-	if nested := tags.Get("block_states"); nested.Exists() {
-		blocks = nested.Compound()
-	}
-	palette := blocks.Get("palette", "Palette")
-	if palette.Len() > 2*blocksPerSection {
-		return section, errors.New("has an impossibly long palette")
-	}
-	section.Palette = make([]State, 0, palette.Len())
-	for entry := range palette.Items() {
-		state := StateOf(entry)
-		if state.Name == "" {
-			return section, errors.New("has a block without a name")
-		}
-		section.Palette = append(section.Palette, state)
-	}
-	section.blocks = newPacked(blocks.Get("data", "BlockStates"), len(section.Palette), minBlockBits, split)
-	if !section.blocks.holds(blocksPerSection) {
-		return section, errors.New("has too little block data for its palette")
-	}
-
-	// A chunk that was upgraded to 26.4 has only noise_biomes until the game has worked out a
-	// biome for each block.
-	biomes := tags.Get("biomes", "noise_biomes").Compound()
-	if names := biomes.Get("palette"); names.Len() <= 2*blocksPerSection {
-		for name := range names.Items() {
-			section.names = append(section.names, name.Text())
-		}
-	}
-	section.biomes = newPacked(biomes.Get("data"), len(section.names), 1, false)
-	section.blockBiomes = section.biomes.holds(blocksPerSection)
-	return section, nil
-}
+func (c *Chunk) AllSections() (Sections, error) { return new(SectionDecoder).Decode(c) }

@@ -22,30 +22,31 @@ var Air = State{Name: "minecraft:air"}
 // 26.2, and from 26.3 {id, properties} or a bare name for the default state.
 // The Name is empty for any other form.
 func StateOf(entry nbt.Value) State {
-	state := State{Name: entry.Text()}
-	var old State
+	name, properties := stateTags(entry)
+	return State{namespacedState(name.Text()), properties}
+}
+
+// stateTags returns the tags that hold the name and the properties of a block state.
+func stateTags(entry nbt.Value) (name, properties nbt.Value) {
+	if entry.Kind() == nbt.KindString {
+		return entry, nbt.Value{}
+	}
 	for key, value := range entry.Fields() {
-		switch string(key) {
-		case "id":
-			state.Name = value.Text()
-		case "properties":
-			state.Properties = value
-		case "Name":
-			old.Name = value.Text()
-		case "Properties":
-			old.Properties = value
+		switch key := string(key); {
+		case key == "id" || key == "Name" && !name.Exists():
+			name = value
+		case key == "properties" || key == "Properties" && !properties.Exists():
+			properties = value
 		}
 	}
-	if state.Name == "" {
-		state.Name = old.Name
+	return name, properties
+}
+
+func namespacedState(name string) string {
+	if name == "" || strings.Contains(name, ":") {
+		return name
 	}
-	if !state.Properties.Exists() {
-		state.Properties = old.Properties
-	}
-	if state.Name != "" && !strings.Contains(state.Name, ":") {
-		state.Name = "minecraft:" + state.Name
-	}
-	return state
+	return "minecraft:" + name
 }
 
 // IsAir reports whether the block is any kind of air.

@@ -192,7 +192,7 @@ func (in *inspection) countBlocks(chunk world.ChunkPos, sections world.Sections)
 // countWithin counts a section's blocks within a box, by their index in its palette. cube is where the section is.
 func countWithin(box, cube world.Box, section *world.Section) []int {
 	if box.Contains(cube.Min) && box.Contains(cube.Max) {
-		return section.Counts()
+		return section.Counts(nil)
 	}
 	counts := make([]int, len(section.Palette))
 	for pos, entry := range section.Blocks(cube.Min.Chunk()) {

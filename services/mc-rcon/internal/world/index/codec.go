@@ -17,7 +17,7 @@ type codec struct {
 
 func (c *codec) encode(record any) []byte {
 	if c.encoder == nil {
-		c.encoder, _ = zstd.NewWriter(nil, zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(1<<18)) // The options are valid.
+		c.encoder, _ = zstd.NewWriter(nil, zstd.WithEncoderLevel(zstd.SpeedFastest), zstd.WithEncoderConcurrency(1), zstd.WithWindowSize(1<<18)) // The options are valid.
 	}
 	plain := bytes.NewBuffer(c.plain[:0])
 	if err := gob.NewEncoder(plain).Encode(record); err != nil {

@@ -41,17 +41,23 @@ type folder struct {
 	dimension *world.Dimension
 	name      string // world.TerrainFolder or world.EntitiesFolder
 	regions   []world.RegionPos
-	decoders  []region.Decoder // one for each worker
+	workers   []worker
 	codec     codec
 	unsaved   map[string][]byte
+}
+
+// A worker is what one goroutine needs to summarize chunks.
+type worker struct {
+	decoder region.Decoder
+	summarizer
 }
 
 func (x *Index) openFolder(dimension *world.Dimension, name string, workers int) (*folder, error) {
 	regions, err := dimension.Regions(name, world.Area{})
 	return &folder{
 		index: x, dimension: dimension, name: name, regions: regions,
-		decoders: slices.Repeat([]region.Decoder{{Small: true}}, workers),
-		unsaved:  map[string][]byte{},
+		workers: slices.Repeat([]worker{{decoder: region.Decoder{Small: true}}}, workers),
+		unsaved: map[string][]byte{},
 	}, err
 }
 
@@ -128,10 +134,10 @@ func (f *folder) summarizeFile(ctx context.Context, file *region.File, pos world
 	}
 	var taken atomic.Int32
 	var workers sync.WaitGroup
-	for w := range f.decoders {
+	for w := range f.workers {
 		workers.Go(func() {
 			for next := taken.Add(1) - 1; next < slotsPerRegion && ctx.Err() == nil; next = taken.Add(1) - 1 {
-				chunks[next] = f.summarizeChunk(file, &f.decoders[w], slot(next).in(pos), chunks[next])
+				chunks[next] = f.summarizeChunk(file, &f.workers[w], slot(next).in(pos), chunks[next])
 			}
 		})
 	}
@@ -151,13 +157,13 @@ func (f *folder) summarizeFile(ctx context.Context, file *region.File, pos world
 // summarizeChunk returns known if it still describes the chunk, and otherwise a new summary. It
 // returns nil if the chunk is absent or cannot be summarized. A query then reads the chunk
 // itself, and reports whatever is wrong with it.
-func (f *folder) summarizeChunk(file *region.File, decoder *region.Decoder, pos world.ChunkPos, known *chunkSummary) *chunkSummary {
+func (f *folder) summarizeChunk(file *region.File, w *worker, pos world.ChunkPos, known *chunkSummary) *chunkSummary {
 	// This runs on a worker's goroutine, where a panic would end the whole program.
 	defer func() { _ = recover() }()
 	if !file.Has(pos.X, pos.Z) {
 		return nil
 	}
-	compression, stored, err := file.Stored(decoder, pos.X, pos.Z)
+	compression, stored, err := file.Stored(&w.decoder, pos.X, pos.Z)
 	if err != nil {
 		return nil
 	}
@@ -168,7 +174,7 @@ func (f *folder) summarizeChunk(file *region.File, decoder *region.Decoder, pos 
 	if f.index != nil {
 		f.index.summarized.Add(1)
 	}
-	data, err := decoder.Decompress(compression, stored)
+	data, err := w.decoder.Decompress(compression, stored)
 	if err != nil {
 		return nil
 	}
@@ -176,7 +182,7 @@ func (f *folder) summarizeChunk(file *region.File, decoder *region.Decoder, pos 
 	if err != nil {
 		return nil
 	}
-	summary, err := summarize(chunk, f.name)
+	summary, err := w.summarize(chunk, f.name)
 	if err != nil {
 		return nil
 	}

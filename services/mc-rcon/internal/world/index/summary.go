@@ -78,15 +78,24 @@ func (b *blockCount) add(other blockCount) {
 	b.Count, b.MinY, b.MaxY = b.Count+other.Count, min(b.MinY, other.MinY), max(b.MaxY, other.MaxY)
 }
 
+// A summarizer holds the memory that summarizing needs, so that a query allocates it once. The
+// zero value is ready, for one goroutine at a time.
+type summarizer struct {
+	sections world.SectionDecoder
+	counts   []int
+	blocks   []blockCount
+	places   map[string]int // of the names in blocks
+}
+
 // summarize summarizes a chunk of a folder. The objects share memory with the chunk until keep
 // is called. If the blocks cannot be decoded, it returns the error and a summary of the rest.
-func summarize(chunk *world.Chunk, folder string) (*chunkSummary, error) {
+func (z *summarizer) summarize(chunk *world.Chunk, folder string) (*chunkSummary, error) {
 	s := &chunkSummary{Slot: slotOf(chunk.Pos), Finished: folder == world.EntitiesFolder || chunk.Finished()}
 	blockEntities := chunk.BlockEntities()
 	var sections world.Sections
 	var err error
 	if folder == world.TerrainFolder && (s.Finished || len(blockEntities) > 0) {
-		if sections, err = chunk.AllSections(); errors.Is(err, world.ErrNumericBlocks) {
+		if sections, err = z.sections.Decode(chunk); errors.Is(err, world.ErrNumericBlocks) {
 			s.Outdated, err = true, nil
 		}
 	}
@@ -107,7 +116,7 @@ func summarize(chunk *world.Chunk, folder string) (*chunkSummary, error) {
 			s.Objects = append(s.Objects, object)
 		}
 	}
-	s.Biomes, s.Structures, s.blocks = chunk.Biomes(sections).Names(), chunk.Structures(), countBlocks(sections)
+	s.Biomes, s.Structures, s.blocks = chunk.Biomes(sections).Names(), chunk.Structures(), z.countBlocks(sections)
 	return s, err
 }
 
@@ -124,27 +133,31 @@ func hasContents(tags nbt.Compound) bool {
 	return len(front)+len(back) > 0
 }
 
-func countBlocks(sections world.Sections) []blockCount {
-	const usualKinds = 64
-	blocks := make([]blockCount, 0, usualKinds)
-	places := make(map[string]int, usualKinds)
+func (z *summarizer) countBlocks(sections world.Sections) []blockCount {
+	if z.places == nil {
+		z.places = map[string]int{}
+	}
+	clear(z.places)
+	z.blocks = z.blocks[:0]
 	for i := range sections {
 		section := &sections[i]
-		for entry, count := range section.Counts() {
+		z.counts = section.Counts(z.counts)
+		for entry, count := range z.counts {
 			if count == 0 {
 				continue
 			}
 			name := section.Palette[entry].Name
-			at, known := places[name]
+			at, known := z.places[name]
 			if !known {
-				at, places[name], blocks = len(blocks), len(blocks), append(blocks, blockCount{})
+				at = len(z.blocks)
+				z.places[name], z.blocks = at, append(z.blocks, blockCount{})
 			}
-			blocks[at].add(blockCount{name, count, section.MinY, section.MinY + 15})
+			z.blocks[at].add(blockCount{name, count, section.MinY, section.MinY + 15})
 		}
 	}
 	// In the order of their names, neighbouring chunks look alike and compress well.
-	slices.SortFunc(blocks, func(a, b blockCount) int { return strings.Compare(a.Name, b.Name) })
-	return blocks
+	slices.SortFunc(z.blocks, func(a, b blockCount) int { return strings.Compare(a.Name, b.Name) })
+	return slices.Clone(z.blocks)
 }
 
 // keep copies the objects' tags out of the chunk, or drops the objects if they are too large.
@@ -179,7 +192,12 @@ type chunkTable struct {
 }
 
 func tableOf(chunks []*chunkSummary) chunkTable {
-	t := chunkTable{Chunks: chunks}
+	rows := 0
+	for _, chunk := range chunks {
+		rows += len(chunk.blocks)
+	}
+	column := func() []int32 { return make([]int32, 0, rows) }
+	t := chunkTable{Chunks: chunks, Name: column(), Count: column(), Bottom: column(), Top: column()}
 	places := map[string]int32{}
 	for _, chunk := range chunks {
 		chunk.Kinds = len(chunk.blocks)

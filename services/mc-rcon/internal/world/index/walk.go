@@ -108,7 +108,7 @@ func (w *walk[T]) visitUnread(pos world.ChunkPos) error {
 	if chunk == nil {
 		return err
 	}
-	summarized, err := summarize(chunk, w.folder.name)
+	summarized, err := w.folder.workers[0].summarize(chunk, w.folder.name)
 	if err != nil && w.needsBlocks {
 		w.coverage.Damage.Add(world.DamagedChunk(w.folder.name, pos, err))
 	}
