@@ -159,6 +159,7 @@ services:
     volumes:
       - mc-rcon-login:/login:ro
       - mc-rcon:/data/mc/${MC_NAME:-default}
+      - mc-rcon-cache:/data/cache
       - ${MC_SNAPSHOT_DIR:-mc-snapshots}:/data/snapshots
       - ${MC_DIR:-minecraft-data}:/minecraft
 
@@ -430,6 +431,7 @@ networks:
 volumes:
   hub:
   mc-rcon:
+  mc-rcon-cache:
   mc-snapshots:
   chat-memory:
   chat-notes:

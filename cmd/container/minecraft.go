@@ -19,8 +19,11 @@ import (
 // sees the same folders as the service, and leaves files that the service and the server can use.
 func startMinecraft(p *process.Process, instance, instanceDir string, args []string) error {
 	store := filepath.Join(p.Settings.DataDir(), datadir.SnapshotsDir, instance)
-	if err := prepareSnapshots(store, minecraftDir); err != nil {
+	if err := giveToOwner(store, minecraftDir); err != nil {
 		p.Logger.Warn("the snapshot folder cannot be given to this service's user; check MC_SNAPSHOT_DIR in .env", "error", err)
+	}
+	if err := giveToOwner(filepath.Join(p.Settings.DataDir(), "cache"), minecraftDir); err != nil {
+		p.Logger.Warn("the cache folder cannot be given to this service's user, so searches are slower", "error", err)
 	}
 	if err := becomeOwner(p.Logger, minecraftDir, instanceDir); err != nil {
 		return err
@@ -33,18 +36,18 @@ func startMinecraft(p *process.Process, instance, instanceDir string, args []str
 	return replaceWith(settings, "mc-rcon", args...)
 }
 
-// prepareSnapshots gives a server's snapshot store to the user who works in serverDir. It leaves
+// giveToOwner makes a folder and gives it to the user who works in serverDir. It leaves
 // the folder above alone, which may be the operator's, with other things in it.
-func prepareSnapshots(store, serverDir string) error {
+func giveToOwner(dir, serverDir string) error {
 	if os.Geteuid() != 0 {
 		return nil // the operator chose a user
 	}
 	owner, err := ownerOf(serverDir)
-	if err := errors.Join(err, os.MkdirAll(store, 0o700)); err != nil {
+	if err := errors.Join(err, os.MkdirAll(dir, 0o700)); err != nil {
 		return err
 	}
 	u := userFor(owner, readUIDMap())
-	return handOver(store, u.uid, u.gid)
+	return handOver(dir, u.uid, u.gid)
 }
 
 // checkSnapshotCommand keeps the CLI's container from writing to a snapshot store. It runs as

@@ -32,6 +32,9 @@ var questions = []string{
 	"What should I buy with 20m?",
 	"Where do I get an abyssal whip?",
 	"What did my last 100 Zulrah kills make?",
+	"Which villager sells Mending?",
+	"Where is the nearest diamond ore to the village at 0, 0?",
+	"What is in the chest at -8, 66, -7?",
 }
 
 func main() { process.Exit("demo", run) }

@@ -21,7 +21,8 @@ func startVillage(dir string) (village, error) {
 		generate(game.Blocks)
 		game.Spawn = minecraft.Vec{0.5, villageY + 1, 0.5}
 	})
-	if err := errors.Join(addPast(server, filepath.Join(dir, "minecraft")), server.KeepTerrain()); err != nil {
+	addResidents(server)
+	if err := errors.Join(addPast(server, filepath.Join(dir, "minecraft")), server.KeepTerrain(), server.KeepEntities()); err != nil {
 		server.Stop()
 		return village{}, err
 	}

@@ -19,6 +19,7 @@ services:
     volumes: !override
       - mc-rcon-creative-login:/login:ro
       - mc-rcon-creative:/data/mc/creative
+      - mc-rcon-creative-cache:/data/cache
       - ${MC_SNAPSHOT_DIR:-mc-snapshots}:/data/snapshots
       - ${CREATIVE_MC_DIR:?set it to the folder of the second server}:/minecraft
 
@@ -46,6 +47,7 @@ services:
 
 volumes:
   mc-rcon-creative:
+  mc-rcon-creative-cache:
   chat-notes-creative:
   mc-rcon-creative-login:
   mc-chat-agent-creative-login:

@@ -21,6 +21,8 @@ import (
 
 const sectorSize = 4096
 
+var errNotSaved = errors.New("Unable to save the game (is there enough disk space?)")
+
 // zlibWriters are reused, because making one costs far more than compressing a chunk.
 var zlibWriters = sync.Pool{New: func() any { return zlib.NewWriter(nil) }}
 
@@ -51,7 +53,7 @@ func (s *Server) KeepTerrain() (err error) {
 		answer := s.commands["save-all"]
 		s.commands["save-all"] = func(c *Call) error {
 			if c.rest == "flush" && s.saveTerrain(g, generated) != nil {
-				return errors.New("Unable to save the game (is there enough disk space?)")
+				return errNotSaved
 			}
 			return answer(c)
 		}
@@ -75,7 +77,7 @@ func (s *Server) saveTerrain(g *Game, generated map[ChunkPos]bool) error {
 	for chunk := range generated {
 		path := filepath.Join(s.regionDir(g, chunk.Dimension), fmt.Sprintf("r.%d.%d.mca", chunk.X>>5, chunk.Z>>5))
 		var err error
-		if regions[path], err = appendChunk(regions[path], newSavedChunk(g, chunk, blocks[chunk])); err != nil {
+		if regions[path], err = appendChunk(regions[path], chunk, newSavedChunk(g, chunk, blocks[chunk])); err != nil {
 			return err
 		}
 	}
@@ -158,7 +160,7 @@ func newSavedSection(g *Game, y int, blocks []BlockPos) savedSection {
 }
 
 // appendChunk adds a chunk to the content of a region file, which may be nil at first.
-func appendChunk(file []byte, chunk savedChunk) ([]byte, error) {
+func appendChunk(file []byte, pos ChunkPos, chunk any) ([]byte, error) {
 	if file == nil {
 		file = make([]byte, 2*sectorSize)
 	}
@@ -173,6 +175,6 @@ func appendChunk(file []byte, chunk savedChunk) ([]byte, error) {
 	file = append(binary.BigEndian.AppendUint32(file, uint32(packed.Len()+1)), 2)
 	file = append(file, packed.Bytes()...)
 	file = append(file, make([]byte, -len(file)&(sectorSize-1))...)
-	binary.BigEndian.PutUint32(file[4*(chunk.X&31+32*(chunk.Z&31)):], uint32(first<<8|(len(file)/sectorSize-first)))
+	binary.BigEndian.PutUint32(file[4*(pos.X&31+32*(pos.Z&31)):], uint32(first<<8|(len(file)/sectorSize-first)))
 	return file, nil
 }
