@@ -28,13 +28,13 @@ var questions = []string{
 	"I am Steve. Where did I die, and what did I have?",
 	"Who was on my Minecraft server last night?",
 	"Why is it lagging?",
+	"Which villager sells Mending?",
+	"Where is the nearest diamond ore to the village at 0, 0?",
+	"What is in the chest at -8, 66, -7?",
 	"What is my best setup for Vorkath?",
 	"What should I buy with 20m?",
 	"Where do I get an abyssal whip?",
 	"What did my last 100 Zulrah kills make?",
-	"Which villager sells Mending?",
-	"Where is the nearest diamond ore to the village at 0, 0?",
-	"What is in the chest at -8, 66, -7?",
 }
 
 func main() { process.Exit("demo", run) }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/mc-rcon/internal/script/toolbox"
+	blocktable "github.com/waygate/waygate/services/mc-rcon/internal/volume/block"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world/index"
 )
@@ -143,7 +144,7 @@ func (ids blockIDs) note(found index.Blocks) string {
 		case strings.HasSuffix(id, "_ore") && found.Names[deepslate] && !matches(deepslate):
 			notes = append(notes, fmt.Sprintf("This leaves out %s, which is another block. *%s finds both.", deepslate, withoutNamespace(id)))
 		case !slices.ContainsFunc(names, blockIDs{id}.matcher()):
-			notes = append(notes, fmt.Sprintf("Found no %s.", id), nearMiss(id, names))
+			notes = append(notes, fmt.Sprintf("Found no %s.", id), nearMissOfBlock(id, names))
 		case found.Total == 0:
 			notes = append(notes, fmt.Sprintf("There is some %s outside this radius or these heights.", id))
 		}
@@ -153,4 +154,15 @@ func (ids blockIDs) note(found index.Blocks) string {
 	}
 	const mostNotes = 12
 	return sentences(notes[max(0, len(notes)-mostNotes):]...)
+}
+
+// nearMissOfBlock suggests blocks of the area, and failing that, blocks of the game.
+func nearMissOfBlock(id string, names []string) string {
+	if suggestion := nearMiss(id, names); suggestion != "" || strings.Contains(id, "*") || !strings.HasPrefix(id, "minecraft:") {
+		return suggestion
+	}
+	if _, err := blocktable.Check(world.State{Name: id}, 0); err != nil {
+		return fmt.Sprintf("As far as Waygate knows, %s.", err)
+	}
+	return ""
 }

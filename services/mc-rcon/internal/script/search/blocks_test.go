@@ -58,6 +58,7 @@ func TestFindBlocksExplainsWhatItDidNotFind(t *testing.T) {
 	c := toolboxtest.New(t, worldtest.New(t, worldtest.Full(0, 0).Block(1, 12, 2, "minecraft:diamond_ore").Block(1, -9, 2, "minecraft:deepslate_diamond_ore").Block(0, 0, 0, "minecraft:sand")))
 	for args, want := range map[string]string{
 		`{"block_id":"dimond_ore"}`:             "Did you mean minecraft:diamond_ore?",
+		`{"block_id":"ancient_debri"}`:          "ancient_debris",
 		`{"block_id":"diamond_ore"}`:            "leaves out minecraft:deepslate_diamond_ore",
 		`{"block_id":"sand","min_y":1}`:         "outside this radius or these heights",
 		`{"block_id":"sand","dimension":"end"}`: noLand,

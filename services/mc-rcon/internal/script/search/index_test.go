@@ -115,6 +115,9 @@ func (w *changingWorld) writeChunk() {
 	stacks := []int{0, 1, 2, 3, 1000}[w.IntN(5)] // The last makes the chunk too large for a summary.
 	chunk.BlockEntity(x(), 40, z(), "minecraft:chest", tags{"Items": slices.Repeat([]tags{stackOf("diamond", 1+w.IntN(64))}, stacks)})
 	chunk.BlockEntity(x(), 41, z(), "minecraft:sign", tags{"Text1": fmt.Sprint("shop ", w.IntN(9))})
+	for i := range 600 * (w.IntN(8) / 7) { // These are too many for a summary.
+		chunk.BlockEntity(pos.X*16+i%16, 60+i/16, pos.Z*16, "minecraft:chest", nil)
+	}
 	worldtest.Put(w.t, filepath.Join(w.dir, world.TerrainFolder), pos, chunk.NBT())
 	w.written(world.TerrainFolder, pos)
 

@@ -7,7 +7,7 @@
 //
 // The database is only a cache. A query that cannot use it makes the same summaries and throws
 // them away, so it gives the same answer. A chunk that is damaged, very large or of an unknown
-// form has no summary, and each query reads it from its file.
+// form has no summary, or only part of one, and a query that needs more reads it from its file.
 package index
 
 import (

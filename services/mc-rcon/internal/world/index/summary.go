@@ -10,9 +10,12 @@ import (
 	"github.com/waygate/waygate/services/mc-rcon/internal/world/nbt"
 )
 
-// maxObjectBytes caps what a summary keeps of a chunk's block entities and entities, and so the
-// memory of a region's. A chunk with more costs little more to read from its file.
-const maxObjectBytes = 32 << 10
+// These cap what a summary keeps of a chunk's block entities and entities, and so the memory of
+// a region's. A chunk with more costs little more to read from its file.
+const (
+	maxObjects  = 512
+	maxTagBytes = 32 << 10
+)
 
 // unusedEntityTags are large or change at every save, and no query needs them.
 var unusedEntityTags = []string{"Attributes", "attributes", "Brain", "Gossips", "Motion", "Rotation", "Passengers", "Riding", "Paper.Origin", "Paper.OriginWorld"}
@@ -57,8 +60,9 @@ type chunkSummary struct {
 	Biomes     []string
 	Structures []world.Structure
 	Objects    []Object
-	// Bulky is set if the objects were too large to keep.
-	Bulky bool
+	// LacksTags is set if the objects' tags were too large to keep. LacksObjects is set as well
+	// if there were too many objects.
+	LacksTags, LacksObjects bool
 	// Kinds is the length of blocks, which a chunkTable stores apart.
 	Kinds  int
 	blocks []blockCount
@@ -126,7 +130,7 @@ func ObjectOf(entity world.Entity) Object {
 }
 
 func hasContents(tags nbt.Compound) bool {
-	if tags.Get("LootTable").Exists() || len(item.HeldBy(tags)) > 0 {
+	if tags.Get("LootTable").Exists() || tags.Get("Items").Len() > 0 || len(item.HeldBy(tags)) > 0 {
 		return true
 	}
 	front, back := item.SignLines(tags)
@@ -160,13 +164,16 @@ func (z *summarizer) countBlocks(sections world.Sections) []blockCount {
 	return slices.Clone(z.blocks)
 }
 
-// keep copies the objects' tags out of the chunk, or drops the objects if they are too large.
+// keep copies the objects' tags out of the chunk, or drops what is too large.
 func (s *chunkSummary) keep() {
-	const bytesPerObject = 32
+	if len(s.Objects) > maxObjects {
+		s.Objects, s.LacksTags, s.LacksObjects = nil, true, true
+	}
 	size := 0
 	for i := range s.Objects {
 		object := &s.Objects[i]
 		switch {
+		case size > maxTagBytes:
 		case object.IsEntity && object.tags.Get("UUID", "UUIDLeast").Exists():
 			object.NBT = object.tags.Without(unusedEntityTags...).Without("Pos").Encode()
 		case object.IsEntity: // Only its exact position tells it from others in its block.
@@ -175,9 +182,12 @@ func (s *chunkSummary) keep() {
 			object.NBT = object.tags.Without("id", "x", "y", "z").Encode()
 		}
 		object.tags = nil
-		if size += bytesPerObject + len(object.NBT); size > maxObjectBytes {
-			s.Objects, s.Bulky = nil, true
-			return
+		size += len(object.NBT)
+	}
+	if size > maxTagBytes {
+		s.LacksTags = true
+		for i := range s.Objects {
+			s.Objects[i].NBT = nil
 		}
 	}
 }

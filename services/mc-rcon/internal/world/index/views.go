@@ -11,8 +11,8 @@ import (
 type view[T any] struct {
 	name string
 	of   func(chunks []*chunkSummary) T
-	// hasObjects is set if a bulky chunk must be read from its file.
-	hasObjects bool
+	// A chunk whose summary lacks what the view needs must be read from its file.
+	needsObjects, needsTags bool
 }
 
 // The views.
@@ -21,9 +21,9 @@ var (
 	chunksView        = view[chunkTable]{name: "chunks", of: tableOf}
 	blocksView        = view[[]blockTotal]{name: "blocks", of: blockTotals}
 	placesView        = view[places]{name: "places", of: placesOf}
-	blockEntitiesView = view[[]Object]{name: "block-entities", of: blockEntitiesOf, hasObjects: true}
-	contentsView      = view[[]Object]{name: "contents", of: objectsWhere(func(o Object) bool { return o.HasContents }), hasObjects: true}
-	entitiesView      = view[[]Object]{name: "entities", of: objectsWhere(func(o Object) bool { return o.IsEntity }), hasObjects: true}
+	blockEntitiesView = view[[]Object]{name: "block-entities", of: blockEntitiesOf, needsObjects: true}
+	contentsView      = view[[]Object]{name: "contents", of: objectsWhere(func(o Object) bool { return o.HasContents }), needsTags: true}
+	entitiesView      = view[[]Object]{name: "entities", of: objectsWhere(func(o Object) bool { return o.IsEntity }), needsTags: true}
 )
 
 // storedViews lists the views that are stored for each folder. Files of entities are small, and
@@ -57,11 +57,13 @@ func (v view[T]) key(pos world.RegionPos) string { return pos.File(v.name) }
 func (v view[T]) encode(c *codec, summary *regionSummary) []byte { return c.encode(v.record(summary)) }
 
 func (v view[T]) record(summary *regionSummary) *record[T] {
-	r := &record[T]{State: summary.state, Unread: slices.Clone(summary.unread), Data: v.of(summary.chunks)}
+	r := &record[T]{State: summary.state, Unread: slices.Clone(summary.unread)}
+	var covered []*chunkSummary
 	for _, chunk := range summary.chunks {
 		switch {
-		case chunk.Bulky && v.hasObjects:
+		case v.needsObjects && chunk.LacksObjects || v.needsTags && chunk.LacksTags:
 			r.Unread.add(chunk.Slot)
+			continue
 		case !chunk.Finished:
 			r.Unfinished.add(chunk.Slot)
 		case chunk.Outdated:
@@ -70,7 +72,9 @@ func (v view[T]) record(summary *regionSummary) *record[T] {
 		default:
 			r.Finished.add(chunk.Slot)
 		}
+		covered = append(covered, chunk)
 	}
+	r.Data = v.of(covered)
 	return r
 }
 
