@@ -58,6 +58,7 @@ type sampleGear struct {
 // sampleEquipment has the game's ids and names, with made-up figures.
 var sampleEquipment = []sampleGear{
 	{4151, "Abyssal whip", "", "weapon", "Whip", 4, [5]int{0, 80, 0, 0, 0}, [3]int{80}, 0},
+	{1333, "Rune scimitar", "", "weapon", "Slash Sword", 4, [5]int{5, 45, 0, 0, 0}, [3]int{45}, 0},
 	{4587, "Dragon scimitar", "", "weapon", "Slash Sword", 4, [5]int{10, 65, 0, 0, 0}, [3]int{65}, 0},
 	{20000, "Dragon scimitar (or)", "", "weapon", "Slash Sword", 4, [5]int{10, 65, 0, 0, 0}, [3]int{65}, 0},
 	{4718, "Dharok's greataxe", "Undamaged", "weapon", "2h Sword", 7, [5]int{0, 100, 95, 0, 0}, [3]int{105}, 0},

@@ -46,7 +46,7 @@ func (s Stock) Missing(recipe Recipe, times int64) (missing []Amount) {
 type Plan struct {
 	XP    float64
 	Steps []Step // the most XP first
-	// Blocked has, for each item that is left over, a recipe that lacks only other materials.
+	// Blocked has what the leftover items could make with other materials.
 	Blocked []Step
 	// Skipped counts the recipes whose XP or quantities are not numbers.
 	Skipped int
@@ -107,27 +107,11 @@ func (s Stock) Plan(skill string, recipes []Recipe) Plan {
 			plan.XP, plan.Steps = plan.XP+m.xp*times, append(plan.Steps, m.step(times))
 		}
 	}
-	plan.Blocked = blocked(p.stock, methods)
+	plan.Blocked = p.blocked(methods)
 	for _, steps := range [][]Step{plan.Steps, plan.Blocked} {
 		slices.SortStableFunc(steps, func(a, b Step) int { return cmp.Compare(b.XP, a.XP) })
 	}
 	return plan
-}
-
-// blocked returns, for each item in stock, the best recipe that has it as the first material.
-func blocked(stock Stock, methods []*method) (steps []Step) {
-	seen := map[string]bool{}
-	for _, m := range methods {
-		if m.xp == 0 || len(m.inputs) == 0 || seen[m.inputs[0]] {
-			continue
-		}
-		if times := math.Floor(stock[m.inputs[0]] / m.Materials[0].Quantity); times > 0 {
-			step := m.step(times)
-			step.Missing, seen[m.inputs[0]] = stock.Missing(m.Recipe, step.Times), true
-			steps = append(steps, step)
-		}
-	}
-	return steps
 }
 
 // A planner follows recipes on a stock, and can take back what it tried.
@@ -194,4 +178,22 @@ func (p *planner) produce(item string, quantity float64, chain []string) bool {
 		p.rollBack(mark)
 	}
 	return false
+}
+
+// blocked uses up what is left of the stock as the first material of the best recipes, and names what else they need.
+// The wiki lists the main material first.
+func (p *planner) blocked(methods []*method) (steps []Step) {
+	for _, m := range methods {
+		if m.xp == 0 || len(m.inputs) < 2 {
+			continue
+		}
+		mainOnly := *m
+		mainOnly.inputs = m.inputs[:1]
+		if p.followAsOftenAsPossible(&mainOnly); p.done[&mainOnly] > 0 {
+			step := m.step(p.done[&mainOnly])
+			step.Missing = p.stock.Missing(Recipe{Materials: m.Materials[1:]}, step.Times)
+			steps = append(steps, step)
+		}
+	}
+	return steps
 }

@@ -62,6 +62,11 @@ func TestBankedXPFollowsChainsAndCountsEachItemOnce(t *testing.T) {
 	r.want("item_sources", `{"skill":"herblore"}`, fields{
 		"bankedXp.[xp,level,levelAfter]": "[6125,40,41]", "bankedXp.steps.#.[makes,times]": `[["Prayer potion(3)",70],["Ranarr potion (unf)",60]]`,
 	})
+	short := knight()
+	short.Bank = container(map[int]int64{257: 100, 227: 100, 231: 30})
+	startWithGoods(t, short).want("item_sources", `{"skill":"Herblore"}`, fields{
+		"bankedXp.xp": "2625", "bankedXp.blocked": `[{"makes":"Prayer potion(3)","times":70,"xp":6125,"missing":[{"name":"Snape grass","quantity":70}]}]`,
+	})
 	r.want("item_sources", `{"skill":"Fletching"}`, fields{"bankedXp.xp": "0"})
 	r.wantError("item_sources", `{"skill":"Attack"}`, proto.InvalidArguments, "Herblore")
 }
