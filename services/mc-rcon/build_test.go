@@ -51,6 +51,23 @@ func copyABuildingSeeItAndUndoIt(t *testing.T, config minecraft.Config) {
 	call("run_script", look, `"pixels_per_block":60,"chunks_drawn":1`) // no centre: the air is back
 }
 
+func TestABuildAndItsPicturesReachTheCaller(t *testing.T) {
+	t.Parallel()
+	r := start(t, startTerrain(t, minecraft.Config{}).Settings())
+	const walls = `{"name":"build","args":{"x":0,"y":64,"z":0,"steps":[{"type":"layers","legend":{"#":"bricks"},"layers":[["###","# #"]]}]}}`
+	r.refuses(proto.Read, "run_script", walls, proto.Forbidden, "write")
+	for _, call := range [][3]string{
+		{"run_script", walls, `"changed":5`},
+		{"render_area", `{"x1":0,"y1":64,"z1":0,"x2":2,"y2":64,"z2":1}`, `"blocks":5`},
+	} {
+		reply, err := r.As(proto.Write).Call(t.Context(), call[0], call[1])
+		must(t, err)
+		if _, err := png.DecodeConfig(bytes.NewReader(reply.PNG)); err != nil || !strings.Contains(string(reply.Result), call[2]) {
+			t.Errorf("%s: got %s, with a picture that gives %v", call[0], reply.Result, err)
+		}
+	}
+}
+
 func TestAfterABuildAndAFillTheFillIsUndone(t *testing.T) {
 	t.Parallel()
 	minecraft.RunEach(t, func(t *testing.T, config minecraft.Config) {

@@ -57,7 +57,7 @@ func TestAPlainPlayerIsRefusedWhatTheGameHides(t *testing.T) {
 	} {
 		hidden = append(hidden, asCommand(text))
 	}
-	for name := range strings.FieldsSeq("find_blocks find_entities find_text find_places inspect_area find_items find_block_entities find_unexplored_edges check_chunk_generated render_map list_structures cat_spawn_check") {
+	for name := range strings.FieldsSeq("find_blocks find_entities find_text find_places inspect_area find_items find_block_entities find_unexplored_edges check_chunk_generated render_map render_area inspect_template list_structures cat_spawn_check") {
 		hidden = append(hidden, asScript(name, "{}"))
 	}
 	scripts, err := mcrcon.Scripts()

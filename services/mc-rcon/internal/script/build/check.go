@@ -22,15 +22,16 @@ func checkBlock(ctx context.Context, env *toolbox.Env, state world.State, dataVe
 	}
 	// The game reads the block before it looks at the position.
 	reply, err := game.Server(env.Command).Run(ctx, "execute if block 0 0 0 "+block.Format(state))
+	answered, accepted := err == nil, game.ContainsAny(reply, "Test passed", "Test failed", game.ReplyNotLoaded, replyOutOfWorld)
 	switch {
-	case err != nil && !strings.HasPrefix(state.Name, "minecraft:"):
-		return nil //nolint:nilerr // The build itself reports that the server is away.
-	case err == nil && game.ContainsAny(reply, "Test passed", "Test failed", game.ReplyNotLoaded, replyOutOfWorld):
+	case accepted:
 		return nil
-	case err == nil && !strings.HasPrefix(state.Name, "minecraft:"):
+	case strings.HasPrefix(state.Name, "minecraft:"):
+		return problem
+	case answered:
 		return fmt.Errorf("the server does not accept %s: %.200q", block.Format(state), reply)
 	}
-	return problem
+	return nil
 }
 
 // hasUsualHeight reports whether a box lies within the height that a dimension has without data packs.

@@ -101,9 +101,10 @@ func PNG(panels ...Panel) ([]byte, error) {
 	}
 	across := size.X + size.Z
 	scale := min((targetWidth/len(panels)-2*margin)/across, 4*(targetHeight-2*margin)/(2*across+5*size.Y))
+	encoder := png.Encoder{CompressionLevel: png.BestSpeed} // Otherwise compressing takes longer than drawing.
 	for scale = max(minScale, min(scale, maxScale)); ; scale = scale * 3 / 4 {
 		var file bytes.Buffer
-		err := png.Encode(&file, drawAll(scenes, size, newProjection(scale)))
+		err := encoder.Encode(&file, drawAll(scenes, size, newProjection(scale)))
 		if err != nil || file.Len() <= maxPNG || scale <= minScale {
 			return file.Bytes(), err
 		}

@@ -58,9 +58,9 @@ func TestGlassAndWaterShowWhatIsBehindThem(t *testing.T) {
 	behind := func(front string) int {
 		return count(render(Panel{Volume: row("red_wool", front), From: Southeast}), render(Panel{Volume: row("lime_wool", front), From: Southeast}), differs)
 	}
-	for _, clear := range []string{"glass", "water"} {
-		if got, hidden := behind(clear), behind("stone"); got < hidden*5/4 {
-			t.Errorf("%d pixels show with %s in front, and %d with stone", got, clear, hidden)
+	for _, front := range []string{"glass", "water"} {
+		if got, hidden := behind(front), behind("stone"); got < hidden*5/4 {
+			t.Errorf("%d pixels show with %s in front, and %d with stone", got, front, hidden)
 		}
 	}
 }
