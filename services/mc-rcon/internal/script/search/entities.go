@@ -46,9 +46,9 @@ func runFindEntities(ctx context.Context, env *toolbox.Env, args entitiesArgs) (
 		return nil, err
 	}
 	var playerDamage world.Damage
-	var ridden []index.Object
+	var companions []index.Object
 	search.players, err = playerNames(ctx, env, &playerDamage, func(player world.Player) {
-		eachRidden(player, dimension, area, func(vehicle index.Object) { ridden = append(ridden, vehicle) })
+		eachCompanion(player, dimension, area, func(companion index.Object) { companions = append(companions, companion) })
 	})
 	if err != nil {
 		return nil, err
@@ -57,8 +57,8 @@ func runFindEntities(ctx context.Context, env *toolbox.Env, args entitiesArgs) (
 	if err != nil {
 		return nil, err
 	}
-	for _, vehicle := range ridden {
-		search.visit(vehicle)
+	for _, companion := range companions {
+		search.visit(companion)
 	}
 	result := &entitiesResult{Total: page.total, Damage: coverage.Damage, Files: files}
 	result.Merge(playerDamage)

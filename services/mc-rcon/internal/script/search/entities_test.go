@@ -78,7 +78,8 @@ func TestPetsAreFoundWithTheirOwners(t *testing.T) {
 	writeFile(t, filepath.Join(filepath.Dir(c.Paths.World), "usercache.json"), []byte(`[{"name":"Kim","uuid":"`+owner+`"}]`))
 	writePlayer(t, filepath.Join(c.Paths.World, "playerdata", lee+".dat"), tags{
 		"Dimension": world.Overworld, "Pos": position(9, 65, 1), "Inventory": nbt.List(),
-		"RootVehicle": tags{"Entity": tags{"id": "minecraft:horse", "Pos": position(9, 64, 1)}},
+		"ShoulderEntityLeft": tags{"id": "minecraft:parrot"},
+		"RootVehicle":        tags{"Entity": tags{"id": "minecraft:horse", "Pos": position(9, 64, 1)}},
 	})
 	const rex, cat = `{"id":"minecraft:wolf","x":1,"y":64,"z":1,"name":"Rex","owner":"Kim","health":7.5}`, `{"id":"minecraft:cat","x":2,"y":64,"z":1,"owner":"Kim","baby":true}`
 	for args, want := range map[string]string{
@@ -88,6 +89,7 @@ func TestPetsAreFoundWithTheirOwners(t *testing.T) {
 		`{"owner":"kim"}`:                        rex + "," + cat,
 		`{"x":2,"z":1,"radius":0,"type":"Cat"}`:  cat,
 		`{"type":"minecraft:item_frame"}`:        `{"id":"ItemFrame","x":4,"y":64,"z":1}`,
+		`{"type":"parrot"}`:                      `{"id":"minecraft:parrot","x":9,"y":65,"z":1}`,
 		`{"type":"horse"}`:                       `{"id":"minecraft:horse","x":9,"y":64,"z":1}`,
 		`{"type":"horse","dimension":"the_end"}`: ``,
 	} {

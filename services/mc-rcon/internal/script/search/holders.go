@@ -26,15 +26,20 @@ func eachPlayer(ctx context.Context, env *toolbox.Env, damage *world.Damage, vis
 	return err
 }
 
-// eachRidden visits what a player rides, and its other passengers, if they are in the area. The
-// game saves them with the player and not in a chunk.
-func eachRidden(player world.Player, dimension *world.Dimension, area world.Area, visit func(index.Object)) {
-	vehicle, riding := player.Vehicle()
-	if !riding || player.Dimension != dimension.ID {
-		return
+// eachCompanion visits those of a player's vehicle, its other passengers and the parrots on their
+// shoulders that are in the area. The game saves them with the player and not in a chunk.
+func eachCompanion(player world.Player, dimension *world.Dimension, area world.Area, visit func(index.Object)) {
+	var companions []world.Entity
+	if vehicle, riding := player.Vehicle(); riding {
+		companions = vehicle.WithPassengers()
 	}
-	for _, entity := range vehicle.WithPassengers() {
-		if area.Contains(entity.Pos) {
+	for _, shoulder := range []string{"ShoulderEntityLeft", "ShoulderEntityRight"} {
+		if tags := player.Data.Get(shoulder).Compound(); tags.Get("id").Exists() {
+			companions = append(companions, world.Entity{ID: tags.Get("id").Text(), Pos: player.Pos, Data: tags})
+		}
+	}
+	for _, entity := range companions {
+		if player.Dimension == dimension.ID && area.Contains(entity.Pos) {
 			visit(index.ObjectOf(entity))
 		}
 	}

@@ -95,15 +95,15 @@ func runInspectArea(ctx context.Context, env *toolbox.Env, args areaArgs) (*area
 		return nil, err
 	}
 	in := &inspection{result: &areaResult{Box: box, Files: files}, page: page, counts: map[string]int{}, grid: newGrid(box)}
-	var ridden []index.Object
+	var companions []index.Object
 	in.players, err = playerNames(ctx, env, &in.result.Damage, func(player world.Player) {
-		eachRidden(player, dimension, world.Under(box), func(vehicle index.Object) { ridden = append(ridden, vehicle) })
+		eachCompanion(player, dimension, world.Under(box), func(companion index.Object) { companions = append(companions, companion) })
 	})
 	if err != nil {
 		return nil, err
 	}
-	for _, vehicle := range ridden {
-		in.addEntity(vehicle)
+	for _, companion := range companions {
+		in.addEntity(companion)
 	}
 	if err := in.read(ctx, dimension, env.Progress); err != nil {
 		return nil, err

@@ -114,7 +114,7 @@ func (s *itemSearch) scan(ctx context.Context, env *toolbox.Env, dimension *worl
 	s.sawLand = coverage.Finished
 	err = eachPlayer(ctx, env, &coverage.Damage, func(player world.Player) {
 		s.visitPlayer(player, dimension.ID)
-		eachRidden(player, dimension, s.area, s.open)
+		eachCompanion(player, dimension, s.area, s.open)
 	})
 	return coverage.Damage, err
 }

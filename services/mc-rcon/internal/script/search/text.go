@@ -73,7 +73,7 @@ func runFindText(ctx context.Context, env *toolbox.Env, args textArgs) (*textRes
 	}
 	err = eachPlayer(ctx, env, &coverage.Damage, func(player world.Player) {
 		search.visitPlayer(player, player.Dimension == dimension.ID && area.Contains(player.Pos))
-		eachRidden(player, dimension, area, search.visit)
+		eachCompanion(player, dimension, area, search.visit)
 	})
 	if err != nil {
 		return nil, err

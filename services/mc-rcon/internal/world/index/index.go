@@ -40,11 +40,8 @@ type Index struct {
 	busyUntil atomic.Int64 // when to try again a database that another process keeps locked, in Unix seconds
 	warned    atomic.Bool  // whether the present failure has been logged
 
-	summarized atomic.Int64
+	summarized atomic.Int64 // how many chunks were decoded in order to summarize them
 }
-
-// Summarized returns how many chunks the index has decoded in order to summarize them.
-func (x *Index) Summarized() int { return int(x.summarized.Load()) }
 
 // Path returns the database's file. Each build of Waygate has its own, because a summary holds
 // what one build made of a chunk, and the next may read it better.

@@ -45,12 +45,14 @@ func check(t *testing.T, err error) {
 	}
 }
 
+func summarizedBy(x *Index) int { return int(x.summarized.Load()) }
+
 // expectClay checks the count of a world's clay, and how many chunks were summarized for it.
 func expectClay(t *testing.T, x *Index, dir string, want, summarized int) {
 	t.Helper()
-	before := x.Summarized()
-	if got := countClay(t, x, dir); got != want || x.Summarized()-before != summarized {
-		t.Errorf("counted %d after summarizing %d chunks, want %d after %d", got, x.Summarized()-before, want, summarized)
+	before := summarizedBy(x)
+	if got := countClay(t, x, dir); got != want || summarizedBy(x)-before != summarized {
+		t.Errorf("counted %d after summarizing %d chunks, want %d after %d", got, summarizedBy(x)-before, want, summarized)
 	}
 }
 
@@ -208,8 +210,8 @@ func TestMaintainFollowsSavesAndOtherwiseReadsNothing(t *testing.T) {
 		expectSummarized := func(want int) {
 			t.Helper()
 			time.Sleep(2*checkInterval + time.Second)
-			if x.Summarized() != want {
-				t.Fatalf("summarized %d chunks, want %d", x.Summarized(), want)
+			if summarizedBy(x) != want {
+				t.Fatalf("summarized %d chunks, want %d", summarizedBy(x), want)
 			}
 		}
 		expectSummarized(3)
