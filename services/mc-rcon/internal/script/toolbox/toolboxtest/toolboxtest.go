@@ -21,6 +21,7 @@ type Caller struct {
 	RCON       toolbox.RCON
 	Log        saving.Log
 	Index      *index.Index // nil, unless a test sets it
+	Snapshots  toolbox.Snapshots
 	OnProgress func(done, total int, message string)
 	PNG        []byte // the last picture
 	Private    bool   // whether any answer was marked private
@@ -43,7 +44,7 @@ func New(tb testing.TB, worldDir string, extra ...toolbox.Script) *Caller {
 // Try runs a script, and returns its result or its error.
 func (c *Caller) Try(ctx context.Context, name, args string) (any, error) {
 	c.tb.Helper()
-	result, err := c.tools.Run(ctx, &toolbox.Env{Call: c, Paths: c.Paths, Index: c.Index, RCON: c.RCON, Log: c.Log}, name, json.RawMessage(args))
+	result, err := c.tools.Run(ctx, &toolbox.Env{Call: c, Paths: c.Paths, Index: c.Index, RCON: c.RCON, Log: c.Log, Snapshots: c.Snapshots}, name, json.RawMessage(args))
 	if _, timed := c.tb.(*testing.B); err == nil && !timed {
 		script, _ := c.tools.Find(name) // Run has found it.
 		CheckResult(c.tb, script.Contract, result)

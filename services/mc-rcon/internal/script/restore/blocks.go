@@ -1,0 +1,220 @@
+package restore
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/waygate/waygate/services/mc-rcon/internal/script/build"
+	"github.com/waygate/waygate/services/mc-rcon/internal/script/toolbox"
+	"github.com/waygate/waygate/services/mc-rcon/internal/volume"
+	"github.com/waygate/waygate/services/mc-rcon/internal/volume/block"
+	"github.com/waygate/waygate/services/mc-rcon/internal/volume/isometric"
+	"github.com/waygate/waygate/services/mc-rcon/internal/world"
+	"github.com/waygate/waygate/services/mc-rcon/internal/world/item"
+)
+
+func init() { toolbox.Register("restore_area", runRestoreArea) }
+
+// itemFields are the tags in which block entities keep items, or the promise of loot.
+var itemFields = []string{"Items", "Item", "item", "Book", "RecordItem", "LootTable", "LootTableSeed"}
+
+type restoreArgs struct {
+	areaArgs
+	Containers bool `json:"containers"`
+	KeepGrowth bool `json:"keep_growth"`
+	DryRun     bool `json:"dry_run"`
+}
+
+// placement is the part of a result that says where blocks were placed, and how to take that back.
+type placement struct {
+	moment
+	Dimension string `json:"dimension"`
+	DryRun    bool   `json:"dry_run,omitempty"`
+	Undoable  bool   `json:"undoable"`
+	UndoID    string `json:"undo_id,omitempty"`
+	notes
+}
+
+// place sets blocks as one undo, or in a dry run only checks that it could.
+func (p *placement) place(ctx context.Context, env *toolbox.Env, name string, blocks *volume.Volume) error {
+	change := build.Change{Name: name, Dimension: p.Dimension, Blocks: blocks}
+	if p.DryRun {
+		p.Undoable = true
+		return change.Check(ctx, env)
+	}
+	placed, err := build.Place(ctx, env, change)
+	p.Undoable, p.UndoID = placed.Undoable, placed.UndoID
+	p.addNote(placed.Note)
+	return err
+}
+
+type restoreResult struct {
+	placement
+	// Restored counts the blocks that are put back, and Box is around them.
+	Restored int            `json:"restored"`
+	Box      *world.Box     `json:"box,omitempty"`
+	Blocks   map[string]int `json:"blocks"`
+	// BlocksOmitted counts the ids that Blocks has no room for.
+	BlocksOmitted int `json:"blocks_omitted,omitempty"`
+	containerCounts
+	coverage
+	Files toolbox.Freshness `json:"files"`
+}
+
+// containerCounts says what a restore does with containers.
+type containerCounts struct {
+	// Refilled get the items of the snapshot.
+	Refilled int `json:"containers_refilled,omitempty"`
+	// Emptied are put back without their items.
+	Emptied int `json:"containers_emptied,omitempty"`
+	// Kept keep the items that they have now, which are not those of the snapshot.
+	Kept int `json:"containers_kept,omitempty"`
+}
+
+func runRestoreArea(ctx context.Context, env *toolbox.Env, args restoreArgs) (*restoreResult, error) {
+	box, err := args.box() // The contract requires one.
+	if err != nil {
+		return nil, err
+	}
+	s, err := openSession(ctx, env, args.Snapshot)
+	if err != nil {
+		return nil, err
+	}
+	defer s.close()
+	if err := s.openDimension(ctx, args.Dimension); err != nil {
+		return nil, err
+	}
+	p, closePair := s.openPair(ctx)
+	defer closePair()
+	c, err := p.compare(ctx, *box)
+	if err != nil {
+		return nil, err
+	}
+	if err := s.checkPlaceable(p.newest, args.DryRun); err != nil {
+		return nil, err
+	}
+
+	plan := args.plan(c)
+	r := &restoreResult{
+		placement: placement{moment: momentOf(s.then.Info), Dimension: s.now.ID, DryRun: args.DryRun, notes: s.caveats()},
+		Restored:  plan.blocks.Count(), Blocks: plan.blocks.Counts(), containerCounts: plan.containerCounts, coverage: p.coverage, Files: s.files,
+	}
+	r.BlocksOmitted = keepLargest(r.Blocks, maxBlockKinds)
+	r.addNote(p.note())
+	r.addNote(plan.note())
+	where, found := plan.blocks.Bounds()
+	if !found {
+		r.addNote("There is nothing to put back.")
+		return r, nil
+	}
+	r.Box = &where
+	_, now, err := p.sides(ctx, where)
+	if err != nil {
+		return nil, err
+	}
+	if err := r.place(ctx, env, "restore of "+s.then.ID, plan.blocks); err != nil {
+		return nil, err
+	}
+	restored := now.Crop(now.Box)
+	restored.Paste(plan.blocks)
+	from := bestCorner(now, plan.positions)
+	s.attachPicture(&r.notes, isometric.Panel{Title: "Before the restore", Volume: now, From: from}, isometric.Panel{Title: "After it", Volume: restored, From: from})
+	return r, nil
+}
+
+// A plan is the blocks that a restore places.
+type plan struct {
+	blocks    *volume.Volume
+	positions []world.Pos
+	containerCounts
+}
+
+// plan works out what to place so that the box is as it was.
+func (a restoreArgs) plan(c *comparison) *plan {
+	p := &plan{blocks: volume.New(c.then.Box, c.then.DataVersion)}
+	consider := func(pos world.Pos) {
+		then, _ := c.then.At(pos)
+		now, _ := c.now.At(pos)
+		differs := c.at(pos) == changed || c.at(pos) == natural && !a.KeepGrowth
+		if wanted, place := p.choose(then, now, differs, a.Containers); place {
+			p.blocks.Set(wanted)
+			p.positions = append(p.positions, pos)
+		}
+	}
+	for pos := range c.differences() {
+		consider(pos)
+	}
+	for then := range c.then.BlocksWithData() {
+		if c.at(then.Pos) == unchanged && c.now.IDAt(then.Pos) != volume.Unset {
+			consider(then.Pos)
+		}
+	}
+	return p
+}
+
+// choose returns the block for one position, and whether it must be placed. Unless containers is
+// set, no item is created or destroyed.
+func (p *plan) choose(then, now volume.Block, differs, containers bool) (wanted volume.Block, place bool) {
+	survived := then.State.Name == now.State.Name
+	sameItems := survived && hasSameItems(then, now)
+	switch {
+	case !holdsItems(then) && !holdsItems(now):
+		return then, differs
+	case containers:
+		if !sameItems && holdsItems(then) {
+			p.Refilled++
+		}
+		return then, differs || !sameItems
+	case survived: // It may face another way, or have lost the other half of its double chest.
+		if !sameItems {
+			p.Kept++
+		}
+		wanted = now
+		wanted.State = withContentsShown(then.State, now.State)
+		return wanted, differs && !block.Same(wanted.State, now.State)
+	case holdsItems(now):
+		p.Kept++
+		return now, false
+	}
+	p.Emptied++
+	then.State, then.Data = withContentsShown(then.State, world.State{}), then.Data.Compound().Without(itemFields...).Value()
+	return then, true
+}
+
+func holdsItems(b volume.Block) bool {
+	return b.Data.Exists() && (len(heldBy(b)) > 0 || b.Data.Get("LootTable").Exists())
+}
+
+// hasSameItems compares two containers. Between versions the same items are stored differently,
+// so only their kinds and counts are compared.
+func hasSameItems(then, now volume.Block) bool {
+	if then.DataVersion == now.DataVersion {
+		old, current := then.Data.Compound(), now.Data.Compound()
+		return !slices.ContainsFunc(itemFields, func(name string) bool { return !old.Get(name).Equal(current.Get(name)) })
+	}
+	lacks := func(had, has []item.Stack) bool { return len(missing(had, has)) > 0 }
+	return !lacks(heldBy(then), heldBy(now)) && !lacks(heldBy(now), heldBy(then))
+}
+
+// withContentsShown returns a state whose properties that show its contents, such as a lectern's
+// has_book, are those of another. They are false if the other lacks them.
+func withContentsShown(state, like world.State) world.State {
+	for name := range block.Properties(state) {
+		if strings.HasPrefix(name, "has_") || strings.HasPrefix(name, "slot_") {
+			state = block.With(state, name, fmt.Sprint(block.Property(like, name) == "true"))
+		}
+	}
+	return state
+}
+
+func (c containerCounts) note() string {
+	switch {
+	case c.Refilled > 0:
+		return "The refilled containers hold what they held then. Items that were taken from them since still exist, so those are now duplicated."
+	case c.Emptied+c.Kept > 0:
+		return "No items are put back or removed. containers=true also restores the contents of containers, which duplicates what was taken from them."
+	}
+	return ""
+}
