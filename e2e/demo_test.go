@@ -127,6 +127,18 @@ func TestTheDemoAnswersItsQuestions(t *testing.T) {
 		harness.Contains(t, client.call("history", `{"kind":"session","since":"last night","until":"last night"}`), `"Sunny"`, `"minutes":192`)
 		harness.Contains(t, client.call("server_health", `{}`), `"state":"lagging"`, `"tps":14`, `"count":192`, `"worst_behind_ms":4300`)
 	})
+	t.Run("who griefed the cottage", func(t *testing.T) {
+		client := connect(t, s.overHTTP("/mcp/mc"), "")
+		const area = `"args":{"snapshot":"last night","x1":0,"z1":10,"x2":20,"z2":30`
+		harness.Contains(t, client.call("run_script", `{"name":"diff_area","args":{"snapshot":"last night"}}`), `"items_missing":57`)
+		var facts json.RawMessage
+		if colours := client.drawn("run_script", `{"name":"diff_area",`+area+`}}`, &facts); colours < 10 {
+			t.Errorf("the picture has %d colours", colours)
+		}
+		harness.Contains(t, string(facts), "Mallory", "Golden Apple", "minecraft:lava", "T23:00:00", "T23:30:00")
+		harness.Contains(t, client.call("run_script", `{"name":"restore_area",`+area+`,"containers":true}}`), "undo_id")
+		harness.Contains(t, client.call("run_script", `{"name":"diff_area",`+area+`}}`), `"changed":0`, `"missing_items":[]`)
+	})
 
 	client := connect(t, s.overHTTP("/mcp"), "")
 	testenv.Eventually(t, "both games are being played", func() bool {

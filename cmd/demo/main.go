@@ -35,6 +35,7 @@ var questions = []string{
 	"What should I buy with 20m?",
 	"Where do I get an abyssal whip?",
 	"What did my last 100 Zulrah kills make?",
+	"A cottage was griefed last night. What changed, who was there, and can you put it back?",
 }
 
 func main() { process.Exit("demo", run) }
@@ -63,6 +64,9 @@ func play(ctx context.Context, dir string) error {
 		return fmt.Errorf("simulate Minecraft: %w", err)
 	}
 	defer village.Stop()
+	if err := village.sufferGrief(ctx, dir); err != nil {
+		return fmt.Errorf("make last night's snapshots: %w", err)
+	}
 	gielinor, err := startGielinor(dir)
 	if err != nil {
 		return fmt.Errorf("simulate RuneScape: %w", err)

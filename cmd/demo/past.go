@@ -23,6 +23,8 @@ const lastNight = `18:55:02 Starting minecraft server version 1.21.11
 21:15:20 Alex left the game
 22:47:55 <Sunny> done! it only took 192 hoppers
 22:52:03 Sunny left the game
+23:03:48 Mallory joined the game
+23:11:31 Mallory left the game
 23:30:00 Stopping server`
 
 // addPast gives the server last night's log, and the hoppers that have made it lag since.

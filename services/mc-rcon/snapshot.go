@@ -50,6 +50,18 @@ func SnapshotCommand(bar ProgressBar) *cobra.Command {
 	return group
 }
 
+// ImportSnapshot stores the backup at path as the snapshot of a time, as `waygate snapshot
+// import` does. env needs only Settings.
+func ImportSnapshot(ctx context.Context, env service.Env, path string, at time.Time) error {
+	server, err := instance.Open(env)
+	if err != nil {
+		return err
+	}
+	defer server.Close()
+	_, err = server.Snapshots().Import(ctx, snapshot.Backup{Path: path, Time: at}, nil)
+	return err
+}
+
 // snapshotCLI is the state of one run of `waygate snapshot`.
 type snapshotCLI struct {
 	bar         ProgressBar
@@ -203,13 +215,8 @@ func (c *snapshotCLI) importBackup(ctx context.Context, args []string) (err erro
 		}
 		backup.Time = period.First
 	}
-	writer, err := c.store.Writer(ctx)
-	if err != nil {
-		return err
-	}
-	defer writer.Close()
 	show, finish := c.bar()
-	info, err := writer.Import(ctx, backup, show)
+	info, err := c.store.Import(ctx, backup, show)
 	finish()
 	if err != nil {
 		return err

@@ -41,17 +41,22 @@ type Backup struct {
 }
 
 // Import stores a backup as a snapshot. An archive is first unpacked into the store's folder.
-func (w *Writer) Import(ctx context.Context, backup Backup, progress Progress) (Info, error) {
+func (s Store) Import(ctx context.Context, backup Backup, progress Progress) (Info, error) {
 	stat, err := os.Stat(backup.Path)
 	if err != nil {
 		return Info{}, proto.Errorf(proto.NotFound, "The backup cannot be read: %w", err)
 	}
+	w, err := s.Writer(ctx)
+	if err != nil {
+		return Info{}, err
+	}
+	defer w.Close()
 	dir := backup.Path
 	if !stat.IsDir() {
-		temporary := w.store.path(".import.tmp")
+		temporary := s.path(".import.tmp")
 		defer os.RemoveAll(temporary)
 		dir = filepath.Join(temporary, mainRoot)
-		if err := w.store.unpack(ctx, backup.Path, dir); err != nil {
+		if err := s.unpack(ctx, backup.Path, dir); err != nil {
 			return Info{}, fmt.Errorf("%s cannot be unpacked, so nothing was imported: %w", backup.Path, err)
 		}
 	}

@@ -40,14 +40,6 @@ func zipped(t *testing.T, dir string, rename func(string) string) []byte {
 	return out.Bytes()
 }
 
-func (s testStore) importFrom(backup Backup) (info Info, err error) {
-	err = s.withWriter(func(w *Writer) (err error) {
-		info, err = w.Import(s.tb.Context(), backup, nil)
-		return err
-	})
-	return info, err
-}
-
 func saved(t *testing.T, data []byte) string {
 	path := filepath.Join(t.TempDir(), "backup")
 	write(t, path, data)
@@ -72,20 +64,20 @@ func TestABackupIsImportedFromEachForm(t *testing.T) {
 		"a zip":           saved(t, zipped(t, server, func(name string) string { return "backups/monday/" + name })),
 		"a Windows zip":   saved(t, zipped(t, server, func(name string) string { return strings.ReplaceAll(name, "/", `\`) })),
 	} {
-		info, err := store.importFrom(Backup{Path: path})
+		info, err := store.Import(t.Context(), Backup{Path: path}, nil)
 		if err != nil || !info.Time.Equal(played) || info.Kind != Imported {
 			t.Fatalf("%s: got %+v, %v", name, info, err)
 		}
 		store.expect(info.ID, content(t, dir))
 	}
-	info, err := store.importFrom(Backup{Path: bare})
+	info, err := store.Import(t.Context(), Backup{Path: bare}, nil)
 	if err != nil || info.AddedBytes != 0 {
 		t.Fatalf("a world at the top of an archive gave %+v, %v", info, err)
 	}
 	store.expect(info.ID, alone)
 
 	write(t, filepath.Join(server, "creative", "level.dat"), level)
-	if info, err := store.importFrom(Backup{Path: server, World: "creative"}); err != nil || info.Files != 1 {
+	if info, err := store.Import(t.Context(), Backup{Path: server, World: "creative"}, nil); err != nil || info.Files != 1 {
 		t.Errorf("choosing a world gave %+v, %v", info, err)
 	}
 }
@@ -103,8 +95,8 @@ func TestABadBackupIsRefusedAndLeavesNothing(t *testing.T) {
 		filepath.Dir(dir): "creative, world",
 		dir + "-missing":  "cannot be read",
 	} {
-		_, err := store.importFrom(Backup{Path: path})
-		if entries, _ := os.ReadDir(store.Dir); err == nil || !strings.Contains(err.Error(), want) || len(entries) != 2 {
+		_, err := store.Import(t.Context(), Backup{Path: path}, nil)
+		if entries, _ := os.ReadDir(store.Dir); err == nil || !strings.Contains(err.Error(), want) || len(entries) > 2 {
 			t.Errorf("got %v, want %q; the store has %v", err, want, entries)
 		}
 	}
