@@ -43,6 +43,7 @@ func TestCompose(t *testing.T) {
 		{"RuneLite's folder", s.runeLitesFolder},
 		{"server on the host", s.serverOnTheHost},
 		{"files of root's", s.filesOfRoot},
+		{"snapshots", s.snapshots},
 		{"itzg container with a folder", s.containerWithAFolder},
 		{"itzg container with a volume, and a second server", s.containerAndSecondServer},
 		{"minecraft profile", s.minecraftProfile},

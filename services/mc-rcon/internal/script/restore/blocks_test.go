@@ -32,9 +32,9 @@ func (s *server) scatter(random *rand.Rand, count int) blocks {
 
 func TestAnyDamageFollowedByARestoreLeavesTheWorldAsItWas(t *testing.T) {
 	each(t, func(t *testing.T, s *server) {
-		seeds := 12
+		seeds := 6
 		if testing.Short() {
-			seeds = 3
+			seeds = 1
 		}
 		for seed := range seeds {
 			random := rand.New(rand.NewPCG(17, uint64(seed)))

@@ -40,9 +40,9 @@ func check[T any](t *testing.T, what string, got, want T) {
 }
 
 // newCaller returns an admin with an empty snapshot store.
-func newCaller(t *testing.T, worldDir string) *toolboxtest.Caller {
-	caller := toolboxtest.New(t, worldDir)
-	caller.Role, caller.Snapshots.Dir = proto.Admin, t.TempDir()
+func newCaller(tb testing.TB, worldDir string) *toolboxtest.Caller {
+	caller := toolboxtest.New(tb, worldDir)
+	caller.Role, caller.Snapshots.Dir = proto.Admin, tb.TempDir()
 	return caller
 }
 

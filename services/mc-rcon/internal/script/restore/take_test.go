@@ -35,9 +35,9 @@ func TestSavingIsOffForJustTheCopy(t *testing.T) {
 			t.Errorf("got %+v and %+v; saving was off: %t", taken, list, offDuringCopy)
 		}
 		s.Role = proto.Write
-		for _, script := range []string{"snapshot_world", "restore_area", "restore_items"} {
-			s.Fails(script, `{}`, proto.Forbidden, "admin")
-		}
+		s.Fails("snapshot_world", `{}`, proto.Forbidden, "admin")
+		s.Fails("restore_area", `{"snapshot":"latest","x1":0,"z1":0,"x2":0,"z2":0}`, proto.Forbidden, "admin")
+		s.Fails("restore_items", `{"snapshot":"latest","player":"Alex"}`, proto.Forbidden, "admin")
 	})
 }
 
