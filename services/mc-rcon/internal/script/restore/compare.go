@@ -8,7 +8,6 @@ import (
 	"github.com/waygate/waygate/services/mc-rcon/internal/volume/block"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world/item"
-	"github.com/waygate/waygate/services/mc-rcon/internal/world/nbt"
 )
 
 // A verdict says how a block differs from what it was.
@@ -101,21 +100,9 @@ var editedFields = []string{"front_text", "back_text", "Text1", "Text2", "Text3"
 func wasEdited(then, now volume.Block) bool {
 	old, current := then.Data.Compound(), now.Data.Compound()
 	if then.DataVersion != now.DataVersion {
-		return !slices.Equal(signLines(old), signLines(current))
+		oldFront, oldBack := item.SignLines(old)
+		front, back := item.SignLines(current)
+		return !slices.Equal(oldFront, front) || !slices.Equal(oldBack, back)
 	}
 	return slices.ContainsFunc(editedFields, func(name string) bool { return !old.Get(name).Equal(current.Get(name)) })
-}
-
-// signLines returns the lines of a sign that are not empty.
-func signLines(sign nbt.Compound) (lines []string) {
-	texts := []nbt.Value{sign.Get("Text1"), sign.Get("Text2"), sign.Get("Text3"), sign.Get("Text4")}
-	for _, side := range []string{"front_text", "back_text"} {
-		texts = slices.AppendSeq(texts, sign.Get(side).Get("messages").Items())
-	}
-	for _, text := range texts {
-		if line := item.PlainText(text); line != "" {
-			lines = append(lines, line)
-		}
-	}
-	return lines
 }

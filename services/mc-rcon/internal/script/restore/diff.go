@@ -46,7 +46,7 @@ type diffResult struct {
 }
 
 type areaDiff struct {
-	// ChangedBox is around the changed blocks and the containers that lost items.
+	// ChangedBox is around the changed blocks, and the containers and entities that are listed.
 	ChangedBox *world.Box `json:"changed_box,omitempty"`
 	// Removed and Added count blocks by id. Altered counts those that kept their id.
 	Removed       map[string]int     `json:"removed"`
@@ -101,8 +101,8 @@ func (s *session) describeArea(ctx context.Context, p *pair, box world.Box, from
 	for _, holder := range lost.holders {
 		found.containers = append(found.containers, holder.Pos)
 	}
-	gone, err := s.compareEntities(ctx, box, p, lost)
-	if err != nil {
+	var gone []entity
+	if gone, found.entities, err = s.compareEntities(ctx, box, p, lost); err != nil {
 		return err
 	}
 	slices.SortStableFunc(lost.holders, func(a, b loss) int { return b.count - a.count })
@@ -126,7 +126,11 @@ func (s *session) describeArea(ctx context.Context, p *pair, box world.Box, from
 		r.addNote("Who was near is shown only to the admin role.")
 	}
 
-	then, now, err := p.sides(ctx, where.Box)
+	drawn := findings{blocks: found.blocks, containers: found.containers}.bounds()
+	if !drawn.found { // Entities are not drawn.
+		return nil
+	}
+	then, now, err := p.sides(ctx, drawn.Box)
 	if err != nil {
 		return err
 	}

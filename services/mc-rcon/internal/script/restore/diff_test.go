@@ -97,13 +97,20 @@ func TestEntitiesThatAreGoneOrRobbedAreListed(t *testing.T) {
 	put(0, mob(1, "cow", 1, tags{}), mob(2, "wolf", 2, tags{"CustomName": "Rex"}), mob(3, "zombie", 3, tags{}), mob(4, "sheep", 4, tags{}),
 		mob(5, "item_frame", 5, tags{"Item": tags{"id": "minecraft:elytra"}}))
 	caller := newCaller(t, dir)
-	snapshotBy(caller)
-	put(0, mob(5, "item_frame", 5, tags{}))
+	first := snapshotBy(caller)
+	put(0, mob(1, "cow", 1, tags{}), mob(5, "item_frame", 5, tags{}))
 	put(4, mob(4, "sheep", 70, tags{})) // It has only wandered off.
+	second := snapshotBy(caller)
+	put(0, mob(5, "item_frame", 5, tags{}))
 	worldtest.PutDamaged(t, dir+"/region", world.ChunkPos{X: 1})
 
-	got := toolboxtest.Run[diff](caller, "diff_area", `{"snapshot":"latest","x1":0,"y1":0,"z1":0,"x2":20,"y2":99,"z2":15}`)
-	check(t, "gone", fmt.Sprint(got.EntitiesGone), "[{minecraft:wolf Rex {2 64 1} false []} {minecraft:cow  {1 64 1} false []}]")
+	got := toolboxtest.Run[diff](caller, "diff_area", `{"snapshot":"`+first+`","x1":0,"y1":0,"z1":0,"x2":20,"y2":99,"z2":15}`)
+	if gone := got.EntitiesGone; len(gone) != 2 || gone[0].Name != "Rex" || gone[0].X != 2 || gone[1].ID != "minecraft:cow" {
+		t.Errorf("gone: %+v", gone)
+	}
+	if when := got.When; len(when) != 2 || when[0].Entities != 2 || when[0].Before.Snapshot != second || when[1].Entities != 1 {
+		t.Errorf("when: %+v", when)
+	}
 	check(t, "missing", counted(got.MissingItems), map[string]int{"Elytra": 1})
 	check(t, "damaged", got.DamagedTotal, 1)
 }

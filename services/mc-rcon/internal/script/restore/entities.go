@@ -3,14 +3,13 @@ package restore
 import (
 	"cmp"
 	"context"
-	"fmt"
+	"maps"
 	"slices"
 	"strings"
 
 	"github.com/waygate/waygate/services/mc-rcon/internal/volume"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world/item"
-	"github.com/waygate/waygate/services/mc-rcon/internal/world/nbt"
 )
 
 // wanderRange is how far outside the box an entity is looked for before it counts as gone.
@@ -30,6 +29,7 @@ type entity struct {
 	// Pos is where it was.
 	world.Pos
 
+	uuid    string
 	lasting bool
 	items   []item.Stack
 }
@@ -51,7 +51,8 @@ func readEntities(ctx context.Context, into map[string]entity, box world.Box, en
 		} else if chunk != nil {
 			for _, stored := range chunk.Entities() {
 				for _, e := range stored.WithPassengers() {
-					into[uuidOf(e.Data)] = entityOf(e)
+					found := entityOf(e)
+					into[found.uuid] = found
 				}
 			}
 		}
@@ -59,55 +60,58 @@ func readEntities(ctx context.Context, into map[string]entity, box world.Box, en
 	return whole, nil
 }
 
-// uuidOf returns an entity's UUID in hexadecimal. Before 1.16 it is stored as two longs.
-func uuidOf(data nbt.Compound) string {
-	most, least := data.Get("UUIDMost").Int(), data.Get("UUIDLeast").Int()
-	if words := data.Get("UUID"); words.Len() == 4 {
-		join := func(i int) int64 { return words.Index(i).Int()<<32 | int64(uint32(words.Index(i+1).Int())) }
-		most, least = join(0), join(2)
-	}
-	return fmt.Sprintf("%016x%016x", uint64(most), uint64(least))
-}
-
 func entityOf(e world.Entity) entity {
 	name := item.PlainText(e.Data.Get("CustomName"))
 	staysAnyway := name != "" || e.Data.Get("PersistenceRequired").Int() != 0 || e.Data.Get("FromBucket").Int() != 0
-	return entity{e.ID, name, e.Pos, staysAnyway || !slices.Contains(transient, strings.TrimPrefix(e.ID, "minecraft:")), item.HeldBy(e.Data)}
+	return entity{e.ID, name, e.Pos, world.UUIDOf(e.Data, "UUID"), staysAnyway || !slices.Contains(transient, strings.TrimPrefix(e.ID, "minecraft:")), item.HeldBy(e.Data)}
 }
 
-// compareEntities returns the entities that were in a box and are no longer near it, named ones
-// first. It adds what they and the others held to the losses.
-func (s *session) compareEntities(ctx context.Context, box world.Box, p *pair, l *losses) (gone []entity, err error) {
-	then, now := map[string]entity{}, map[string]entity{}
-	if _, err := readEntities(ctx, then, box, s.then.Chunks(ctx, s.now.ID, world.EntitiesFolder), p.then, &p.Damage); err != nil {
-		return nil, err
-	}
-	var wanted []string
-	for uuid, e := range then {
-		if e.lasting && box.Contains(e.Pos) {
-			wanted = append(wanted, uuid)
-		}
-	}
-	slices.SortFunc(wanted, func(a, b string) int {
-		return cmp.Or(strings.Compare(then[b].Name, then[a].Name), then[a].Compare(then[b].Pos), strings.Compare(a, b))
-	})
-	reader := s.now.EntityReader()
-	defer reader.Close()
+// findEntities looks for entities in the box where they were, and if any is not there, around it.
+// It returns what it found by UUID, or nil if a chunk cannot be read, so that none is known to be gone.
+func findEntities(ctx context.Context, wanted []entity, box world.Box, entities, terrain world.ChunkSource, damage *world.Damage) (map[string]entity, error) {
+	found := map[string]entity{}
 	for _, searched := range []world.Box{box, volume.Grow(box, wanderRange)} {
-		if !slices.ContainsFunc(wanted, func(uuid string) bool { return now[uuid].ID == "" }) {
+		if !slices.ContainsFunc(wanted, func(e entity) bool { return found[e.uuid].ID == "" }) {
 			break
 		}
-		// With a chunk that cannot be read, nothing is known to be gone. The result lists the damage.
-		if whole, err := readEntities(ctx, now, searched, reader, p.now, &p.Damage); err != nil || !whole {
+		if whole, err := readEntities(ctx, found, searched, entities, terrain, damage); err != nil || !whole {
 			return nil, err
 		}
 	}
-	for _, uuid := range wanted {
-		old := then[uuid]
-		current, found := now[uuid]
+	return found, nil
+}
+
+// isHarmedIn reports whether the entity is not among those of a later time, or lacks items there.
+func (e entity) isHarmedIn(later map[string]entity) bool {
+	current, found := later[e.uuid]
+	return !found || len(missing(e.items, current.items)) > 0
+}
+
+// compareEntities returns the entities that were in a box and are no longer near it, named ones
+// first, and as harmed also those that only lack items. It adds what they held to the losses.
+func (s *session) compareEntities(ctx context.Context, box world.Box, p *pair, l *losses) (gone, harmed []entity, err error) {
+	stored := map[string]entity{}
+	if _, err := readEntities(ctx, stored, box, s.then.Chunks(ctx, s.now.ID, world.EntitiesFolder), p.then, &p.Damage); err != nil {
+		return nil, nil, err
+	}
+	then := slices.DeleteFunc(slices.Collect(maps.Values(stored)), func(e entity) bool { return !e.lasting || !box.Contains(e.Pos) })
+	slices.SortFunc(then, func(a, b entity) int {
+		return cmp.Or(strings.Compare(b.Name, a.Name), a.Compare(b.Pos), strings.Compare(a.uuid, b.uuid))
+	})
+	reader := s.now.EntityReader()
+	defer reader.Close()
+	now, err := findEntities(ctx, then, box, reader, p.now, &p.Damage)
+	if now == nil {
+		return nil, nil, err
+	}
+	for _, old := range then {
+		current, found := now[old.uuid]
 		if l.add(loss{Pos: old.Pos, ID: old.ID, Gone: !found}, old.items, current.items); !found {
 			gone = append(gone, old)
 		}
+		if old.isHarmedIn(now) {
+			harmed = append(harmed, old)
+		}
 	}
-	return gone, nil
+	return gone, harmed, nil
 }

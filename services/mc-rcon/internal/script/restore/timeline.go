@@ -25,17 +25,24 @@ type period struct {
 	// they came after the latest snapshot.
 	After  moment  `json:"after"`
 	Before *moment `json:"before,omitempty"`
-	// Changed counts the blocks, and Containers the containers that lost items.
+	// Changed counts the blocks, Containers those that lost items, and Entities those that
+	// went or lost items.
 	Changed    int       `json:"changed"`
 	Containers int       `json:"containers,omitempty"`
+	Entities   int       `json:"entities,omitempty"`
 	Box        world.Box `json:"box"`
 	// Near is nil unless the caller is an admin.
 	Near        []presence.Visitor `json:"near,omitzero"`
 	NearOmitted int                `json:"near_omitted,omitempty"`
 }
 
-// findings are the changed blocks and the emptied containers that a timeline dates.
-type findings struct{ blocks, containers []world.Pos }
+func (p period) size() int { return p.Changed + p.Containers + p.Entities }
+
+// findings are the changed blocks, the robbed containers and the harmed entities that a timeline dates.
+type findings struct {
+	blocks, containers []world.Pos
+	entities           []entity
+}
 
 func (f findings) bounds() (b bounds) {
 	for _, list := range [][]world.Pos{f.blocks, f.containers} {
@@ -43,18 +50,22 @@ func (f findings) bounds() (b bounds) {
 			b.addPos(p)
 		}
 	}
+	for _, e := range f.entities {
+		b.addPos(e.Pos)
+	}
 	return b
 }
 
-// split returns the findings that a comparison shows too, and the rest.
-func (f findings) split(c *comparison) (shown, rest findings) {
+// split returns the findings that a comparison and the entities of its time show too, and the rest.
+func (f findings) split(c *comparison, entities map[string]entity) (shown, rest findings) {
 	shown.blocks, rest.blocks = partition(f.blocks, func(p world.Pos) bool { return c.at(p) == changed })
 	shown.containers, rest.containers = partition(f.containers, c.lostItemsAt)
+	shown.entities, rest.entities = partition(f.entities, func(e entity) bool { return e.isHarmedIn(entities) })
 	return shown, rest
 }
 
-// partition reorders a list in place, and returns the positions that pass a test and those that do not.
-func partition(list []world.Pos, test func(world.Pos) bool) (passed, failed []world.Pos) {
+// partition reorders a list in place, and returns the entries that pass a test and those that do not.
+func partition[T any](list []T, test func(T) bool) (passed, failed []T) {
 	count := 0
 	for i, p := range list {
 		if test(p) {
@@ -84,7 +95,7 @@ func (s *session) bisect(ctx context.Context, history []snapshot.Info, end *mome
 	if !where.found {
 		return nil, nil
 	} else if len(history) == 1 {
-		return []period{{After: momentOf(history[0]), Before: end, Changed: len(f.blocks), Containers: len(f.containers), Box: where.Box}}, nil
+		return []period{{After: momentOf(history[0]), Before: end, Changed: len(f.blocks), Containers: len(f.containers), Entities: len(f.entities), Box: where.Box}}, nil
 	}
 	middle := len(history) / 2
 	shown, rest, err := s.splitAt(ctx, history[middle], f)
@@ -108,20 +119,25 @@ func (s *session) splitAt(ctx context.Context, info snapshot.Info, f findings) (
 		return shown, rest, err
 	}
 	p := &pair{then: s.then.Chunks(ctx, s.now.ID, world.TerrainFolder), now: later.Chunks(ctx, s.now.ID, world.TerrainFolder), dataVersion: s.dataVersion}
-	c, err := p.compare(ctx, f.bounds().Box)
+	box := f.bounds().Box
+	entities, err := findEntities(ctx, f.entities, box, later.Chunks(ctx, s.now.ID, world.EntitiesFolder), p.now, &p.Damage)
+	if err != nil {
+		return shown, rest, err
+	}
+	c, err := p.compare(ctx, box)
 	if err == nil && (p.DamagedTotal > 0 || p.vanished > 0) {
 		err = snapshot.ErrDamaged
 	}
 	if err != nil {
 		return shown, rest, err
 	}
-	shown, rest = f.split(c)
+	shown, rest = f.split(c, entities)
 	return shown, rest, nil
 }
 
 // largestPeriods returns the periods with the most changes, oldest first.
 func largestPeriods(periods []period) (kept []period, omitted int) {
-	slices.SortStableFunc(periods, func(a, b period) int { return cmp.Compare(b.Changed+b.Containers, a.Changed+a.Containers) })
+	slices.SortStableFunc(periods, func(a, b period) int { return cmp.Compare(b.size(), a.size()) })
 	kept, omitted = firstOf(periods, maxPeriods)
 	slices.SortStableFunc(kept, func(a, b period) int { return a.After.Time.Compare(b.After.Time) })
 	return kept, omitted

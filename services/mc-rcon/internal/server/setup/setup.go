@@ -56,7 +56,7 @@ type Setup struct {
 	// ChatSearch says who may ask in chat for what the game hides: ForOperators or ForEveryone.
 	ChatSearch string `env:"MC_CHAT_SEARCH" envDefault:"operators"`
 
-	Snapshots Snapshots
+	Snapshots Snapshots `env:"-"` // It is parsed by itself, so that an error names its setting.
 
 	ChatPattern   string   `env:"MC_CHAT_PATTERN"`
 	ReadCommands  []string `env:"MC_READ_COMMANDS"`
@@ -77,7 +77,7 @@ func Parse(settings config.Settings) (*Setup, error) {
 		return nil, fmt.Errorf("setting MC_CHAT_SEARCH=%q is not valid: use %s or %s", s.ChatSearch, ForOperators, ForEveryone)
 	}
 	s.Host = strings.Trim(s.Host, "[]")
-	if err := s.Snapshots.resolve(settings); err != nil {
+	if err := s.Snapshots.parse(settings); err != nil {
 		return nil, err
 	}
 

@@ -25,8 +25,11 @@ type Snapshots struct {
 	Every time.Duration
 }
 
-// resolve checks the settings, and fills in what follows from them.
-func (s *Snapshots) resolve(settings config.Settings) error {
+// parse reads and checks the settings, and fills in what follows from them.
+func (s *Snapshots) parse(settings config.Settings) error {
+	if err := settings.Parse(s); err != nil {
+		return err
+	}
 	const maxGB = 1e6
 	if inRange := s.MaxGB >= 0 && s.MaxGB <= maxGB; !inRange {
 		return fmt.Errorf("setting MC_SNAPSHOT_MAX_GB=%q is not valid: use a number of gigabytes, such as 50", settings["MC_SNAPSHOT_MAX_GB"])
