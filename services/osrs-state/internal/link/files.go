@@ -16,7 +16,7 @@ const (
 	// memoryFile is beside the spool's files, and does not end in .json as those do.
 	memoryFile = "runelite.state"
 	// maxFileInterval lets a changed file show within five seconds, even one that must wait for another.
-	maxFileInterval = time.Second
+	maxFileInterval = 2 * time.Second
 )
 
 // filePoller puts what RuneLite's files say in the outbox.

@@ -55,6 +55,7 @@ func TestAHalfWrittenOrChangedFileGivesNothing(t *testing.T) {
 		{osrs.ProfilePath, half, "half written"},
 		{osrs.ProfilePath, func(text string) string { return text[:strings.LastIndex(half(text), "\n")+1] }, "half written"},
 		{osrs.ProfilePath, func(string) string { return "" }, "half written"},
+		{osrs.ProfilePath, strings.NewReplacer("accountHash=", "accountHash=x").Replace, "no profile has an accountHash"},
 		{"account-data-exporter/Sample Iron.json", half, "account-data-exporter, Sample Iron: it is half written"},
 		{"account-data-exporter/Sample Iron.json", strings.NewReplacer(`"1.0.1"`, `"2.0.0"`).Replace, "schemaVersion is not 1"},
 		{"character-exporter/Sample Iron/bank.json", half, "bank.json: it is half written"},

@@ -15,7 +15,7 @@ const (
 	characterExportDir = "character-exporter"
 	// settlePolls is how many polls a file waits if it is newer than character.json. That is the only file that names
 	// the game mode, and at a login it may be written last.
-	settlePolls = 2
+	settlePolls = 1
 )
 
 // header is in every file of Character Export.

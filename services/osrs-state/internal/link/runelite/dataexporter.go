@@ -1,7 +1,6 @@
 package runelite
 
 import (
-	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -11,14 +10,14 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
+	"github.com/tidwall/gjson"
 
 	"github.com/waygate/waygate/services/osrs-state/internal/plugin"
 )
 
 const dataExporterDir = "account-data-exporter"
 
-// dataSnapshot is a file of Account Data Exporter. Its larger sections are converted only when they change, because
-// the file is written every three seconds.
+// dataSnapshot is a file of Account Data Exporter, without the dataSections.
 type dataSnapshot struct {
 	SchemaVersion jsontext.Value `json:"schemaVersion"`
 	Timestamp     instant        `json:"timestamp"`
@@ -42,20 +41,23 @@ type dataSnapshot struct {
 		Y     whole `json:"worldY"`
 		Plane whole `json:"plane"`
 	} `json:"location"`
+}
 
-	Bank      jsontext.Value `json:"bank"`
-	Inventory jsontext.Value `json:"inventory"`
-	Equipment jsontext.Value `json:"equipment"`
-	Quests    jsontext.Value `json:"quests"`
-	Diaries   jsontext.Value `json:"achievementDiaries"`
-	Combat    jsontext.Value `json:"combatAchievements"`
-	Slayer    jsontext.Value `json:"slayer"`
-	Exchange  jsontext.Value `json:"grandExchange"`
+// dataSections gives the converter of each larger section of a snapshot.
+var dataSections = map[string]func(raw []byte) section{
+	"bank":               dataContainer(plugin.PartBank),
+	"inventory":          dataContainer(plugin.PartInventory),
+	"equipment":          dataContainer(plugin.PartEquipment),
+	"quests":             dataQuests,
+	"achievementDiaries": dataDiaries,
+	"combatAchievements": dataCombat,
+	"slayer":             dataSlayer,
+	"grandExchange":      dataExchange,
 }
 
 // section is one converted section of a snapshot.
 type section struct {
-	raw   jsontext.Value
+	raw   string
 	parts []part
 	err   error
 
@@ -89,7 +91,7 @@ func (e *dataExport) poll(d *folder) []Reading {
 }
 
 func (e *dataExport) parse(m *folderMemory, text string, modified time.Time) error {
-	snapshot, err := decode[dataSnapshot]([]byte(text))
+	snapshot, sections, err := splitSnapshot(text, e.sections)
 	major, _, _ := strings.Cut(strings.Trim(string(snapshot.SchemaVersion), `"`), ".")
 	switch {
 	case err != nil || major == "" || snapshot.Timestamp.at.IsZero():
@@ -99,7 +101,6 @@ func (e *dataExport) parse(m *folderMemory, text string, modified time.Time) err
 	case foldName(snapshot.Name) != e.name:
 		return errOtherPlayer
 	}
-	sections := snapshot.convert(e.sections)
 	p := snapshot.player()
 	p.questPoints = sections["quests"].questPoints
 	s := sampleOf(p, exportTime(snapshot.Timestamp.at, modified), modified)
@@ -132,29 +133,29 @@ func (s dataSnapshot) player() player {
 	return p
 }
 
-// convert returns the snapshot's sections by name. It takes those that are unchanged from previous.
-func (s dataSnapshot) convert(previous map[string]section) map[string]section {
-	sections := map[string]section{}
-	add := func(name string, raw jsontext.Value, convert func([]byte) section) {
-		switch {
-		case len(raw) == 0: // It is switched off in the plugin.
-		case bytes.Equal(raw, previous[name].raw):
-			sections[name] = previous[name]
-		default:
-			converted := convert(raw)
-			converted.raw = raw
-			sections[name] = converted
-		}
+// splitSnapshot decodes a snapshot, and converts its sections. The file is written every three seconds and most of it
+// stays the same, so it is only scanned, and a section that is unchanged is taken from previous.
+func splitSnapshot(text string, previous map[string]section) (dataSnapshot, map[string]section, error) {
+	if !gjson.Valid(text) {
+		return dataSnapshot{}, nil, errNotJSON
 	}
-	add("bank", s.Bank, dataContainer(plugin.PartBank))
-	add("inventory", s.Inventory, dataContainer(plugin.PartInventory))
-	add("equipment", s.Equipment, dataContainer(plugin.PartEquipment))
-	add("quests", s.Quests, dataQuests)
-	add("achievementDiaries", s.Diaries, dataDiaries)
-	add("combatAchievements", s.Combat, dataCombat)
-	add("slayer", s.Slayer, dataSlayer)
-	add("grandExchange", s.Exchange, dataExchange)
-	return sections
+	sections := map[string]section{}
+	var rest []string
+	for key, value := range gjson.Parse(text).ForEach {
+		convert := dataSections[key.Str]
+		if convert == nil {
+			rest = append(rest, key.Raw+":"+value.Raw)
+			continue
+		}
+		s := previous[key.Str]
+		if s.raw != value.Raw {
+			s = convert([]byte(value.Raw))
+		}
+		s.raw = value.Raw // This lets the previous text be freed.
+		sections[key.Str] = s
+	}
+	snapshot, err := decode[dataSnapshot]([]byte("{" + strings.Join(rest, ",") + "}"))
+	return snapshot, sections, err
 }
 
 func (e *dataExport) describe(s *Status) {

@@ -81,7 +81,7 @@ func careOf(compost, protected string) plugin.Extra {
 	if slices.Contains([]string{"COMPOST", "SUPERCOMPOST", "ULTRACOMPOST"}, compost) {
 		care.Compost = compost
 	}
-	care.Protected = protected == "true"
+	care.Protected = strings.EqualFold(protected, "true")
 	return encode(care)
 }
 

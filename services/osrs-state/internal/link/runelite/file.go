@@ -1,17 +1,22 @@
 package runelite
 
 import (
+	"bufio"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
+	"strings"
 	"time"
 
-	"github.com/waygate/waygate/internal/textfile"
+	"golang.org/x/text/encoding/unicode"
+	"golang.org/x/text/transform"
 )
 
 const (
 	maxFileBytes = 16 << 20
+	readBuffer   = 32 << 10
 	// maxAttempts is how many polls try a version of a file before it counts as broken, and not as half written.
 	maxAttempts = 3
 )
@@ -55,11 +60,25 @@ func read(path string, info fs.FileInfo, parse func(text string, modified time.T
 	case info.Size() > maxFileBytes:
 		return fmt.Errorf("it is larger than %d MiB", maxFileBytes>>20)
 	}
-	text, err := textfile.Read(path, maxFileBytes)
+	text, err := readText(path, info.Size())
 	if err != nil {
 		return withoutPath(err)
 	}
 	return parse(text, earliest(info.ModTime(), time.Now()))
+}
+
+// readText reads a file of about some size, without its byte order mark. Unlike textfile.Read, it makes only one copy
+// of the text, which matters for a file that is written every three seconds.
+func readText(path string, size int64) (string, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return "", err
+	}
+	defer f.Close()
+	var text strings.Builder
+	text.Grow(int(size))
+	_, err = io.Copy(&text, transform.NewReader(bufio.NewReaderSize(io.LimitReader(f, maxFileBytes), readBuffer), unicode.BOMOverride(transform.Nop)))
+	return text.String(), err
 }
 
 // problem returns why the file cannot be read, once that is more than a moment's trouble.
@@ -75,7 +94,7 @@ func withoutPath(err error) error {
 	if failed, ok := errors.AsType[*fs.PathError](err); ok {
 		return failed.Err
 	}
-	return errors.New("it is too large, or is not text")
+	return errors.New("it is not text")
 }
 
 // exportTime returns the time that an export gives itself, but none later than the file's. Otherwise an export made

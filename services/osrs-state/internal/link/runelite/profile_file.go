@@ -21,6 +21,8 @@ type profileFile struct {
 	file
 	savedAt  time.Time // zero until a copy has been read
 	profiles []*profile
+	// unidentified means that the file has settings, and no profile with an account hash and a type.
+	unidentified bool
 
 	keys       map[string]bool // a digest of each key of that copy, and whether RuneLite keeps the key for good
 	terminated bool            // whether that copy's last line was complete
@@ -80,6 +82,7 @@ func (f *profileFile) parse(text string, modified time.Time) error {
 	}
 	f.keys, f.terminated, f.size, f.cutAt = keys, terminated, len(text), time.Time{}
 	f.savedAt, f.profiles = modified, profilesOf(all)
+	f.unidentified = len(all) > 0 && len(f.profiles) == 0
 	return nil
 }
 
@@ -122,6 +125,9 @@ func (f *profileFile) named(name string) []*profile {
 func (f *profileFile) describe(s *Status) {
 	if err := f.problem(); err != nil {
 		s.Problems = append(s.Problems, fmt.Sprintf("%s: %v", profilePath, err))
+	}
+	if f.unidentified {
+		s.Problems = append(s.Problems, profilePath+": no profile has an accountHash and a type that can be read")
 	}
 	for _, p := range f.profiles {
 		switch {

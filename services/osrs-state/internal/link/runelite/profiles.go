@@ -43,13 +43,13 @@ func (s settings) numberOrZero(group, name string) whole {
 // parseSettings splits the profile file into the settings of each profile, by the profile's key.
 func parseSettings(text string) (map[string]settings, error) {
 	var known []byte
-	for line := range strings.Lines(text) {
+	for line := range strings.FieldsFuncSeq(text, func(r rune) bool { return r == '\n' || r == '\r' }) {
 		if group, _, ok := strings.Cut(strings.TrimLeft(line, " \t"), ".rsprofile."); ok && slices.Contains(groups, group) {
-			known = append(known, line...)
+			known = append(append(known, line...), '\n')
 		}
 	}
 	loader := properties.Loader{Encoding: properties.UTF8, DisableExpansion: true}
-	parsed, err := loader.LoadBytes(append(known, '\n'))
+	parsed, err := loader.LoadBytes(known)
 	if err != nil {
 		return nil, errors.New("it is half written, or is not a properties file") // The library's error could quote a value.
 	}
