@@ -67,3 +67,18 @@ func TestLagAndCrashesAreEventsAndMetrics(t *testing.T) {
 	r.expectEvents(append(want, "server_stop")...)
 	testenv.Eventually(t, "a stopped server has no speed", func() bool { return r.metric("waygate_mc_tps") == 0 && r.metric("waygate_mc_crashes_total") == 1 })
 }
+
+func TestAKilledServerIsACrashBeforeItStartsAgain(t *testing.T) {
+	t.Parallel()
+	game, _ := startGame(t, minecraft.Config{})
+	r := start(t, game.Settings())
+	testenv.Eventually(t, "the server has answered", func() bool { return r.metric("waygate_mc_tps") == 20 })
+	game.Kill()
+	testenv.Eventually(t, "the crash is noticed", func() bool {
+		game.FallBehind(3 * time.Second) // Each event brings the monitor's next check forward.
+		return len(r.Events("crash")) > 0
+	})
+	if got := r.Events("crash"); len(got) != 1 || !strings.Contains(string(got[0].Data), `"reason":"killed"`) {
+		t.Errorf("got %+v", got)
+	}
+}
