@@ -77,3 +77,33 @@ func TestLinksAndAppsTokensEndWithTheirTime(t *testing.T) {
 		t.Errorf("the idle app has kept its name: the next is %q, %v", again.Holder.Name, err)
 	}
 }
+
+// BenchmarkIdentify measures the one step in which a call with an access token differs from one with a bearer token.
+func BenchmarkIdentify(b *testing.B) {
+	ctx := b.Context()
+	tokens, bucket := startTokenStore(b)
+	apps := NewAppStore(tokens, bucket, "https://games.example")
+	made, err := tokens.Create(ctx, admin.Token{Name: "laptop", Role: proto.Read})
+	must(b, err)
+	signer, _ := tokens.Identify(made.Secret)
+	consent, err := signer.Delegate(admin.Token{Name: "claude", Role: proto.Read, App: &admin.App{Resource: "https://games.example/mcp"}}, "client")
+	must(b, err)
+	appSecret, _ := NewAppSecret()
+	issued, err := apps.Connect(ctx, consent, appSecret)
+	must(b, err)
+
+	b.Run("bearer", func(b *testing.B) {
+		for b.Loop() {
+			if _, ok := tokens.Identify(made.Secret); !ok {
+				b.Fatal("the token is refused")
+			}
+		}
+	})
+	b.Run("oauth", func(b *testing.B) {
+		for b.Loop() {
+			if _, err := apps.Identify(ctx, issued.AccessToken, "/mcp"); err != nil {
+				b.Fatal(err)
+			}
+		}
+	})
+}

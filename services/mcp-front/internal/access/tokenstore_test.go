@@ -17,7 +17,7 @@ import (
 )
 
 // startTokenStore returns an open token store on a real hub, and the front's other bucket.
-func startTokenStore(t *testing.T) (_ *TokenStore, sessions jetstream.KeyValue) {
+func startTokenStore(t testing.TB) (_ *TokenStore, sessions jetstream.KeyValue) {
 	t.Helper()
 	hub, ctx := hubtest.Start(t), t.Context()
 	conn := hub.Connect(bus.Identity{Service: wire.FrontService, Instance: wire.DefaultInstance})
