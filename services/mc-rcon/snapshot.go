@@ -140,11 +140,18 @@ func (c *snapshotCLI) export(ctx context.Context, args []string) error {
 		return err
 	}
 	fmt.Fprintf(c.out, "Exported snapshot %s, of %s, to %s.\n", info.ID, info.Time.Local().Format(timeLayout), strings.Join(exported.Folders, ", "))
+	c.printNote(info)
 	for _, path := range exported.Skipped {
 		fmt.Fprintf(c.out, "Damaged, and so missing or incomplete: %s\n", path)
 	}
 	fmt.Fprintf(c.out, "To play it, stop the server, put it in the server's folder, and set level-name=%s in server.properties.\n", filepath.Base(dir))
 	return nil
+}
+
+func (c *snapshotCLI) printNote(info snapshot.Info) {
+	if info.Note != "" {
+		fmt.Fprintln(c.out, "About the snapshot:", info.Note)
+	}
 }
 
 func (c *snapshotCLI) inCompose() bool { return c.settings["WAYGATE_COMPOSE"] != "" }
@@ -222,6 +229,7 @@ func (c *snapshotCLI) importBackup(ctx context.Context, args []string) (err erro
 		return err
 	}
 	fmt.Fprintf(c.out, "Imported %d files as snapshot %s, of %s. It added %s to the store.\n", info.Files, info.ID, info.Time.Local().Format(timeLayout), snapshot.Size(info.AddedBytes))
+	c.printNote(info)
 	return nil
 }
 

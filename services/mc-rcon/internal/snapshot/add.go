@@ -13,7 +13,8 @@ import (
 	"github.com/waygate/waygate/services/mc-rcon/internal/world"
 )
 
-// maxReads is how often a file is read in search of a moment when nothing writes to it.
+// maxReads is how often a file is read, or the world listed, in search of a moment when nothing
+// writes to it.
 const maxReads = 4
 
 // Add stores a snapshot of a world. The caller sets the Kind and Note of info, and may set its
@@ -32,31 +33,32 @@ func (w *Writer) Add(ctx context.Context, source *world.World, info Info, progre
 	level, _ := source.Level() // A world without level.dat is still worth keeping.
 	info.Version, info.DataVersion, info.Dimensions = level.Version, level.DataVersion, dimensionFolders(source)
 
-	listed, err := listWorld(source)
+	previous, err := w.latestFiles(source.Dir())
 	if err != nil {
 		return Info{}, err
 	}
-	c := &copier{store: w.store, worldDir: source.Dir(), progress: progress, total: len(listed)}
-	if c.previous, err = w.latestFiles(source.Dir()); err != nil {
+	c := &copier{store: w.store, previous: previous, progress: progress}
+	if err := c.copyWorld(ctx, source); err != nil {
+		// A failure that recurs would otherwise fill the disk with content that nothing uses. What a
+		// cancelled snapshot has stored is kept, so that the next one can finish sooner.
+		if ctx.Err() == nil {
+			_, _ = w.Prune(ctx, Retention{}) // The snapshot's own error is the one to report.
+		}
 		return Info{}, err
 	}
-	var byShard [shardCount][]string
-	for _, f := range listed {
-		byShard[shardNumber(f.Path)] = append(byShard[shardNumber(f.Path)], f.Path)
-		c.worldBytes += f.Size
-	}
-	for number, paths := range byShard {
-		if err := c.copyShard(ctx, number, paths); err != nil {
-			return Info{}, err
-		}
-	}
 
-	if len(c.unsettled) > 0 {
-		info.Note = strings.TrimSpace(fmt.Sprintf("%s Some files kept changing while they were copied, and may be inconsistent (%d, such as %s).", info.Note, len(c.unsettled), c.unsettled[0]))
-	}
+	info.addNote("Some files kept changing while they were copied, and may be inconsistent", c.unsettled)
+	info.addNote("Some links lead to nothing that Waygate can see, and what they stand for is missing", c.listed.brokenLinks)
 	slices.SortFunc(c.files, func(a, b file) int { return strings.Compare(a.Path, b.Path) })
-	info.ID, info.Files, info.WorldBytes, info.AddedBytes = w.store.unusedID(info.Time), len(c.files), c.worldBytes, c.added
+	info.ID, info.Files, info.WorldBytes, info.AddedBytes = w.store.unusedID(info.Time), len(c.files), c.listed.bytes, c.added
 	return info, w.store.writeManifest(info, c.files)
+}
+
+// addNote adds a sentence about some paths to the note, unless there are none.
+func (i *Info) addNote(sentence string, paths []string) {
+	if len(paths) > 0 {
+		i.Note = strings.TrimSpace(fmt.Sprintf("%s %s (%d, such as %.200s).", i.Note, sentence, len(paths), paths[0]))
+	}
 }
 
 // latestFiles returns the files of the last snapshot of a world folder, by path. It is empty if
@@ -77,16 +79,42 @@ func (w *Writer) latestFiles(worldDir string) (map[string]file, error) {
 // copier is the state of one call of Add.
 type copier struct {
 	cutter
-	store      Store
-	worldDir   string
-	worldBytes int64
-	previous   map[string]file
-	progress   Progress
-	total      int
+	store    Store
+	previous map[string]file
+	progress Progress
 
+	listed    *listing
 	files     []file   // those that are stored
 	unsettled []string // those that changed during every read
 	added     int64
+}
+
+// copyWorld stores the world's files, and lists them again until it has them all. Even with saving
+// off, the game replaces level.dat and players' files by renaming, so each is absent for a moment.
+func (c *copier) copyWorld(ctx context.Context, source *world.World) (err error) {
+	for range maxReads {
+		if c.listed, err = listWorld(source); err != nil {
+			return err
+		}
+		stored := map[string]bool{}
+		for _, f := range c.files {
+			stored[f.Path] = true
+		}
+		missing := slices.DeleteFunc(slices.Clone(c.listed.files), func(f file) bool { return stored[f.Path] })
+		if len(missing) == 0 {
+			break
+		}
+		var byShard [shardCount][]string
+		for _, f := range missing {
+			byShard[shardNumber(f.Path)] = append(byShard[shardNumber(f.Path)], f.Path)
+		}
+		for number, paths := range byShard {
+			if err := c.copyShard(ctx, number, paths); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
 }
 
 // copyShard stores the files that belong to one shard. If its database turns out to be damaged,
@@ -108,7 +136,7 @@ func (c *copier) copyInto(ctx context.Context, name string, paths []string) erro
 	var changed []string
 	var unchanged []file
 	for _, path := range paths {
-		if old := c.previous[path]; old.Shard == name && old.unchangedAt(onDisk(c.worldDir, path)) {
+		if old := c.previous[path]; old.Shard == name && old.unchangedAt(onDisk(c.listed.worldDir, path)) {
 			unchanged = append(unchanged, old)
 		} else {
 			changed = append(changed, path)
@@ -120,7 +148,7 @@ func (c *copier) copyInto(ctx context.Context, name string, paths []string) erro
 	return c.store.update(ctx, name, func(sh *shard) error {
 		for _, path := range changed {
 			f, err := c.copyFile(ctx, sh, path)
-			if errors.Is(err, fs.ErrNotExist) { // It was a temporary file of the game's.
+			if errors.Is(err, fs.ErrNotExist) { // If it comes back, the next listing has it.
 				continue
 			} else if err != nil {
 				return err
@@ -128,7 +156,7 @@ func (c *copier) copyInto(ctx context.Context, name string, paths []string) erro
 			f.Shard = name
 			c.done(f)
 		}
-		return c.store.checkFree(c.store.Dir, reserveFor(c.worldBytes))
+		return c.checkReserve()
 	})
 }
 
@@ -148,9 +176,13 @@ func (c *copier) reuse(ctx context.Context, name string, files []file) error {
 	})
 }
 
+func (c *copier) checkReserve() error {
+	return c.store.checkFree(c.store.Dir, reserveFor(c.listed.bytes))
+}
+
 func (c *copier) done(f file) {
 	c.files = append(c.files, f)
-	c.progress.report(len(c.files), c.total, "Copying the world's files")
+	c.progress.report(len(c.files), max(len(c.files), len(c.listed.files)), "Copying the world's files")
 }
 
 // copyFile stores a file. It reads it again if it changed meanwhile, since the server moves a
@@ -181,9 +213,9 @@ func (c *copier) copyFile(ctx context.Context, sh *shard, path string) (file, er
 // readFile stores one reading of a file, and reports whether nothing wrote to it meanwhile.
 // known has the keys of the file's stored pieces, and gets those of the new ones.
 func (c *copier) readFile(ctx context.Context, sh *shard, path string, known map[digest]uint64) (f file, settled bool, err error) {
-	source, err := os.Open(onDisk(c.worldDir, path))
+	source, err := os.Open(onDisk(c.listed.worldDir, path))
 	if err != nil {
-		return f, false, fmt.Errorf("The world cannot be copied whole: %w", err)
+		return f, false, unreadableWorld(err)
 	}
 	defer source.Close()
 	f = file{Path: path, Stamp: c.store.settledStamp(source)}
@@ -233,7 +265,7 @@ func headOf(source *os.File) (head [headerSize]byte) {
 // commitPart commits in the middle of a file. The pieces so far get a version of their own, so
 // that after a kill the next snapshot can reuse them, and Prune can find them.
 func (c *copier) commitPart(sh *shard, path string, pieces []piece) error {
-	if err := c.store.checkFree(c.store.Dir, reserveFor(c.worldBytes)); err != nil {
+	if err := c.checkReserve(); err != nil {
 		return err
 	}
 	if _, err := sh.putVersion(path, pieces); err != nil {

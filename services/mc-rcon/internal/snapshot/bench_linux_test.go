@@ -29,7 +29,7 @@ func BenchmarkSnapshots(b *testing.B) {
 			time.Sleep(settleTime) // Otherwise the next snapshot would read the files just written again.
 			start, used := time.Now(), cpuTime(usage())
 			info = store.add(dir)
-			_, err := store.prune(Retention{Thin: true, MaxBytes: DefaultCap([]Info{info})})
+			_, err := store.prune(Retention{Thin: true, MaxBytes: store.Cap([]Info{info})})
 			must(b, err)
 			return info, time.Since(start), cpuTime(usage()) - used
 		}

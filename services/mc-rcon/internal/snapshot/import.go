@@ -1,13 +1,9 @@
 package snapshot
 
 import (
-	"archive/tar"
-	"archive/zip"
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"os"
 	"path"
@@ -16,19 +12,13 @@ import (
 	"strings"
 	"time"
 
-	"github.com/klauspost/compress/gzip"
-
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world/nbt"
 )
 
-const (
-	// maxEntries caps the files of an archive.
-	maxEntries = 1_000_000
-	// maxWorldDepth is how many folders deep a backup is searched for its world.
-	maxWorldDepth = 8
-)
+// maxWorldDepth is how many folders deep a backup is searched for its world.
+const maxWorldDepth = 8
 
 // A Backup is a copy of a world that something else has made.
 type Backup struct {
@@ -41,6 +31,7 @@ type Backup struct {
 }
 
 // Import stores a backup as a snapshot. An archive is first unpacked into the store's folder.
+// It refuses a backup that would take the store past its cap, and so push other snapshots out.
 func (s Store) Import(ctx context.Context, backup Backup, progress Progress) (Info, error) {
 	stat, err := os.Stat(backup.Path)
 	if err != nil {
@@ -51,12 +42,12 @@ func (s Store) Import(ctx context.Context, backup Backup, progress Progress) (In
 		return Info{}, err
 	}
 	defer w.Close()
-	dir := backup.Path
+	dir, links := backup.Path, []string(nil)
 	if !stat.IsDir() {
 		temporary := s.path(".import.tmp")
 		defer os.RemoveAll(temporary)
 		dir = filepath.Join(temporary, mainRoot)
-		if err := s.unpack(ctx, backup.Path, dir); err != nil {
+		if links, err = s.unpack(ctx, backup.Path, stat.Size(), dir); err != nil {
 			return Info{}, fmt.Errorf("%s cannot be unpacked, so nothing was imported: %w", backup.Path, err)
 		}
 	}
@@ -73,7 +64,38 @@ func (s Store) Import(ctx context.Context, backup Backup, progress Progress) (In
 	if now := time.Now(); backup.Time.After(now) {
 		backup.Time = now // A snapshot from the future would be the latest for as long.
 	}
-	return w.Add(ctx, source, Info{Kind: Imported, Time: backup.Time.UTC()}, progress)
+	info := Info{Kind: Imported, Time: backup.Time.UTC()}
+	info.addNote("The archive has links in place of some files or folders, and those are missing", linksInWorld(links, source.Dir()))
+	if info, err = w.Add(ctx, source, info, progress); err != nil {
+		return Info{}, err
+	}
+	return info, w.removeIfOverCap(ctx, info.ID)
+}
+
+// linksInWorld returns those of some paths that are in a world's folders, as a snapshot names them.
+func linksInWorld(links []string, worldDir string) (names []string) {
+	for _, link := range links {
+		if slices.ContainsFunc(rootSuffixes, func(suffix string) bool {
+			return strings.HasPrefix(link+string(filepath.Separator), worldDir+suffix+string(filepath.Separator))
+		}) {
+			names = append(names, inSnapshot(worldDir, link))
+		}
+	}
+	return names
+}
+
+// removeIfOverCap takes an import back, and fails, if the store is now past its cap.
+func (w *Writer) removeIfOverCap(ctx context.Context, id string) error {
+	infos, err := w.store.List()
+	used, limit := w.store.DiskBytes(), w.store.Cap(infos)
+	if err != nil || used <= limit {
+		return err
+	}
+	if err = w.Delete(ctx, id); err == nil {
+		_, err = w.Prune(ctx, Retention{})
+	}
+	return errors.Join(proto.Errorf(proto.TooLarge, "The backup is refused: with it the snapshots take %s, and past the cap of %s the next snapshot would remove older ones. "+
+		"Raise MC_SNAPSHOT_MAX_GB, restart Waygate, and import it again.", Size(used), Size(limit)), err)
 }
 
 // lastPlayed returns when the game last saved a world. It prefers the time inside level.dat,
@@ -94,12 +116,15 @@ func lastPlayed(w *world.World) time.Time {
 func (b Backup) findWorld(dir string) (*world.World, error) {
 	var found []string
 	err := fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
-		if err != nil || !entry.IsDir() {
+		if err != nil || entry.Type().IsRegular() {
 			return err
 		}
 		if _, err := os.Stat(filepath.Join(dir, name, "level.dat")); err == nil {
 			found = append(found, name)
 		} else if strings.Count(name, "/") < maxWorldDepth {
+			return nil
+		}
+		if !entry.IsDir() { // For a link to a world, SkipDir would skip what is beside it.
 			return nil
 		}
 		return fs.SkipDir
@@ -120,112 +145,4 @@ func (b Backup) findWorld(dir string) (*world.World, error) {
 		return nil, proto.Errorf(proto.InvalidArguments, "Say with --world which world of %s to import. It holds: %.500s.", b.Path, strings.Join(worlds, ", "))
 	}
 	return world.Open(filepath.Join(dir, chosen[0]))
-}
-
-// unpack writes the regular files of an archive into a new folder.
-func (s Store) unpack(ctx context.Context, archive, dir string) error {
-	if err := os.MkdirAll(dir, 0o700); err != nil {
-		return err
-	}
-	u := &unpacker{store: s, dir: dir}
-	if zipped, err := zip.OpenReader(archive); err == nil {
-		defer zipped.Close()
-		return u.unzip(ctx, &zipped.Reader)
-	}
-	packed, err := os.Open(archive)
-	if err != nil {
-		return err
-	}
-	defer packed.Close()
-	stream, err := gzip.NewReader(bufio.NewReader(packed))
-	if err != nil {
-		return errors.New("it is neither a whole .zip nor a .tar.gz")
-	}
-	return u.untar(ctx, stream)
-}
-
-type unpacker struct {
-	store   Store
-	dir     string
-	entries int
-}
-
-func (u *unpacker) unzip(ctx context.Context, archive *zip.Reader) error {
-	for _, entry := range archive.File {
-		// Windows PowerShell writes backslashes, also at the end of a folder's name.
-		name := strings.ReplaceAll(entry.Name, `\`, "/")
-		if strings.HasSuffix(name, "/") {
-			continue
-		}
-		content, err := entry.Open()
-		if err != nil {
-			return err
-		}
-		if err := errors.Join(u.write(ctx, name, entry.FileInfo(), content), content.Close()); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (u *unpacker) untar(ctx context.Context, stream io.Reader) error {
-	archive := tar.NewReader(stream)
-	for {
-		entry, err := archive.Next()
-		switch {
-		case errors.Is(err, io.EOF):
-			_, err = io.Copy(io.Discard, stream) // The gzip checksum is verified at the end.
-			return err
-		case err == nil && entry.Typeflag == tar.TypeLink:
-			err = u.link(entry.Name, entry.Linkname)
-		case err == nil && entry.Typeflag != tar.TypeXGlobalHeader:
-			err = u.write(ctx, entry.Name, entry.FileInfo(), archive)
-		}
-		if err != nil {
-			return err
-		}
-	}
-}
-
-// place returns where an entry goes, and makes its folder. Like tar, it ignores a leading slash.
-func (u *unpacker) place(name string) (string, error) {
-	if u.entries++; u.entries > maxEntries {
-		return "", fmt.Errorf("it has more than %d files", maxEntries)
-	}
-	if name = strings.TrimLeft(name, "/"); !filepath.IsLocal(name) {
-		return "", fmt.Errorf("its entry %.200q leads outside the archive", name)
-	}
-	target := filepath.Join(u.dir, name)
-	return target, os.MkdirAll(filepath.Dir(target), 0o700)
-}
-
-// link unpacks a hard link, as which tar stores a file that it has stored under another name.
-func (u *unpacker) link(name, original string) error {
-	from, fromErr := u.place(original)
-	to, toErr := u.place(name)
-	if err := errors.Join(fromErr, toErr); err != nil {
-		return err
-	}
-	return os.Link(from, to)
-}
-
-// write unpacks a regular file. It ignores a symbolic link, whose target is not in the archive.
-func (u *unpacker) write(ctx context.Context, name string, info fs.FileInfo, content io.Reader) error {
-	if !info.Mode().IsRegular() {
-		return nil
-	}
-	target, err := u.place(name)
-	if err == nil {
-		// Both formats refuse to deliver more than the size that they declare.
-		err = errors.Join(ctx.Err(), u.store.checkFree(u.dir, info.Size()+minReserve))
-	}
-	if err != nil {
-		return err
-	}
-	out, err := os.Create(target)
-	if err != nil {
-		return err
-	}
-	_, err = io.Copy(out, content)
-	return errors.Join(err, out.Close(), os.Chtimes(target, info.ModTime(), info.ModTime()))
 }

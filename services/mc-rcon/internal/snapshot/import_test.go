@@ -40,6 +40,14 @@ func zipped(t *testing.T, dir string, rename func(string) string) []byte {
 	return out.Bytes()
 }
 
+// tarOf returns a .tar.gz with an empty level.dat and one more header, without its content.
+func tarOf(t *testing.T, header tar.Header) []byte {
+	var out bytes.Buffer
+	archive := tar.NewWriter(&out)
+	must(t, errors.Join(archive.WriteHeader(&tar.Header{Name: "world/level.dat"}), archive.WriteHeader(&header)))
+	return worldtest.Gzip(out.Bytes())
+}
+
 func saved(t *testing.T, data []byte) string {
 	path := filepath.Join(t.TempDir(), "backup")
 	write(t, path, data)
@@ -90,7 +98,9 @@ func TestABadBackupIsRefusedAndLeavesNothing(t *testing.T) {
 	for path, want := range map[string]string{
 		saved(t, whole[:len(whole)-6]): "cannot be unpacked",
 		saved(t, []byte("a letter")):   "neither",
-		saved(t, zipped(t, dir, func(name string) string { return "../../" + name })): "outside",
+		saved(t, zipped(t, dir, func(name string) string { return "../../" + name })):                         "outside",
+		saved(t, tarOf(t, tar.Header{Name: "world/zeros", Size: 2e9})):                                        "times its own size",
+		saved(t, tarOf(t, tar.Header{Name: "world/x", Typeflag: tar.TypeLink, Linkname: "../../write.lock"})): "outside",
 		t.TempDir():       "no Minecraft world",
 		filepath.Dir(dir): "creative, world",
 		dir + "-missing":  "cannot be read",
@@ -100,4 +110,34 @@ func TestABadBackupIsRefusedAndLeavesNothing(t *testing.T) {
 			t.Errorf("got %v, want %q; the store has %v", err, want, entries)
 		}
 	}
+}
+
+func TestLinksInABackupAreFollowedInAFolderAndNamedInAnArchive(t *testing.T) {
+	t.Parallel()
+	dir, store, server := noisyWorld(t, 1), newStore(t), t.TempDir()
+	must(t, os.Symlink(dir, filepath.Join(server, "survival")))
+	info, err := store.Import(t.Context(), Backup{Path: server}, nil)
+	must(t, err)
+	store.expect(info.ID, content(t, dir))
+
+	for link, note := range map[string]string{"world/region": "world/region", "world_nether": "world_nether", "worldedit": ""} {
+		archive := saved(t, tarOf(t, tar.Header{Name: link, Typeflag: tar.TypeSymlink, Linkname: filepath.Join(dir, "region")}))
+		info, err := store.Import(t.Context(), Backup{Path: archive}, nil)
+		if err != nil || info.Files != 1 || !strings.Contains(info.Note, note) || note == "" && info.Note != "" {
+			t.Errorf("%s: got %+v, %v", link, info, err)
+		}
+	}
+}
+
+func TestAnImportNeverPushesOtherSnapshotsOut(t *testing.T) {
+	t.Parallel()
+	dir, backup, store := noisyWorld(t, 3), noisyWorld(t, 1), newStore(t)
+	first := store.add(dir)
+	write(t, filepath.Join(backup, "large.bin"), noise(1, 1e6))
+	store.MaxBytes = store.DiskBytes() + 500_000
+	_, err := store.Import(t.Context(), Backup{Path: backup}, nil)
+	if infos, _ := store.List(); err == nil || !strings.Contains(err.Error(), "MC_SNAPSHOT_MAX_GB") || len(infos) != 1 || store.DiskBytes() > store.MaxBytes {
+		t.Errorf("got %v, and %v in %d bytes", err, infos, store.DiskBytes())
+	}
+	store.expect(first.ID, content(t, dir))
 }

@@ -71,7 +71,7 @@ func TestTheCapRemovesTheOldestAndGivesTheSpaceBack(t *testing.T) {
 
 func TestWipingTheWorldDoesNotLowerTheDefaultCap(t *testing.T) {
 	t.Parallel()
-	if got := DefaultCap([]Info{{WorldBytes: 40e9}, {WorldBytes: 1e6}}); got != 120e9 {
+	if got := (Store{}).Cap([]Info{{WorldBytes: 40e9}, {WorldBytes: 1e6}}); got != 120e9 {
 		t.Errorf("got %d", got)
 	}
 }

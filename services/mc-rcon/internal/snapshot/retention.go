@@ -37,9 +37,12 @@ type Retention struct {
 	MaxBytes int64
 }
 
-// DefaultCap returns the size cap for a store that has none set. It goes by the largest
-// snapshot, so that wiping the world does not also push out the snapshots from before.
-func DefaultCap(infos []Info) int64 {
+// Cap returns the size that the store may reach with these snapshots. The default goes by the
+// largest, so that wiping the world does not also push out the snapshots from before.
+func (s Store) Cap(infos []Info) int64 {
+	if s.MaxBytes > 0 {
+		return s.MaxBytes
+	}
 	limit := int64(minDefaultCap)
 	for _, info := range infos {
 		limit = max(limit, defaultCapFactor*info.WorldBytes)

@@ -37,7 +37,7 @@ func (s Store) checkFree(dir string, needed int64) error {
 // CheckSpace fails if a snapshot of the world is not expected to fit. It counts new files and
 // growth in full, and a tenth of any other changed file. Add stops if that was too little.
 func (w *Writer) CheckSpace(ctx context.Context, source *world.World) error {
-	files, err := listWorld(source)
+	listed, err := listWorld(source)
 	if err != nil {
 		return err
 	}
@@ -45,14 +45,12 @@ func (w *Writer) CheckSpace(ctx context.Context, source *world.World) error {
 	if err != nil {
 		return err
 	}
-	var worldBytes, needed int64
-	for _, f := range files {
-		worldBytes += f.Size
+	needed := reserveFor(listed.bytes)
+	for _, f := range listed.files {
 		if old := previous[f.Path]; old.Size != f.Size || !old.Modified.Equal(f.Modified) {
 			needed += max(f.Size-old.Size, 0) + min(f.Size, old.Size)/10
 		}
 	}
-	needed += reserveFor(worldBytes)
 	if w.store.checkFree(w.store.Dir, needed) != nil {
 		_, _ = w.Prune(ctx, Retention{}) // An interrupted snapshot may have left content. The check below has the last word.
 	}

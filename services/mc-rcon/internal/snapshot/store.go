@@ -62,6 +62,8 @@ func (p Progress) report(done, total int, message string) {
 type Store struct {
 	// Dir is the store's folder, which need not exist yet.
 	Dir string
+	// MaxBytes caps the store's size. Zero means the default; see Cap.
+	MaxBytes int64
 	// FreeBytes measures the free space of a folder's disk. Nil asks the system.
 	FreeBytes func(dir string) (uint64, error)
 

@@ -269,9 +269,13 @@ func TestASnapshotNeedsDiskSpace(t *testing.T) {
 		t.Errorf("got %v", err)
 	}
 	free = 1 << 30
-	_, err := store.try(t.Context(), dir, Info{}, func(int, int, string) { free = 1000 })
-	if infos, _ := store.List(); err == nil || len(infos) > 0 {
-		t.Errorf("a disk that filled up gave %v and %v", err, infos)
+	_, err := store.try(t.Context(), dir, Info{}, func(done, total int, _ string) {
+		if done == total {
+			free = 1000
+		}
+	})
+	if infos, _ := store.List(); err == nil || len(infos) > 0 || store.DiskBytes() > 100 {
+		t.Errorf("a disk that filled up gave %v and %v, and left %d bytes", err, infos, store.DiskBytes())
 	}
 }
 
@@ -336,4 +340,27 @@ func TestAStoreInsideTheWorldIsNotCopied(t *testing.T) {
 	dir := noisyWorld(t, 1)
 	want, store := content(t, dir), testStore{Store{Dir: filepath.Join(dir, "backups")}, t}
 	store.expect(store.add(dir).ID, want)
+}
+
+func TestAFileThatIsAbsentWhileTheGameReplacesItIsNotLeftOut(t *testing.T) {
+	t.Parallel()
+	dir, store := noisyWorld(t, 1), newStore(t)
+	player := filepath.Join(dir, "playerdata", "a.dat")
+	write(t, player+"_old", noise(1, 50))
+	info, err := store.try(t.Context(), dir, Info{}, func(done, _ int, _ string) {
+		if done == 1 {
+			write(t, player, noise(2, 50))
+		}
+	})
+	must(t, err)
+	store.expect(info.ID, content(t, dir))
+}
+
+func TestALinkThatLeadsNowhereIsNamed(t *testing.T) {
+	t.Parallel()
+	dir := noisyWorld(t, 1)
+	must(t, os.Symlink(filepath.Join(t.TempDir(), "unmounted"), filepath.Join(dir, "DIM-1")))
+	if note := newStore(t).add(dir).Note; !strings.Contains(note, "world/DIM-1") {
+		t.Errorf("got the note %q", note)
+	}
 }

@@ -34,29 +34,40 @@ func inSnapshot(worldDir, path string) string {
 	return mainRoot + filepath.ToSlash(strings.TrimPrefix(path, worldDir))
 }
 
-// listWorld returns the files of a world, with only Path, Size and Modified set.
-func listWorld(w *world.World) ([]file, error) {
-	walker := walker{worldDir: w.Dir()}
-	for _, suffix := range rootSuffixes {
-		if err := walker.visit(mainRoot+suffix, nil); err != nil {
-			return nil, fmt.Errorf("The world cannot be copied whole: %w. Give Waygate's user read access to all of it.", err)
-		}
-	}
-	return walker.files, nil
+// A listing is what a world's folders hold.
+type listing struct {
+	worldDir string
+	// files have only Path, Size and Modified set.
+	files []file
+	bytes int64
+	// brokenLinks lead to nothing, as one to another disk does inside a container.
+	brokenLinks []string
 }
 
-type walker struct {
-	worldDir string
-	files    []file
+func listWorld(w *world.World) (*listing, error) {
+	l := &listing{worldDir: w.Dir()}
+	for _, suffix := range rootSuffixes {
+		if err := l.visit(mainRoot+suffix, nil); err != nil {
+			return nil, unreadableWorld(err)
+		}
+	}
+	return l, nil
+}
+
+func unreadableWorld(cause error) error {
+	return fmt.Errorf("The world cannot be copied whole: %w. Give Waygate's user read access to all of it.", cause)
 }
 
 // visit lists a file or a folder. It follows links, since people link a dimension to another
 // disk, but not one that leads back to a folder in parents.
-func (w *walker) visit(name string, parents []fs.FileInfo) error {
-	full := onDisk(w.worldDir, name)
+func (l *listing) visit(name string, parents []fs.FileInfo) error {
+	full := onDisk(l.worldDir, name)
 	info, err := os.Stat(full)
 	switch {
-	case errors.Is(err, fs.ErrNotExist): // The game has just renamed it.
+	case errors.Is(err, fs.ErrNotExist):
+		if _, err := os.Readlink(full); err == nil { // Otherwise the game has just renamed it.
+			l.brokenLinks = append(l.brokenLinks, name)
+		}
 		return nil
 	case err != nil:
 		return err
@@ -65,7 +76,8 @@ func (w *walker) visit(name string, parents []fs.FileInfo) error {
 	case info.Mode().IsRegular():
 		// Windows does not let the lock be read, and the game makes a new one at each start.
 		if len(parents) > 0 && path.Base(name) != "session.lock" {
-			w.files = append(w.files, file{Path: name, Size: info.Size(), Modified: info.ModTime()})
+			l.files = append(l.files, file{Path: name, Size: info.Size(), Modified: info.ModTime()})
+			l.bytes += info.Size()
 		}
 		return nil
 	case !info.IsDir(), info.Name() == "lost+found", datadir.HoldsSnapshots(full),
@@ -75,7 +87,7 @@ func (w *walker) visit(name string, parents []fs.FileInfo) error {
 	entries, err := os.ReadDir(full)
 	for _, entry := range entries {
 		if err == nil {
-			err = w.visit(name+"/"+entry.Name(), append(parents, info))
+			err = l.visit(name+"/"+entry.Name(), append(parents, info))
 		}
 	}
 	return err

@@ -52,7 +52,7 @@ func Take(ctx context.Context, env *toolbox.Env, kind snapshot.Kind, progress sn
 		return nil, fmt.Errorf("No snapshot was taken. %w", err)
 	}
 	if err := taken.prune(ctx, env, writer); err != nil {
-		taken.Trouble = errors.Join(taken.Trouble, fmt.Errorf("Old snapshots could not be removed: %w", err))
+		taken.Trouble = errors.Join(taken.Trouble, err)
 	}
 	if taken.Trouble != nil {
 		taken.addNote(taken.Trouble.Error())
@@ -111,11 +111,12 @@ func (t *Taken) prune(ctx context.Context, env *toolbox.Env, writer *snapshot.Wr
 	limit := env.Snapshots.Cap(infos)
 	pruned, err := writer.Prune(ctx, snapshot.Retention{Thin: true, MaxBytes: limit})
 	t.Removed = pruned.Removed
-	if pruned.OverCap {
-		t.addNote(fmt.Sprintf("The latest snapshot alone is over the cap of %s, so no older one is kept. Raise MC_SNAPSHOT_MAX_GB.", snapshot.Size(limit)))
+	switch {
+	case errors.Is(err, snapshot.ErrInUse): // The next snapshot removes them.
+	case err != nil:
+		return fmt.Errorf("Old snapshots could not be removed: %w", err)
+	case pruned.OverCap:
+		return fmt.Errorf("The latest snapshot alone is over the cap of %s, so no older one is kept. Raise MC_SNAPSHOT_MAX_GB.", snapshot.Size(limit))
 	}
-	if errors.Is(err, snapshot.ErrInUse) {
-		return nil // The next snapshot removes them.
-	}
-	return err
+	return nil
 }

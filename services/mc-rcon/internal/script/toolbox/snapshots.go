@@ -15,18 +15,8 @@ import (
 // Snapshots is a server's snapshot store, with its settings.
 type Snapshots struct {
 	snapshot.Store
-	// MaxBytes caps the store. Zero means snapshot.DefaultCap.
-	MaxBytes int64
 	// Every is the interval of the schedule, or zero if there is none.
 	Every time.Duration
-}
-
-// Cap returns the size that a store with these snapshots may reach.
-func (s Snapshots) Cap(infos []snapshot.Info) int64 {
-	if s.MaxBytes > 0 {
-		return s.MaxBytes
-	}
-	return snapshot.DefaultCap(infos)
 }
 
 // Positions returns the players' sampled positions. They are kept with the snapshots that they

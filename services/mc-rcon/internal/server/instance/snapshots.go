@@ -13,8 +13,7 @@ func (i *Instance) Snapshots() toolbox.Snapshots {
 	const gigabyte = 1e9
 	settings := i.Setup.Snapshots
 	return toolbox.Snapshots{
-		Store:    snapshot.Store{Dir: filepath.Join(settings.Dir, i.Addr.Instance)},
-		MaxBytes: int64(settings.MaxGB * gigabyte),
-		Every:    settings.Every,
+		Store: snapshot.Store{Dir: filepath.Join(settings.Dir, i.Addr.Instance), MaxBytes: int64(settings.MaxGB * gigabyte)},
+		Every: settings.Every,
 	}
 }

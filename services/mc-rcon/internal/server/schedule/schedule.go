@@ -81,7 +81,7 @@ type scheduler struct {
 // restarting Waygate neither adds one nor puts one off.
 func (s *scheduler) run(ctx context.Context) error {
 	for wait := min(startDelay, s.snapshots.Every); pause.For(ctx, wait) == nil; {
-		if left := time.Until(s.lastTime().Add(s.snapshots.Every)); left > 0 && s.failures == 0 {
+		if left := time.Until(s.lastTime().Add(s.snapshots.Every)); left > 0 {
 			wait = min(left, clockCheck)
 			continue
 		}
@@ -106,17 +106,16 @@ func (s *scheduler) lastTime() time.Time {
 	return time.Time{}
 }
 
-// attempt takes a snapshot, and reports whether all went well.
+// attempt takes a snapshot, and reports whether one was stored.
 func (s *scheduler) attempt(ctx context.Context) bool {
 	defer s.changed()
 	taken, err := s.take(ctx)
-	if err == nil && taken.Trouble != nil {
-		err = fmt.Errorf("The snapshot was stored, but the rest failed. %w", taken.Trouble)
-	}
 	switch {
 	case ctx.Err() != nil: // Being told to stop is no failure.
 	case err != nil:
 		s.reportFailure(ctx, err)
+	case taken.Trouble != nil:
+		s.reportFailure(ctx, fmt.Errorf("The snapshot was stored, but the rest failed. %w", taken.Trouble))
 	default:
 		s.log.Info("took a snapshot", "id", taken.Snapshot, "added", snapshot.Size(taken.AddedBytes), "removed", len(taken.Removed), "note", taken.Note)
 		s.failure.Store(nil)

@@ -64,6 +64,13 @@ func TestTheScheduleSurvivesRestartsAndTellsOfFailures(t *testing.T) {
 		}
 		fault = nil
 		expectAfter(5*time.Minute, 3, 2, "")
+
+		// A cap that keeps no history is told of, and does not make the snapshots more frequent.
+		env.Snapshots.MaxBytes = 1
+		expectAfter(110*time.Minute, 1, 3, "Raise MC_SNAPSHOT_MAX_GB")
+		if s.failures != 1 {
+			t.Errorf("it took %d snapshots where one was due", s.failures)
+		}
 	})
 }
 
