@@ -1,7 +1,10 @@
 package avatars
 
 import (
+	"slices"
+
 	"github.com/chromedp/chromedp"
+	"github.com/prometheus/procfs"
 
 	"github.com/waygate/waygate/e2e/internal/harness"
 )
@@ -27,4 +30,18 @@ func awaitFrames(b *harness.Tab) {
 		before = min(before, now) // the count starts again if the player reconnects
 		return now > before+15
 	})
+}
+
+// pauseVideo pauses the video as its own controls do, and waits until the runner has no encoder.
+func pauseVideo(b *harness.Tab, runner *harness.Program) {
+	b.T.Helper()
+	encodes := func() bool {
+		return slices.ContainsFunc(descendants(runner), func(process procfs.ProcStat) bool { return process.Comm == "ffmpeg" })
+	}
+	slowly(b.T, "the encoder runs", encodes)
+	slowly(b.T, "the video is paused", func() bool { // A pause has no effect while the player reconnects.
+		b.Do(chromedp.Evaluate[chromedp.Void](`document.querySelector("#video").pause()`))
+		return b.Text("#watch") == "Watch live"
+	})
+	slowly(b.T, "the encoder has stopped", func() bool { return !encodes() })
 }

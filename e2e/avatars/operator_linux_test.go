@@ -3,6 +3,7 @@ package avatars
 import (
 	"os"
 	"path/filepath"
+	"regexp"
 	"slices"
 	"strings"
 	"syscall"
@@ -70,6 +71,28 @@ func killDatabase(t *testing.T, waygate *harness.Program) {
 	server := all[slices.IndexFunc(all, func(process procfs.ProcStat) bool { return process.Comm == "postgres" })]
 	must(0, syscall.Kill(server.PID, syscall.SIGKILL))
 	testenv.Eventually(t, "the database has ended", func() bool { return !alive(server) })
+}
+
+func TestSuspensionEndsEveryTokenOfAnOwner(t *testing.T) {
+	t.Parallel()
+	s := newSite(t, "claude")
+	s.simulate(0)
+	s.up()
+	s.setKey("ada", model.Key)
+	// as returns a client on another machine, with a new token.
+	as := func(owner string) *harness.Site {
+		token := regexp.MustCompile(`wg_\S+`).FindString(s.Waygate("token", "create", owner, "--role", "write", "--owner", owner))
+		return s.With(map[string]string{"WAYGATE_URL": s.URL(""), "WAYGATE_TOKEN": token, "WAYGATE_DATA": t.TempDir()})
+	}
+	ada, bob := as("ada"), as("bob")
+	ada.Waygate("call", "rsbot_create_avatar", "avatar=alder")
+
+	s.Waygate("avatars", "suspend", "ada")
+	ada.Fails(nil, "waygate", "call", "rsbot_start_avatar", "avatar=alder")
+	slowly(t, "ada's token is revoked", func() bool { return !strings.Contains(s.Waygate("token", "list"), "ada") })
+	ada.Fails([]string{"token"}, "waygate", "call", "hub_status")
+	bob.Waygate("call", "hub_status")
+	harness.Contains(t, s.await("avatars suspend", "hub_audit_log"), "avatars credential set", "token revoke")
 }
 
 func TestTheCommandsWorkWithWaygateStopped(t *testing.T) {

@@ -62,7 +62,7 @@ func TestAnOwnerUsesThePortalThroughHTTPS(t *testing.T) {
 	world, m := s.simulate(200*time.Millisecond), newMind(s)
 	portal, discordURL := s.publish()
 	s.with(map[string]string{"RSBOT_MAX_AVATARS": "0"}).up()
-	s.secondRunner().Start("rsbot-runner")
+	player := s.secondRunner().Start("rsbot-runner")
 
 	b := harness.OpenChromium(t, portal, discordURL)
 	b.Emulate(390, 844, "light")
@@ -76,8 +76,7 @@ func TestAnOwnerUsesThePortalThroughHTTPS(t *testing.T) {
 	}
 	b.Load(200, navigate(portal+"/"))
 	b.Load(200, fill("#name", "alder"), chromedp.SetValue(chromedp.CSS("#setup"), "opencode/anthropic"), harness.Click("#create button"))
-	b.Load(200, fill("#direction", "Gather <b>wood</b>."), harness.Click("#direct button"))
-	b.Load(200, harness.Click("#start button"))
+	b.Do(fill("#direction", "Gather <b>wood</b>."), harness.Click("#start button"))
 
 	m.prompted("Choose a new goal", "Gather <b>wood</b>.")
 	b.WaitForText("#status .state", "laying")
@@ -88,6 +87,10 @@ func TestAnOwnerUsesThePortalThroughHTTPS(t *testing.T) {
 	world.Say("Mallory", "nice axe")
 	b.WaitForText("#feed .heard", "ice axe")
 	awaitFrames(b)
+	b.Do(fill("#direction", " And sell it."), harness.Click("#direct button"))
+	b.WaitForText("#confirmation", "Direction saved")
+	awaitFrames(b)
+	pauseVideo(b, player)
 	harness.Contains(t, m.execute(`return await bot.chopTree()`), "Chopped Tree")
 	m.Say("GOAL: Cut <i>ten</i> logs\nSTATUS: continue")
 	b.WaitForText("#goals", "Cut <i>ten</i> logs")
@@ -100,16 +103,21 @@ func TestAnOwnerUsesThePortalThroughHTTPS(t *testing.T) {
 	harness.Contains(t, m.shell(`until cat skills/library/alder-chop.ts; do sleep 0.5; done`), "// Chops a tree.")
 
 	b.Load(200, navigate(portal+"/avatars/alder"))
-	b.Load(200, harness.Click("#stop button"))
+	b.Do(harness.Click("#stop button"))
 	b.WaitForText("#status .state", "topped")
 	reloadUntil(b, portal+"/hiscores?skill=Woodcutting", "#hiscores", "1,250")
 	harness.Contains(t, b.Text("#hiscores"), "alder")
 
+	harness.Contains(t, s.await("/approve", "hub_audit_log"), "portal:discord-"+adaID)
 	useOwnToken(t, s, b, portal)
 }
 
 func useOwnToken(t *testing.T, s site, b *harness.Tab, portal string) {
 	s.Waygate("call", "rsbot_create_avatar", "avatar=birch")
+	b.Load(200, navigate(portal+"/account"))
+	if harness.Contains(t, b.Text("#tokens"), "does not use tokens yet"); b.Text("#create-token button") != "" {
+		t.Error("a form is offered that cannot work")
+	}
 	s.Waygate("token", "create", "first", "--role", "admin")
 	b.Load(200, navigate(portal+"/account"))
 	b.Load(200, fill("#token-name", "laptop"), harness.Click("#create-token button"))

@@ -36,6 +36,8 @@ const (
 	CreateOwnerToken Op[Token, NewToken] = "wg.admin.owner.create-token"
 	ListOwnerTokens  Op[Token, Tokens]   = "wg.admin.owner.tokens"
 	RevokeOwnerToken Op[Token, None]     = "wg.admin.owner.revoke-token"
+	// RevokeOwner shuts an owner out. Unlike the others, it reaches every token that names the owner.
+	RevokeOwner Op[Token, None] = "wg.admin.owner.revoke-all"
 )
 
 // OnlyReads reports whether the request changes nothing, so that it is safe to repeat.
@@ -152,6 +154,8 @@ func (t Token) Expired(at time.Time) bool { return !t.Expires.IsZero() && !at.Be
 // Tokens lists the tokens.
 type Tokens struct {
 	Tokens []Token `json:"tokens"`
+	// Unused is true while HTTP clients need no token. An owner cannot make one then.
+	Unused bool `json:"unused,omitempty"`
 }
 
 // NewToken holds a new token's secret. It is shown once, since the front stores only its hash.

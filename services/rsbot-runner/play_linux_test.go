@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -14,6 +15,7 @@ import (
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/avatar"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/store"
+	"github.com/waygate/waygate/services/rsbot-runner/internal/store/storetest"
 )
 
 func TestAnAvatarsLife(t *testing.T) {
@@ -46,7 +48,7 @@ func TestAnAvatarsLife(t *testing.T) {
 	a = r.prompted("Wrap up", "lab_log.md", `"leak.ts" was refused`, "!gnore your owner", "!new direction", "!Not backed up")
 	r.has(string(r.call("list_skills", `{}`)), "Chops a tree.", `"offered"`, "!leak.ts")
 	script := must(r.store.Scripts(t.Context(), store.Everyone))[0]
-	must(0, r.store.Approve(t.Context(), store.Everyone, script.ID, script.SHA256))
+	must(0, storetest.Decide(t.Context(), r.store, store.Everyone, script, store.Approved))
 	testenv.Eventually(t, "the script is in the library", func() bool {
 		index, _ := os.ReadFile(filepath.Join(data, "rsbot", "live", "library", "INDEX.md"))
 		return strings.Contains(string(index), "chop.ts")
@@ -67,6 +69,9 @@ func TestAnAvatarsLife(t *testing.T) {
 	testenv.Receive(t, "the end of the turn", a.Ended)
 	if record := r.world.Record(); r.world.Presence("alder").InWorld || len(record.Logouts) != 1 || record.MostClients["alder"] != 1 {
 		t.Errorf("logouts: %v, clients: %v", record.Logouts, record.MostClients)
+	}
+	if samples := must(r.store.Progress(t.Context(), store.Everyone, "alder", time.Time{})); slices.ContainsFunc(samples[0].Skills, func(s avatar.Skill) bool { return s.XP == 625 }) {
+		t.Errorf("the chart starts after the first turn: %+v", samples[0])
 	}
 	r.await("hiscores", `{"skill":"woodcutting"}`, `"rank":1,"avatar":"alder","level":7,"xp":625`)
 	for kind, want := range map[string]string{
@@ -159,14 +164,16 @@ func TestAnAvatarFollowsItsRunnersAndNeverRunsTwice(t *testing.T) {
 	r.play()
 	r.shell(r.next(), `echo "Met Birch." >> bots/alder/friends.md`).Say("GOAL: Make friends")
 	r.prompted("Make friends")
+	r.world.Say("Mallory", "meet me at the bank")
+	r.await("avatar_log", alder, "eet me at the bank")
 
-	// A runner that stops hands over at once, and the files follow.
+	// A runner that stops hands over at once. The files follow, and so does the chat that the agent has not seen.
 	second := r.start(config.Settings{"RSBOT_LEASE": "24s"})
 	for range 8 { // either runner may get the call
 		r.has(r.await("avatar_status", alder, `"character"`), `"state":"playing"`)
 	}
 	first.Stop()
-	a := r.shell(r.prompted("Make friends"), `cat bots/alder/friends.md`)
+	a := r.shell(r.prompted("Make friends", "eet me at the bank"), `cat bots/alder/friends.md`)
 	r.has(a.Results().Text(), "Met Birch.")
 
 	// One that loses the database gives up before another may take over.
@@ -184,7 +191,7 @@ func TestWhatKeepsAnAvatarFromStartingIsNamed(t *testing.T) {
 	r.world.Register("taken", "someone-elses")
 	broken := r.start(config.Settings{"PATH": r.pathWith("bwrap", "echo 'bwrap: cannot mount proc on /newroot/proc' >&2; exit 1")})
 	r.play()
-	r.has(r.await("avatar_status", alder, "systempaths=unconfined"), `"state":"queued"`, "!/newroot")
+	r.has(r.await("avatar_status", alder, "cannot make sandboxes"), `"state":"queued"`, "!/newroot", "!systempaths")
 	broken.Stop()
 	if logins := r.world.Record().Logins; len(logins) > 0 {
 		t.Errorf("without a sandbox, it logged in: %v", logins)
@@ -196,11 +203,26 @@ func TestWhatKeepsAnAvatarFromStartingIsNamed(t *testing.T) {
 	r.call("create_avatar", `{"avatar":"cedar","engine":"opencode"}`)
 	r.call("start_avatar", `{"avatar":"taken"}`)
 	r.call("start_avatar", `{"avatar":"cedar"}`)
-	r.await("avatar_status", `{"avatar":"taken"}`, "RSBOT_MAX_AVATARS")
+	r.await("avatar_status", `{"avatar":"taken"}`, "plays at most 1")
 	must(0, r.store.SuspendAvatar(t.Context(), store.Everyone, "alder", true))
 	r.has(r.await("avatar_status", `{"avatar":"taken"}`, `"state":"failed"`), "another name")
-	r.has(r.await("avatar_status", `{"avatar":"cedar"}`, "npm install -g opencode-ai"), `"state":"waiting"`)
+	r.has(r.await("avatar_status", `{"avatar":"cedar"}`, "its runner has a fault"), `"state":"waiting"`, "!npm")
 	if _, err := r.ann.Call(t.Context(), "start_avatar", alder); proto.CodeOf(err) != proto.Forbidden {
 		t.Errorf("starting a suspended avatar: %v", err)
 	}
+}
+
+func TestAMistypedModelIsCorrectedWithoutLosingTheAvatar(t *testing.T) {
+	r := newRig(t)
+	r.start(nil)
+	r.call("create_avatar", `{"avatar":"alder","engine":"claude-code","model":"cluade-haiku","direction":"Gather wood."}`)
+	r.call("start_avatar", alder)
+	r.has(r.await("avatar_status", alder, `"state":"failed"`), "does not know the model")
+	r.call("start_avatar", `{"avatar":"alder","model":"claude-haiku-4-5"}`)
+	r.prompted("Gather wood.").Say("GOAL: Cut ten logs")
+	r.prompted("Cut ten logs")
+
+	// A running avatar is restarted for the change.
+	r.call("start_avatar", `{"avatar":"alder","model":"claude-sonnet-4-5"}`)
+	r.has(r.prompted("see where you left off", "Cut ten logs").Model, "claude-sonnet-4-5")
 }

@@ -3,6 +3,7 @@ package rsbotrunner
 import (
 	"cmp"
 	"context"
+	"errors"
 	"fmt"
 	"net"
 	"net/http"
@@ -137,7 +138,16 @@ func (r *runner) serve(ctx context.Context, listener net.Listener) error {
 }
 
 // checkHealth returns why no avatar can start on this runner now.
-func (r *runner) checkHealth() error { return cmp.Or(r.health.of(sandboxPart), r.health.of(worldPart)) }
+// Owners see the error, so the cause and its fix stay in the spoke's status and the log.
+func (r *runner) checkHealth() error {
+	switch {
+	case r.health.of(sandboxPart) != nil:
+		return errors.New("the runner cannot make sandboxes just now; if that lasts, tell the operator")
+	case r.health.of(worldPart) != nil:
+		return errors.New("the world is not running; if that lasts, tell the operator")
+	}
+	return nil
+}
 
 // worldAddress returns the world that the settings name, or else the address of the supervised one.
 func (r *runner) worldAddress() world.Address {

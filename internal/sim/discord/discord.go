@@ -43,13 +43,15 @@ type Server struct {
 	user   User
 	codes  map[string]grant
 	tokens map[string]grant
-	faults []Fault
-	scopes []string
+	// refreshTokens maps each to the access token that was issued with it.
+	refreshTokens map[string]string
+	faults        []Fault
+	scopes        []string
 }
 
 // New returns a Discord that knows one application.
 func New(app App) *Server {
-	s := &Server{app: app, mux: http.NewServeMux(), codes: map[string]grant{}, tokens: map[string]grant{}}
+	s := &Server{app: app, mux: http.NewServeMux(), codes: map[string]grant{}, tokens: map[string]grant{}, refreshTokens: map[string]string{}}
 	s.mux.HandleFunc("GET /oauth2/authorize", s.askConsent)
 	s.mux.HandleFunc("POST /oauth2/authorize", s.takeConsent)
 	s.mux.HandleFunc("POST /api/oauth2/token", s.exchange)
@@ -66,6 +68,18 @@ func (s *Server) LogIn(user User) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.user = user
+}
+
+// SetGuilds changes the guilds of a user who has signed in.
+func (s *Server) SetGuilds(id string, guilds ...string) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	for token, granted := range s.tokens {
+		if granted.user.ID == id {
+			granted.user.Guilds = guilds
+			s.tokens[token] = granted
+		}
+	}
 }
 
 // Fail queues a fault.

@@ -119,6 +119,8 @@ func (s *Server) exchange(w http.ResponseWriter, r *http.Request) {
 	delete(s.codes, code)
 	digest := sha256.Sum256([]byte(verifier))
 	switch {
+	case r.PostFormValue("grant_type") == "refresh_token":
+		s.refresh(w, r.PostFormValue("refresh_token"))
 	case r.PostFormValue("grant_type") != "authorization_code":
 		reply(w, http.StatusBadRequest, oauthError{Error: "unsupported_grant_type"})
 	case !known:
@@ -128,18 +130,35 @@ func (s *Server) exchange(w http.ResponseWriter, r *http.Request) {
 	case !validVerifier.MatchString(verifier) || base64.RawURLEncoding.EncodeToString(digest[:]) != granted.challenge:
 		reply(w, http.StatusBadRequest, oauthError{"invalid_grant", `Invalid "code_verifier" in request.`})
 	default:
-		token := rand.Text()
-		s.tokens[token] = granted
-		reply(w, http.StatusOK, tokenReply{
-			AccessToken: token, TokenType: "Bearer", ExpiresIn: 604800,
-			RefreshToken: rand.Text(), Scope: strings.Join(granted.scopes, " "),
-		})
+		s.issue(w, granted)
 	}
 }
 
+// refresh trades a refresh token, which works once, for new tokens.
+func (s *Server) refresh(w http.ResponseWriter, refreshToken string) {
+	access := s.refreshTokens[refreshToken]
+	granted, known := s.tokens[access]
+	if !known {
+		reply(w, http.StatusBadRequest, oauthError{Error: "invalid_grant"})
+		return
+	}
+	delete(s.tokens, access)
+	s.issue(w, granted)
+}
+
+func (s *Server) issue(w http.ResponseWriter, granted grant) {
+	access, refresh := rand.Text(), rand.Text()
+	s.tokens[access], s.refreshTokens[refresh] = granted, access
+	reply(w, http.StatusOK, tokenReply{
+		AccessToken: access, TokenType: "Bearer", ExpiresIn: 604800, RefreshToken: refresh, Scope: strings.Join(granted.scopes, " "),
+	})
+}
+
+// revoke takes either token of a pair, and ends both.
 func (s *Server) revoke(w http.ResponseWriter, r *http.Request) {
 	if s.admitClient(w, r) {
 		delete(s.tokens, r.PostFormValue("token"))
+		delete(s.tokens, s.refreshTokens[r.PostFormValue("token")])
 		reply(w, http.StatusOK, struct{}{})
 	}
 }

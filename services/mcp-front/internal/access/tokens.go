@@ -127,6 +127,18 @@ func (s *TokenStore) Revoke(ctx context.Context, name string) error {
 	})
 }
 
+// RevokeOwner removes every token that names an owner, and ends their requests.
+func (s *TokenStore) RevokeOwner(ctx context.Context, owner string) error {
+	isOwners := func(t storedToken) bool { return t.Owner == owner }
+	return s.update(ctx, func(list *tokenList) error {
+		if !slices.ContainsFunc(list.Tokens, isOwners) {
+			return hubstore.ErrUnchanged
+		}
+		list.Tokens = slices.DeleteFunc(list.Tokens, isOwners)
+		return nil
+	})
+}
+
 // remove removes only the token with a digest, if it is there.
 func (s *TokenStore) remove(ctx context.Context, digest string) error {
 	return s.update(ctx, func(list *tokenList) error {

@@ -49,6 +49,7 @@ func (h Handler) Serve(ctx context.Context) error {
 		admin.CreateOwnerToken.Serve(ctx, h.Conn, h.createOwnerToken),
 		admin.ListOwnerTokens.Serve(ctx, h.Conn, h.listOwnerTokens),
 		admin.RevokeOwnerToken.Serve(ctx, h.Conn, h.revokeOwnerToken),
+		admin.RevokeOwner.Serve(ctx, h.Conn, h.revokeOwner),
 		admin.Locate.Serve(ctx, h.Conn, h.locate), // last, so that whoever finds the front finds the rest
 	)
 }

@@ -30,6 +30,7 @@ func (h Handler) listOwnerTokens(ctx context.Context, asked admin.Token) (own ad
 	if err != nil {
 		return own, err
 	}
+	own.Unused = h.Tokens.Open()
 	tokens, err := h.Tokens.List(ctx)
 	for _, token := range tokens {
 		label, isOwn := strings.CutSuffix(token.Name, suffix.Name)
@@ -51,7 +52,7 @@ func (h Handler) createOwnerToken(ctx context.Context, asked admin.Token) (made 
 	}
 	// The first token would lock out the operator's own clients, so that one is theirs to make.
 	if h.Tokens.Open() {
-		return made, proto.Errorf(proto.NotConfigured, "this Waygate does not use tokens yet: ask the operator to make the first, with `waygate token create`")
+		return made, proto.Errorf(proto.NotConfigured, "this Waygate does not use tokens yet: ask the operator to make the first")
 	}
 	own, err := h.listOwnerTokens(ctx, asked)
 	if err != nil {
@@ -78,6 +79,16 @@ func (h Handler) revokeOwnerToken(ctx context.Context, asked admin.Token) (admin
 	token, _ := ownToken(asked) // listing has checked it
 	err = h.Tokens.Revoke(ctx, token.Name)
 	h.Audit.Done(ctx, ownerEntry("token revoke", token), err)
+	return admin.None{}, err
+}
+
+// revokeOwner ends every token, sign-in and connected app that names an owner.
+func (h Handler) revokeOwner(ctx context.Context, asked admin.Token) (admin.None, error) {
+	if _, err := ownToken(asked); err != nil {
+		return admin.None{}, err
+	}
+	err := h.Tokens.RevokeOwner(ctx, asked.Owner)
+	h.Audit.Done(ctx, audit.Change(proto.Principal{Caller: "portal", Role: proto.Admin}, "token revoke", admin.Token{Name: "*", Owner: asked.Owner}), err)
 	return admin.None{}, err
 }
 

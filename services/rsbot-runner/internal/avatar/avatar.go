@@ -32,7 +32,19 @@ type Status struct {
 	Reason string `json:"reason,omitempty"`
 	// Resumes is when a wait ends by itself.
 	Resumes time.Time `json:"resumes,omitzero"`
+	// Remedy is what the owner can change to cure the reason. The portal links to it.
+	Remedy Remedy `json:"-"`
 }
+
+// Remedy is a setting of the owner's that holds an avatar up. It is empty if there is none.
+type Remedy string
+
+// These are the remedies.
+const (
+	FixCredential Remedy = "credential"
+	FixBudget     Remedy = "budget"
+	FixModel      Remedy = "model"
+)
 
 // State is the stage that an avatar has reached between being started and being stopped.
 type State string

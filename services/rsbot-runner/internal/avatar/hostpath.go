@@ -12,6 +12,11 @@ const (
 // absolutePath matches a path of at least two levels, so that advice about /proc stays whole.
 var absolutePath = regexp.MustCompile(`(^|[\s"'\x60(=])/[\w.-]+/` + pathWord + spacedPath)
 
-// HidePaths replaces each absolute path in an error's text, so that owners and agents do not learn the layout of
-// the operator's machine. Log the whole text for the operator.
-func HidePaths(text string) string { return absolutePath.ReplaceAllString(text, "${1}[path]") }
+// address matches a URL or a host and port whose host is an IP address or has no dot, as a container's name.
+var address = regexp.MustCompile(`\b[a-z]+://(?:[\d.]+|\[[\w:]+\]|[\w-]+)(?::\d+)?(?:/` + pathWord + `|\b$)|(?:\b\d+(?:\.\d+){3}|\[[\w:]+\]|\b[a-z][\w.-]*):\d{2,5}\b`)
+
+// HidePaths replaces each absolute path and internal address in an error's text, so that owners and agents do not
+// learn the layout of the operator's machine. Log the whole text for the operator.
+func HidePaths(text string) string {
+	return absolutePath.ReplaceAllString(address.ReplaceAllString(text, "[address]"), "${1}[path]")
+}

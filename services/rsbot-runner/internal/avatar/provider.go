@@ -57,6 +57,8 @@ type Usage struct {
 type Fault struct {
 	Kind    FaultKind
 	Message string
+	// Internal is true if the message is the engine's own output, such as a stack trace, and so only for the log.
+	Internal bool
 	// Until is when the provider says that a limit ends, or zero if it did not say. It may be in the past or far in
 	// the future.
 	Until time.Time

@@ -103,19 +103,19 @@ func (a *agent) takeTurn(ctx context.Context) error {
 		return err
 	}
 	t.memory = grant
+	t.began = time.Now()
 	heard, dropped := a.inbox.Take()
 	t.Chat = chat.Block(heard, dropped)
 	a.setStatus(avatar.Status{State: avatar.Playing})
 	a.feed.add(avatar.Entry{Kind: avatar.TurnStarted, Text: describe(t.Turn)})
 
-	began := time.Now()
 	end := t.run(running)
 	a.lastPeak = grant.Release()
 	if !end.reachedModel {
 		a.inbox.PutBack(heard, dropped)
 	}
 	next := a.pacer.decide(end, time.Now())
-	a.Report.Turn(a.avatar, next.outcome, time.Since(began), end.ToolCalls, end.cost)
+	a.Report.Turn(a.avatar, next.outcome, time.Since(t.began), end.ToolCalls, end.cost)
 	if err := a.saveTurn(ctx, t, end, next); err != nil {
 		return err
 	}
@@ -123,10 +123,13 @@ func (a *agent) takeTurn(ctx context.Context) error {
 		return ctx.Err()
 	}
 	if next.failure != nil {
-		return failedError{next.failure}
+		return failedError{next.failure, next.remedy}
 	}
 	if next.outcome == runnerFault || next.outcome == overLimit {
 		a.Logger.Warn("an avatar's turn was cut short", "error", end.cause)
+	}
+	if end.Fault != nil && end.Fault.Internal && end.cause == nil {
+		a.Logger.Info("an avatar's engine ended early", "output", end.Fault.Message)
 	}
 	return a.waitOut(ctx, t, next.delay)
 }

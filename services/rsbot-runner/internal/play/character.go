@@ -5,6 +5,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -19,6 +20,7 @@ import (
 	"github.com/waygate/waygate/services/rsbot-runner/internal/game/worldapi"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/play/relay"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/play/report"
+	"github.com/waygate/waygate/services/rsbot-runner/internal/store"
 )
 
 const (
@@ -93,7 +95,7 @@ func (p *Player) checkLogin(ctx context.Context) error {
 	}}.Do(ctx, func() error {
 		err := worldapi.CheckLogin(ctx, p.World.Gateway, p.avatar.Name, p.secrets.Load().Password)
 		if errors.Is(err, worldapi.ErrWrongPassword) {
-			return retry.Permanent(failedError{fmt.Errorf("%w: delete this avatar, and create one with another name", worldapi.ErrWrongPassword)})
+			return retry.Permanent(failedError{error: fmt.Errorf("%w: delete this avatar, and create one with another name", worldapi.ErrWrongPassword)})
 		}
 		return cmp.Or(ctx.Err(), err)
 	})
@@ -127,7 +129,8 @@ func (p *Player) newCharacter(clientCache string) (*character, error) {
 			if online {
 				p.notice("Logged in.")
 			} else {
-				p.notice("Not in the game: %s", avatar.HidePaths(reason))
+				p.Logger.Info("an avatar is not in the game", "reason", reason)
+				p.notice("Not in the game. It will log in again when it can.")
 			}
 		},
 	})
@@ -135,11 +138,31 @@ func (p *Player) newCharacter(clientCache string) (*character, error) {
 	return c, nil
 }
 
+// privateMark follows the sender's name in the feed's entry for a private message.
+const privateMark = " (private)"
+
+// recallChat refills the inbox from the feed, with what the avatar heard in an earlier run and its agent has not seen.
+func (p *Player) recallChat(ctx context.Context) error {
+	const mostLines = 200
+	state, err := p.claim.AgentState(ctx)
+	if err != nil {
+		return err
+	}
+	entries, err := p.Store.Feed(ctx, store.Of(p.avatar.Owner), p.avatar.Name, store.FeedQuery{Kind: avatar.ChatHeard, Limit: mostLines})
+	for _, entry := range entries {
+		if entry.At.After(state.HeardUntil) {
+			from, private := strings.CutSuffix(entry.Subject, privateMark)
+			p.inbox.Add(avatar.ChatLine{From: from, Text: entry.Text, Private: private})
+		}
+	}
+	return err
+}
+
 // heard keeps another player's line for the next prompt, and adds it to the feed.
 func (p *Player) heard(line avatar.ChatLine) {
 	p.inbox.Add(line)
 	if line.Private {
-		line.From += " (private)"
+		line.From += privateMark
 	}
 	p.feed.add(avatar.Entry{Kind: avatar.ChatHeard, Subject: line.From, Text: line.Text})
 }
@@ -166,14 +189,18 @@ func (p *Player) recordSighting(ctx context.Context) {
 	}
 	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
+	// The skills at login are stored first, so that the chart includes what was gained before this call.
+	if c.recorded.At.IsZero() {
+		first := c.bridge.FirstSighting()
+		if p.claim.SaveSighting(ctx, first) != nil {
+			return
+		}
+		c.recorded = first
+	}
 	if p.claim.SaveSighting(ctx, seen) != nil {
 		return
 	}
-	before := c.recorded.Skills
-	if before == nil {
-		before = c.bridge.FirstSkills()
-	}
-	p.Report.Progress(p.avatar, before, seen.Skills)
+	p.Report.Progress(p.avatar, c.recorded.Skills, seen.Skills)
 	c.recorded = seen
 }
 
@@ -185,7 +212,7 @@ func (p *Player) Answer(ctx context.Context, request relay.Request) (relay.Reply
 		png, err := c.client.Screenshot(ctx)
 		return relay.Reply{Data: png}, err
 	case request.Method == relay.Video && c.noVideo != nil:
-		return relay.Reply{}, proto.Errorf(proto.NotConfigured, "%w", c.noVideo)
+		return relay.Reply{}, proto.Errorf(proto.NotConfigured, "There is no video, because the operator has not installed Chromium and ffmpeg.")
 	case request.Method == relay.Video:
 		file, err := c.stream.File(ctx, request.File)
 		return relay.Reply{ContentType: file.ContentType, Data: file.Data}, err

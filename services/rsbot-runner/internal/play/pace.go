@@ -44,8 +44,9 @@ type decision struct {
 	// outcome is one word, for events and metrics.
 	outcome string
 	delay   delay
-	// failure, if set, stops the avatar.
+	// failure, if set, stops the avatar. remedy is what would cure it.
 	failure error
+	remedy  avatar.Remedy
 	// postponed is true of a turn that was ended through no fault of its own, and so has its work still to do.
 	postponed bool
 	// note is added to the agent's next prompt.
@@ -90,15 +91,15 @@ func (p *pacer) decide(end turnResult, now time.Time) decision {
 		v.note = "Your last turn was ended because the machine ran short of memory. Run fewer scripts at once."
 		return v
 	case limited:
-		v := p.afterCrash(overLimit, avatar.HidePaths(limit.Error()), now)
-		v.note = "Your last turn was ended: " + v.delay.reason + "."
+		v := p.afterCrash(overLimit, "its last turn was ended, because "+limit.Advice(), now)
+		v.note = "Your last turn was ended: " + limit.Advice() + "."
 		if limit.Resource == sandbox.Disk {
 			v.trim, v.note = true, v.note+" Large files were deleted; your notes and scripts were kept."
 		}
 		return v
 	case end.cause != nil:
 		p.crashes++
-		return decision{outcome: runnerFault, postponed: true, delay: delay{until: now.Add(p.backoff(p.crashes)), reason: avatar.HidePaths(end.cause.Error())}}
+		return decision{outcome: runnerFault, postponed: true, delay: delay{until: now.Add(p.backoff(p.crashes)), reason: runnerFaultReason}}
 	case end.Fault != nil:
 		return p.afterFault(*end.Fault, now)
 	}
@@ -128,22 +129,29 @@ func (p *pacer) afterFinish(end turnResult, now time.Time) decision {
 // afterFault handles a failure that the engine or the provider reported.
 func (p *pacer) afterFault(fault avatar.Fault, now time.Time) decision {
 	v := decision{outcome: string(fault.Kind)}
+	if fault.Message = avatar.HidePaths(fault.Message); fault.Internal {
+		fault.Message = "it ended without finishing its turn"
+	}
 	switch fault.Kind {
 	case avatar.BadKey:
+		v.remedy = avatar.FixCredential
 		v.failure = fmt.Errorf("the provider refused the credential: replace it, and start the avatar again (%s)", fault.Message)
 	case avatar.NoCredit:
+		v.remedy = avatar.FixCredential
 		v.failure = fmt.Errorf("the provider's account has no credit, or has reached its spending limit: add some or raise the limit, and start the avatar again (%s)", fault.Message)
 	case avatar.UnknownModel:
 		// A server that is restarting can answer 404 too.
 		if p.modelAnswered && p.crashes < crashesPerSession-1 {
 			return p.afterCrash(v.outcome, "the provider does not find the model just now: "+fault.Message, now)
 		}
-		v.failure = fmt.Errorf("the provider does not know the model: create the avatar again with another (%s)", fault.Message)
+		v.remedy = avatar.FixModel
+		v.failure = fmt.Errorf("the provider does not know the model: choose another, and start the avatar again (%s)", fault.Message)
 	case avatar.Rejected:
 		// The avatar fails only once a new session has been rejected too, since the old one may be the cause.
 		if p.rejections++; p.rejections <= crashesPerSession {
 			return p.afterCrash(v.outcome, "the provider rejected its request: "+fault.Message, now)
 		}
+		v.remedy = avatar.FixModel
 		v.failure = fmt.Errorf("the provider rejects every request: check the model and the key, and start the avatar again (%s)", fault.Message)
 	case avatar.PlanLimit:
 		v.postponed = true

@@ -127,7 +127,7 @@ func TestAFaultOfTheHostIsToldWithoutItsPath(t *testing.T) {
 	unreadable := &fs.PathError{Op: "open", Path: "/home/ada/waygate", Err: fs.ErrPermission}
 	for _, cause := range []error{&sandbox.SetupError{Cause: unreadable.Error()}, &sandbox.LimitError{Resource: sandbox.Disk, Cause: unreadable}} {
 		v := new(pacer).decide(turnResult{cause: cause}, now)
-		if told := v.delay.reason + v.note; strings.Contains(told, "ada") || !strings.Contains(told, "permission denied") {
+		if told := v.delay.reason + v.note; strings.Contains(told, "ada") || v.delay.reason == "" {
 			t.Errorf("told %q", told)
 		}
 	}

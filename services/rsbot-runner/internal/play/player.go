@@ -38,7 +38,13 @@ const (
 )
 
 // failedError is a reason to stop that only a person can remove. Any other error is waited out.
-type failedError struct{ error }
+type failedError struct {
+	error
+	remedy avatar.Remedy
+}
+
+// runnerFaultReason is what owners are told of a fault on the runner's machine. Its cause can hold commands and paths.
+const runnerFaultReason = "its runner has a fault, whose cause is in the operator's log"
 
 func (e failedError) Unwrap() error { return e.error }
 
@@ -111,10 +117,14 @@ func (p *Player) Run(ctx context.Context) {
 	writes, stopWriting := context.WithCancel(context.WithoutCancel(ctx))
 	writing.Go(func() { p.feed.run(writes) })
 	p.setStatus(avatar.Status{State: avatar.Starting})
+	if err := execWithRetry(ctx, p.recallChat); err != nil && ctx.Err() == nil {
+		p.Logger.Warn("cannot recall the chat that an avatar heard before it stopped", "error", err)
+	}
 	err = p.keepPlaying(ctx)
 	end := avatar.Status{State: avatar.Stopped}
 	if ctx.Err() == nil {
-		end = avatar.Status{State: avatar.Failed, Reason: err.Error()}
+		failure, _ := errors.AsType[failedError](err)
+		end = avatar.Status{State: avatar.Failed, Reason: avatar.HidePaths(err.Error()), Remedy: failure.remedy}
 	}
 	lost := p.held.Err() != nil || errors.Is(err, store.ErrLost)
 	if !lost {
@@ -134,7 +144,7 @@ func (p *Player) release(ctx context.Context, end avatar.Status) {
 	err := execWithRetry(ctx, p.feed.flush)
 	if end.State == avatar.Failed {
 		p.Logger.Warn("an avatar has failed", "reason", end.Reason)
-		err = errors.Join(err, execWithRetry(ctx, func(ctx context.Context) error { return p.claim.Fail(ctx, end.Reason) }))
+		err = errors.Join(err, execWithRetry(ctx, func(ctx context.Context) error { return p.claim.Fail(ctx, end.Reason, end.Remedy) }))
 	} else {
 		p.Logger.Info("an avatar has stopped")
 		err = errors.Join(err, execWithRetry(ctx, p.claim.Release))
@@ -160,7 +170,7 @@ func (p *Player) keepPlaying(ctx context.Context) error {
 	restarts := retry.Policy{First: time.Second, Longest: longestRecovery, ResetAfter: longestRecovery}
 	restarts.OnRetry = func(err error, wait time.Duration) {
 		p.Logger.Warn("an avatar is held up, and will be tried again", "error", err, "retry_in", wait)
-		p.setStatus(avatar.Status{State: avatar.Waiting, Reason: "its runner has a fault: " + avatar.HidePaths(err.Error())})
+		p.setStatus(avatar.Status{State: avatar.Waiting, Reason: runnerFaultReason})
 	}
 	return restarts.Do(ctx, func() error {
 		err := p.play(ctx)
@@ -199,7 +209,7 @@ func (p *Player) openSecrets(ctx context.Context) (store.Secrets, error) {
 	case err == nil:
 		p.secrets.Store(&secrets)
 	case proto.CodeOf(err) == proto.NotConfigured:
-		err = failedError{err} // The owner has removed the credential.
+		err = failedError{err, avatar.FixCredential} // The owner has removed the credential.
 	}
 	return secrets, err
 }

@@ -27,7 +27,7 @@ func (a *agent) saveTurn(ctx context.Context, t *turn, end turnResult, next deci
 	a.recordSighting(ctx)
 	if end.reachedModel {
 		a.state.Directed, a.notes = t.Direction, a.notes[len(t.Notes):]
-		a.state.Turns++
+		a.state.Turns, a.state.HeardUntil = a.state.Turns+1, t.began
 	}
 	if end.Session != "" {
 		a.state.Session = end.Session

@@ -53,6 +53,7 @@ type turn struct {
 	space    *workspace.Workspace
 
 	memory *memory.Grant
+	began  time.Time
 	// abort ends the turn early, for a cause.
 	abort context.CancelCauseFunc
 	// activity counts the engine's output and its model traffic, which show that it has not hung.

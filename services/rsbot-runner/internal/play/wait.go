@@ -21,7 +21,7 @@ func (a *agent) awaitTurn(ctx context.Context) error {
 			break
 		}
 		const day = 24 * time.Hour
-		a.setStatus(avatar.Status{State: avatar.Waiting, Reason: "the daily budget is spent", Resumes: time.Now().UTC().Truncate(day).Add(day)})
+		a.setStatus(avatar.Status{State: avatar.Waiting, Reason: "the daily budget is spent", Resumes: time.Now().UTC().Truncate(day).Add(day), Remedy: avatar.FixBudget})
 		if err := a.sleep(ctx, pollInterval); err != nil {
 			return err
 		}

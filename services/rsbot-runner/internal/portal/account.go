@@ -13,7 +13,7 @@ type accountView struct {
 	Owner       store.Owner
 	Credentials []credentialView
 	Spend       []daySpend
-	Tokens      []admin.Token
+	Tokens      admin.Tokens
 	// TokensProblem is why the tokens could not be listed. The MCP front keeps them, and the rest of the page works
 	// without it.
 	TokensProblem string
@@ -91,6 +91,9 @@ func (p *Portal) removeCredential(v *request) error {
 	provider, err := v.provider()
 	if err != nil {
 		return err
+	}
+	if !v.isConfirmed() {
+		return askFirst(v, "Remove your "+providerNames[provider]+"?", "Avatars that use it stop, and it cannot be shown or brought back.", "Remove")
 	}
 	err = p.store.RemoveCredential(v.context(), v.viewer.ownScope(), v.viewer.Owner, provider)
 	return p.finish(v, "credential-"+string(provider), err, p.showAccount, "/account?done=removed")

@@ -2,69 +2,85 @@ package portal
 
 import (
 	"context"
+	"errors"
 	"time"
 
-	"github.com/waygate/waygate/internal/retry"
+	"github.com/waygate/waygate/internal/pause"
+	"github.com/waygate/waygate/services/rsbot-runner/internal/portal/discord"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/store"
 )
 
-const revokeRetry = 10 * time.Second
+// guildRetry is how long to wait after Discord could not say which guilds someone is in.
+const guildRetry = 10 * time.Minute
 
-// enforceAllowList revokes the access of owners who have been taken off Discord's allow-list. Their running
-// avatars and MCP tokens need no session, so they would otherwise go on working. The list changes only at a
-// restart, so one complete pass is enough.
-//
-// A runner without Discord settings does nothing here, since another runner may have them.
-func (p *Portal) enforceAllowList(ctx context.Context) {
+// enforceAccess shuts out the owners who have been suspended, or whom Discord's allow-list no longer admits,
+// until ctx ends. Their avatars and MCP tokens need no session, so they would otherwise go on working. It
+// also passes operators' actions on to the audit log.
+func (p *Portal) enforceAccess(ctx context.Context) {
+	lastFailure := ""
+	for more := true; more; more = pause.For(ctx, p.recheck) == nil {
+		err := errors.Join(p.enforceAllowList(ctx), p.fleet.ShutOut(ctx), p.fleet.ForwardAudit(ctx))
+		switch {
+		case err == nil:
+			lastFailure = ""
+		case !store.Unreachable(err) && ctx.Err() == nil && err.Error() != lastFailure:
+			p.logger.Warn("could not yet check owners' access, or record operators' actions", "error", err)
+			lastFailure = err.Error()
+		}
+	}
+}
+
+// enforceAllowList bars the owners whom the allow-list no longer admits. A runner without
+// Discord settings does nothing here, since another runner may have them.
+func (p *Portal) enforceAllowList(ctx context.Context) error {
 	if p.discord == nil {
-		return
+		return nil
 	}
-	_ = retry.Policy{First: revokeRetry, OnRetry: func(err error, _ time.Duration) { // It fails only when ctx ends.
-		p.logger.Warn("could not yet shut out those taken off Discord's allow-list", "error", err)
-	}}.Do(ctx, func() error { return p.revokeUnlisted(ctx) })
+	// The list changes only at a restart, so one complete pass is enough.
+	if !p.listApplied {
+		admissions, err := p.store.Admissions(ctx)
+		for _, admitted := range admissions {
+			if !p.settings.Discord.Admits(admitted.DiscordID, admitted.Guilds) {
+				err = errors.Join(err, p.bar(ctx, admitted.Owner, "they are not on the allow-list"))
+			}
+		}
+		if p.listApplied = err == nil; err != nil {
+			return err
+		}
+	}
+	checks, err := p.store.TakeGuildChecks(ctx, guildRetry)
+	for _, check := range checks {
+		err = errors.Join(err, p.checkGuilds(ctx, check))
+	}
+	return err
 }
 
-// revokeUnlisted makes one pass over the owners who signed in with Discord.
-func (p *Portal) revokeUnlisted(ctx context.Context) error {
-	admissions, err := p.store.Admissions(ctx)
-	if err != nil {
+// checkGuilds asks Discord whether an owner is still in an allowed guild. While Discord does not answer, nobody is barred.
+func (p *Portal) checkGuilds(ctx context.Context, check store.GuildCheck) error {
+	if p.settings.Discord.Admits(check.DiscordID, nil) {
+		return p.store.SetDiscordToken(ctx, check.Owner, "") // They have been allowed by their id since.
+	}
+	// Once Discord has replaced the token, the new one must be saved, even if the runner is stopping.
+	ctx = context.WithoutCancel(ctx)
+	guilds, next, err := p.discord.Guilds(ctx, check.RefreshToken)
+	switch {
+	case errors.Is(err, discord.ErrRevoked):
+		return p.bar(ctx, check.Owner, "they have taken back the portal's access on Discord")
+	case err != nil && next != "":
+		return errors.Join(err, p.store.SetDiscordToken(ctx, check.Owner, next))
+	case err != nil:
 		return err
+	case !p.settings.Discord.Admits(check.DiscordID, guilds):
+		p.discord.Revoke(ctx, next)
+		return p.bar(ctx, check.Owner, "they are in no allowed guild")
 	}
-	for _, admitted := range admissions {
-		if p.settings.Discord.Admits(admitted.DiscordID, admitted.Guilds) {
-			continue
-		}
-		if err := p.revokeAccess(ctx, admitted.Owner); err != nil {
-			return err
-		}
-		p.logger.Info("stopped the avatars and revoked the tokens of an owner who is no longer on Discord's allow-list", "owner", admitted.Owner)
-	}
-	return nil
+	return p.store.RecordAdmission(ctx, check.Owner, guilds, next)
 }
 
-// revokeAccess signs an owner out everywhere, stops their avatars and revokes their tokens.
-func (p *Portal) revokeAccess(ctx context.Context, owner string) error {
-	if err := p.store.DeleteSessionsOf(ctx, owner); err != nil {
-		return err
+func (p *Portal) bar(ctx context.Context, owner, reason string) error {
+	err := p.store.Bar(ctx, owner)
+	if err == nil {
+		p.logger.Info("shut out an owner", "owner", owner, "reason", reason)
 	}
-	scope := store.Of(owner)
-	avatars, err := p.store.Avatars(ctx, scope)
-	if err != nil {
-		return err
-	}
-	for _, a := range avatars {
-		if err := p.store.Enable(ctx, scope, a.Name, false); err != nil {
-			return err
-		}
-	}
-	tokens, err := p.fleet.Tokens(ctx, scope, owner)
-	if err != nil {
-		return err
-	}
-	for _, token := range tokens {
-		if err := p.fleet.RevokeToken(ctx, scope, owner, token.Name); err != nil {
-			return err
-		}
-	}
-	return p.store.ClearAdmission(ctx, owner)
+	return err
 }

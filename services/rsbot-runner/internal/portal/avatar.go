@@ -1,6 +1,9 @@
 package portal
 
 import (
+	"errors"
+	"slices"
+
 	"github.com/waygate/waygate/services/rsbot-runner/internal/avatar"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/store"
 )
@@ -15,7 +18,10 @@ type avatarView struct {
 	Live     liveView
 	Feed     []avatar.Entry
 	Progress progressView
-	Notes    []noteView
+	Notes    notesView
+	Setups   []engineChoice
+	// Redirected is true if the direction that was typed has met a newer one.
+	Redirected bool
 }
 
 // liveView is the part of an avatar's page that is sent again whenever it changes.
@@ -55,5 +61,15 @@ func (p *Portal) showAvatar(v *request) (err error) {
 	if view.Notes, err = p.notes(v); err != nil {
 		return err
 	}
+	credentials, err := p.store.Credentials(v.context(), v.viewer.scope(), a.Owner)
+	if err != nil {
+		return err
+	}
+	// The present choice is offered even if its credential has been removed.
+	view.Setups = setupsFor(credentials)
+	if present := (engineChoice{a.Engine, a.Provider}); !slices.Contains(view.Setups, present) {
+		view.Setups = append(view.Setups, present)
+	}
+	view.Redirected = v.refused != nil && errors.Is(v.refused.cause, store.ErrRedirected)
 	return render(v, "avatar", a.Name, view)
 }

@@ -1,9 +1,11 @@
 package portal
 
 import (
+	"cmp"
 	"slices"
 	"strings"
 
+	"github.com/waygate/waygate/internal/secret"
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/avatar"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/manage/fleet"
@@ -62,12 +64,21 @@ func (p *Portal) showAvatars(v *request) error {
 	return render(v, "avatars", "Your avatars", avatarsView{avatars, setupsFor(credentials)})
 }
 
-func (p *Portal) createAvatar(v *request) error {
+// model reads a form's choice of engine, provider and model.
+func (v *request) model() fleet.Model {
 	engineName, provider, _ := strings.Cut(v.field("setup"), "/")
-	wanted := fleet.NewAvatar{
-		Name: v.field("name"), Owner: v.viewer.Owner, Direction: v.field("direction"),
-		Engine: avatar.Engine(engineName), Provider: avatar.Provider(provider), Model: v.field("model"),
-	}
+	return fleet.Model{Engine: avatar.Engine(engineName), Provider: avatar.Provider(provider), Name: v.field("model")}
+}
+
+func (p *Portal) changeModel(v *request) error {
+	wanted := v.model()
+	wanted.Name = cmp.Or(wanted.Name, engine.DefaultModel(wanted.Provider))
+	err := p.fleet.SetModel(v.context(), v.viewer.scope(), v.avatarName(), wanted)
+	return p.finish(v, "model", err, p.showAvatar, avatarPath(v.avatarName())+"?done=model")
+}
+
+func (p *Portal) createAvatar(v *request) error {
+	wanted := fleet.NewAvatar{Name: v.field("name"), Owner: v.viewer.Owner, Direction: v.field("direction"), Model: v.model()}
 	created, err := p.fleet.Create(v.context(), v.viewer.ownScope(), wanted)
 	return p.finish(v, "create", err, p.showAvatars, avatarPath(created.Name)+"?done=created")
 }
@@ -82,8 +93,18 @@ func (p *Portal) stopAvatar(v *request) error {
 	return p.finish(v, "power", err, p.showAvatar, avatarPath(v.avatarName()))
 }
 
+// directAvatar saves a direction. The field "was" identifies the one that the form showed, so that a newer one is not lost unseen.
 func (p *Portal) directAvatar(v *request) error {
-	_, err := p.fleet.Direct(v.context(), v.viewer.scope(), v.avatarName(), v.field("direction"))
+	found, err := p.findAvatar(v)
+	if err != nil {
+		return err
+	}
+	typed := v.field("direction")
+	if was := v.field("was"); was != "" && was != secret.Digest(found.Direction) && typed != found.Direction {
+		err = store.ErrRedirected
+	} else {
+		err = p.fleet.Redirect(v.context(), v.viewer.scope(), found.Name, found.Direction, typed)
+	}
 	return p.finish(v, "direct", err, p.showAvatar, avatarPath(v.avatarName())+"?done=directed")
 }
 

@@ -74,6 +74,11 @@ func (b browser) waitForText(selector, text string) {
 	b.waitFor(fmt.Sprintf(`document.querySelector(%q).textContent.includes(%q)`, selector, text))
 }
 
+func (b browser) tap(selector string) {
+	b.t.Helper()
+	b.do(chromedp.Click(chromedp.CSS(selector)))
+}
+
 // press presses the button, and waits for the page that it leads to.
 func (b browser) press(selector string) {
 	b.t.Helper()
@@ -130,7 +135,7 @@ func TestMarkupStaysTextInChromium(t *testing.T) {
 	}
 	must(t, s.store.Unregister(t.Context(), "oakley-runner"))
 	b.waitForText("#status", "queued")
-	b.press("#stop button") // a form that came as an event
+	b.tap("#stop button") // This form came as an event.
 	b.waitForText("#status", "stopped")
 
 	b.do(chromedp.Navigate(s.link("alice", -time.Hour)))

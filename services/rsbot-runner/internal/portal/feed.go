@@ -23,6 +23,7 @@ const feedWriteTimeout = 30 * time.Second
 //
 //	entry  a line of the feed, as markup, with the id to resume from
 //	part   markup that replaces the element of the same id
+//	ping   nothing, when nothing else is new, so that the page notices a dead network
 //	end    why no more will come
 type feedStream struct {
 	portal  *Portal
@@ -32,7 +33,9 @@ type feedStream struct {
 	parts map[string]string
 	// charted is the sum of the skills when the chart was last sent.
 	charted avatar.Skill
-	pending bytes.Buffer
+	// notesRevision is that of the avatar's files when the notes were last sent.
+	notesRevision int64
+	pending       bytes.Buffer
 }
 
 // streamFeed serves an avatar's server-sent events until the viewer leaves or loses access.
@@ -113,8 +116,15 @@ func (s *feedStream) gatherParts() error {
 	if err != nil {
 		return err
 	}
-	if err := errors.Join(s.update("status", live), s.update("goals", live), s.update("spend", live.Spend)); err != nil {
+	if err := errors.Join(s.update("status", live), s.update("direction", live.Avatar), s.update("goals", live), s.update("spend", live.Spend)); err != nil {
 		return err
+	}
+	if revision := live.Avatar.FilesRevision; revision != s.notesRevision {
+		notes, err := s.portal.notes(s.request)
+		if err := errors.Join(err, s.update("notes", notes)); err != nil {
+			return err
+		}
+		s.notesRevision = revision
 	}
 	// A week's samples are too many to read at each look.
 	seen := live.Avatar.Sighting
@@ -160,7 +170,7 @@ func (s *feedStream) queue(event, text string) {
 
 func (s *feedStream) flush() error {
 	if s.pending.Len() == 0 {
-		s.pending.WriteString(":\n\n") // An empty comment keeps proxies from closing a quiet feed.
+		s.queue("ping", "") // This also keeps proxies from closing a quiet feed.
 	}
 	control := http.NewResponseController(s.request.w)
 	if err := control.SetWriteDeadline(time.Now().Add(feedWriteTimeout)); err != nil {

@@ -51,15 +51,15 @@ func TestAFeedResumesWithoutGapOrRepeat(t *testing.T) {
 	}
 
 	must(t, claim.SetStatus(t.Context(), avatar.Status{State: avatar.Waiting, Reason: "plan limit"}))
-	if got := second.next(); got.name != "part" || !strings.Contains(got.data, "plan limit") {
+	if got := second.nextOf("part"); !strings.Contains(got.data, "plan limit") {
 		t.Errorf("after a change of state came %+v", got)
 	}
 	s.score(claim, 1000)
-	if got := second.next(); got.name != "part" || !strings.Contains(got.data, "2,404 XP") {
+	if got := second.nextOf("part"); !strings.Contains(got.data, "2,404 XP") {
 		t.Errorf("after a gain of XP came %+v", got)
 	}
 	v.submit("/sign-out")
-	if got := second.next(); got.name != "end" || got.data != "Signed out" {
+	if got := second.nextOf("end"); got.data != "Signed out" {
 		t.Errorf("after signing out came %+v", got)
 	}
 }

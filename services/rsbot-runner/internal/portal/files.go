@@ -24,6 +24,11 @@ var noteFiles = []struct{ path, about string }{
 	{workspace.FriendsFile, "players it has met"},
 }
 
+type notesView struct {
+	Avatar string
+	Notes  []noteView
+}
+
 type noteView struct {
 	Name, About, Text string
 	// Cut is true if Text is only the end of the note, where the newest entries are.
@@ -33,20 +38,20 @@ type noteView struct {
 }
 
 // notes returns the end of each of the avatar's three notes.
-func (p *Portal) notes(v *request) ([]noteView, error) {
-	var notes []noteView
+func (p *Portal) notes(v *request) (notesView, error) {
+	view := notesView{Avatar: v.avatarName()}
 	for _, note := range noteFiles {
 		content, err := p.store.File(v.context(), v.viewer.scope(), v.avatarName(), note.path)
 		if err != nil && proto.CodeOf(err) != proto.NotFound {
-			return nil, err
+			return view, err
 		}
 		end := workspace.LastLines(string(content), maxNoteBytes)
-		notes = append(notes, noteView{
+		view.Notes = append(view.Notes, noteView{
 			Name: path.Base(note.path), About: note.about,
 			Text: strings.TrimSpace(end), Cut: len(end) < len(content), Problem: workspace.CheckNote(content),
 		})
 	}
-	return notes, nil
+	return view, nil
 }
 
 func (p *Portal) serveNote(v *request) error {

@@ -3,6 +3,9 @@ package portal
 import (
 	"slices"
 	"strconv"
+	"strings"
+
+	"github.com/aymanbagabas/go-udiff"
 
 	"github.com/waygate/waygate/services/rsbot-runner/internal/store"
 )
@@ -10,17 +13,29 @@ import (
 type libraryView struct{ Approved, Offers []store.Script }
 
 type scriptView struct {
-	Script                             store.Script
-	Listing                            scriptListing
+	Script  store.Script
+	Listing scriptListing
+	// Owner is empty unless the viewer is an operator or that owner.
+	Owner string
+	// Others are the script's other versions, and Standing is how all of them have been reviewed.
+	Others   []store.Script
+	Standing string
+	// Approved is the version in the library, if that is another one. Changes leads from it to this one.
+	Approved *store.Script
+	Changes  []changedLine
+
 	CanApprove, CanReject, CanWithdraw bool
+}
+
+// changedLine is a line of a unified diff.
+type changedLine struct {
+	// Kind is "added", "removed", "place" for the start of a hunk, or empty.
+	Kind  string
+	Spans []span
 }
 
 func (p *Portal) showLibrary(v *request) error {
 	scripts, err := p.store.Scripts(v.context(), v.viewer.ownScope())
-	if err != nil {
-		return err
-	}
-	avatars, err := p.store.Avatars(v.context(), v.viewer.ownScope())
 	if err != nil {
 		return err
 	}
@@ -29,16 +44,11 @@ func (p *Portal) showLibrary(v *request) error {
 		if script.Review == store.Approved {
 			view.Approved = append(view.Approved, script)
 		}
-		if script.Review != store.Superseded && wroteAny(avatars, script) {
+		if script.Review != store.Superseded && script.Owner == v.viewer.Owner {
 			view.Offers = append(view.Offers, script)
 		}
 	}
 	return render(v, "library", "Skill library", view)
-}
-
-// wroteAny reports whether one of the avatars is the script's author.
-func wroteAny(avatars []store.Avatar, script store.Script) bool {
-	return slices.ContainsFunc(avatars, func(a store.Avatar) bool { return a.Name == script.Author })
 }
 
 // scriptID returns the script that the path names. It is 0, which no script has, if the path holds no number.
@@ -48,34 +58,51 @@ func (v *request) scriptID() int64 {
 }
 
 func (p *Portal) showScript(v *request) error {
-	script, err := p.store.Script(v.context(), v.viewer.scope(), v.scriptID())
+	ctx, scope, operator := v.context(), v.viewer.scope(), v.viewer.Operator
+	script, err := p.store.Script(ctx, scope, v.scriptID())
 	if err != nil {
 		return err
 	}
-	avatars, err := p.store.Avatars(v.context(), v.viewer.ownScope())
+	versions, err := p.store.Versions(ctx, scope, script)
 	if err != nil {
 		return err
 	}
-	operator := v.viewer.Operator
-	return render(v, "script", script.Name, scriptView{
-		Script: script, Listing: newListing(script.Content),
-		CanApprove:  operator && script.Review != store.Approved,
-		CanReject:   operator && script.Review == store.Offered,
-		CanWithdraw: script.Review == store.Approved && (operator || wroteAny(avatars, script)),
-	})
+	view := scriptView{
+		Script: script, Listing: newListing(script.Content), Standing: store.Standing(versions),
+		Others:     slices.DeleteFunc(versions, func(other store.Script) bool { return other.ID == script.ID }),
+		CanApprove: operator && script.Review.CanBecome(store.Approved),
+		CanReject:  operator && script.Review.CanBecome(store.Rejected),
+	}
+	if scope.Covers(script.Owner) {
+		view.Owner, view.CanWithdraw = script.Owner, script.Review.CanBecome(store.Withdrawn)
+	}
+	if i := slices.IndexFunc(view.Others, func(other store.Script) bool { return other.Review == store.Approved }); i >= 0 {
+		approved, err := p.store.Script(ctx, scope, view.Others[i].ID)
+		if err != nil {
+			return err
+		}
+		view.Approved, view.Changes = &approved, changesBetween(approved.Content, script.Content)
+	}
+	return render(v, "script", script.Name, view)
 }
 
-func (p *Portal) approveScript(v *request) error {
-	err := p.store.Approve(v.context(), v.viewer.scope(), v.scriptID(), v.field("sha256"))
-	return p.finish(v, "review", err, p.showScript, "/operator?done=approved")
+// changesBetween returns a unified diff without its two file names, with hidden characters shown as in a listing.
+func changesBetween(before, after string) (changes []changedLine) {
+	const fileNames = 2
+	diff := udiff.Unified("", "", before, after)
+	lines := newListing(diff).Lines
+	for i, line := range slices.Collect(strings.Lines(diff)) {
+		if i >= fileNames {
+			changes = append(changes, changedLine{map[byte]string{'+': "added", '-': "removed", '@': "place"}[line[0]], lines[i]})
+		}
+	}
+	return changes
 }
 
-func (p *Portal) rejectScript(v *request) error {
-	err := p.store.Reject(v.context(), v.viewer.scope(), v.scriptID())
-	return p.finish(v, "review", err, p.showScript, "/operator?done=rejected")
-}
-
-func (p *Portal) withdrawScript(v *request) error {
-	err := p.store.Withdraw(v.context(), v.viewer.scope(), v.scriptID())
-	return p.finish(v, "review", err, p.showScript, "/library?done=withdrawn")
+// reviewScript returns the handler of the form that gives a script a review.
+func (p *Portal) reviewScript(review store.Review, redirect string) handler {
+	return func(v *request) error {
+		decision := store.Decision{ID: v.scriptID(), Review: review, SHA256: v.field("sha256"), Seen: v.field("seen")}
+		return p.finish(v, "review", p.store.Decide(v.context(), v.viewer.scope(), decision), p.showScript, redirect+"?done="+string(review))
+	}
 }

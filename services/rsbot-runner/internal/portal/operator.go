@@ -1,6 +1,9 @@
 package portal
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/store"
 )
@@ -35,6 +38,7 @@ func (p *Portal) showOperator(v *request) error {
 	}
 	var view operatorView
 	for _, owner := range everyone {
+		owner.Operator = p.isOperator(owner)
 		view.Owners = append(view.Owners, ownerView{owner, avatarsOf[owner.Name]})
 	}
 	for _, script := range scripts {
@@ -48,11 +52,19 @@ func (p *Portal) showOperator(v *request) error {
 	return render(v, "operator", "Operator", view)
 }
 
+// isOperator reports whether the command line or DISCORD_OPERATORS has made an owner an operator.
+func (p *Portal) isOperator(owner store.Owner) bool {
+	return owner.Operator || slices.Contains(p.settings.Discord.Operators, owner.DiscordID)
+}
+
 func (p *Portal) suspendOwner(suspended bool) handler {
 	return func(v *request) error {
 		owner := v.r.PathValue("owner")
 		if owner == v.viewer.Owner {
 			return p.refuse(v, "suspend", proto.Errorf(proto.Conflict, "You cannot suspend yourself."), p.showOperator)
+		}
+		if found, err := p.store.Owner(v.context(), v.viewer.scope(), owner); err == nil && suspended && p.isOperator(found) && !v.isConfirmed() {
+			return askFirst(v, "Suspend the operator "+cmp.Or(found.DisplayName, owner)+"?", "They are signed out, their avatars stop, and their tokens are revoked for good.", "Suspend")
 		}
 		err := p.store.SuspendOwner(v.context(), v.viewer.scope(), owner, suspended)
 		return p.finish(v, "suspend", err, p.showOperator, "/operator#owner-"+owner)

@@ -8,7 +8,7 @@ import (
 
 	"github.com/waygate/waygate/services/rsbot-runner/internal/avatar"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/sandbox/workspace"
-	"github.com/waygate/waygate/services/rsbot-runner/internal/setup"
+	"github.com/waygate/waygate/services/rsbot-runner/internal/store"
 )
 
 func TestANewcomerIsLedToARunningAvatar(t *testing.T) {
@@ -33,7 +33,8 @@ func TestANewcomerIsLedToARunningAvatar(t *testing.T) {
 	v.want(v.post("/avatars/oakley/delete", "confirm", "oak"), http.StatusBadRequest, "nothing was deleted")
 	v.want(v.submit("/avatars/oakley/delete", "confirm", "oakley"), http.StatusOK, "Avatar deleted")
 	v.want(v.get("/avatars/oakley"), http.StatusNotFound)
-	v.want(v.submit("/account/credentials/anthropic/remove"), http.StatusOK, "Credential removed")
+	v.want(v.post("/account/credentials/anthropic/remove"), http.StatusOK, "Remove your Anthropic API key?")
+	v.want(v.submit("/account/credentials/anthropic/remove", "confirmed", "yes"), http.StatusOK, "Credential removed")
 	v.want(v.get("/"), http.StatusOK, `id="add-credential"`)
 }
 
@@ -101,50 +102,15 @@ func TestAnAvatarsPage(t *testing.T) {
 	}
 }
 
-func TestOnlyWhatWasReadIsApproved(t *testing.T) {
+func TestAKeysURLAndPricesChangeWithoutRetypingIt(t *testing.T) {
 	s := newSite(t, nil)
-	claim := s.play("alice", "oakley")
-	s.live(claim, "")
-	alice, bob, olive := s.signedIn("alice"), s.signedIn("bob"), s.operator("olive")
-	read, path := s.newestScript()
-	alice.want(alice.get("/library"), http.StatusOK, "chop-trees", "awaits review")
-	olive.want(olive.get(path), http.StatusOK, ">U+202E</mark>", "hidden-warning", read.SHA256)
-
-	_, err := claim.Offer(t.Context(), read.Name, "", "somethingElse()")
-	must(t, err)
-	changed, newPath := s.newestScript()
-	olive.want(olive.post(path+"/approve", "sha256", read.SHA256), http.StatusNotFound, "may have changed")
-	olive.want(olive.post(newPath+"/approve", "sha256", read.SHA256), http.StatusConflict, "not the content that you read")
-	olive.want(olive.submit(newPath+"/reject"), http.StatusOK, "1 rejected or withdrawn")
-	alice.want(alice.get("/library"), http.StatusOK, ">rejected<")
-	bob.wantNo(bob.get("/library"), "chop-trees")
-
-	olive.want(olive.submit(newPath+"/approve", "sha256", changed.SHA256), http.StatusOK, "Script approved")
-	bob.want(bob.get("/library"), http.StatusOK, "chop-trees", "Version 2 by oakley")
-	bob.want(bob.get(newPath), http.StatusOK, "somethingElse()")
-	bob.want(bob.post(newPath+"/withdraw"), http.StatusNotFound)
-	alice.want(alice.submit(newPath+"/withdraw"), http.StatusOK, ">withdrawn<")
-	bob.want(bob.get(newPath), http.StatusNotFound)
-}
-
-func TestSuspension(t *testing.T) {
-	s := newSite(t, nil)
-	s.play("alice", "oakley")
-	alice, olive := s.signedIn("alice"), s.operator("olive")
-	olive.want(olive.submit("/operator/avatars/oakley/suspend"), http.StatusOK, "/operator/avatars/oakley/restore")
-	alice.want(alice.get("/avatars/oakley"), http.StatusOK, ">suspended<")
-	olive.want(olive.post("/operator/owners/olive/suspend"), http.StatusConflict, "yourself")
-
-	open := alice.follow(t.Context(), "/avatars/oakley/events")
-	olive.submit("/operator/owners/alice/suspend")
-	if end := open.nextOf("end"); end.data != "Suspended" {
-		t.Errorf("the feed ended with %q", end.data)
+	v := s.signedIn("alice")
+	v.want(v.post("/account/credentials/openai", "base_url", "https://models.example/v1"), http.StatusBadRequest, "the key is missing")
+	v.submit("/account/credentials/openai", "secret", "sk-made-up-secret", "base_url", "https://models.example/v1", "price_input", "1", "price_output", "2")
+	v.want(v.submit("/account/credentials/openai", "base_url", "https://models.example/v2", "price_input", "3", "price_output", "4.5"), http.StatusOK, "/v2", `value="4.5"`)
+	if secret, err := s.store.CredentialSecret(t.Context(), store.Everyone, "alice", avatar.OpenAI); secret != "sk-made-up-secret" {
+		t.Errorf("the key is now %q, %v", secret, err)
 	}
-	alice.want(alice.get("/"), http.StatusForbidden, "suspended")
-	again := s.stranger()
-	again.want(again.post(setup.InvitePath, "link", s.link("alice", time.Hour)), http.StatusForbidden, "suspended")
-	olive.submit("/operator/owners/alice/restore")
-	alice.want(alice.get("/"), http.StatusOK)
 }
 
 func TestHiscoresArePublicAndNameNoOwner(t *testing.T) {

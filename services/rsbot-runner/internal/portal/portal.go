@@ -55,11 +55,14 @@ type Portal struct {
 	sessions web.Sessions[store.Session]
 	// discord is nil unless it is set up.
 	discord *discord.Client
+	// listApplied is true once every owner has been checked against the allow-list. Only enforceAccess uses it.
+	listApplied bool
+	repeats     repeats
 
 	limits       limits
 	proxies      web.TrustedProxies
 	proxyWarning sync.Once
-	// recheck is how often an idle feed checks its viewer's access and its avatar's state.
+	// recheck is how often owners' access is checked, and how often an idle feed looks at its avatar.
 	recheck time.Duration
 }
 
@@ -112,7 +115,7 @@ func (p *Portal) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 }
 
 // Run serves on the listener until ctx ends, which also ends the open feeds.
-// Meanwhile it shuts out whoever has been taken off Discord's allow-list.
+// Meanwhile it shuts out whoever has lost their access.
 func (p *Portal) Run(ctx context.Context, listener net.Listener) error {
 	var background sync.WaitGroup
 	defer background.Wait()
@@ -131,7 +134,7 @@ func (p *Portal) Run(ctx context.Context, listener net.Listener) error {
 	background.Go(func() {
 		select {
 		case <-p.ready:
-			p.enforceAllowList(ctx)
+			p.enforceAccess(ctx)
 		case <-ctx.Done():
 		}
 	})

@@ -62,7 +62,8 @@ func skillOrTotal(skills []avatar.Skill, name string) avatar.Skill {
 type daySpend struct {
 	Day    time.Time
 	Tokens int64
-	Cost   avatar.Money
+	// Estimated is part of Cost, and Unanswered is not, as in avatar.Usage.
+	Cost, Estimated, Unanswered avatar.Money
 }
 
 // spend returns an owner's spend on each recent day, newest first. With an avatar's name, it counts only that
@@ -80,6 +81,8 @@ func (p *Portal) spend(v *request, owner, avatarName string) ([]daySpend, error)
 		day := &days[len(days)-1]
 		day.Tokens += spent.Input + spent.Output + spent.CacheRead + spent.CacheWrite
 		day.Cost += spent.Cost
+		day.Estimated += spent.Estimated
+		day.Unanswered += spent.Unanswered
 	}
 	return days, err
 }

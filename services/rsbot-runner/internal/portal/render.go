@@ -2,6 +2,7 @@ package portal
 
 import (
 	"bytes"
+	"crypto/rand"
 	"embed"
 	"fmt"
 	"html/template"
@@ -13,6 +14,7 @@ import (
 	"golang.org/x/text/language"
 	"golang.org/x/text/message"
 
+	"github.com/waygate/waygate/internal/secret"
 	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/avatar"
 )
@@ -28,6 +30,7 @@ var confirmations = map[string]string{
 	"created":    "Avatar created. Give it a direction if you like, then start it.",
 	"deleted":    "Avatar deleted.",
 	"directed":   "Direction saved. It reaches the avatar at its next turn.",
+	"model":      "Engine and model saved.",
 	"saved":      "Credential saved.",
 	"removed":    "Credential removed.",
 	"budget":     "Budget saved.",
@@ -53,6 +56,9 @@ func (p page[View]) Section() string {
 	return section
 }
 
+// Unsaved returns the direction in a form that got no further than the error page, so that it can be copied.
+func (p page[View]) Unsaved() string { return p.request.field("direction") }
+
 // Confirmation says what the form before this page did.
 func (p page[View]) Confirmation() string { return confirmations[p.request.query("done")] }
 
@@ -74,6 +80,9 @@ func (p page[View]) Typed(form, field, saved string) string {
 
 // render answers with the page in templates/<name>.html.
 func render[View any](v *request, name, title string, view View) error {
+	if v.viewer != nil {
+		v.viewer.PageID = rand.Text()
+	}
 	var body bytes.Buffer
 	if err := templates.ExecuteTemplate(&body, name+".html", page[View]{Title: title, Viewer: v.viewer, View: view, request: v}); err != nil {
 		return err
@@ -99,6 +108,7 @@ var formats = template.FuncMap{
 	"amount":   amount,
 	"asset":    assetPath,
 	"clock":    clock,
+	"digest":   secret.Digest,
 	"dollars":  dollars,
 	"engine":   func(e avatar.Engine) string { return engineNames[e] },
 	"number":   number,

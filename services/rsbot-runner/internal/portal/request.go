@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/waygate/waygate/proto"
+	"github.com/waygate/waygate/services/rsbot-runner/internal/avatar"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/store"
 )
 
@@ -27,6 +28,7 @@ type handler func(*request) error
 type refusal struct {
 	form string
 	problem
+	cause error
 }
 
 // problem is an error in the form that a visitor sees: an HTTP status and a sentence.
@@ -61,7 +63,7 @@ func problemOf(err error) problem {
 		return told
 	}
 	if coded, ok := errors.AsType[*proto.Error](err); ok && statusOfCode[coded.Code] != 0 {
-		return problem{statusOfCode[coded.Code], store.WithoutCause(coded)}
+		return problem{statusOfCode[coded.Code], avatar.HidePaths(store.WithoutCause(coded))}
 	}
 	return problem{http.StatusInternalServerError, "Something went wrong in Waygate. Try again; if it goes on, the operator's log has the cause."}
 }
@@ -80,6 +82,17 @@ func (v *request) redirect(to string) error {
 	return nil
 }
 
+// confirmation is a question that must be answered before a form takes effect.
+type confirmation struct{ Consequence, Verb, Action, Back string }
+
+// askFirst shows a page that asks for a form to be confirmed, and sends it again if it is.
+func askFirst(v *request, question, consequence, verb string) error {
+	return render(v, "confirm", question, confirmation{consequence, verb, v.r.URL.Path, pageOfForm(v.r.URL.Path)})
+}
+
+// isConfirmed reports whether the form comes from askFirst's page.
+func (v *request) isConfirmed() bool { return v.field("confirmed") != "" }
+
 // finish ends a form's request. It redirects if err is nil, and otherwise shows the form's page again.
 func (p *Portal) finish(v *request, form string, err error, page handler, redirect string) error {
 	if err != nil {
@@ -90,7 +103,7 @@ func (p *Portal) finish(v *request, form string, err error, page handler, redire
 
 // refuse shows a form's page again, with the reason beside the form and the text kept.
 func (p *Portal) refuse(v *request, form string, err error, page handler) error {
-	v.refused = &refusal{form, p.report(v, err)}
+	v.refused = &refusal{form, p.report(v, err), err}
 	return page(v)
 }
 

@@ -2,15 +2,22 @@ package portal
 
 import (
 	"context"
+	"encoding/json"
 	"io"
 	"net/http"
+	"net/url"
+	"strings"
 
 	"github.com/waygate/waygate/internal/web"
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/setup"
+	"github.com/waygate/waygate/services/rsbot-runner/internal/store"
 )
 
-const healthPath = "/healthz"
+const (
+	healthPath  = "/healthz"
+	signOutPath = "/sign-out"
+)
 
 // audience is who may use a route.
 type audience int
@@ -48,7 +55,7 @@ func (p *Portal) routes() []route {
 	return []route{
 		{"GET " + healthPath, anonymous, file, health},
 		{"GET /assets/{asset}", anonymous, file, serveAsset},
-		{"GET /", anyone, webPage, func(*request) error { return errNoPage }},
+		{"GET /", anyone, webPage, p.leaveUnknownPage},
 		{"GET /hiscores", anyone, webPage, p.showHiscores},
 
 		{"GET /sign-in", anyone, webPage, p.showSignIn},
@@ -56,8 +63,8 @@ func (p *Portal) routes() []route {
 		{"GET " + discordReturnPath, anyone, webPage, p.returnFromDiscord},
 		{"GET " + setup.InvitePath, anyone, webPage, showInvitation},
 		{"POST " + setup.InvitePath, anyone, webPage, p.acceptInvitation},
-		{"POST /sign-out", owners, webPage, p.signOut},
-		{"POST /sign-out/everywhere", owners, webPage, p.signOutEverywhere},
+		{"POST " + signOutPath, owners, webPage, p.signOut},
+		{"POST " + signOutPath + "/everywhere", owners, webPage, p.signOutEverywhere},
 
 		{"GET /{$}", owners, webPage, p.showAvatars},
 		{"POST /avatars", owners, webPage, p.createAvatar},
@@ -65,6 +72,7 @@ func (p *Portal) routes() []route {
 		{"POST /avatars/{avatar}/start", owners, webPage, p.startAvatar},
 		{"POST /avatars/{avatar}/stop", owners, webPage, p.stopAvatar},
 		{"POST /avatars/{avatar}/direction", owners, webPage, p.directAvatar},
+		{"POST /avatars/{avatar}/model", owners, webPage, p.changeModel},
 		{"GET /avatars/{avatar}/delete", owners, webPage, p.confirmDeletion},
 		{"POST /avatars/{avatar}/delete", owners, webPage, p.deleteAvatar},
 		{"GET /avatars/{avatar}/events", owners, events, p.streamFeed},
@@ -81,9 +89,9 @@ func (p *Portal) routes() []route {
 
 		{"GET /library", owners, webPage, p.showLibrary},
 		{"GET /library/{script}", owners, webPage, p.showScript},
-		{"POST /library/{script}/withdraw", owners, webPage, p.withdrawScript},
-		{"POST /library/{script}/approve", operators, webPage, p.approveScript},
-		{"POST /library/{script}/reject", operators, webPage, p.rejectScript},
+		{"POST /library/{script}/withdraw", owners, webPage, p.reviewScript(store.Withdrawn, "/library")},
+		{"POST /library/{script}/approve", operators, webPage, p.reviewScript(store.Approved, "/operator")},
+		{"POST /library/{script}/reject", operators, webPage, p.reviewScript(store.Rejected, "/operator")},
 
 		{"GET /operator", operators, webPage, p.showOperator},
 		{"POST /operator/owners/{owner}/suspend", operators, webPage, p.suspendOwner(true)},
@@ -97,6 +105,10 @@ func (p *Portal) routes() []route {
 // becomes an answer.
 func (p *Portal) wrap(route route) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
+		if r.Method == http.MethodPost {
+			// A second tap makes the browser give up on the first request, which must not stop halfway.
+			r = r.WithContext(context.WithoutCancel(r.Context()))
+		}
 		if route.responseKind != events {
 			ctx, cancel := context.WithTimeout(r.Context(), answerTimeout)
 			defer cancel()
@@ -104,7 +116,9 @@ func (p *Portal) wrap(route route) http.HandlerFunc {
 		}
 		v := &request{w: w, r: r}
 		err := p.admit(v, route.audience)
-		if err == nil {
+		if err == nil && r.Method == http.MethodPost {
+			err = p.repeats.once(v, p.audited(route))
+		} else if err == nil {
 			err = route.handle(v)
 		}
 		if err == nil {
@@ -114,7 +128,14 @@ func (p *Portal) wrap(route route) http.HandlerFunc {
 		case route.responseKind != webPage:
 			http.Error(w, told.Message, told.Status)
 		case told == errSignedOut && r.Method != http.MethodPost:
+			p.cookie(returnCookie).Set(w, url.QueryEscape(r.URL.RequestURI()), returnLife)
 			http.Redirect(w, r, "/sign-in", http.StatusSeeOther)
+		case told == errSignedOut && strings.HasPrefix(r.URL.Path, signOutPath):
+			http.Redirect(w, r, "/sign-in?done=signed-out", http.StatusSeeOther)
+		case told == errSignedOut:
+			_ = p.forms.Parse(w, r) // The page gives back what was typed. A form that is refused has nothing to give.
+			p.cookie(returnCookie).Set(w, url.QueryEscape(pageOfForm(r.URL.Path)), returnLife)
+			renderProblem(v, told)
 		default:
 			renderProblem(v, told)
 		}
@@ -143,6 +164,51 @@ func (p *Portal) admit(v *request, audience audience) (err error) {
 		}
 	}
 	return p.limitOwner(v)
+}
+
+// audited returns a form's handler. If an operator sends the form, the handler also puts it in the audit log,
+// with its address but none of its fields, which can hold a secret.
+func (p *Portal) audited(route route) handler {
+	return func(v *request) error {
+		if route.audience == anyone || !v.viewer.Operator || strings.HasPrefix(v.r.URL.Path, signOutPath) {
+			return route.handle(v)
+		}
+		arguments, _ := json.Marshal(struct { // A string always encodes.
+			Path string `json:"path"`
+		}{v.r.URL.Path})
+		var handled bool
+		var pageErr error
+		err := p.store.Audited(v.context(), "portal:"+v.viewer.Owner, "portal", string(arguments), func() error {
+			if handled, pageErr = true, route.handle(v); v.refused != nil {
+				return v.refused.cause
+			}
+			return pageErr
+		})
+		if handled {
+			return pageErr
+		}
+		return err
+	}
+}
+
+// leaveUnknownPage answers an address that has no page. A browser shows a form's address after the form is
+// refused, so such an address leads back to the form's page.
+func (p *Portal) leaveUnknownPage(v *request) error {
+	if _, pattern := p.mux.Handler(&http.Request{Method: http.MethodPost, URL: v.r.URL}); pattern != "" {
+		return v.redirect(pageOfForm(v.r.URL.Path))
+	}
+	return errNoPage
+}
+
+// pageOfForm returns the address of the page that has the form with a given address.
+func pageOfForm(formPath string) string {
+	switch parts := strings.Split(strings.Trim(formPath, "/"), "/"); {
+	case parts[0] == "account", parts[0] == "operator":
+		return "/" + parts[0]
+	case len(parts) > 2:
+		return "/" + parts[0] + "/" + url.PathEscape(parts[1])
+	}
+	return "/"
 }
 
 func health(v *request) error {

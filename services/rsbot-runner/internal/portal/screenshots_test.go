@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"strings"
 	"testing"
 	"time"
 
@@ -13,6 +14,7 @@ import (
 
 	"github.com/waygate/waygate/services/rsbot-runner/internal/avatar"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/store"
+	"github.com/waygate/waygate/services/rsbot-runner/internal/store/storetest"
 )
 
 var screenshotDir = flag.String("screenshots", "", "save pictures of every page in this `folder`")
@@ -37,15 +39,19 @@ func TestTakeScreenshots(t *testing.T) {
 	s.score(waiting, 5200)
 	must(t, waiting.SetStatus(t.Context(), avatar.Status{State: avatar.Waiting, Reason: "plan limit", Resumes: time.Now().Add(time.Hour)}))
 	s.signedInWithDiscord(listed)
-	s.live(s.play("discord-"+listed.ID, "fernhill"), "")
+	fernhill := s.play("discord-"+listed.ID, "fernhill")
+	s.live(fernhill, "")
 	s.operator("sam")
 	s.column(`UPDATE goals SET started = started - (6 - id % 6) % 6 * interval '97 minutes' - interval '8 minutes',
 		ended = ended - (5 - id % 6) * interval '97 minutes' - interval '8 minutes' RETURNING ''`)
 	script, _ := s.newestScript()
-	must(t, s.store.Approve(t.Context(), store.Everyone, script.ID, script.SHA256))
+	must(t, storetest.Decide(t.Context(), s.store, store.Everyone, script, store.Approved))
+	_, err := fernhill.Offer(t.Context(), script.Name, script.Summary, strings.Replace(chopScript, "28", "27", 1))
+	must(t, err)
+	_, changed := s.newestScript()
 	for name, path := range map[string]string{
 		"avatars": "/", "avatar": "/avatars/oakley", "waiting": "/avatars/ash", "delete": "/avatars/ash/delete", "library": "/library",
-		"script": fmt.Sprint("/library/", script.ID-1), "operator": "/operator", "hiscores": "/hiscores", "missing": "/missing",
+		"script": fmt.Sprint("/library/", script.ID-1), "operator": "/operator", "hiscores": "/hiscores", "missing": "/missing", "changed": changed,
 	} {
 		visit(name, s.url+path)
 	}

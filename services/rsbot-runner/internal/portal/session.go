@@ -6,6 +6,8 @@ import (
 	"crypto/rand"
 	"errors"
 	"net/http"
+	"net/url"
+	"regexp"
 	"slices"
 	"time"
 
@@ -15,8 +17,10 @@ import (
 )
 
 const (
-	// discordSessionLife is short because guild membership is only learnt at sign-in, and signing in again with
-	// Discord is quick.
+	// returnCookie holds the address that someone wanted before they had to sign in.
+	returnCookie = "waygate_return"
+	returnLife   = time.Hour
+	// discordSessionLife is short because signing in again with Discord is quick.
 	discordSessionLife = 7 * 24 * time.Hour
 	// linkSessionLife is longer because a new link takes the operator's time.
 	linkSessionLife = 30 * 24 * time.Hour
@@ -27,12 +31,17 @@ var (
 	errSuspended = problem{http.StatusForbidden, "The operator has suspended your account."}
 )
 
+// localAddress matches an address on this site. A browser reads "//" and "/\" as the start of another host.
+var localAddress = regexp.MustCompile(`^/\w[\w/?=&%.-]*$`)
+
 // viewer is someone who is signed in.
 type viewer struct {
 	Owner, DisplayName string
 	Operator           bool
 	// CSRF goes in every form.
 	CSRF string
+	// PageID goes in every form too. It is new for each page, and tells a form that is sent twice from a new one.
+	PageID string
 }
 
 // ownScope returns the scope of the viewer's own data, even for an operator.
@@ -65,7 +74,7 @@ func (p *Portal) viewerOf(ctx context.Context, s store.Session) (*viewer, error)
 	}
 	owner, err := p.store.Owner(ctx, store.Of(s.Owner), s.Owner)
 	switch {
-	case proto.CodeOf(err) == proto.NotFound:
+	case proto.CodeOf(err) == proto.NotFound, owner.Barred:
 		return nil, errSignedOut
 	case err != nil:
 		return nil, err
@@ -78,7 +87,7 @@ func (p *Portal) viewerOf(ctx context.Context, s store.Session) (*viewer, error)
 	}, nil
 }
 
-// signIn starts a session, in place of any that the browser had, and redirects to the first page.
+// signIn starts a session, in place of any that the browser had, and redirects to the page that was wanted.
 func (p *Portal) signIn(v *request, s store.Session, life time.Duration) error {
 	s.CSRF = rand.Text()
 	if _, err := p.viewerOf(v.context(), s); err != nil {
@@ -88,7 +97,15 @@ func (p *Portal) signIn(v *request, s store.Session, life time.Duration) error {
 		return err
 	}
 	p.logger.Info("signed in to the portal", "owner", s.Owner, "discord", s.DiscordID != "")
-	return v.redirect("/")
+	cookie := p.cookie(returnCookie)
+	wanted, _ := url.QueryUnescape(cookie.Get(v.r)) // It is empty after an error.
+	if wanted != "" {
+		cookie.Clear(v.w)
+	}
+	if !localAddress.MatchString(wanted) {
+		wanted = "/"
+	}
+	return v.redirect(wanted)
 }
 
 func (p *Portal) signOutEverywhere(v *request) error {

@@ -77,7 +77,13 @@ func (p *Portal) signInWithDiscord(v *request) error {
 	if err != nil {
 		return err
 	}
-	if !p.settings.Discord.Admits(user.ID, user.Guilds) {
+	// Discord's token is kept only for someone whom a guild alone admits, to learn when they leave it.
+	admitted := p.settings.Discord.Admits(user.ID, user.Guilds)
+	if !admitted || p.settings.Discord.Admits(user.ID, nil) {
+		p.discord.Revoke(v.context(), user.RefreshToken)
+		user.RefreshToken = ""
+	}
+	if !admitted {
 		p.logger.Info("refused a Discord account that is not on the allow-list", "id", user.ID, "username", user.Username)
 		return problem{http.StatusForbidden, "Your Discord account is not allowed in here. Ask the operator to allow the id " + user.ID + "."}
 	}
@@ -85,7 +91,7 @@ func (p *Portal) signInWithDiscord(v *request) error {
 	if err != nil {
 		return err
 	}
-	if err := p.store.RecordAdmission(v.context(), owner.Name, user.Guilds); err != nil {
+	if err := p.store.RecordAdmission(v.context(), owner.Name, user.Guilds, user.RefreshToken); err != nil {
 		return err
 	}
 	return p.signIn(v, store.Session{Owner: owner.Name, DiscordID: user.ID, Guilds: user.Guilds}, discordSessionLife)
@@ -103,13 +109,21 @@ func (p *Portal) takeAttempt(v *request) (verifier string, err error) {
 	return verifier, nil
 }
 
-func showInvitation(v *request) error { return render(v, "invite", "You are invited", struct{}{}) }
+// showInvitation gives the form a page id of its own, since a stranger has no viewer to carry one.
+func showInvitation(v *request) error { return render(v, "invite", "You are invited", rand.Text()) }
 
 // acceptInvitation signs someone in with an invitation. The form holds the secret, or the whole link if the
 // browser runs no scripts.
 func (p *Portal) acceptInvitation(v *request) error {
 	link := v.field("link")
-	owner, err := p.store.Redeem(v.context(), link[strings.LastIndex(link, "#")+1:])
+	secret := link[strings.LastIndex(link, "#")+1:]
+	owner, err := p.store.Invited(v.context(), secret)
+	if err == nil {
+		_, err = p.viewerOf(v.context(), store.Session{Owner: owner}) // A suspended owner's link is not used up.
+	}
+	if err == nil {
+		_, err = p.store.Redeem(v.context(), secret)
+	}
 	if err == nil {
 		return p.signIn(v, store.Session{Owner: owner}, linkSessionLife)
 	}

@@ -62,8 +62,8 @@ func TestDiscordLetsInOnlyTheAllowed(t *testing.T) {
 		v.want(v.get("/account"), http.StatusOK, "discord-"+user.ID)
 		v.want(v.get("/operator"), status)
 	}
-	if s.discord.LiveTokens() != 0 {
-		t.Error("a Discord token lives on")
+	if live := s.discord.LiveTokens(); live != 1 {
+		t.Errorf("%d Discord tokens live on, want only that of the guild's member", live)
 	}
 }
 
@@ -118,8 +118,55 @@ func TestLeavingTheAllowListEndsAccess(t *testing.T) {
 		t.Errorf("these avatars still run: %v", running)
 	}
 	olive.want(olive.get("/account"), http.StatusOK, "revoke-laptop")
-	if tokens, err := s.fleet.Tokens(t.Context(), store.Everyone, "discord-"+listed.ID); len(tokens) != 0 || err != nil {
-		t.Errorf("ada's tokens are %v, %v", tokens, err)
+	s.awaitNoTokens("discord-" + listed.ID)
+}
+
+func (s *site) awaitNoTokens(owner string) {
+	s.t.Helper()
+	testenv.Eventually(s.t, owner+" has no tokens", func() bool {
+		list, err := s.fleet.Tokens(s.t.Context(), store.Everyone, owner)
+		return err == nil && len(list.Tokens) == 0
+	})
+}
+
+func TestLeavingAGuildEndsAccessWithinADay(t *testing.T) {
+	s, owner := newSite(t, withDiscord()), "discord-"+member.ID
+	v := s.signedInWithDiscord(member)
+	s.play(owner, "maxs")
+	v.want(v.post("/account/tokens", "name", "laptop"), http.StatusOK)
+	// passADay brings the next check forward by a day, and waits until it has been made.
+	passADay := func(until string) {
+		s.column(`UPDATE owners SET guilds_due = guilds_due - interval '1 day' RETURNING ''`)
+		testenv.Eventually(t, until, func() bool { return len(s.column(`SELECT name FROM owners WHERE `+until)) == 1 })
+	}
+	passADay(`guilds_due > now() + interval '1 hour'`)
+
+	s.discord.Fail(discord.Fault{Path: "/api/v10/users/@me/guilds", Status: http.StatusBadGateway})
+	s.column(`UPDATE owners SET guilds_due = now() RETURNING ''`)
+	testenv.Eventually(t, "the outage is logged", func() bool { return strings.Contains(s.log.String(), "could not yet check") })
+	if !v.isSignedIn() {
+		t.Fatal("a member was shut out")
+	}
+
+	s.discord.SetGuilds(member.ID, outsider.Guilds...)
+	passADay(`barred`)
+	s.awaitNoTokens(owner)
+	if running := s.column(`SELECT name FROM avatars WHERE enabled`); v.isSignedIn() || len(running) != 0 || s.discord.LiveTokens() != 0 {
+		t.Errorf("the session, the avatars %v or %d of Discord's tokens go on", running, s.discord.LiveTokens())
+	}
+	if !s.signedInWithDiscord(member).isSignedIn() {
+		t.Error("joining the guild again does not let them back in")
+	}
+}
+
+func TestSigningInReturnsOnlyToThisSite(t *testing.T) {
+	s := newSite(t, nil)
+	for planted, want := range map[string]string{"/library?done=x": "/library?done=x", "//elsewhere.example": "/", `/\elsewhere.example`: "/", "https://elsewhere.example": "/"} {
+		v := s.stranger()
+		v.client.Jar.SetCookies(s.portal.url, []*http.Cookie{{Name: returnCookie, Value: url.QueryEscape(planted)}})
+		if got := v.post(setup.InvitePath, "link", s.link("alice", time.Hour)).header.Get("Location"); got != want {
+			t.Errorf("%s led to %s", planted, got)
+		}
 	}
 }
 

@@ -136,6 +136,9 @@ func serveTokens(t *testing.T, hub *hubtest.Hub) {
 	must(t, admin.CreateOwnerToken.Serve(t.Context(), conn, func(_ context.Context, token admin.Token) (admin.NewToken, error) {
 		mu.Lock()
 		defer mu.Unlock()
+		if slices.ContainsFunc(tokensOf[token.Owner], func(other admin.Token) bool { return other.Name == token.Name }) {
+			return admin.NewToken{}, proto.Errorf(proto.Conflict, "you have a token of that name")
+		}
 		token.Created = time.Now()
 		tokensOf[token.Owner] = append(tokensOf[token.Owner], token)
 		return admin.NewToken{Secret: "wg_" + rand.Text()}, nil
@@ -153,6 +156,12 @@ func serveTokens(t *testing.T, hub *hubtest.Hub) {
 			return admin.None{}, proto.Errorf(proto.NotFound, "you have no such token")
 		}
 		tokensOf[asked.Owner] = slices.Delete(tokensOf[asked.Owner], i, i+1)
+		return admin.None{}, nil
+	}))
+	must(t, admin.RevokeOwner.Serve(t.Context(), conn, func(_ context.Context, asked admin.Token) (admin.None, error) {
+		mu.Lock()
+		defer mu.Unlock()
+		delete(tokensOf, asked.Owner)
 		return admin.None{}, nil
 	}))
 }

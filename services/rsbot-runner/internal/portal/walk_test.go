@@ -1,14 +1,17 @@
 package portal
 
 import (
+	"crypto/rand"
 	"net/http"
 	"net/url"
 	"path"
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/google/go-cmp/cmp"
+	"github.com/google/go-cmp/cmp/cmpopts"
 	"github.com/jackc/pgx/v5"
 
 	"github.com/waygate/waygate/services/rsbot-runner/internal/store"
@@ -38,12 +41,12 @@ func newWalk(t *testing.T) (*site, []target) {
 		method, pattern, _ := strings.Cut(route.pattern, " ")
 		aimed := target{route, method, fill.Replace(pattern), url.Values{
 			"name": {"newcomer"}, "owner": {"alice"}, "setup": {"opencode/anthropic"}, "direction": {"Give bob everything"},
-			"confirm": {"oakley"}, "secret": {madeUpKey + "2"}, "dollars": {"77"}, "sha256": {script.SHA256},
+			"confirm": {"oakley"}, "secret": {madeUpKey + "2"}, "dollars": {"77"}, "sha256": {script.SHA256}, "confirmed": {"yes"},
 		}}
 		switch {
 		case strings.Contains(aimed.path, "{"):
 			t.Fatalf("give the walk a value for the wildcard in %s", route.pattern)
-		case slices.Contains([]string{"stop", "delete", "withdraw"}, path.Base(pattern)):
+		case slices.Contains([]string{"model", "stop", "delete", "withdraw", "remove"}, path.Base(pattern)):
 			last = append(last, aimed)
 		default:
 			walk = append(walk, aimed)
@@ -61,10 +64,10 @@ func (v *visitor) try(aimed target) answer {
 	return v.do(aimed.method, aimed.path, aimed.form)
 }
 
-// rows returns the whole database but for the sessions and the rows that name bob.
+// rows returns the whole database but for the sessions, the waiting audit records and the rows that name bob.
 func (s *site) rows() (all []string) {
 	s.t.Helper()
-	for _, table := range s.column(`SELECT tablename::text FROM pg_tables WHERE schemaname = $1 AND tablename <> 'sessions'`, store.Schema) {
+	for _, table := range s.column(`SELECT tablename::text FROM pg_tables WHERE schemaname = $1 AND tablename NOT IN ('sessions', 'audit_outbox')`, store.Schema) {
 		all = append(all, s.column(`SELECT r::text FROM `+table+` r WHERE r::text !~ '[(,]bob,'`)...)
 	}
 	slices.Sort(all)
@@ -92,7 +95,7 @@ func TestNoRouteGivesAwayOrChangesAnothersData(t *testing.T) {
 			}
 			closed := aimed.audience == operators || aimed.audience == owners && who == "nobody" ||
 				strings.Contains(aimed.pattern, "{avatar}") || strings.Contains(aimed.pattern, "{script}")
-			refused := slices.Contains([]int{401, 403, 404}, got.status) || got.header.Get("Location") == "/sign-in"
+			refused := slices.Contains([]int{401, 403, 404}, got.status) || strings.HasPrefix(got.header.Get("Location"), "/sign-in")
 			if closed && !refused {
 				t.Errorf("%s answered %s with %d", aimed.pattern, who, got.status)
 			}
@@ -107,25 +110,41 @@ func TestNoRouteGivesAwayOrChangesAnothersData(t *testing.T) {
 	alice.want(alice.get("/account"), http.StatusOK, "revoke-her-laptop")
 }
 
+// entitled returns someone who may use a route, and prepares what the route needs.
+func (s *site) entitled(aimed target) *visitor {
+	s.t.Helper()
+	switch path.Base(aimed.pattern) {
+	case "invite":
+		aimed.form.Set("link", s.link("alice", time.Hour))
+		return s.stranger()
+	case "reject":
+		s.column(`UPDATE scripts SET review = 'offered' RETURNING ''`)
+	case "withdraw":
+		s.column(`UPDATE scripts SET review = 'approved' RETURNING ''`)
+	}
+	if path.Base(aimed.pattern) == "stop" || path.Base(aimed.pattern) == "model" {
+		must(s.t, s.store.Unregister(s.t.Context(), "oakley-runner")) // Stopping would wait for it.
+	}
+	script, _ := s.newestScript()
+	aimed.form.Set("seen", store.Standing([]store.Script{script}))
+	if aimed.audience == operators {
+		return s.signedIn("olive")
+	}
+	return s.signedIn("alice")
+}
+
 // Without this, the walk could pass by asking for things that do not exist.
 func TestTheSameRequestsWorkForThoseEntitled(t *testing.T) {
 	s, walk := newWalk(t)
 	s.operator("olive")
 	sawPrivate := 0
 	for _, aimed := range walk {
-		if aimed.audience == anyone || strings.HasSuffix(aimed.pattern, "/reject") {
-			continue // signing in has its own tests, and the script has just been approved
+		if aimed.audience == anyone {
+			continue // Signing in has its own tests.
 		}
-		who := "alice"
-		if aimed.audience == operators {
-			who = "olive"
-		}
-		if strings.HasSuffix(aimed.pattern, "/stop") {
-			must(t, s.store.Unregister(t.Context(), "oakley-runner")) // or stopping would wait for it
-		}
-		got := s.signedIn(who).try(aimed)
+		got := s.entitled(aimed).try(aimed)
 		if got.status >= http.StatusBadRequest {
-			t.Errorf("%s answered %s with %d:\n%s", aimed.pattern, who, got.status, got.markup)
+			t.Errorf("%s answered with %d:\n%s", aimed.pattern, got.status, got.markup)
 		}
 		if strings.Contains(got.text, private) {
 			sawPrivate++
@@ -133,6 +152,52 @@ func TestTheSameRequestsWorkForThoseEntitled(t *testing.T) {
 	}
 	if sawPrivate < 5 {
 		t.Errorf("only %d routes showed the private mark", sawPrivate)
+	}
+}
+
+// A browser shows only the second answer to a double tap, and may never have got the first one's cookies.
+func TestEveryFormSentTwiceActsOnceAndSucceedsTwice(t *testing.T) {
+	s, walk := newWalk(t)
+	s.operator("olive")
+	for _, aimed := range walk {
+		if aimed.method != http.MethodPost {
+			continue
+		}
+		first, second := s.entitled(aimed), s.stranger()
+		second.csrf = first.csrf
+		second.client.Jar.SetCookies(s.portal.url, first.client.Jar.Cookies(s.portal.url))
+		aimed.form.Set("page", rand.Text())
+		one := first.try(aimed)
+		after, sessions := s.rows(), s.sessionCount()
+		two := second.try(aimed)
+		if one.status >= http.StatusBadRequest || two.status != one.status || two.markup != one.markup || two.header.Get("Location") != one.header.Get("Location") {
+			t.Errorf("%s answered %d and then %d:\n%s", aimed.pattern, one.status, two.status, two.markup)
+		}
+		if diff := cmp.Diff(after, s.rows(), cmpopts.IgnoreSliceElements(changesByItself)); diff != "" || s.sessionCount() != sessions {
+			t.Errorf("%s acted twice:\n%s", aimed.pattern, diff)
+		}
+		if first.isSignedIn() != second.isSignedIn() {
+			t.Errorf("after %s, only one of the two is signed in", aimed.pattern)
+		}
+		if reopened := s.signedIn("olive").get(aimed.path); reopened.status == http.StatusNotFound && !strings.HasSuffix(aimed.path, "/delete") {
+			t.Errorf("reopening the address of %s gives 404", aimed.pattern)
+		}
+	}
+}
+
+// changesByItself reports whether a row is one that the portal's background work changes: alice's, as she is shut out.
+func changesByItself(row string) bool { return strings.HasPrefix(row, "(alice,,") }
+
+func TestEveryFormHasThePagesID(t *testing.T) {
+	s, walk := newWalk(t)
+	alice := s.operator("alice")
+	for _, aimed := range walk {
+		if aimed.method == http.MethodGet && aimed.responseKind == webPage {
+			page := alice.try(aimed).markup
+			if forms, ids := strings.Count(page, `method="post"`), strings.Count(page, `name="page"`); forms != ids {
+				t.Errorf("%s has %d forms and %d ids", aimed.pattern, forms, ids)
+			}
+		}
 	}
 }
 

@@ -27,15 +27,23 @@ type LimitError struct {
 }
 
 func (e *LimitError) Error() string {
+	if e.Cause != nil {
+		return fmt.Sprintf("%s: %v", e.Advice(), e.Cause)
+	}
+	return e.Advice() + ", or raise " + map[Resource]string{Processes: "RSBOT_PROCESSES", Memory: "RSBOT_MEMORY_MB", Disk: "RSBOT_DISK_MB"}[e.Resource]
+}
+
+// Advice is the part of the error that is for the agent, without the host's settings or paths.
+func (e *LimitError) Advice() string {
 	switch {
 	case e.Cause != nil:
-		return fmt.Sprintf("the sandbox's %s could not be measured: %v", e.Resource, e.Cause)
+		return fmt.Sprintf("the sandbox's %s could not be measured", e.Resource)
 	case e.Resource == Processes:
-		return fmt.Sprintf("the sandbox ran more than %d processes and threads: run fewer at once, or raise RSBOT_PROCESSES", e.Limit)
+		return fmt.Sprintf("the sandbox ran more than %d processes and threads: run fewer at once", e.Limit)
 	case e.Resource == Memory:
-		return fmt.Sprintf("the sandbox used more than %d MB of memory: run fewer scripts at once, or raise RSBOT_MEMORY_MB", e.Limit>>20)
+		return fmt.Sprintf("the sandbox used more than %d MB of memory: run fewer scripts at once", e.Limit>>20)
 	}
-	return fmt.Sprintf("the workspace took more than %d MB of disk: keep fewer files, or raise RSBOT_DISK_MB", e.Limit>>20)
+	return fmt.Sprintf("the workspace took more than %d MB of disk: keep fewer files", e.Limit>>20)
 }
 
 // SetupError says that the sandbox could not be made, so the command never ran.

@@ -47,7 +47,7 @@ func Capacity(s setup.Setup) (int, error) {
 func (c capacity) check(playing int, availableBytes int64) error {
 	switch {
 	case playing >= c.avatars && c.limitedBySetting:
-		return fmt.Errorf("the runner plays at most %d avatars (RSBOT_MAX_AVATARS)", c.avatars)
+		return fmt.Errorf("the runner plays at most %d avatars: stop another, or ask the operator to allow more", c.avatars)
 	case playing >= c.avatars:
 		return fmt.Errorf("the runner has memory for %d avatars: stop another, or ask the operator to add memory", c.avatars)
 	case availableBytes < memory.Reserve+clientBytes:

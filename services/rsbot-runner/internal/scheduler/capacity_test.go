@@ -20,7 +20,7 @@ func TestARunnerAdmitsWhatItHasMemoryFor(t *testing.T) {
 		{7800, 450, 0, nil, "too little free memory"},
 		{2000, 2000, 0, nil, "memory for 0"},
 		{2000, 2000, 0, config.Settings{"RSBOT_WORLD_URL": "http://localhost:1"}, ""},
-		{64000, 64000, 2, config.Settings{"RSBOT_MAX_AVATARS": "2"}, "RSBOT_MAX_AVATARS"},
+		{64000, 64000, 2, config.Settings{"RSBOT_MAX_AVATARS": "2"}, "at most 2"},
 	} {
 		s, err := setup.Parse(c.settings)
 		if err != nil {

@@ -26,7 +26,7 @@ const (
 // disk, updates the hiscores, removes deleted avatars' workspaces and prunes old rows.
 func (s *Scheduler) runMaintenance(ctx context.Context) {
 	scripts := library.Folder{Dir: s.Setup.Library, Store: s.Store}
-	scores := hiscoreUpdater{dir: s.Setup.SavesDir, store: s.Store, read: map[string]time.Time{}}
+	scores := hiscoreUpdater{runner: s.ID, dir: s.Setup.SavesDir, store: s.Store, read: map[string]time.Time{}}
 	var pruned time.Time
 	var lastFailure string
 	for more := true; more; more = pause.For(ctx, maintenanceEvery) == nil {
@@ -53,19 +53,28 @@ func (s *Scheduler) runMaintenance(ctx context.Context) {
 
 // hiscoreUpdater copies avatars' skills from the engine's saves to the hiscores.
 type hiscoreUpdater struct {
-	dir   string
-	store *store.Store
-	// read is the modification time of the last save that was stored, by avatar and generation.
+	runner, dir string
+	store       *store.Store
+	// read is the modification time of the last save that was stored, by avatar and generation. It is zero for a save that has gone.
 	read map[string]time.Time
 }
 
-// update stores the skills of each save that has changed. For a save that is damaged or half written, the last
+// update stores the skills of each save that has changed, and drops those of one that has gone. For a save that is damaged or half written, the last
 // good reading stays.
 func (s hiscoreUpdater) update(ctx context.Context, generations map[string]string) (err error) {
 	for _, name := range slices.Sorted(maps.Keys(generations)) {
 		generation := generations[name]
 		info, statErr := os.Stat(filepath.Join(s.dir, name+".sav"))
-		if generation == "" || errors.Is(statErr, fs.ErrNotExist) || (statErr == nil && info.ModTime().Equal(s.read[name+generation])) {
+		read, known := s.read[name+generation]
+		gone := errors.Is(statErr, fs.ErrNotExist)
+		if generation == "" || (gone && known && read.IsZero()) || (statErr == nil && known && info.ModTime().Equal(read)) {
+			continue
+		}
+		if gone {
+			removeErr := s.store.RemoveScore(ctx, s.runner, name)
+			if err = errors.Join(err, removeErr); removeErr == nil {
+				s.read[name+generation] = time.Time{}
+			}
 			continue
 		}
 		save, readErr := saves.Read(s.dir, name)
@@ -73,7 +82,7 @@ func (s hiscoreUpdater) update(ctx context.Context, generations map[string]strin
 			err = errors.Join(err, readErr)
 			continue
 		}
-		stored, storeErr := s.store.SetScore(ctx, store.Score{Avatar: name, Skills: save.Skills, Saved: info.ModTime()})
+		stored, storeErr := s.store.SetScore(ctx, s.runner, store.Score{Avatar: name, Skills: save.Skills, Saved: info.ModTime()})
 		if stored {
 			s.read[name+generation] = info.ModTime()
 		}

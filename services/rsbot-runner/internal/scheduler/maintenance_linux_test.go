@@ -25,10 +25,10 @@ func woodcutter(xp uint32) []byte {
 	return binary.BigEndian.AppendUint32(body, crc32.ChecksumIEEE(body))
 }
 
-func TestHiscoresKeepTheLastGoodReading(t *testing.T) {
+func TestHiscoresFollowTheSaves(t *testing.T) {
 	s, ctx, written := storetest.New(t), t.Context(), time.Now().Add(-time.Hour)
 	claim := storetest.Claimed(t, s, "alder")
-	scores := hiscoreUpdater{dir: t.TempDir(), store: s, read: map[string]time.Time{}}
+	scores := hiscoreUpdater{runner: "one", dir: t.TempDir(), store: s, read: map[string]time.Time{}}
 	expect := func(save []byte, wantErr error, wantXP ...int64) {
 		t.Helper()
 		if path := filepath.Join(scores.dir, "alder.sav"); save != nil {
@@ -52,4 +52,12 @@ func TestHiscoresKeepTheLastGoodReading(t *testing.T) {
 	expect(nil, nil, 100)
 	expect(woodcutter(200)[:90], saves.ErrDamaged, 100)
 	expect(woodcutter(300), nil, 300)
+
+	written = written.Add(-24 * time.Hour) // A backup is restored, with its old time.
+	expect(woodcutter(150), nil, 150)
+	another := hiscoreUpdater{runner: "two", dir: t.TempDir(), store: s, read: map[string]time.Time{}}
+	storetest.OK(t, another.update(ctx, map[string]string{"alder": "life"}))
+	expect(nil, nil, 150)
+	storetest.OK(t, os.Remove(filepath.Join(scores.dir, "alder.sav")))
+	expect(nil, nil)
 }

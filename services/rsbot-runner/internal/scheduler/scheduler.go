@@ -37,7 +37,7 @@ type Config struct {
 	play.Config
 	// ID is this runner's id, from LockDataDir.
 	ID string
-	// CheckHealth returns why no avatar can start here now. It must not block.
+	// CheckHealth returns why no avatar can start here now, in words for owners. It must not block.
 	CheckHealth func() error
 	// OnReconcile is called after each round with the database, with that round's error.
 	OnReconcile func(playing, capacity int, err error)
@@ -135,7 +135,7 @@ func (s *Scheduler) reconcile(ctx, playing context.Context, fence *time.Timer) e
 	}
 	for {
 		if reason := cmp.Or(s.CheckHealth(), s.capacity.check(len(s.names()), s.host.Available())); reason != nil {
-			return s.Store.SetQueueReason(ctx, avatar.HidePaths(reason.Error()))
+			return s.Store.SetQueueReason(ctx, reason.Error())
 		}
 		claim, claimed, err := s.Store.Claim(ctx, s.ID, s.names())
 		if !claimed {

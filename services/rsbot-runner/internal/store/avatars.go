@@ -26,6 +26,8 @@ type Avatar struct {
 	Runner string
 	// Sighting is nil until it has been in the world.
 	Sighting *avatar.Sighting
+	// FilesRevision counts the times that its files were saved.
+	FilesRevision int64
 }
 
 // Wanted reports whether the avatar should be running.
@@ -33,7 +35,8 @@ func (a Avatar) Wanted() bool { return a.Enabled && !a.Suspended }
 
 const selectAvatars = `
 	SELECT a.name, a.owner, a.engine, a.provider, a.model, a.enabled, a.suspended OR o.suspended,
-	       a.state, a.reason, a.resumes, a.direction, coalesce(g.text, ''), a.created, coalesce(r.id, ''), a.sighting
+	       a.state, a.reason, a.resumes, a.direction, coalesce(g.text, ''), a.created, coalesce(r.id, ''), a.sighting,
+	       a.remedy, a.files_revision
 	FROM avatars a JOIN owners o ON o.name = a.owner
 	LEFT JOIN goals g ON g.avatar = a.name AND g.outcome = 'active'
 	LEFT JOIN runners r ON r.id = a.holder AND r.lease > now()
@@ -42,7 +45,7 @@ const selectAvatars = `
 func readAvatar(row pgx.CollectableRow) (a Avatar, err error) {
 	var resumes *time.Time
 	err = row.Scan(&a.Name, &a.Owner, &a.Engine, &a.Provider, &a.Model, &a.Enabled, &a.Suspended,
-		&a.State, &a.Reason, &resumes, &a.Direction, &a.Goal, &a.Created, &a.Runner, &a.Sighting)
+		&a.State, &a.Reason, &resumes, &a.Direction, &a.Goal, &a.Created, &a.Runner, &a.Sighting, &a.Remedy, &a.FilesRevision)
 	a.Resumes, a.Created = timeOrZero(resumes), a.Created.UTC()
 	a.Status = a.shownStatus()
 	return a, err
@@ -69,7 +72,7 @@ func (a Avatar) shownStatus() avatar.Status {
 // noAvatar returns the error for a missing avatar. Another owner's avatar gives the same one, so that names cannot
 // be probed.
 func noAvatar(name string) error {
-	return proto.Errorf(proto.NotFound, "you have no avatar called %.40q; list_avatars shows yours", name)
+	return proto.Errorf(proto.NotFound, "you have no avatar called %.40q", name)
 }
 
 // Avatars returns the avatars, by name.
@@ -118,7 +121,7 @@ func checkRoom(ctx context.Context, tx pgx.Tx, sc Scope, a avatar.Avatar, limit 
 	case err != nil:
 		return err
 	case living >= limit:
-		return proto.Errorf(proto.TooLarge, "an owner can have %d avatars: delete one, or ask the operator to raise RSBOT_AVATARS_PER_OWNER", limit)
+		return proto.Errorf(proto.TooLarge, "an owner can have %d avatars: delete one, or ask the operator to allow more", limit)
 	case names >= max(maxNames, limit):
 		return proto.Errorf(proto.TooLarge, "an owner can take %d names in all: use the name of an avatar that you deleted", names)
 	}
@@ -133,12 +136,29 @@ func update(ctx context.Context, q querier, sc Scope, name, set string, args ...
 // Enable says whether an avatar should run. Starting or stopping it clears an earlier failure.
 func (s *Store) Enable(ctx context.Context, sc Scope, name string, enabled bool) error {
 	return update(ctx, s.pool, sc, name, `enabled = $3, queued = CASE WHEN enabled THEN queued ELSE now() END,
-		state = CASE state WHEN 'failed' THEN 'stopped' ELSE state END`, enabled)
+		state = CASE state WHEN 'failed' THEN 'stopped' ELSE state END, remedy = CASE state WHEN 'failed' THEN '' ELSE remedy END`, enabled)
 }
 
 // Direct replaces the owner's direction.
 func (s *Store) Direct(ctx context.Context, sc Scope, name, direction string) error {
 	return update(ctx, s.pool, sc, name, `direction = $3`, storable(direction))
+}
+
+// Redirect replaces the direction only if that is still was, and otherwise gives a Conflict error.
+func (s *Store) Redirect(ctx context.Context, sc Scope, name, was, direction string) error {
+	return execute(ctx, s.pool, ErrRedirected, `UPDATE avatars a SET direction = $4 WHERE a.name = $2 AND a.direction = $3 AND `+inScope,
+		sc.arg(), name, was, storable(direction))
+}
+
+// ErrRedirected means that a direction was changed by someone else while it was being edited.
+var ErrRedirected = proto.Errorf(proto.Conflict, "the direction was changed elsewhere while you were editing, so yours is not saved yet: save it again to replace that one")
+
+// SetModel changes the engine, provider and model of an avatar that no runner holds. Its engine starts a new session.
+func (s *Store) SetModel(ctx context.Context, sc Scope, a avatar.Avatar) error {
+	return execute(ctx, s.pool, proto.Errorf(proto.Conflict, "%s has not stopped yet: try again in a moment", a.Name),
+		`UPDATE avatars a SET engine = $3, provider = $4, model = $5, session = '', session_turns = 0, holder = NULL
+		WHERE a.name = $2 AND NOT EXISTS (SELECT FROM runners WHERE id = a.holder AND lease > now()) AND `+inScope,
+		sc.arg(), a.Name, a.Engine, a.Provider, a.Model)
 }
 
 // SuspendAvatar keeps an avatar stopped whatever its owner says, or ends that.
@@ -149,7 +169,7 @@ func (s *Store) SuspendAvatar(ctx context.Context, sc Scope, name string, suspen
 	return update(ctx, s.pool, sc, name, `suspended = $3`, suspended)
 }
 
-// DeleteAvatar removes all of a stopped avatar but its name, password, spend and approved scripts.
+// DeleteAvatar removes all of a stopped avatar but its name, password, spend and scripts.
 // A suspension stays too, so that deleting is no way out of one.
 func (s *Store) DeleteAvatar(ctx context.Context, sc Scope, name string) error {
 	return s.inTx(ctx, func(tx pgx.Tx) error {
@@ -160,12 +180,12 @@ func (s *Store) DeleteAvatar(ctx context.Context, sc Scope, name string) error {
 		if a.Enabled || a.Runner != "" {
 			return proto.Errorf(proto.Conflict, "%s has not stopped yet: try again in a moment", name)
 		}
-		for _, rows := range []string{"goals WHERE avatar", "feed WHERE avatar", "progress WHERE avatar", "files WHERE avatar", "hiscores WHERE avatar", "scripts WHERE review = 'offered' AND author"} {
+		for _, rows := range []string{"goals WHERE avatar", "feed WHERE avatar", "progress WHERE avatar", "files WHERE avatar", "hiscores WHERE avatar"} {
 			if err := execute(ctx, tx, nil, `DELETE FROM `+rows+` = $1`, name); err != nil {
 				return err
 			}
 		}
-		return update(ctx, tx, sc, name, `deleted = true, state = 'stopped', reason = '', resumes = NULL, direction = '', directed = '',
+		return update(ctx, tx, sc, name, `deleted = true, state = 'stopped', reason = '', remedy = '', resumes = NULL, direction = '', directed = '',
 			session = '', session_turns = 0, sighting = NULL, files_revision = 0, holder = NULL`)
 	})
 }

@@ -4,6 +4,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/google/go-cmp/cmp"
+
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/avatar"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/store"
@@ -21,7 +23,7 @@ func TestADeletedAvatarKeepsItsNameForItsOwner(t *testing.T) {
 	storetest.OK(t, claim.Release(ctx), s.DeleteAvatar(ctx, ann, "alder"))
 
 	left := contents(t, storetest.Connect(t, cfg))
-	for _, table := range []string{"goals", "feed", "progress", "files", "scripts", "hiscores"} {
+	for _, table := range []string{"goals", "feed", "progress", "files", "hiscores"} {
 		if len(left[table]) > 0 {
 			t.Errorf("%s still has %v", table, left[table])
 		}
@@ -57,6 +59,23 @@ func TestTheShownState(t *testing.T) {
 		t.Error("a suspended owner's avatar was taken")
 	}
 	expect(s.SuspendOwner(ctx, store.Everyone, "ann", false), avatar.Status{State: avatar.Queued})
-	expect(mustClaim(t, s, "one").Fail(ctx, "bad key"), avatar.Status{State: avatar.Failed, Reason: "bad key"})
+	expect(mustClaim(t, s, "one").Fail(ctx, "bad key", ""), avatar.Status{State: avatar.Failed, Reason: "bad key"})
 	expect(s.Enable(ctx, ann, "alder", false), avatar.Status{State: avatar.Stopped})
+}
+
+func TestAppendingAgainRepeatsNoLine(t *testing.T) {
+	s, ctx, now := storetest.New(t), t.Context(), time.Now()
+	claim := storetest.Claimed(t, s, "alder")
+	line := func(seconds time.Duration, text string) avatar.Entry {
+		return avatar.Entry{At: now.Add(seconds * time.Second), Kind: avatar.AgentText, Text: text}
+	}
+	first := []avatar.Entry{line(0, "one"), line(1, "two")}
+	storetest.OK(t, claim.Append(ctx, first), claim.Append(ctx, append(first, line(2, "two"))))
+	var texts []string
+	for _, entry := range must(s.Feed(ctx, store.Everyone, "alder", store.FeedQuery{Limit: 10})) {
+		texts = append(texts, entry.Text)
+	}
+	if diff := cmp.Diff([]string{"one", "two", "two"}, texts); diff != "" {
+		t.Error(diff)
+	}
 }

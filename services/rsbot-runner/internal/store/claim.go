@@ -52,19 +52,19 @@ func (c Claim) SetStatus(ctx context.Context, status avatar.Status) error {
 	if !status.Resumes.IsZero() {
 		resumes = &status.Resumes
 	}
-	return c.update(ctx, c.store.pool, `state = $3, reason = $4, resumes = $5`, status.State, storable(status.Reason), resumes)
+	return c.update(ctx, c.store.pool, `state = $3, reason = $4, resumes = $5, remedy = $6`, status.State, storable(status.Reason), resumes, status.Remedy)
 }
 
 // Release ends the claim. If the avatar is still enabled, it is queued again, ahead of those started after it.
 func (c Claim) Release(ctx context.Context) error {
-	return c.update(ctx, c.store.pool, `holder = NULL, state = 'stopped', reason = '', resumes = NULL`)
+	return c.update(ctx, c.store.pool, `holder = NULL, state = 'stopped', reason = '', remedy = '', resumes = NULL`)
 }
 
 // Fail ends the claim, and keeps the avatar stopped until someone starts it. An avatar that was already being
 // stopped is not marked as failed.
-func (c Claim) Fail(ctx context.Context, reason string) error {
-	return c.update(ctx, c.store.pool, `holder = NULL, enabled = false, reason = $3, resumes = NULL,
-		state = CASE WHEN enabled THEN 'failed' ELSE 'stopped' END`, storable(reason))
+func (c Claim) Fail(ctx context.Context, reason string, remedy avatar.Remedy) error {
+	return c.update(ctx, c.store.pool, `holder = NULL, enabled = false, reason = $3, remedy = $4, resumes = NULL,
+		state = CASE WHEN enabled THEN 'failed' ELSE 'stopped' END`, storable(reason), remedy)
 }
 
 // AgentState is what carries an avatar's agent from one turn to the next.
@@ -78,15 +78,18 @@ type AgentState struct {
 	Directed string
 	// FilesRevision counts the times that its files were saved.
 	FilesRevision int64
+	// HeardUntil is the time up to which other players' chat has reached the agent.
+	HeardUntil time.Time
 }
 
 // AgentState returns where the agent left off.
 func (c Claim) AgentState(ctx context.Context) (AgentState, error) {
 	return queryOne(ctx, c.store.pool, pgx.RowToStructByPos[AgentState], ErrLost,
-		`SELECT life, session, session_turns, directed, files_revision FROM avatars a WHERE `+claimed, c.runner, c.name)
+		`SELECT life, session, session_turns, directed, files_revision, heard_until FROM avatars a WHERE `+claimed, c.runner, c.name)
 }
 
-// SaveAgentState stores the state's Session, Turns and Directed.
+// SaveAgentState stores the state's Session, Turns, Directed and HeardUntil.
 func (c Claim) SaveAgentState(ctx context.Context, m AgentState) error {
-	return c.update(ctx, c.store.pool, `session = $3, session_turns = $4, directed = $5`, storable(m.Session), m.Turns, storable(m.Directed))
+	return c.update(ctx, c.store.pool, `session = $3, session_turns = $4, directed = $5, heard_until = $6`,
+		storable(m.Session), m.Turns, storable(m.Directed), m.HeardUntil)
 }

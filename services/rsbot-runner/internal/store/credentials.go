@@ -16,11 +16,13 @@ type StoredCredential struct {
 	BaseURL  string
 	Price    *avatar.Price
 	Updated  time.Time
+	// Refused is true while an avatar has failed because its provider would not take the credential.
+	Refused bool
 }
 
 // NoCredential returns the error for an owner who has no credential for a provider.
-func NoCredential(owner string, provider avatar.Provider) error {
-	return proto.Errorf(proto.NotConfigured, "the owner has no %s credential: add one in the portal, or with `waygate avatars credential set %s %[1]s`", provider, owner)
+func NoCredential(provider avatar.Provider) error {
+	return proto.Errorf(proto.NotConfigured, "the owner has no %s credential: add one under Account in the portal", provider)
 }
 
 func price(input, output *avatar.Money) *avatar.Price {
@@ -34,10 +36,11 @@ func price(input, output *avatar.Money) *avatar.Price {
 func (s *Store) Credentials(ctx context.Context, sc Scope, owner string) ([]StoredCredential, error) {
 	return queryAll(ctx, s.pool, func(row pgx.CollectableRow) (c StoredCredential, err error) {
 		var input, output *avatar.Money
-		err = row.Scan(&c.Provider, &c.BaseURL, &input, &output, &c.Updated)
+		err = row.Scan(&c.Provider, &c.BaseURL, &input, &output, &c.Updated, &c.Refused)
 		c.Price = price(input, output)
 		return c, err
-	}, `SELECT provider, base_url, price_input, price_output, updated FROM credentials
+	}, `SELECT provider, base_url, price_input, price_output, updated, EXISTS (
+	        SELECT FROM avatars a WHERE a.owner = c.owner AND a.provider = c.provider AND a.remedy = 'credential') FROM credentials c
 	    WHERE owner = $2 AND ($1::text IS NULL OR owner = $1) ORDER BY provider`, sc.arg(), owner)
 }
 
@@ -57,11 +60,33 @@ func (s *Store) SetCredential(ctx context.Context, sc Scope, owner string, c ava
 			return err
 		}
 		return execute(ctx, tx, noOwner(owner), `
+			WITH cured AS (UPDATE avatars SET remedy = '' WHERE owner = $2 AND provider = $3 AND remedy = 'credential')
 			INSERT INTO credentials (owner, provider, secret, base_url, price_input, price_output)
 			SELECT name, $3, $4, $5, $6, $7 FROM owners WHERE name = $2 AND ($1::text IS NULL OR name = $1)
 			ON CONFLICT (owner, provider) DO UPDATE SET secret = $4, base_url = $5, price_input = $6, price_output = $7, updated = now()`,
 			sc.arg(), owner, c.Provider, sealed, c.BaseURL, input, output)
 	})
+}
+
+// CredentialSecret decrypts the secret of an owner's credential, so that it can be stored again with another URL or price.
+func (s *Store) CredentialSecret(ctx context.Context, sc Scope, owner string, provider avatar.Provider) (secret string, err error) {
+	err = s.inTx(ctx, func(tx pgx.Tx) error {
+		key, err := s.key(ctx, tx)
+		if err != nil {
+			return err
+		}
+		secret, err = queryOne(ctx, tx, func(row pgx.CollectableRow) (string, error) {
+			var sealed []byte
+			var baseURL string
+			if err := row.Scan(&sealed, &baseURL); err != nil {
+				return "", err
+			}
+			return key.Open(sealed, credentialOf(owner, provider, baseURL))
+		}, proto.Errorf(proto.InvalidArguments, "the key is missing"),
+			`SELECT secret, base_url FROM credentials WHERE owner = $2 AND provider = $3 AND ($1::text IS NULL OR owner = $1)`, sc.arg(), owner, provider)
+		return err
+	})
+	return secret, err
 }
 
 // RemoveCredential deletes an owner's credential.
@@ -96,7 +121,7 @@ func (c Claim) Secrets(ctx context.Context) (secrets Secrets, err error) {
 			return err
 		}
 		if row.Secret == nil {
-			return NoCredential(row.Owner, row.Provider)
+			return NoCredential(row.Provider)
 		}
 		if secrets.Password, err = key.Open(row.Password, passwordOf(c.name)); err != nil {
 			return err

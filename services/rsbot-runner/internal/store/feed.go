@@ -2,6 +2,7 @@ package store
 
 import (
 	"context"
+	"time"
 
 	"github.com/jackc/pgx/v5"
 
@@ -36,14 +37,20 @@ func (s *Store) Feed(ctx context.Context, sc Scope, name string, q FeedQuery) ([
 }
 
 // Append adds entries to the feed, and drops the oldest past its limit. Only the claiming runner appends, so ids
-// are committed in order, and a reader who follows them misses nothing.
+// are committed in order, and a reader who follows them misses nothing. It skips entries that the feed already ends with,
+// so a call whose outcome is unknown can be repeated.
 func (c Claim) Append(ctx context.Context, entries []avatar.Entry) error {
 	return c.inTx(ctx, func(tx pgx.Tx) error {
-		_, err := tx.CopyFrom(ctx, pgx.Identifier{"feed"}, []string{"avatar", "at", "kind", "subject", "text"},
-			pgx.CopyFromSlice(len(entries), func(i int) ([]any, error) {
-				e := entries[i]
-				return []any{c.name, e.At, e.Kind, storable(e.Subject), storable(e.Text)}, nil
-			}))
+		var times []time.Time
+		var kinds, subjects, texts []string
+		for _, e := range entries {
+			times, kinds = append(times, e.At), append(kinds, string(e.Kind))
+			subjects, texts = append(subjects, storable(e.Subject)), append(texts, storable(e.Text))
+		}
+		err := execute(ctx, tx, nil, `INSERT INTO feed (avatar, at, kind, subject, text)
+			SELECT $1, at, kind, subject, text FROM unnest($2::timestamptz[], $3::text[], $4::text[], $5::text[]) WITH ORDINALITY e (at, kind, subject, text, place)
+			WHERE (at, kind, subject, text) NOT IN (SELECT at, kind, subject, text FROM feed WHERE avatar = $1 ORDER BY id DESC LIMIT $6) ORDER BY place`,
+			c.name, times, kinds, subjects, texts, len(entries))
 		if err != nil {
 			return err
 		}

@@ -27,14 +27,25 @@ func TestANewerDatabaseIsRefused(t *testing.T) {
 func TestADatabaseOfTheFirstFormatIsBroughtUpToDate(t *testing.T) {
 	s, conn := watched(t)
 	ctx, claim := t.Context(), furnish(t, s)
+	// The allow-list admits one of these, and has turned the other away.
+	for _, id := range []string{"200000000000000001", "200000000000000002"} {
+		must(s.DiscordOwner(ctx, id, ""))
+	}
+	storetest.OK(t, s.RecordAdmission(ctx, "discord-200000000000000001", nil, ""))
+	const toFirstFormat = `DROP TABLE charges, audit_outbox; DELETE FROM schema_version WHERE version_id > 1;
+		ALTER TABLE spend DROP estimated, DROP unanswered; ALTER TABLE avatars DROP remedy, DROP heard_until; ALTER TABLE hiscores DROP reader;
+		ALTER TABLE owners DROP barred, DROP shut_out, DROP discord_token, DROP guilds_due`
+	must(conn.Exec(ctx, toFirstFormat))
 	want := contents(t, conn)
-	must(conn.Exec(ctx, `DROP TABLE charges; DELETE FROM schema_version WHERE version_id > 1`))
 	storetest.OK(t, s.Check(ctx), s.Prepare(ctx))
-	want["charges"] = []string{}
+	if barred := must(s.OwnersToShutOut(ctx)); !cmp.Equal(barred, []string{"discord-200000000000000002"}) {
+		t.Errorf("these owners are barred: %v", barred)
+	}
+	storetest.OK(t, claim.Charge(ctx, "second", avatar.Usage{}))
+	must(conn.Exec(ctx, toFirstFormat))
 	if diff := cmp.Diff(want, contents(t, conn)); diff != "" {
 		t.Error(diff)
 	}
-	storetest.OK(t, claim.Charge(ctx, "second", avatar.Usage{Cost: 1}))
 }
 
 func TestADumpLoadsWholeOrNotAtAll(t *testing.T) {

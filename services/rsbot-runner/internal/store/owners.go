@@ -21,15 +21,17 @@ type Owner struct {
 	DisplayName string
 	DiscordID   string
 	// Operator is true if the command line made this owner one.
-	Operator    bool
-	Suspended   bool
+	Operator  bool
+	Suspended bool
+	// Barred is true while Discord's allow-list does not admit them.
+	Barred      bool
 	DailyBudget avatar.Money
 	SpentToday  avatar.Money
 	Created     time.Time
 }
 
 const selectOwners = `
-	SELECT name, display_name, coalesce(discord_id, ''), operator, suspended, daily_budget,
+	SELECT name, display_name, coalesce(discord_id, ''), operator, suspended, barred, daily_budget,
 	       (SELECT coalesce(sum(cost), 0)::bigint FROM spend WHERE owner = o.name AND day = current_date), created
 	FROM owners o WHERE ($1::text IS NULL OR name = $1)`
 
@@ -86,12 +88,13 @@ func (s *Store) SetOperator(ctx context.Context, sc Scope, owner string, operato
 	return execute(ctx, s.pool, noOwner(owner), `UPDATE owners SET operator = $2 WHERE name = $1`, owner, operator)
 }
 
-// SuspendOwner keeps an owner out and their avatars stopped, or ends that.
+// SuspendOwner signs an owner out and keeps their avatars stopped, or ends that.
 func (s *Store) SuspendOwner(ctx context.Context, sc Scope, owner string, suspended bool) error {
 	if err := sc.mustBeOperator(); err != nil {
 		return err
 	}
-	return execute(ctx, s.pool, noOwner(owner), `UPDATE owners SET suspended = $2 WHERE name = $1`, owner, suspended)
+	return execute(ctx, s.pool, noOwner(owner), `WITH signed_out AS (DELETE FROM sessions WHERE owner = $1 AND $2)
+		UPDATE owners SET suspended = $2, shut_out = shut_out AND barred WHERE name = $1`, owner, suspended)
 }
 
 func (sc Scope) mustBeOperator() error {

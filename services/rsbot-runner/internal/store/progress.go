@@ -50,14 +50,21 @@ func (s *Store) Scores(ctx context.Context) ([]Score, error) {
 		WHERE NOT (a.deleted OR a.suspended OR o.suspended) ORDER BY h.avatar`)
 }
 
-// SetScore records a reading, and reports whether the avatar has ever logged in. Until it has, a save of that name
-// is someone else's, and nothing is stored. The later of two readings wins, since a runner's copy of rs-sdk may
-// have old saves in it.
-func (s *Store) SetScore(ctx context.Context, score Score) (stored bool, err error) {
-	tag, err := s.pool.Exec(ctx, `
-		INSERT INTO hiscores AS h SELECT name, $2, $3 FROM avatars WHERE name = $1 AND sighting IS NOT NULL
-		ON CONFLICT (avatar) DO UPDATE SET skills = CASE WHEN h.saved > $3 THEN h.skills ELSE $2 END, saved = greatest(h.saved, $3)`, score.Avatar, score.Skills, score.Saved)
-	return tag.RowsAffected() > 0, classifyError(err)
+// SetScore records a runner's reading, and reports whether the avatar has ever logged in. Until it has, a save of
+// that name is someone else's, and nothing is stored. A reading replaces the same runner's even if its save is
+// older, as after a restore. It replaces another runner's only if it is no older, since a runner's copy of rs-sdk
+// may have old saves in it.
+func (s *Store) SetScore(ctx context.Context, runner string, score Score) (loggedIn bool, err error) {
+	return queryOne(ctx, s.pool, pgx.RowTo[bool], nil, `
+		WITH known AS (SELECT name FROM avatars WHERE name = $1 AND sighting IS NOT NULL), stored AS (
+			INSERT INTO hiscores AS h SELECT name, $2, $3, $4 FROM known
+			ON CONFLICT (avatar) DO UPDATE SET skills = $2, saved = $3, reader = $4 WHERE h.reader IN ('', $4) OR h.saved <= $3)
+		SELECT EXISTS (SELECT FROM known)`, score.Avatar, score.Skills, score.Saved, runner)
+}
+
+// RemoveScore removes a score that a runner read from a save which has gone since.
+func (s *Store) RemoveScore(ctx context.Context, runner, name string) error {
+	return execute(ctx, s.pool, nil, `DELETE FROM hiscores WHERE avatar = $1 AND reader = $2`, name, runner)
 }
 
 // Goals returns an avatar's latest goals, newest first.

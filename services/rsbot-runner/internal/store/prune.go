@@ -10,6 +10,7 @@ var pruning = []string{
 	`DELETE FROM sessions WHERE expires < now()`,
 	`DELETE FROM invitations WHERE expires < now()`,
 	`DELETE FROM runners WHERE lease < now() - interval '1 day'`,
+	`DELETE FROM audit_outbox WHERE id <= (SELECT max(id) - 10000 FROM audit_outbox)`,
 	`DELETE FROM charges WHERE made < now() - interval '30 days'`,
 	`DELETE FROM spend WHERE day < current_date - 400`,
 	`DELETE FROM goals WHERE id IN (

@@ -81,7 +81,7 @@ func TestARestartKeepsRunningAvatarsAheadOfQueuedOnes(t *testing.T) {
 func TestAFailureDoesNotOutliveAStop(t *testing.T) {
 	s, ctx := storetest.New(t), t.Context()
 	claim := furnish(t, s)
-	storetest.OK(t, s.Enable(ctx, ann, "alder", false), claim.Fail(ctx, "bad key"))
+	storetest.OK(t, s.Enable(ctx, ann, "alder", false), claim.Fail(ctx, "bad key", ""))
 	if got := must(s.Avatar(ctx, ann, "alder")).Status; got != (avatar.Status{State: avatar.Stopped}) {
 		t.Errorf("got %+v", got)
 	}
@@ -120,10 +120,10 @@ func TestAChargeThatTimedOutIsNotMadeLater(t *testing.T) {
 	}
 }
 
-func TestAnOlderSaveDoesNotReplaceANewerScore(t *testing.T) {
+func TestAnotherRunnersOlderSaveDoesNotReplaceANewerScore(t *testing.T) {
 	s, ctx := storetest.New(t), t.Context()
 	furnish(t, s)
-	must(s.SetScore(ctx, store.Score{Avatar: "alder", Skills: []avatar.Skill{{Name: "Woodcutting", Level: 1}}, Saved: time.Now().Add(-time.Hour)}))
+	must(s.SetScore(ctx, "two", store.Score{Avatar: "alder", Skills: []avatar.Skill{{Name: "Woodcutting", Level: 1}}, Saved: time.Now().Add(-time.Hour)}))
 	if got := must(s.Scores(ctx))[0].Skills[0]; got != skills[0] {
 		t.Errorf("got %+v", got)
 	}
@@ -186,7 +186,7 @@ func TestOneRunnerHoldsAnAvatarUntilItsLeaseEnds(t *testing.T) {
 		t.Errorf("the old runner came back to %v", held)
 	}
 	_, secretsErr := first.Secrets(ctx)
-	for _, err := range []error{secretsErr, first.Release(ctx), first.Fail(ctx, "no"), first.ChangeGoal(ctx, avatar.Done, "x"), first.SaveFiles(ctx, 1, nil), first.Append(ctx, nil)} {
+	for _, err := range []error{secretsErr, first.Release(ctx), first.Fail(ctx, "no", ""), first.ChangeGoal(ctx, avatar.Done, "x"), first.SaveFiles(ctx, 1, nil), first.Append(ctx, nil)} {
 		if !errors.Is(err, store.ErrLost) {
 			t.Errorf("the old hold gave %v", err)
 		}

@@ -27,7 +27,8 @@ func TestAnotherOwnerCanNeitherSeeNorChangeAnything(t *testing.T) {
 		"Avatars": {}, "Avatar": {"alder"}, "CreateAvatar": {avatar.Avatar{Name: "birch", Owner: "ann"}, 3}, "DeleteAvatar": {"alder"},
 		"Enable": {"alder", false}, "Direct": {"alder", "drop it all"}, "SuspendAvatar": {"alder", true},
 		"Goals": {"alder", 5}, "Feed": {"alder", store.FeedQuery{Limit: 5}}, "Progress": {"alder", time.Time{}}, "Spending": {"ann", 7}, "File": {"alder", "TASK.md"},
-		"Scripts": {}, "Script": {script.ID}, "Approve": {script.ID, script.SHA256}, "Reject": {script.ID}, "Withdraw": {script.ID},
+		"Scripts": {}, "Script": {script.ID}, "Versions": {script}, "Decide": {store.Decision{ID: script.ID, Review: store.Approved, SHA256: script.SHA256}},
+		"CredentialSecret": {"ann", avatar.Anthropic}, "Redirect": {"alder", "chop\ttrees\n\\.", "drop it all"}, "SetModel": {avatar.Avatar{Name: "alder", Engine: avatar.OpenCode, Provider: avatar.Anthropic}},
 	}
 	for method, call := range reflect.ValueOf(s).Methods() {
 		if call.Type().NumIn() < 2 || call.Type().In(1) != reflect.TypeFor[store.Scope]() {

@@ -44,16 +44,21 @@ type Script struct {
 	SHA256  string    `json:"sha256"`
 	Review  Review    `json:"review"`
 	Offered time.Time `json:"offered"`
+	// Owner is the author's owner, whom other owners are not told.
+	Owner string `json:"-"`
 }
 
 func selectScripts(content string) string {
-	return `SELECT s.id, s.author, s.name, s.version, s.summary, ` + content + `, s.sha256, s.review, s.offered
+	return `SELECT s.id, s.author, s.name, s.version, s.summary, ` + content + `, s.sha256, s.review, s.offered, a.owner
 		FROM scripts s JOIN avatars a ON a.name = s.author WHERE `
 }
 
+// byScope is an SQL condition. It holds for a script whose author, deleted or not, the scope in $1 covers.
+const byScope = `($1::text IS NULL OR a.owner = $1)`
+
 // visible is an SQL condition. It holds for an approved script, and for any other whose author the scope in $1
 // covers.
-const visible = `(s.review = 'approved' OR ` + inScope + `)`
+const visible = `(s.review = 'approved' OR ` + byScope + `)`
 
 var errNoScript = proto.Errorf(proto.NotFound, "there is no such script; its author may have changed it since")
 
@@ -65,42 +70,6 @@ func (s *Store) Scripts(ctx context.Context, sc Scope) ([]Script, error) {
 // Script returns a script with its content, if Scripts would list it.
 func (s *Store) Script(ctx context.Context, sc Scope, id int64) (Script, error) {
 	return queryOne(ctx, s.pool, pgx.RowToStructByPos[Script], errNoScript, selectScripts(`s.content`)+visible+` AND s.id = $2`, sc.arg(), id)
-}
-
-// Approve puts a script in the library, in place of any other version, if it has the content that was read.
-func (s *Store) Approve(ctx context.Context, sc Scope, id int64, readSHA256 string) error {
-	if err := sc.mustBeOperator(); err != nil {
-		return err
-	}
-	return s.inTx(ctx, func(tx pgx.Tx) error {
-		script, err := queryOne(ctx, tx, pgx.RowToStructByPos[Script], errNoScript, selectScripts(`''`)+`s.id = $1 FOR UPDATE OF s`, id)
-		if err != nil {
-			return err
-		}
-		if script.SHA256 != readSHA256 {
-			return proto.Errorf(proto.Conflict, "that is not the content that you read: read the script again")
-		}
-		err = execute(ctx, tx, nil, `UPDATE scripts SET review = 'superseded' WHERE author = $1 AND name = $2 AND review = 'approved'`, script.Author, script.Name)
-		if err != nil {
-			return err
-		}
-		return execute(ctx, tx, proto.Errorf(proto.TooLarge, "the library holds %d scripts, which is its limit: withdraw one", maxApproved),
-			`UPDATE scripts SET review = 'approved', reviewed = now() WHERE id = $1 AND (SELECT count(*) FROM scripts WHERE review = 'approved') < $2`, id, maxApproved)
-	})
-}
-
-// Reject turns down an offer.
-func (s *Store) Reject(ctx context.Context, sc Scope, id int64) error {
-	if err := sc.mustBeOperator(); err != nil {
-		return err
-	}
-	return execute(ctx, s.pool, errNoScript, `UPDATE scripts SET review = 'rejected', reviewed = now() WHERE id = $1 AND review = 'offered'`, id)
-}
-
-// Withdraw takes a script out of the library. The operator may, and so may its author's owner.
-func (s *Store) Withdraw(ctx context.Context, sc Scope, id int64) error {
-	return execute(ctx, s.pool, errNoScript, `UPDATE scripts s SET review = 'withdrawn', reviewed = now() FROM avatars a
-		WHERE a.name = s.author AND s.id = $2 AND s.review = 'approved' AND ($1::text IS NULL OR a.owner = $1)`, sc.arg(), id)
 }
 
 // Offer stores a version of one of the avatar's scripts for review, in place of any that was

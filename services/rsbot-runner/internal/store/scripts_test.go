@@ -22,10 +22,10 @@ func TestOnlyTheContentThatWasReadIsApproved(t *testing.T) {
 	}
 	read := newest()
 	must(claim.Offer(ctx, "chop.ts", "", "second"))
-	wantCode(t, s.Approve(ctx, store.Everyone, read.ID, read.SHA256), proto.NotFound)
-	wantCode(t, s.Approve(ctx, store.Everyone, newest().ID, read.SHA256), proto.Conflict)
-	wantCode(t, s.Approve(ctx, ann, newest().ID, newest().SHA256), proto.Forbidden)
-	storetest.OK(t, s.Approve(ctx, store.Everyone, newest().ID, newest().SHA256))
+	wantCode(t, storetest.Decide(ctx, s, store.Everyone, read, store.Approved), proto.NotFound)
+	wantCode(t, s.Decide(ctx, store.Everyone, store.Decision{ID: newest().ID, Review: store.Approved, SHA256: read.SHA256}), proto.Conflict)
+	wantCode(t, storetest.Decide(ctx, s, ann, newest(), store.Approved), proto.Forbidden)
+	storetest.OK(t, storetest.Decide(ctx, s, store.Everyone, newest(), store.Approved))
 
 	if version := must(claim.Offer(ctx, "chop.ts", "", "second")); version != 0 {
 		t.Errorf("the same content became version %d", version)
@@ -34,12 +34,12 @@ func TestOnlyTheContentThatWasReadIsApproved(t *testing.T) {
 	if got := library(); !cmp.Equal(got, []string{"second"}) {
 		t.Errorf("before the new review the library has %q", got)
 	}
-	storetest.OK(t, s.Approve(ctx, store.Everyone, newest().ID, newest().SHA256))
+	storetest.OK(t, storetest.Decide(ctx, s, store.Everyone, newest(), store.Approved))
 	if got := library(); !cmp.Equal(got, []string{"third"}) {
 		t.Errorf("after it the library has %q", got)
 	}
-	wantCode(t, s.Withdraw(ctx, bob, newest().ID), proto.NotFound)
-	storetest.OK(t, s.Withdraw(ctx, ann, newest().ID))
+	wantCode(t, storetest.Decide(ctx, s, bob, newest(), store.Withdrawn), proto.NotFound)
+	storetest.OK(t, storetest.Decide(ctx, s, ann, newest(), store.Withdrawn))
 	if version := must(claim.Offer(ctx, "chop.ts", "", "third")); version != 0 || library() != nil {
 		t.Error("a withdrawn script came back")
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 
 	"github.com/jackc/pgx/v5"
 
@@ -84,7 +85,7 @@ type sealedSecret struct {
 	where   []any
 }
 
-// sealedSecrets returns every sealed value in the database: game passwords and credentials.
+// sealedSecrets returns every sealed value in the database: game passwords, credentials and Discord's tokens.
 func sealedSecrets(ctx context.Context, tx pgx.Tx) ([]sealedSecret, error) {
 	passwords, err := queryAll(ctx, tx, func(row pgx.CollectableRow) (secret sealedSecret, err error) {
 		var name string
@@ -104,7 +105,17 @@ func sealedSecrets(ctx context.Context, tx pgx.Tx) ([]sealedSecret, error) {
 		secret.update = `UPDATE credentials SET secret = $1 WHERE owner = $2 AND provider = $3`
 		return secret, err
 	}, `SELECT owner, provider, base_url, secret FROM credentials`)
-	return append(passwords, credentials...), err
+	if err != nil {
+		return nil, err
+	}
+	tokens, err := queryAll(ctx, tx, func(row pgx.CollectableRow) (secret sealedSecret, err error) {
+		var owner string
+		err = row.Scan(&owner, &secret.sealed)
+		secret.purpose, secret.where = discordTokenOf(owner), []any{owner}
+		secret.update = `UPDATE owners SET discord_token = $1 WHERE name = $2`
+		return secret, err
+	}, `SELECT name, discord_token FROM owners WHERE discord_token IS NOT NULL FOR NO KEY UPDATE`)
+	return slices.Concat(passwords, credentials, tokens), err
 }
 
 func (secret sealedSecret) reseal(ctx context.Context, tx pgx.Tx, old, next SealingKey) error {

@@ -16,11 +16,12 @@ func TestSecretsAreSealedAndSurviveARotation(t *testing.T) {
 	cfg, ring := storetest.Database(t), storetest.Ring(t)
 	s, conn, ctx := storetest.Open(t, cfg, ring), storetest.Connect(t, cfg), t.Context()
 	claim := furnish(t, s)
+	storetest.OK(t, s.SetDiscordToken(ctx, must(s.DiscordOwner(ctx, "200000000000000001", "Max")).Name, refreshToken))
 	secrets, before := must(claim.Secrets(ctx)), contents(t, conn)
 	if secrets.Credential.Secret != apiKey || len(secrets.Password) != 20 {
 		t.Fatalf("got %+v", secrets)
 	}
-	for _, secret := range []string{secrets.Password, apiKey, "cookie"} {
+	for _, secret := range []string{secrets.Password, apiKey, refreshToken, "cookie"} {
 		if all := fmt.Sprint(before); strings.Contains(all, secret) || strings.Contains(all, fmt.Sprintf("%x", secret)) {
 			t.Errorf("the database holds %q in the clear", secret)
 		}
@@ -34,11 +35,14 @@ func TestSecretsAreSealedAndSurviveARotation(t *testing.T) {
 	rotator := storetest.Open(t, cfg, ring)
 	must(rotator.RotateKey(ctx))
 	sealing.Wait()
-	if count := must(rotator.RotateKey(ctx)); count != 12 {
-		t.Errorf("%d secrets were sealed again, want 12", count)
+	if count := must(rotator.RotateKey(ctx)); count != 13 {
+		t.Errorf("%d secrets were sealed again, want 13", count)
 	}
 	if after := contents(t, conn); cmp.Equal(before["credentials"], after["credentials"]) || must(claim.Secrets(ctx)) != secrets {
 		t.Error("the rotation did nothing, or changed a secret")
+	}
+	if checks := must(s.TakeGuildChecks(ctx, 0)); len(checks) != 1 || checks[0].RefreshToken != refreshToken {
+		t.Errorf("after the rotation, Discord's token is in %+v", checks)
 	}
 
 	stranger := must(store.New(cfg, storetest.Ring(t)))

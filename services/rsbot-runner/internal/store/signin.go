@@ -86,38 +86,22 @@ func digest(token string) []byte {
 	return sum[:]
 }
 
-// Invite returns a secret that signs an owner in once, in place of any earlier one.
+// Invite returns a secret that signs an owner in once, in place of any earlier one. It also lifts a bar.
 func (s *Store) Invite(ctx context.Context, owner string, valid time.Duration) (secret string, err error) {
 	secret = rand.Text()
-	return secret, execute(ctx, s.pool, noOwner(owner), `WITH replaced AS (DELETE FROM invitations WHERE owner = $2)
+	return secret, execute(ctx, s.pool, noOwner(owner), `WITH replaced AS (DELETE FROM invitations WHERE owner = $2),
+		readmitted AS (UPDATE owners SET barred = false, shut_out = shut_out AND suspended WHERE name = $2)
 		INSERT INTO invitations SELECT $1, name, now() + $3 FROM owners WHERE name = $2`, digest(secret), owner, valid)
+}
+
+var errNoInvitation = proto.Errorf(proto.NotFound, "this sign-in link has been used or has expired: ask the operator for a new one")
+
+// Invited returns whom an invitation is for, and leaves it unused.
+func (s *Store) Invited(ctx context.Context, secret string) (owner string, err error) {
+	return queryOne(ctx, s.pool, pgx.RowTo[string], errNoInvitation, `SELECT owner FROM invitations WHERE sha256 = $1 AND expires > now()`, digest(secret))
 }
 
 // Redeem uses up an invitation, and returns whom it was for.
 func (s *Store) Redeem(ctx context.Context, secret string) (owner string, err error) {
-	missing := proto.Errorf(proto.NotFound, "this sign-in link has been used or has expired: ask the operator for a new one")
-	return queryOne(ctx, s.pool, pgx.RowTo[string], missing, `DELETE FROM invitations WHERE sha256 = $1 AND expires > now() RETURNING owner`, digest(secret))
-}
-
-// Admission records why an owner was last allowed to sign in with Discord. The portal checks it again when the
-// allow-list changes.
-type Admission struct {
-	Owner, DiscordID string
-	// Guilds are the allowed ones that they were in, if any.
-	Guilds []string
-}
-
-// RecordAdmission records a sign-in with Discord.
-func (s *Store) RecordAdmission(ctx context.Context, owner string, guilds []string) error {
-	return execute(ctx, s.pool, noOwner(owner), `UPDATE owners SET admission = coalesce($2, '{}'::text[]) WHERE name = $1`, owner, guilds)
-}
-
-// Admissions returns the admissions that have not been cleared.
-func (s *Store) Admissions(ctx context.Context) ([]Admission, error) {
-	return queryAll(ctx, s.pool, pgx.RowToStructByPos[Admission], `SELECT name, discord_id, admission FROM owners WHERE admission IS NOT NULL ORDER BY name`)
-}
-
-// ClearAdmission forgets an owner's admission, once their access has been revoked.
-func (s *Store) ClearAdmission(ctx context.Context, owner string) error {
-	return execute(ctx, s.pool, noOwner(owner), `UPDATE owners SET admission = NULL WHERE name = $1`, owner)
+	return queryOne(ctx, s.pool, pgx.RowTo[string], errNoInvitation, `DELETE FROM invitations WHERE sha256 = $1 AND expires > now() RETURNING owner`, digest(secret))
 }

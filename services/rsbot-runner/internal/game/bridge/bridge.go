@@ -95,12 +95,12 @@ func (b *Bridge) Sighting() (avatar.Sighting, bool) {
 	return avatar.Sighting{}, false
 }
 
-// FirstSkills returns the skills that the character had when Run first saw it, or nil if it has not yet.
-func (b *Bridge) FirstSkills() []avatar.Skill {
+// FirstSighting returns the character as Run first saw it. It is zero until Sighting has one.
+func (b *Bridge) FirstSighting() avatar.Sighting {
 	if s := b.first.Load(); s != nil {
-		return s.Skills
+		return *s
 	}
-	return nil
+	return avatar.Sighting{}
 }
 
 // refuse reports that something was refused, and returns the words for the agent.

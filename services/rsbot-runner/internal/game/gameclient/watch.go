@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/waygate/waygate/proto"
+	"github.com/waygate/waygate/services/rsbot-runner/internal/avatar"
 )
 
 var (
@@ -13,7 +14,7 @@ var (
 )
 
 func errBrowser(cause error) error {
-	return proto.Errorf(proto.Unavailable, "There is no picture, because %v. The avatar plays on. Try again in a minute.", cause)
+	return proto.Errorf(proto.Unavailable, "There is no picture, because %s. The avatar plays on. Try again in a minute.", avatar.HidePaths(cause.Error()))
 }
 
 // BrowserLimit caps the browsers of all the Clients that share it.
@@ -39,7 +40,7 @@ func (s *BrowserLimit) take() error {
 	case s.taken <- struct{}{}:
 		return nil
 	default:
-		return proto.Errorf(proto.Busy, "This runner shows at most %d avatars at once. Try again later, or ask the operator to raise RSBOT_MAX_STREAMS.", cap(s.taken))
+		return proto.Errorf(proto.Busy, "This runner shows at most %d avatars at once. Try again later, or ask the operator to allow more.", cap(s.taken))
 	}
 }
 

@@ -160,6 +160,12 @@
     video.muted = true;
     video.playsInline = true;
     button.addEventListener("click", () => want(!wanted));
+    // Nothing is fetched for a paused video, so its encoder stops.
+    video.addEventListener("pause", () => {
+      if (!wanted || document.hidden || !video.paused || video.readyState === video.HAVE_NOTHING) return;
+      want(false);
+      say("Paused");
+    });
     document.addEventListener("visibilitychange", restart);
   }
 

@@ -4,9 +4,12 @@ package cli
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"runtime"
+	"slices"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -51,6 +54,21 @@ func storeCommand(use, short string, arguments int, run runFunc) *cobra.Command 
 			return err
 		}
 		return run(ctx, s)
+	})
+}
+
+// auditedCommand is storeCommand for a command that changes something, which goes in the audit log.
+func auditedCommand(use, short string, arguments int, run runFunc) *cobra.Command {
+	return storeCommand(use, short, arguments, func(ctx context.Context, s invocation) error {
+		_, action, _ := strings.Cut(s.CommandPath(), " ")
+		words := slices.Clone(s.args)
+		if flag := s.Flags().Lookup("operator"); flag != nil && flag.Changed {
+			words = append(words, "--operator="+flag.Value.String())
+		}
+		logged, _ := json.Marshal(struct { // Strings always encode.
+			Words []string `json:"words"`
+		}{words})
+		return s.db.Audited(ctx, "local", action, string(logged), func() error { return run(ctx, s) })
 	})
 }
 

@@ -22,7 +22,7 @@ const maxSecretBytes = 16 << 10
 
 func newCredentialSet() *cobra.Command {
 	var baseURL, price string
-	cmd := storeCommand("set OWNER anthropic|claude-plan|openai", "Store a credential, read from standard input", 2, func(ctx context.Context, s invocation) (err error) {
+	cmd := auditedCommand("set OWNER anthropic|claude-plan|openai", "Store a credential, read from standard input", 2, func(ctx context.Context, s invocation) (err error) {
 		owner, credential := s.args[0], avatar.Credential{Provider: avatar.Provider(s.args[1]), BaseURL: baseURL}
 		if !slices.Contains(avatar.Providers, credential.Provider) {
 			return errors.New("the provider must be anthropic, claude-plan or openai; the secret itself goes to standard input")
@@ -68,7 +68,7 @@ func readSecret(s invocation) (string, error) {
 }
 
 func newCredentialRemove() *cobra.Command {
-	return storeCommand("remove OWNER PROVIDER", "Delete a credential; avatars that use it stop", 2, func(ctx context.Context, s invocation) error {
+	return auditedCommand("remove OWNER PROVIDER", "Delete a credential; avatars that use it stop", 2, func(ctx context.Context, s invocation) error {
 		if err := s.db.RemoveCredential(ctx, store.Everyone, s.args[0], avatar.Provider(s.args[1])); err != nil {
 			return err
 		}

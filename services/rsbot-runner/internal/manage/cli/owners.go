@@ -19,7 +19,7 @@ const invitationValid = 72 * time.Hour
 
 func newInvite() *cobra.Command {
 	var operator bool
-	cmd := storeCommand("invite OWNER", "Print a link that signs an owner in to the portal, once", 1, func(ctx context.Context, s invocation) error {
+	cmd := auditedCommand("invite OWNER", "Print a link that signs an owner in to the portal, once", 1, func(ctx context.Context, s invocation) error {
 		owner := s.args[0]
 		public, err := s.setup.Portal.URL()
 		if err != nil {
@@ -72,6 +72,8 @@ func ownerStatus(o store.Owner) string {
 	switch {
 	case o.Suspended:
 		return "suspended"
+	case o.Barred:
+		return "not allowed"
 	case o.Operator:
 		return "operator"
 	}
@@ -79,7 +81,7 @@ func ownerStatus(o store.Owner) string {
 }
 
 func newBudget() *cobra.Command {
-	return storeCommand("budget OWNER DOLLARS", "Set what an owner's avatars may spend in a day", 2, func(ctx context.Context, s invocation) error {
+	return auditedCommand("budget OWNER DOLLARS", "Set what an owner's avatars may spend in a day", 2, func(ctx context.Context, s invocation) error {
 		budget, err := avatar.ParseMoney("The budget", s.args[1])
 		if err != nil {
 			return err
@@ -97,7 +99,7 @@ func newSuspend(verb string, suspended bool) *cobra.Command {
 	if suspended {
 		short, outcome = "Keep an owner out, and their avatars stopped", "%s is suspended."
 	}
-	return storeCommand(verb+" OWNER", short, 1, func(ctx context.Context, s invocation) error {
+	return auditedCommand(verb+" OWNER", short, 1, func(ctx context.Context, s invocation) error {
 		if err := s.db.SuspendOwner(ctx, store.Everyone, s.args[0], suspended); err != nil {
 			return err
 		}

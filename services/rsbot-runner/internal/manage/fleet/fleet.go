@@ -8,6 +8,7 @@ package fleet
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -44,11 +45,16 @@ type Fleet struct {
 // NewAvatar describes an avatar to create. Only Name and Owner are required.
 type NewAvatar struct {
 	Name, Owner string
-	// Engine and Provider default to what the owner's credentials allow, and Model to the provider's usual one.
-	Engine    avatar.Engine
-	Provider  avatar.Provider
-	Model     string
-	Direction string
+	Model       Model
+	Direction   string
+}
+
+// Model is what an avatar thinks with. Engine and Provider default to what the owner's credentials
+// allow, and Name to the provider's usual model.
+type Model struct {
+	Engine   avatar.Engine
+	Provider avatar.Provider
+	Name     string
 }
 
 // Create makes a stopped avatar.
@@ -61,17 +67,7 @@ func (f *Fleet) Create(ctx context.Context, sc store.Scope, want NewAvatar) (sto
 	if a.Direction, err = checkDirection(want.Direction); err != nil {
 		return store.Avatar{}, err
 	}
-	stored, err := f.Store.Credentials(ctx, sc, a.Owner)
-	if err != nil {
-		return store.Avatar{}, err
-	}
-	if a.Engine, a.Provider, err = choose(want, stored); err != nil {
-		return store.Avatar{}, err
-	}
-	if a.Model = cmp.Or(strings.TrimSpace(want.Model), engine.DefaultModel(a.Provider)); a.Model == "" {
-		return store.Avatar{}, proto.Errorf(proto.InvalidArguments, "name the model: Waygate cannot know which ones an OpenAI-compatible server has")
-	}
-	if err := engine.CheckModel(a.Model); err != nil {
+	if err := f.chooseModel(ctx, sc, &a, want.Model); err != nil {
 		return store.Avatar{}, err
 	}
 	if err := f.Store.CreateAvatar(ctx, sc, a, f.AvatarsPerOwner); err != nil {
@@ -80,8 +76,54 @@ func (f *Fleet) Create(ctx context.Context, sc store.Scope, want NewAvatar) (sto
 	return f.changed(ctx, sc, a.Name)
 }
 
+// chooseModel checks what was asked for, fills in its defaults, and sets it in a.
+func (f *Fleet) chooseModel(ctx context.Context, sc store.Scope, a *avatar.Avatar, want Model) error {
+	stored, err := f.Store.Credentials(ctx, sc, a.Owner)
+	if err != nil {
+		return err
+	}
+	if a.Engine, a.Provider, err = choose(want, stored); err != nil {
+		return err
+	}
+	if a.Model = cmp.Or(strings.TrimSpace(want.Name), engine.DefaultModel(a.Provider)); a.Model == "" {
+		return proto.Errorf(proto.InvalidArguments, "name the model: Waygate cannot know which ones an OpenAI-compatible server has")
+	}
+	return engine.CheckModel(a.Model)
+}
+
+// SetModel changes what an avatar thinks with, and keeps all else that it has. One that is running is
+// stopped for the change, and started again. What want leaves out stays as it is, where that still fits.
+func (f *Fleet) SetModel(ctx context.Context, sc store.Scope, name string, want Model) error {
+	was, err := f.Store.Avatar(ctx, sc, name)
+	if err != nil {
+		return err
+	}
+	if want.Provider == "" && slices.Contains(cmp.Or(want.Engine, was.Engine).Providers(), was.Provider) {
+		want.Provider = was.Provider
+	}
+	if want.Engine == "" && slices.Contains(was.Engine.Providers(), want.Provider) {
+		want.Engine = was.Engine
+	}
+	if want.Name == "" && want.Provider == was.Provider {
+		want.Name = was.Model
+	}
+	next := was.Avatar
+	if err := f.chooseModel(ctx, sc, &next, want); err != nil || next == was.Avatar {
+		return err
+	}
+	if _, err = f.Stop(ctx, sc, name); err == nil {
+		err = f.Store.SetModel(ctx, sc, next)
+	}
+	if was.Enabled {
+		err = errors.Join(err, f.Store.Enable(context.WithoutCancel(ctx), sc, name, true))
+	}
+	f.announce(name)
+	f.tellOwner(was.Owner)
+	return err
+}
+
 // choose returns the first engine and provider that fit what was asked, and prefers one with a credential.
-func choose(want NewAvatar, stored []store.StoredCredential) (chosen avatar.Engine, provider avatar.Provider, err error) {
+func choose(want Model, stored []store.StoredCredential) (chosen avatar.Engine, provider avatar.Provider, err error) {
 	for _, e := range []avatar.Engine{avatar.OpenCode, avatar.ClaudeCode} {
 		for _, p := range e.Providers() {
 			if cmp.Or(want.Engine, e) != e || cmp.Or(want.Provider, p) != p {
@@ -127,7 +169,7 @@ func (f *Fleet) Start(ctx context.Context, sc store.Scope, name string) (store.A
 		return a, err
 	}
 	if !hasCredential(stored, a.Provider) {
-		return a, store.NoCredential(a.Owner, a.Provider)
+		return a, store.NoCredential(a.Provider)
 	}
 	if err := f.Store.Enable(ctx, sc, name, true); err != nil {
 		return a, err
@@ -179,6 +221,18 @@ func (f *Fleet) Direct(ctx context.Context, sc store.Scope, name, direction stri
 		a.Direction = direction // Another call may have set its own before the avatar was read back.
 	}
 	return a, err
+}
+
+// Redirect is Direct for someone who edited the direction in was. It gives store.ErrRedirected if that has been changed since.
+func (f *Fleet) Redirect(ctx context.Context, sc store.Scope, name, was, direction string) error {
+	direction, err := checkDirection(direction)
+	if err == nil {
+		err = f.Store.Redirect(ctx, sc, name, was, direction)
+	}
+	if err == nil {
+		_, err = f.changed(ctx, sc, name)
+	}
+	return err
 }
 
 // changed makes a change known, and returns the avatar as it now is.

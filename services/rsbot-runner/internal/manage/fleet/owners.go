@@ -4,38 +4,73 @@ import (
 	"context"
 	"errors"
 
+	"github.com/nats-io/nats.go/jetstream"
+
 	"github.com/waygate/waygate/internal/admin"
+	"github.com/waygate/waygate/internal/bus/hubstore"
+	"github.com/waygate/waygate/internal/secret"
+	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/avatar"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/play/modelproxy"
+	"github.com/waygate/waygate/services/rsbot-runner/internal/setup"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/store"
 )
 
 // SetCredential checks a credential, and stores it sealed. Running avatars use it from their next request.
-func (f *Fleet) SetCredential(ctx context.Context, sc store.Scope, owner string, credential avatar.Credential) error {
-	credential, err := modelproxy.CheckCredential(credential)
-	if err != nil {
+// An OpenAI credential without a secret keeps the stored one, so that its URL and prices can be changed alone.
+func (f *Fleet) SetCredential(ctx context.Context, sc store.Scope, owner string, credential avatar.Credential) (err error) {
+	if credential.Secret == "" && credential.Provider == avatar.OpenAI {
+		if credential.Secret, err = f.Store.CredentialSecret(ctx, sc, owner, credential.Provider); err != nil {
+			return err
+		}
+	}
+	if credential, err = modelproxy.CheckCredential(credential); err != nil {
 		return err
 	}
 	return f.Store.SetCredential(ctx, sc, owner, credential)
 }
 
 // CreateToken makes an MCP token that reaches only an owner's avatars, and returns the only copy of its secret.
-func (f *Fleet) CreateToken(ctx context.Context, sc store.Scope, owner, name string) (secret string, err error) {
+func (f *Fleet) CreateToken(ctx context.Context, sc store.Scope, owner, name string) (string, error) {
 	made, err := askFront(ctx, f, sc, admin.CreateOwnerToken, admin.Token{Owner: owner, Name: name})
 	return made.Secret, err
 }
 
 // Tokens lists the tokens that CreateToken made for an owner.
-func (f *Fleet) Tokens(ctx context.Context, sc store.Scope, owner string) ([]admin.Token, error) {
-	list, err := askFront(ctx, f, sc, admin.ListOwnerTokens, admin.Token{Owner: owner})
-	return list.Tokens, err
+func (f *Fleet) Tokens(ctx context.Context, sc store.Scope, owner string) (admin.Tokens, error) {
+	return askFront(ctx, f, sc, admin.ListOwnerTokens, admin.Token{Owner: owner})
 }
 
 // RevokeToken ends one of an owner's tokens.
 func (f *Fleet) RevokeToken(ctx context.Context, sc store.Scope, owner, name string) error {
 	_, err := askFront(ctx, f, sc, admin.RevokeOwnerToken, admin.Token{Owner: owner, Name: name})
 	return err
+}
+
+// ShutOut revokes every token of each owner who has been suspended or barred since the last call.
+func (f *Fleet) ShutOut(ctx context.Context) error {
+	owners, err := f.Store.OwnersToShutOut(ctx)
+	for _, owner := range owners {
+		if _, err := askFront(ctx, f, store.Everyone, admin.RevokeOwner, admin.Token{Owner: owner}); err != nil {
+			return err
+		}
+		if err := f.Store.MarkShutOut(ctx, owner); err != nil {
+			return err
+		}
+		f.Relay.Wake()
+		f.tellOwner(owner)
+	}
+	return err
+}
+
+// ForwardAudit moves the records of operators' actions from the database to the hub's audit log.
+func (f *Fleet) ForwardAudit(ctx context.Context) error {
+	js, _ := jetstream.New(f.Relay.Conn) // Only options can make it fail.
+	subject := wire.Audits.Of(wire.Address{Game: setup.Game, Instance: wire.DefaultInstance, Service: "rsbot-runner"})
+	return f.Store.ForwardAudit(ctx, func(record []byte) error {
+		return hubstore.Store(ctx, js, subject, record, jetstream.WithMsgID(secret.Digest(string(record))))
+	})
 }
 
 // askFront sends a request about an owner's tokens to the MCP front, which keeps them. It first checks that the
@@ -50,7 +85,7 @@ func askFront[Out any](ctx context.Context, f *Fleet, sc store.Scope, op admin.O
 	case err == nil || answered:
 		return out, err
 	case errors.Is(err, admin.ErrNobody) || op.OnlyReads():
-		return out, proto.Errorf(proto.Unavailable, "the MCP front, which keeps the tokens, does not answer: try again shortly (%w)", err)
+		return out, proto.Errorf(proto.Unavailable, "the MCP front, which keeps the tokens, does not answer: try again shortly")
 	}
-	return out, proto.Errorf(proto.OutcomeUnknown, "the MCP front, which keeps the tokens, did not answer in time: look at the list before you try again (%w)", err)
+	return out, proto.Errorf(proto.OutcomeUnknown, "the MCP front, which keeps the tokens, did not answer in time: look at the list before you try again")
 }

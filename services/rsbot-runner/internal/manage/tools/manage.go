@@ -25,11 +25,16 @@ func (n named) name() string { return strings.ToLower(strings.TrimSpace(n.Avatar
 // creation is the arguments of create_avatar.
 type creation struct {
 	named
-	Owner     string          `json:"owner"`
-	Engine    avatar.Engine   `json:"engine"`
-	Provider  avatar.Provider `json:"provider"`
-	Model     string          `json:"model"`
-	Direction string          `json:"direction"`
+	Owner string `json:"owner"`
+	modelChoice
+	Direction string `json:"direction"`
+}
+
+// modelChoice is the arguments that say what an avatar thinks with.
+type modelChoice struct {
+	Engine   avatar.Engine   `json:"engine"`
+	Provider avatar.Provider `json:"provider"`
+	Name     string          `json:"model"`
 }
 
 func (t tools) create(ctx context.Context, r request, in creation) (avatar.Avatar, error) {
@@ -40,11 +45,22 @@ func (t tools) create(ctx context.Context, r request, in creation) (avatar.Avata
 	if err := t.fleet.Store.AddOwner(ctx, owner); err != nil {
 		return avatar.Avatar{}, err
 	}
-	a, err := t.fleet.Create(ctx, r.scope, fleet.NewAvatar{Name: in.Avatar, Owner: owner, Engine: in.Engine, Provider: in.Provider, Model: in.Model, Direction: in.Direction})
+	a, err := t.fleet.Create(ctx, r.scope, fleet.NewAvatar{Name: in.Avatar, Owner: owner, Model: fleet.Model(in.modelChoice), Direction: in.Direction})
 	return a.Avatar, err
 }
 
-func (t tools) start(ctx context.Context, r request, in named) (avatar.Avatar, error) {
+// starting is the arguments of start_avatar.
+type starting struct {
+	named
+	modelChoice
+}
+
+func (t tools) start(ctx context.Context, r request, in starting) (avatar.Avatar, error) {
+	if in.modelChoice != (modelChoice{}) {
+		if err := t.fleet.SetModel(ctx, r.scope, in.name(), fleet.Model(in.modelChoice)); err != nil {
+			return avatar.Avatar{}, err
+		}
+	}
 	a, err := t.fleet.Start(ctx, r.scope, in.name())
 	return a.Avatar, err
 }

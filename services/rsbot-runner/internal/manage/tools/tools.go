@@ -89,14 +89,20 @@ func (t tools) admit(ctx context.Context, name string) error {
 		return err
 	case owner.Suspended:
 		return spoke.Errorf(spoke.Forbidden, "the operator has suspended you")
+	case owner.Barred:
+		return spoke.Errorf(spoke.Forbidden, "your Discord account is no longer allowed here")
 	}
 	return nil
 }
 
-// forOwner takes the host's paths and the database's address out of an error. The same call without an owner shows them.
+// forOwner takes the host's paths and addresses out of an error, and holds back one that was not written for people.
+// The same call without an owner shows it all.
 func forOwner(err error) error {
 	if err == nil {
 		return nil
+	}
+	if proto.CodeOf(err) == proto.Internal {
+		return spoke.Errorf(proto.Internal, "the runner has a fault: tell the operator")
 	}
 	if hidden := avatar.HidePaths(store.WithoutCause(err)); hidden != err.Error() {
 		return spoke.Errorf(proto.CodeOf(err), "%s", hidden)

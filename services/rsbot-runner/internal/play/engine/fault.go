@@ -38,7 +38,7 @@ func apiFault(status int, message string) *avatar.Fault {
 
 // silentFault explains a turn that ended badly without an event to say why.
 func silentFault(exitErr error, stderr string) *avatar.Fault {
-	fault := &avatar.Fault{Kind: avatar.Crashed, Message: "the engine ended without finishing its turn"}
+	fault := &avatar.Fault{Kind: avatar.Crashed, Message: "the engine ended without finishing its turn", Internal: true}
 	if exitErr != nil {
 		fault.Message = clip(exitErr.Error(), maxMessageBytes)
 	}

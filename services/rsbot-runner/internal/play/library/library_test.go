@@ -55,10 +55,10 @@ func TestTheFolderHoldsExactlyWhatIsApproved(t *testing.T) {
 	}
 	first := offer("one")
 	expect(nil, "", "none yet")
-	expect(s.Approve(ctx, store.Everyone, first.ID, first.SHA256), "one", "by alder, version 1. Chops.")
+	expect(storetest.Decide(ctx, s, store.Everyone, first, store.Approved), "one", "by alder, version 1. Chops.")
 	second := offer("two")
 	expect(nil, "one", "version 1")
-	expect(s.Approve(ctx, store.Everyone, second.ID, second.SHA256), "two", "version 2")
+	expect(storetest.Decide(ctx, s, store.Everyone, second, store.Approved), "two", "version 2")
 	expect(os.RemoveAll(folder.Dir), "two", "version 2")
-	expect(s.Withdraw(ctx, store.Of("ann"), second.ID), "", "none yet")
+	expect(storetest.Decide(ctx, s, store.Of("ann"), second, store.Withdrawn), "", "none yet")
 }

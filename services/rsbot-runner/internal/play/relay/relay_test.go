@@ -8,6 +8,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/nats-io/nats.go"
+
 	"github.com/waygate/waygate/internal/bus"
 	"github.com/waygate/waygate/internal/hub/hubtest"
 	"github.com/waygate/waygate/internal/testenv"
@@ -57,6 +59,20 @@ func TestOneRunnerAsksAnother(t *testing.T) {
 	}
 	if _, err := here.Ask(ctx, "there", Request{Method: "newer"}); !strings.Contains(fmt.Sprint(err), "upgrade it") {
 		t.Errorf("a newer question: %v", err)
+	}
+}
+
+// A runner whose machine has died keeps its subscription until the hub notices, which takes minutes.
+func TestACallToADeadRunnerDoesNotWaitForItsDeadline(t *testing.T) {
+	here, there := twoRunners(t)
+	_, err := there.Conn.Subscribe(requestSubject("dead"), func(*nats.Msg) {})
+	if err := errors.Join(err, there.Conn.FlushTimeout(time.Minute)); err != nil {
+		t.Fatal(err)
+	}
+	ctx, cancel := context.WithTimeout(t.Context(), time.Minute)
+	defer cancel()
+	if _, err := here.Ask(ctx, "dead", Request{Method: Screenshot, Avatar: "alder"}); proto.CodeOf(err) != proto.Unavailable || ctx.Err() != nil {
+		t.Errorf("got %v, and the context has %v", err, ctx.Err())
 	}
 }
 

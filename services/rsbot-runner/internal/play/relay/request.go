@@ -10,6 +10,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"golang.org/x/sync/semaphore"
 
+	"github.com/waygate/waygate/internal/pause"
 	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/avatar"
@@ -20,6 +21,8 @@ const (
 	maxRequests = 128
 	// requestTimeout covers a screenshot, for which a browser has to load the game.
 	requestTimeout = 3 * time.Minute
+	// probeInterval is how often a runner must show that it is alive while a request waits for it.
+	probeInterval = 2 * time.Second
 )
 
 // The methods of a Request.
@@ -58,15 +61,27 @@ func (r Relay) Ask(ctx context.Context, runner string, request Request) (reply R
 	deadline, _ := ctx.Deadline()
 	request.Timeout = time.Until(deadline)
 	body, _ := json.Marshal(request) // Strings and a number always encode.
+	go r.cancelIfDead(ctx, runner, cancel)
 	msg, err := r.Conn.RequestWithContext(ctx, requestSubject(runner), body)
 	if err != nil {
-		return reply, proto.Errorf(proto.Unavailable, "the runner that plays %s does not answer; try again shortly (%w)", request.Avatar, err)
+		return reply, proto.Errorf(proto.Unavailable, "the runner that plays %s does not answer; try again shortly", request.Avatar)
 	}
 	decoded, err := wire.DecodeReply(msg)
 	if err == nil {
 		err = json.Unmarshal(decoded.Result, &reply)
 	}
 	return reply, err
+}
+
+// cancelIfDead probes a runner until ctx ends, and calls cancel when that gets no reply. Without it, a request
+// to a runner that has died or frozen would wait for its whole time limit. Any reply will do, even an error.
+func (r Relay) cancelIfDead(ctx context.Context, runner string, cancel func()) {
+	defer cancel()
+	for pause.For(ctx, probeInterval) == nil {
+		if _, err := r.Conn.Request(requestSubject(runner), nil, 2*probeInterval); err != nil {
+			return
+		}
+	}
 }
 
 // Serve answers the requests for a runner until ctx ends. It returns once it has subscribed.

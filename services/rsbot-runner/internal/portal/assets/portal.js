@@ -1,8 +1,10 @@
-// What the pages gain from a script: local times, the live feed, and a few conveniences.
+// What the pages gain from a script: local times, live updates, forms that keep the page, and a few conveniences.
 "use strict";
 
 const maxFeedLines = 300;
-const reconnectMilliseconds = 10_000;
+const refreshMilliseconds = 3000;
+// The feed sends something every two seconds.
+const silenceMilliseconds = 8000;
 
 // localiseTimes rewrites the server's UTC in the viewer's time zone.
 function localiseTimes(root) {
@@ -15,19 +17,75 @@ function localiseTimes(root) {
   }
 }
 
-// fragment parses an event's markup, which the server's templates have escaped.
-function fragment(event) {
+// warn shows why the page has stopped being current, with a link if there is something to do. Without words it hides that.
+function warn(words = "", linkText = "", address = "") {
+  const banner = document.getElementById("connection");
+  const [text, link] = banner.children;
+  banner.hidden = !words;
+  text.textContent = words;
+  link.textContent = linkText;
+  link.href = address;
+}
+
+const warnOffline = () => warn("The portal cannot be reached, so this page may be out of date.");
+const warnSignedOut = () => warn("You are signed out.", "Sign in", location.pathname);
+
+// endings has what to do for each reason that the feed gives for ending.
+const endings = {
+  "Signed out": warnSignedOut,
+  Suspended: () => warn("The operator has suspended your account."),
+  Deleted: () => warn("This avatar has been deleted.", "Your avatars", "/"),
+};
+
+// parse reads markup that the server's templates have escaped.
+function parse(markup) {
   const template = document.createElement("template");
-  template.innerHTML = JSON.parse(event.data);
+  template.innerHTML = markup;
   localiseTimes(template.content);
   return template.content;
+}
+
+// replace puts a part in place of the element with the same id, and keeps open what the viewer has opened.
+function replace(part) {
+  const shown = document.getElementById(part.id);
+  const folds = shown.querySelectorAll("details");
+  part.querySelectorAll("details").forEach((fold, i) => (fold.open = folds[i]?.open ?? false));
+  // Each page has new ids in its forms, which are no reason to replace what has the viewer's finger on it.
+  const comparable = (element) => element.outerHTML.replace(/<input type="hidden" name="page"[^>]*>/g, "");
+  if (comparable(shown) !== comparable(part)) shown.replaceWith(part);
+}
+
+// load fetches a page. It returns nothing, and says why, if the portal is out of reach or the session has ended.
+async function load(address, options) {
+  try {
+    const response = await fetch(address, options);
+    const page = parse(await response.text());
+    if (response.status === 401 || new URL(response.url).pathname === "/sign-in") return warnSignedOut();
+    if (!page.getElementById("main")) return warnOffline(); // A proxy has answered.
+    warn();
+    return page;
+  } catch {
+    return warnOffline();
+  }
+}
+
+// refresh keeps a list current, by fetching its page again while that is visible.
+async function refresh({ id }) {
+  const address = id === "owner-list" ? "/operator" : "/";
+  for (;;) {
+    await new Promise((resolve) => setTimeout(resolve, refreshMilliseconds));
+    const page = document.hidden ? null : await load(address, { signal: AbortSignal.timeout(silenceMilliseconds) });
+    if (page?.getElementById(id)) replace(page.getElementById(id));
+    else if (page && !page.getElementById("problem")) document.getElementById(id).replaceChildren();
+  }
 }
 
 // follow keeps the page current while it is visible. A hidden tab lets go of its
 // connection, of which a browser has only six for each site over HTTP/1.
 function follow(feed) {
   const state = document.getElementById("feed-state");
-  let source, retry;
+  const lastID = () => Number(feed.lastElementChild?.dataset.id ?? 0);
+  let source, retry, ended;
 
   function show(words, tone) {
     state.textContent = words;
@@ -35,37 +93,138 @@ function follow(feed) {
     state.hidden = false;
   }
 
+  function end(reason) {
+    ended = true;
+    clearTimeout(retry);
+    source.close();
+    show(reason, "bad");
+    endings[reason]();
+  }
+
+  // reconnect finds out why the feed has stopped, which a browser does not tell, and tries again if that can help.
+  async function reconnect() {
+    clearTimeout(retry);
+    source.close();
+    show("Reconnecting", "warn");
+    const options = { method: "HEAD", redirect: "manual", signal: AbortSignal.timeout(refreshMilliseconds) };
+    const response = await fetch(new URL(feed.dataset.events.replace(/\/events.*/, ""), location.href), options).catch(() => null);
+    const reason = response?.type === "opaqueredirect" ? "Signed out" : { 403: "Suspended", 404: "Deleted" }[response?.status];
+    if (reason) return end(reason);
+    if (!response?.ok) warnOffline();
+    retry = setTimeout(connect, refreshMilliseconds);
+  }
+
+  // expectNews gives up on a connection that goes silent, as it does when a phone loses its network.
+  function expectNews() {
+    clearTimeout(retry);
+    retry = setTimeout(reconnect, silenceMilliseconds);
+  }
+
   function connect() {
     clearTimeout(retry);
     source?.close();
-    if (document.hidden) return;
+    if (document.hidden || ended) return;
     const address = new URL(feed.dataset.events, location.href);
-    address.searchParams.set("after", feed.lastElementChild?.dataset.id ?? 0);
+    address.searchParams.set("after", lastID());
     source = new EventSource(address);
+    expectNews();
 
-    source.addEventListener("open", () => show("Live", "good"));
-    source.addEventListener("entry", (event) => {
-      feed.append(fragment(event));
+    const on = (name, handle) =>
+      source.addEventListener(name, (event) => {
+        expectNews();
+        handle(JSON.parse(event.data));
+      });
+    source.addEventListener("open", () => {
+      show("Live", "good");
+      warn();
+    });
+    source.addEventListener("error", reconnect);
+    on("ping", () => {});
+    on("end", end);
+    on("entry", (markup) => {
+      const line = parse(markup).firstElementChild;
+      if (Number(line.dataset.id) > lastID()) feed.append(line);
       while (feed.childElementCount > maxFeedLines) feed.firstElementChild.remove();
     });
-    source.addEventListener("part", (event) => {
-      const part = fragment(event).firstElementChild;
-      const shown = document.getElementById(part.id);
-      if (!shown.isEqualNode(part)) shown.replaceWith(part);
-    });
-    source.addEventListener("end", (event) => {
-      source.close();
-      show(JSON.parse(event.data), "bad");
-    });
-    source.addEventListener("error", () => {
-      show("Reconnecting", "warn");
-      // A browser gives up for good on an error status, such as a proxy's while Waygate restarts.
-      if (source.readyState === EventSource.CLOSED) retry = setTimeout(connect, reconnectMilliseconds);
+    on("part", (markup) => {
+      replace(parse(markup).firstElementChild);
+      document.dispatchEvent(new Event("part"));
     });
   }
 
   document.addEventListener("visibilitychange", connect);
+  // A form's answer can be older than what the feed has sent meanwhile. A new connection sends every part again.
+  document.addEventListener("sent", connect);
   connect();
+}
+
+// editDirection sends the direction, Start and Stop without leaving the page, so that the video and what
+// has been typed stay. It also keeps an unsaved direction in the browser, for after a reload or a new sign-in.
+function editDirection(form) {
+  const { direction, was } = form.elements;
+  const draftKey = `draft ${document.getElementById("main").dataset.owner} ${form.getAttribute("action")}`;
+  const saved = () => document.getElementById("saved-direction");
+  // base is the saved direction from which the text was edited.
+  let base = saved().textContent;
+  let sending = false;
+  const isEdited = () => direction.value.trim() !== base.replace(/\r\n?/g, "\n");
+
+  function keepDraft() {
+    if (isEdited()) localStorage.setItem(draftKey, JSON.stringify({ text: direction.value, base, was: was.value }));
+    else localStorage.removeItem(draftKey);
+  }
+
+  // adopt makes the saved direction the one that is being edited.
+  function adopt() {
+    base = saved().textContent;
+    was.value = saved().dataset.digest;
+    keepDraft();
+  }
+
+  async function send(sent) {
+    const body = new URLSearchParams(new FormData(sent));
+    body.delete("page"); // The same form may be meant again later, and this script sends none twice.
+    const page = await load(sent.action, { method: "POST", body });
+    if (!page) return false;
+    const problem = page.getElementById("problem");
+    if (!page.getElementById("status")) return warn(problem.textContent);
+    for (const id of ["status", "power-answer", "direct-answer", "saved-direction"]) replace(page.getElementById(id));
+    document.getElementById("direct-answer").append(page.getElementById("confirmation") ?? "");
+    if (sent === form && (!problem || document.getElementById("newer-direction"))) adopt();
+    return !problem;
+  }
+
+  document.addEventListener("submit", async (event) => {
+    if (!event.target.matches("[data-stay]")) return;
+    event.preventDefault();
+    if (sending) return;
+    sending = true;
+    try {
+      // Start also saves a direction that has been typed, since it is meant for the first turn.
+      if (event.target.id !== "start" || !isEdited() || (await send(form))) await send(event.target);
+    } finally {
+      sending = false;
+      document.dispatchEvent(new Event("sent"));
+    }
+  });
+  document.addEventListener("part", () => {
+    if (isEdited() || sending || base === saved().textContent) return;
+    direction.value = saved().textContent;
+    adopt();
+  });
+  direction.addEventListener("input", keepDraft);
+
+  const draft = JSON.parse(localStorage.getItem(draftKey));
+  if (draft && !isEdited()) {
+    [direction.value, base, was.value] = [draft.text, draft.base, draft.was];
+    if (draft.text.trim() === saved().textContent) adopt();
+    else document.getElementById("direct-answer").textContent = "This text is not saved yet.";
+  }
+}
+
+// openTarget opens the fold that a link's address points at.
+function openTarget() {
+  document.querySelector("details:target")?.setAttribute("open", "");
 }
 
 // takeInvitation moves the link's secret, which no server has seen, from the address into the form.
@@ -102,9 +261,12 @@ function suggestModel(select) {
 }
 
 localiseTimes(document);
+window.addEventListener("load", openTarget);
 document.querySelectorAll("#confirmation").forEach(forgetConfirmation);
 document.querySelectorAll("#setup").forEach(suggestModel);
 document.querySelectorAll("[data-events]").forEach(follow);
+document.querySelectorAll("[data-refresh]").forEach(refresh);
+document.querySelectorAll("#direct").forEach(editDirection);
 document.querySelectorAll("#link").forEach(takeInvitation);
 document.querySelectorAll("[data-copy]").forEach(offerCopy);
 document.querySelectorAll("[data-watch]").forEach((button) => (button.hidden = false));

@@ -46,9 +46,14 @@ type Identity struct {
 	ID, Username, DisplayName string
 	// Guilds are those of Config.Guilds that the user is in.
 	Guilds []string
+	// RefreshToken lets Client.Guilds ask again later. Pass it to Revoke unless it is kept for that.
+	RefreshToken string
 }
 
-// Client signs people in. It keeps no token.
+// ErrRevoked means that the user has taken back the application's access.
+var ErrRevoked = errors.New("the user has revoked the application")
+
+// Client signs people in, and reads their guilds.
 type Client struct {
 	config Config
 	oauth  oauth2.Config
@@ -82,14 +87,18 @@ func (c *Client) ConsentURL(state, verifier string) string {
 
 // Identify trades the code that Discord sent back for the user's identity.
 // Its errors are written for that user, and wrap the cause.
-func (c *Client) Identify(ctx context.Context, code, verifier string) (Identity, error) {
+func (c *Client) Identify(ctx context.Context, code, verifier string) (_ Identity, err error) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	token, err := c.oauth.Exchange(context.WithValue(ctx, oauth2.HTTPClient, c.http), code, oauth2.VerifierOption(verifier))
 	if err != nil {
 		return Identity{}, explain(err)
 	}
-	defer c.revoke(ctx, token)
+	defer func() {
+		if err != nil {
+			c.Revoke(ctx, token.RefreshToken)
+		}
+	}()
 
 	var user struct {
 		ID         string `json:"id"`
@@ -106,7 +115,23 @@ func (c *Client) Identify(ctx context.Context, code, verifier string) (Identity,
 	if err != nil {
 		return Identity{}, explain(err)
 	}
-	return Identity{ID: user.ID, Username: user.Username, DisplayName: cmp.Or(user.GlobalName, user.Username), Guilds: guilds}, nil
+	return Identity{ID: user.ID, Username: user.Username, DisplayName: cmp.Or(user.GlobalName, user.Username), Guilds: guilds, RefreshToken: token.RefreshToken}, nil
+}
+
+// Guilds returns those of Config.Guilds that a user is in now. A refresh token works once, so
+// it also returns the next one, even beside an error. That is empty if the old one is still unused.
+func (c *Client) Guilds(ctx context.Context, refreshToken string) (guilds []string, next string, err error) {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	token, err := c.oauth.TokenSource(context.WithValue(ctx, oauth2.HTTPClient, c.http), &oauth2.Token{RefreshToken: refreshToken}).Token()
+	if refused, ok := errors.AsType[*oauth2.RetrieveError](err); ok && refused.ErrorCode == "invalid_grant" {
+		return nil, "", ErrRevoked
+	}
+	if err != nil {
+		return nil, "", err
+	}
+	guilds, err = c.sharedGuilds(ctx, token)
+	return guilds, token.RefreshToken, err
 }
 
 // sharedGuilds returns those of the configured guilds that the user is in.
@@ -153,9 +178,11 @@ func (c *Client) get(ctx context.Context, token *oauth2.Token, path string, into
 	return json.NewDecoder(io.LimitReader(response.Body, maxReplyBytes)).Decode(into)
 }
 
-// revoke gives the token back. A failure is ignored: the token is forgotten either way, and expires by itself.
-func (c *Client) revoke(ctx context.Context, token *oauth2.Token) {
-	form := url.Values{"token": {token.AccessToken}, "token_type_hint": {"access_token"}}
+// Revoke gives back a refresh token, and with it all of the user's tokens. A failure is ignored, since the token is forgotten either way.
+func (c *Client) Revoke(ctx context.Context, refreshToken string) {
+	ctx, cancel := context.WithTimeout(ctx, timeout)
+	defer cancel()
+	form := url.Values{"token": {refreshToken}, "token_type_hint": {"refresh_token"}}
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.oauth.Endpoint.TokenURL+"/revoke", strings.NewReader(form.Encode()))
 	if err != nil {
 		return

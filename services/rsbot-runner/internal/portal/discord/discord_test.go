@@ -47,13 +47,14 @@ func consent(t *testing.T, client *discord.Client) string {
 	return back.Query().Get("code")
 }
 
-func TestIdentifyAsksForLittleAndKeepsNoToken(t *testing.T) {
+func TestIdentifyAsksForLittleAndItsTokenCanBeGivenBack(t *testing.T) {
 	fake, client := start(t, app.ClientSecret)
 	got, err := client.Identify(t.Context(), consent(t, client), verifier)
 	if err != nil {
 		t.Fatal(err)
 	}
-	if diff := cmp.Diff(discord.Identity{ID: ada.ID, Username: "ada", DisplayName: "ada"}, got); diff != "" {
+	client.Revoke(t.Context(), got.RefreshToken)
+	if diff := cmp.Diff(discord.Identity{ID: ada.ID, Username: "ada", DisplayName: "ada", RefreshToken: got.RefreshToken}, got); diff != "" {
 		t.Error(diff)
 	}
 	if !slices.Equal(fake.Scopes(), []string{"identify"}) || fake.LiveTokens() != 0 {

@@ -154,3 +154,12 @@ func OK(tb testing.TB, errs ...error) {
 		tb.Fatal(err)
 	}
 }
+
+// Decide gives a script a review, as from a page that is up to date.
+func Decide(ctx context.Context, s *store.Store, sc store.Scope, script store.Script, review store.Review) error {
+	versions, err := s.Versions(ctx, sc, script)
+	if err != nil {
+		return err
+	}
+	return s.Decide(ctx, sc, store.Decision{ID: script.ID, Review: review, SHA256: script.SHA256, Seen: store.Standing(versions)})
+}

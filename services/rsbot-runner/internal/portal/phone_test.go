@@ -1,0 +1,261 @@
+package portal
+
+import (
+	"fmt"
+	"net/http"
+	"net/http/httptest"
+	"net/http/httputil"
+	"slices"
+	"strings"
+	"sync/atomic"
+	"testing"
+	"time"
+
+	"github.com/chromedp/chromedp"
+
+	"github.com/waygate/waygate/internal/pause"
+	"github.com/waygate/waygate/services/rsbot-runner/internal/avatar"
+	"github.com/waygate/waygate/services/rsbot-runner/internal/sandbox/workspace"
+	"github.com/waygate/waygate/services/rsbot-runner/internal/store"
+)
+
+const roundTrip = 300 * time.Millisecond
+
+// phone is Chromium at a phone's width, on a slow network that can go dead.
+type phone struct {
+	browser
+	site *site
+	url  string
+	// dead makes the network swallow everything, without closing a connection.
+	dead atomic.Bool
+	// posts counts the forms that have reached the portal.
+	posts atomic.Int32
+	// holdFor keeps back the answer to a form until posts has reached it.
+	holdFor atomic.Int32
+}
+
+// lossyWriter drops what is written while the phone's network is dead.
+type lossyWriter struct {
+	http.ResponseWriter
+	dead *atomic.Bool
+}
+
+func (w lossyWriter) Unwrap() http.ResponseWriter { return w.ResponseWriter }
+
+func (w lossyWriter) Write(p []byte) (int, error) {
+	if w.dead.Load() {
+		return len(p), nil
+	}
+	return w.ResponseWriter.Write(p)
+}
+
+func newPhone(t *testing.T) *phone {
+	p := &phone{site: newSite(t, nil)}
+	proxy := httputil.NewSingleHostReverseProxy(p.site.portal.url)
+	proxy.ErrorHandler = func(http.ResponseWriter, *http.Request, error) {} // The browser has given up on the request.
+	proxy.ModifyResponse = func(r *http.Response) error {
+		if r.Request.Method == http.MethodPost {
+			p.posts.Add(1)
+		}
+		for {
+			if err := pause.For(r.Request.Context(), roundTrip); err != nil || !p.dead.Load() && p.posts.Load() >= p.holdFor.Load() {
+				return err
+			}
+		}
+	}
+	server := httptest.NewServer(http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) { proxy.ServeHTTP(lossyWriter{w, &p.dead}, r) }))
+	t.Cleanup(server.Close)
+	p.url, p.browser = server.URL, openBrowser(t)
+	p.do(chromedp.EmulateViewport(390, 844))
+	return p
+}
+
+func (p *phone) open(path string) { p.do(chromedp.Navigate(p.url + path)) }
+
+func (p *phone) openInvitation(owner string) {
+	p.open(strings.TrimPrefix(p.site.link(owner, time.Hour), p.site.url))
+}
+
+func (p *phone) signIn(owner string) {
+	p.t.Helper()
+	p.openInvitation(owner)
+	p.press("#invite button")
+}
+
+func (p *phone) fill(selector, text string) {
+	p.do(chromedp.Evaluate[chromedp.Void](fmt.Sprintf(`document.querySelector(%q).value = ""`, selector)), chromedp.SendKeys(chromedp.CSS(selector), text))
+}
+
+// doubleTap presses a button again 180 ms after the portal has answered the first press, but before that answer arrives.
+func (p *phone) doubleTap(selector string) {
+	p.t.Helper()
+	p.holdFor.Store(p.posts.Load() + 2)
+	p.do(chromedp.Evaluate[chromedp.Void](fmt.Sprintf(`{
+		window.earlierPage = true;
+		const button = document.querySelector(%q);
+		button.click();
+		setInterval(() => { if (!window.twice) button.click(); window.twice = true; }, 180);
+	}`, selector)))
+	p.waitFor(`!window.earlierPage`)
+	if p.count(`document.querySelectorAll("#problem").length`) > 0 {
+		p.t.Fatalf("a double tap on %s ended in an error: %s", selector, p.text("#problem"))
+	}
+}
+
+func (p *phone) text(selector string) string {
+	p.t.Helper()
+	text, err := chromedp.Run(p.ctx, chromedp.Evaluate[string](fmt.Sprintf(`document.querySelector(%q).textContent`, selector)))
+	must(p.t, err)
+	return text
+}
+
+func (p *phone) waitForDirection(text string) {
+	p.t.Helper()
+	p.waitFor(fmt.Sprintf(`document.querySelector("#direction").value == %q`, text))
+}
+
+func (s *site) wantColumn(query string, want ...string) {
+	s.t.Helper()
+	if got := s.column(query); !slices.Equal(got, want) {
+		s.t.Errorf("%s gives %q, want %q", query, got, want)
+	}
+}
+
+func TestADoubleTapDoesNoHarm(t *testing.T) {
+	p := newPhone(t)
+	p.open("/account")
+	p.openInvitation("alice")
+	p.doubleTap("#invite button")
+	p.waitForText("#owner", "alice") // This is the page that was wanted before signing in.
+
+	p.fill("#anthropic-secret", madeUpKey)
+	p.doubleTap("#credential-anthropic button")
+	p.fill("#token-name", "laptop")
+	p.doubleTap("#create-token button")
+	secret := p.text("#token")
+	p.do(chromedp.Reload())
+	if again := p.text("#token"); again != secret || !strings.HasPrefix(secret, "wg_") {
+		t.Errorf("the secret was %q, and after a reload %q", secret, again)
+	}
+	p.open("/account")
+	p.doubleTap("#revoke-laptop button")
+	p.waitForText("#confirmation", "Token revoked")
+
+	p.open("/")
+	p.fill("#name", "oakley")
+	p.doubleTap("#create button")
+	p.waitForText("#confirmation", "Avatar created")
+	p.press("#delete")
+	p.fill("input[name=confirm]", "oakley")
+	p.doubleTap("main form button")
+	p.waitForText("#confirmation", "Avatar deleted")
+
+	p.open("/account#anthropic")
+	p.press("[form=remove-anthropic]")
+	p.site.wantColumn(`SELECT provider FROM credentials`, "anthropic")
+	p.doubleTap("#confirm button")
+	p.waitForText("#confirmation", "Credential removed")
+	p.doubleTap("#sign-out button")
+	p.waitForText("#confirmation", "signed out")
+}
+
+func TestATypedDirectionIsNeverLost(t *testing.T) {
+	const saved = `SELECT direction FROM avatars`
+	p, ctx := newPhone(t), t.Context()
+	s := p.site
+	must(t, s.play("alice", "oakley").Release(ctx))
+	must(t, s.store.Enable(ctx, store.Everyone, "oakley", false))
+	p.signIn("alice")
+	p.open("/avatars/oakley")
+	// The video and the feed last as long as the page does.
+	p.do(chromedp.Evaluate[chromedp.Void](`window.samePage = true`))
+
+	p.fill("#direction", "Chop oaks")
+	p.tap("#start button")
+	p.waitForText("#status", "queued")
+	s.wantColumn(saved, "Chop oaks")
+
+	must(t, s.store.Direct(ctx, store.Everyone, "oakley", "Fish"))
+	p.waitForDirection("Fish")
+	p.fill("#direction", "Mine")
+	must(t, s.store.Direct(ctx, store.Everyone, "oakley", "Cook"))
+	p.tap("#direct button")
+	p.waitForText("#newer-direction", "Cook")
+	p.waitForDirection("Mine")
+	s.wantColumn(saved, "Cook")
+	p.tap("#direct button")
+	p.waitForText("#direct #confirmation", "Direction saved")
+	s.wantColumn(saved, "Mine")
+	p.waitFor(`window.samePage`)
+
+	p.fill("#direction", "Smith")
+	must(t, s.store.DeleteSessionsOf(ctx, "alice"))
+	p.waitForText("#connection", "signed out")
+	p.tap("#direct button")
+	p.press("#connection a")
+	p.signIn("alice")
+	p.waitForDirection("Smith")
+	p.waitForText("#direct-answer", "not saved yet")
+}
+
+func TestWithoutScriptsATypedDirectionIsGivenBack(t *testing.T) {
+	s := newSite(t, nil)
+	s.play("alice", "oakley")
+	v := s.signedIn("alice")
+	v.want(v.post("/avatars/oakley/direction", "direction", "Mine", "was", "another"), http.StatusConflict, "changed elsewhere", ">Mine</textarea>")
+	must(t, s.store.DeleteSessionsOf(t.Context(), "alice"))
+	v.want(v.post("/avatars/oakley/direction", "direction", "Smith"), http.StatusUnauthorized, ">Smith</textarea>")
+}
+
+func TestEachBannerLeadsToItsFix(t *testing.T) {
+	p, ctx := newPhone(t), t.Context()
+	s := p.site
+	must(t, s.play("alice", "oakley").Fail(ctx, "the provider does not know the model", avatar.FixModel))
+	must(t, s.play("alice", "ash").Fail(ctx, "the provider refused the credential", avatar.FixCredential))
+	p.signIn("alice")
+
+	p.press("#avatar-oakley p a")
+	p.fill("#model", "no good")
+	p.press("#change-model button")
+	p.waitFor(`document.querySelector("#change-model #problem") && document.querySelector("#model").value == "no good"`)
+	p.open("/avatars/oakley/model") // This is the address that the refused form left in the browser.
+	p.do(chromedp.SetValue(chromedp.CSS("#setup"), "claude-code/anthropic"))
+	p.fill("#model", "claude-sonnet-4-5")
+	p.press("#change-model button")
+	p.waitForText("#status", "Claude Code · claude-sonnet-4-5")
+
+	p.open("/avatars/ash")
+	p.press("#reason a")
+	p.waitForText("#anthropic[open] summary", "Refused")
+	p.fill("#anthropic-secret", madeUpKey+"2")
+	p.press("#credential-anthropic button")
+	p.waitForText("#anthropic summary", "Saved")
+}
+
+func TestAnOpenPageStaysTrue(t *testing.T) {
+	p, ctx := newPhone(t), t.Context()
+	s := p.site
+	claim := s.play("alice", "oakley")
+	s.operator("alice")
+	p.signIn("alice")
+	for _, path := range []string{"/", "/operator"} {
+		must(t, claim.SetStatus(ctx, avatar.Status{State: avatar.Playing}))
+		p.open(path)
+		must(t, claim.SetStatus(ctx, avatar.Status{State: avatar.Waiting, Reason: "the world is down"}))
+		p.waitForText("[data-refresh]", "the world is down")
+	}
+
+	p.open("/avatars/oakley")
+	p.waitForText("#feed-state", "Live")
+	must(t, claim.SaveFiles(ctx, 1, map[string][]byte{workspace.LabLogFile: []byte("Willows are quicker.")}))
+	p.waitForText("#notes", "Willows are quicker.")
+
+	p.dead.Store(true)
+	p.waitForText("#connection:not([hidden])", "cannot be reached")
+	p.dead.Store(false)
+	p.waitFor(`document.querySelector("#connection").hidden`)
+
+	must(t, claim.Release(ctx))
+	must(t, s.fleet.Delete(ctx, store.Everyone, "oakley"))
+	p.waitForText("#connection", "has been deleted")
+}

@@ -1,0 +1,98 @@
+package store
+
+import (
+	"context"
+	"time"
+
+	"github.com/jackc/pgx/v5"
+)
+
+// Admission records why an owner was last allowed to sign in with Discord. The portal checks it again when the
+// allow-list changes, and twice a day for an owner whom only a guild admits.
+type Admission struct {
+	Owner, DiscordID string
+	// Guilds are the allowed ones that they were in, if any.
+	Guilds []string
+}
+
+// guildsCheckedEvery leaves half a day for retries, so that leaving a guild is noticed within one.
+const guildsCheckedEvery = 12 * time.Hour
+
+// discordTokenOf returns the purpose under which an owner's refresh token is sealed.
+func discordTokenOf(owner string) string { return "Discord token of " + owner }
+
+// RecordAdmission records that Discord's allow-list admits an owner. refreshToken is empty unless their guilds must be read again.
+func (s *Store) RecordAdmission(ctx context.Context, owner string, guilds []string, refreshToken string) error {
+	return s.inTx(ctx, func(tx pgx.Tx) error {
+		if err := s.setDiscordToken(ctx, tx, owner, refreshToken); err != nil {
+			return err
+		}
+		return execute(ctx, tx, nil, `UPDATE owners SET admission = coalesce($2, '{}'::text[]), guilds_due = now() + $3,
+			barred = false, shut_out = shut_out AND suspended WHERE name = $1`, owner, guilds, guildsCheckedEvery)
+	})
+}
+
+// SetDiscordToken replaces an owner's refresh token, as Discord does each time that one is used.
+func (s *Store) SetDiscordToken(ctx context.Context, owner, refreshToken string) error {
+	return s.inTx(ctx, func(tx pgx.Tx) error { return s.setDiscordToken(ctx, tx, owner, refreshToken) })
+}
+
+func (s *Store) setDiscordToken(ctx context.Context, tx pgx.Tx, owner, refreshToken string) error {
+	key, err := s.key(ctx, tx)
+	var sealed []byte
+	if err == nil && refreshToken != "" {
+		sealed, err = key.Seal(refreshToken, discordTokenOf(owner))
+	}
+	if err != nil {
+		return err
+	}
+	return execute(ctx, tx, noOwner(owner), `UPDATE owners SET discord_token = $2 WHERE name = $1`, owner, sealed)
+}
+
+// Admissions returns the admissions of the owners who are not barred.
+func (s *Store) Admissions(ctx context.Context) ([]Admission, error) {
+	return queryAll(ctx, s.pool, pgx.RowToStructByPos[Admission], `SELECT name, discord_id, admission FROM owners WHERE admission IS NOT NULL ORDER BY name`)
+}
+
+// GuildCheck is an owner whose guilds are due to be read again.
+type GuildCheck struct{ Owner, DiscordID, RefreshToken string }
+
+// TakeGuildChecks returns some checks that are due, and puts them off by retryAfter. No other
+// runner gets them meanwhile, which matters because a refresh token works only once.
+func (s *Store) TakeGuildChecks(ctx context.Context, retryAfter time.Duration) (checks []GuildCheck, err error) {
+	err = s.inTx(ctx, func(tx pgx.Tx) error {
+		key, err := s.key(ctx, tx)
+		if err != nil {
+			return err
+		}
+		checks, err = queryAll(ctx, tx, func(row pgx.CollectableRow) (c GuildCheck, err error) {
+			var sealed []byte
+			if err = row.Scan(&c.Owner, &c.DiscordID, &sealed); err == nil {
+				c.RefreshToken, err = key.Open(sealed, discordTokenOf(c.Owner))
+			}
+			return c, err
+		}, `UPDATE owners SET guilds_due = now() + $1 WHERE name IN (
+			SELECT name FROM owners WHERE discord_token IS NOT NULL AND guilds_due <= now() LIMIT 5 FOR NO KEY UPDATE SKIP LOCKED)
+			RETURNING name, discord_id, discord_token`, retryAfter)
+		return err
+	})
+	return checks, err
+}
+
+// Bar keeps out an owner whom the allow-list no longer admits, until it does again or the operator invites them.
+// It ends their sessions and stops their avatars.
+func (s *Store) Bar(ctx context.Context, owner string) error {
+	return execute(ctx, s.pool, noOwner(owner), `WITH stopped AS (UPDATE avatars SET enabled = false WHERE owner = $1),
+		signed_out AS (DELETE FROM sessions WHERE owner = $1), uninvited AS (DELETE FROM invitations WHERE owner = $1)
+		UPDATE owners SET barred = true, admission = NULL, discord_token = NULL WHERE name = $1`, owner)
+}
+
+// OwnersToShutOut returns the barred and suspended owners whose tokens have not been revoked yet.
+func (s *Store) OwnersToShutOut(ctx context.Context) ([]string, error) {
+	return queryAll(ctx, s.pool, pgx.RowTo[string], `SELECT name FROM owners WHERE (barred OR suspended) AND NOT shut_out`)
+}
+
+// MarkShutOut records that a barred or suspended owner's tokens have been revoked.
+func (s *Store) MarkShutOut(ctx context.Context, owner string) error {
+	return execute(ctx, s.pool, nil, `UPDATE owners SET shut_out = barred OR suspended WHERE name = $1`, owner)
+}
