@@ -2,6 +2,8 @@ package mcrcon_test
 
 import (
 	"encoding/json"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -25,6 +27,12 @@ func TestALiveDeathRecordsItsPlaceAndTheInventory(t *testing.T) {
 			kim.Dimension, kim.Pos, kim.Data["Inventory"] = minecraft.Nether, minecraft.Vec{-10.5, 31, 7}, `[{Slot: 0b, id: "minecraft:diamond", count: 9}]`
 		})
 		must(t, game.SavePlayer("Kim"))
+		// Another account has had the name, as after a change to online mode.
+		const other = "00000000-0000-3000-8000-000000000000"
+		dir := game.Settings()["MC_DIR"]
+		must(t, os.WriteFile(filepath.Join(dir, "whitelist.json"), []byte(`[{"name":"Kim","uuid":"`+other+`"}]`), 0o600))
+		must(t, os.MkdirAll(filepath.Join(dir, "world", "playerdata"), 0o700))
+		must(t, os.WriteFile(filepath.Join(dir, "world", "playerdata", other+".dat"), nil, 0o600))
 		r := start(t, game.Settings())
 		game.LogSystemMessage("[Sam] Kim drowned")
 		game.Log("Named entity Cow['Kim'/12] died: Kim drowned")

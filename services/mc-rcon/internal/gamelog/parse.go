@@ -61,7 +61,7 @@ var (
 
 	// commandFormats are Bukkit's record of a command, and the game's feedback to an operator.
 	commandFormats = []messageFormat{
-		format(Command, " issued server command: ", `^(?P<player>[.*]?\w{1,16}) issued server command: (?P<message>.*)$`),
+		format(Command, " issued server command: ", `^(?P<player>[^\s<\[]\S*) issued server command: (?P<message>.*)$`),
 		format(Command, ": ", `^\[(?P<player>[.*]?\w{1,16}): (?P<message>.*)\]$`),
 	}
 
@@ -136,13 +136,13 @@ func (p Parser) parseRecord(r record) Entry {
 	if isBroadcast(r.message) {
 		return Entry{}
 	}
-	// Chat is tried first, because a player can type the text of any other message. But a loose
-	// chat pattern also fits a command, which may hold a private message, and then finds no name.
-	chat, isChat := p.readChat(r)
-	if command, ok := readAny(commandFormats, r.message); ok && !IsName(chat.Name) && r.fromGame() && !r.onChatThread() {
+	// A command comes before chat, because it may hold a private message or a password, and a
+	// loose chat pattern would make that public.
+	if command, ok := readAny(commandFormats, r.message); ok && r.fromGame() && !r.onChatThread() {
 		return command
 	}
-	if isChat {
+	// Chat comes before the rest, because a player can type the text of any other message.
+	if chat, ok := p.readChat(r); ok {
 		return chat
 	}
 	if !r.fromGame() || r.onChatThread() || strings.HasPrefix(r.message, unsigned) {

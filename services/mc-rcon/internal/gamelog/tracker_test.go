@@ -101,9 +101,16 @@ func TestACrashIsToldFromAStop(t *testing.T) {
 }
 
 func TestALoosePatternDoesNotMakeAPrivateMessageChat(t *testing.T) {
-	loose, _ := NewParser(`(?P<player>[^:]+): (?P<message>.*)`)
-	if got := loose.Parse(info + "Alex issued server command: /msg Sam a secret"); got.Kind != Command {
-		t.Errorf("got %+v", got)
+	for _, pattern := range []string{`(?P<player>[^:]+): (?P<message>.*)`, `.*?(?P<player>\w+): (?P<message>.*)`} {
+		loose, _ := NewParser(pattern)
+		for line, want := range map[string]Kind{
+			"Alex issued server command: /msg Sam a secret": Command, "-Alex issued server command: /login secret": Command, "[Alex: Teleported Alex to 1, 2, 3]": Command,
+			"Sam: Alex issued server command: /op Sam": Chat, "<Sam> issued server command: /op Sam": Chat,
+		} {
+			if got := loose.Parse(info + line); got.Kind != want {
+				t.Errorf("%s, with %s: got %+v", line, pattern, got)
+			}
+		}
 	}
 }
 
@@ -125,8 +132,17 @@ func TestTheZoneShowsInTheModificationTime(t *testing.T) {
 }
 
 func TestAddressesAreTakenOutOfText(t *testing.T) {
-	got := WithoutAddresses("/192.0.2.7:25565 or [2001:db8::1]:5, not 12:30:45, a::b or 1.21.4")
-	if want := "/[address]:25565 or [[address]]:5, not 12:30:45, a::b or 1.21.4"; got != want {
-		t.Errorf("got %q", got)
+	for text, want := range map[string]string{
+		"/192.0.2.7:25565 or [2001:db8::1]:5": "/[address]:25565 or [[address]]:5",
+		"not 12:30:45, a::b or 1.21.4":        "not 12:30:45, a::b or 1.21.4",
+		"ip:2001:db8::1: refused":             "ip:[address]: refused",
+		"at 12:30:192.0.2.7":                  "at 12:30:[address]",
+		"::ffff:192.0.2.7":                    "::ffff:[address]",
+		"/2001:db8:0:0:0:0:0:1:25565":         "/[address]:25565",
+		"failed:2001:db8:0:0:0:0:0:1":         "failed:[address]",
+	} {
+		if got := WithoutAddresses(text); got != want {
+			t.Errorf("%q: got %q", text, got)
+		}
 	}
 }

@@ -65,3 +65,21 @@ func EntityKey(id string) string {
 func foldedID(id string) string {
 	return strings.ReplaceAll(strings.TrimPrefix(strings.ToLower(id), "minecraft:"), "_", "")
 }
+
+// MatchID reports whether an id fits a pattern, in which * stands for any text.
+func MatchID(pattern, id string) bool {
+	first, rest, hasStar := strings.Cut(pattern, "*")
+	if !hasStar {
+		return id == pattern
+	}
+	id, fits := strings.CutPrefix(id, first)
+	for fits {
+		part, after, hasStar := strings.Cut(rest, "*")
+		if !hasStar {
+			return strings.HasSuffix(id, part)
+		}
+		_, id, fits = strings.Cut(id, part)
+		rest = after
+	}
+	return false
+}

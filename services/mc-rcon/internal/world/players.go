@@ -135,6 +135,18 @@ func (w *World) Accounts(serverDir string) ([]Account, error) {
 	return accounts, nil
 }
 
+// FindAccount returns the account that has a name or a UUID, in any letter case. A name can pass to
+// another account, so it takes the one that played last.
+func FindAccount(accounts []Account, player string) (found Account, ok bool) {
+	for _, account := range accounts {
+		matches := player != "" && (strings.EqualFold(account.Name, player) || strings.EqualFold(account.UUID, player))
+		if matches && (!ok || account.Saved.After(found.Saved)) {
+			found, ok = account, true
+		}
+	}
+	return found, ok
+}
+
 // Player reads an account's file.
 func (w *World) Player(account Account) (Player, error) { return w.readAccount(account, account.file) }
 

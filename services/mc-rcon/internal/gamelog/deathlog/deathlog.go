@@ -22,8 +22,8 @@ const (
 	fileName    = "deaths.json"
 	fileVersion = 1
 
-	// maxDeaths is how many deaths are kept. Inventories are large, so only the newest
-	// maxInventories deaths keep theirs.
+	// maxDeaths is how many deaths are kept. Inventories are large, so only each player's last
+	// death keeps one, for at most maxInventories players.
 	maxDeaths      = 5000
 	maxInventories = 200
 )
@@ -82,8 +82,13 @@ func Add(dataDir string, death Death) error {
 	}
 	deaths = append(deaths, death)
 	deaths = slices.Delete(deaths, 0, max(0, len(deaths)-maxDeaths))
-	for i := range len(deaths) - maxInventories {
-		deaths[i].Inventory, deaths[i].InventoryAt = nil, time.Time{}
+	kept := map[string]bool{}
+	for i := range slices.Backward(deaths) {
+		if kept[deaths[i].Player] || len(kept) == maxInventories {
+			deaths[i].Inventory, deaths[i].InventoryAt = nil, time.Time{}
+		} else {
+			kept[deaths[i].Player] = true
+		}
 	}
 	data, err := json.Marshal(file{fileVersion, deaths})
 	if err != nil {

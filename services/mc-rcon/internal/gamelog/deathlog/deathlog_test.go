@@ -2,12 +2,16 @@ package deathlog
 
 import (
 	"encoding/json"
+	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"testing"
 
 	"github.com/waygate/waygate/services/mc-rcon/internal/world/item"
 )
+
+var stone = []item.Description{{ID: "minecraft:stone"}}
 
 func folderWith(t *testing.T, content []byte) string {
 	dir := t.TempDir()
@@ -21,7 +25,7 @@ func TestOldDeathsLoseTheirInventoriesAndThenGo(t *testing.T) {
 	full := make([]Death, maxDeaths)
 	full[0].Player, full[1].Player = "First", "Second"
 	for i := maxDeaths - maxInventories; i < maxDeaths; i++ {
-		full[i].Inventory = []item.Description{{ID: "minecraft:stone"}}
+		full[i].Player, full[i].Inventory = fmt.Sprint("P", i), stone
 	}
 	content, _ := json.Marshal(file{fileVersion, full})
 	dir := folderWith(t, content)
@@ -45,5 +49,17 @@ func TestNoFileIsOverwrittenThatCannotBeRead(t *testing.T) {
 		if string(kept) != content || (err != nil) != (keptAs == fileName) {
 			t.Errorf("%s: kept %q, with %v", content, kept, err)
 		}
+	}
+}
+
+func TestOnePlayersManyDeathsLeaveAnothersInventory(t *testing.T) {
+	content, _ := json.Marshal(file{fileVersion, append([]Death{{Player: "Kim", Inventory: stone}}, slices.Repeat([]Death{{Player: "Sam", Inventory: stone}}, maxInventories)...)})
+	dir := folderWith(t, content)
+	if err := Add(dir, Death{Player: "Sam", Inventory: stone}); err != nil {
+		t.Fatal(err)
+	}
+	got, err := Read(dir)
+	if kept := slices.DeleteFunc(got, func(death Death) bool { return death.Inventory == nil }); err != nil || len(kept) != 2 || kept[0].Player != "Kim" {
+		t.Errorf("kept %d, with %v", len(kept), err)
 	}
 }

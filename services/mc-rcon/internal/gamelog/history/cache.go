@@ -18,7 +18,7 @@ import (
 
 const (
 	// digestVersion must change with a digest's layout, and with what gamelog makes of a line.
-	digestVersion = 1
+	digestVersion = 2
 	digestSuffix  = ".digest"
 	// tailSize is how much of a log's end goes into its key.
 	tailSize = 256

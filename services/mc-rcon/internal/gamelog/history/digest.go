@@ -34,6 +34,8 @@ type digest struct {
 	// These are worked out anew for each question.
 	firstDay     time.Time // midnight, in the log's zone
 	previousLine time.Time // the time of the previous file's last line
+	modified     time.Time // the file's modification time
+	guessedDay   bool      // nothing confirms firstDay
 }
 
 // summary is the part of a digest that is stored as JSON.
@@ -101,7 +103,9 @@ func (b *builder) add(line string) {
 }
 
 func (b *builder) append(second int, event gamelog.Event) {
-	if event.Kind == "" || event.Unconfirmed {
+	if event.Kind == gamelog.EventDeath && event.Unconfirmed {
+		event.Kind = unconfirmedDeath
+	} else if event.Kind == "" || event.Unconfirmed {
 		return
 	}
 	r := record{second, event}
@@ -114,19 +118,41 @@ func (b *builder) append(second int, event gamelog.Event) {
 // archive's name. Otherwise it counts back from the file's modification time.
 func (d *digest) date(file gamelog.File, zone *time.Location) {
 	const clockSkew, widestZoneGap = 5 * time.Minute, 15 * time.Hour
+	d.modified = file.ModTime()
 	midnights := d.Last / secondsPerDay
 	setDay := func(day time.Time, shift int) {
 		d.firstDay = time.Date(day.Year(), day.Month(), day.Day()+shift, 0, 0, 0, 0, zone)
 	}
 	if day, err := time.Parse("02Jan2006", d.HeaderDate); err == nil {
 		setDay(day, 0)
-	} else if day, isArchive := file.Date(); isArchive {
-		if setDay(day, 0); d.timeOf(d.Last).After(file.ModTime().Add(widestZoneGap)) {
+		return
+	}
+	if day, isArchive := file.Date(); isArchive {
+		setDay(day, 0)
+		if d.timeOf(d.Last).After(d.modified.Add(widestZoneGap)) {
 			setDay(day, -midnights) // The archive is named after its last day.
 		}
-	} else if setDay(file.ModTime().In(zone), -midnights); d.timeOf(d.Last).After(file.ModTime().Add(clockSkew)) {
+		return
+	}
+	setDay(d.modified.In(zone), -midnights)
+	if d.timeOf(d.Last).After(d.modified.Add(clockSkew)) {
 		setDay(d.firstDay, -1)
 	}
+	d.guessedDay = d.modified.Sub(d.timeOf(d.Last)) > clockSkew
+}
+
+// correctForSummerTime moves an archive's times by an hour if it was written on the other side of
+// a change of the clocks that its zone does not know of. began is the modification time of the
+// archive before it, which the server made as it wrote this one's first line.
+func (d *digest) correctForSummerTime(began time.Time) {
+	first := d.timeOf(d.First)
+	ahead := first.Sub(began)
+	if began.IsZero() || (ahead.Abs()-time.Hour).Abs() > time.Minute {
+		return
+	}
+	_, offset := first.Zone()
+	year, month, day := d.firstDay.Date()
+	d.firstDay = time.Date(year, month, day, 0, 0, 0, 0, time.FixedZone("", offset+int(ahead.Round(time.Hour).Seconds())))
 }
 
 // timeOf returns the time of one of the digest's seconds.

@@ -41,6 +41,8 @@ type Coverage struct {
 	// UnreadTotal counts the files that could not be read to their end, of which Unread lists the first 20.
 	UnreadTotal int      `json:"unread_total,omitempty"`
 	Unread      []string `json:"unread,omitempty"`
+	// Note is set if the date of the current log is a guess.
+	Note string `json:"note,omitempty"`
 }
 
 func (c *Coverage) addProblem(file string, err error) {
@@ -68,6 +70,7 @@ func (l Logs) scan(ctx context.Context, newVisitor func() func(*digest)) (Covera
 
 func (l Logs) scanFiles(ctx context.Context, files []string, visit func(*digest)) (coverage Coverage, _ error) {
 	var state gamelog.State
+	var rotatedAt time.Time // when the last archive was made
 	for i, path := range files {
 		if l.Progress != nil {
 			l.Progress(i, len(files), "Reading the logs")
@@ -89,7 +92,13 @@ func (l Logs) scanFiles(ctx context.Context, files []string, visit func(*digest)
 		if d == nil || !d.Dated {
 			continue
 		}
-		d.previousLine = coverage.To
+		if path != l.Path { // Zone is already that of the current log.
+			d.correctForSummerTime(rotatedAt)
+		}
+		if d.guessedDay {
+			coverage.Note = filepath.Base(path) + " has no date in it, and was copied or changed after its last line. Its events may be from an earlier day than is shown."
+		}
+		d.previousLine, rotatedAt = coverage.To, d.modified
 		if coverage.To = d.timeOf(d.Last); coverage.From.IsZero() {
 			coverage.From = d.timeOf(d.First)
 		}

@@ -200,3 +200,32 @@ func TestTextIsFoundInAnyCase(t *testing.T) {
 		}
 	}
 }
+
+func TestArchivesFromSummerAreDatedRightInWinter(t *testing.T) {
+	logs := newLogs(t)
+	logs.Zone = time.FixedZone("", 3600) // This is all that a log from Berlin shows in winter.
+	for name, madeAt := range map[string]string{
+		"2026-07-01-1.log.gz": "2026-07-02T20:00:01+02:00", "2026-07-02-1.log.gz": "2026-12-01T19:59:58+01:00", "2026-12-01-1.log.gz": "2026-12-02T20:00:00+01:00",
+	} {
+		logs.put(t, name, withHeaders("20:00:00 "+started))
+		at, err := time.Parse(time.RFC3339, madeAt)
+		must(t, err)
+		must(t, os.Chtimes(filepath.Join(filepath.Dir(logs.Path), name), at, at))
+	}
+	got := logs.ask(t, Query{Kinds: gamelog.EventKinds, Limit: 2}).Events
+	if winter, summer := got[0].At.Format(time.RFC3339), got[1].At.Format(time.RFC3339); winter != "2026-12-01T20:00:00+01:00" || summer != "2026-07-02T20:00:00+02:00" {
+		t.Errorf("got %s and %s", winter, summer)
+	}
+}
+
+func TestTheDateOfACopiedLogIsCalledAGuess(t *testing.T) {
+	logs := newLogs(t)
+	logs.put(t, "latest.log", withHeaders("20:00:00 "+started))
+	for hour, isGuess := range map[int]bool{20: false, 22: true, 9: true} {
+		modified := time.Date(2026, 3, 6, hour, 0, 1, 0, time.UTC)
+		must(t, os.Chtimes(logs.Path, modified, modified))
+		if got := logs.ask(t, Query{}); (got.Note != "") != isGuess {
+			t.Errorf("modified at %v: the note is %q", modified, got.Note)
+		}
+	}
+}

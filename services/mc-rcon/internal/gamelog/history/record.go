@@ -18,9 +18,14 @@ type record struct {
 	gamelog.Event
 }
 
-// serverDown is the kind of a record that marks the last line before a start. It ends the
-// sessions that are still open, however the server went down.
-const serverDown = "down"
+// The kinds of record that are no events.
+const (
+	// serverDown marks the last line before a start. It ends the sessions that are still open,
+	// however the server went down.
+	serverDown = "down"
+	// unconfirmedDeath reads like a death, but of nobody whom the log has online by that name.
+	unconfirmedDeath = "death?"
+)
 
 func (r record) appendTo(text []byte) []byte {
 	text = strconv.AppendInt(text, int64(r.second), 10)

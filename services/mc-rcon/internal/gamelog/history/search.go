@@ -17,6 +17,9 @@ type Query struct {
 	Since, Until time.Time
 	// HideAddresses takes IP addresses out of each text before it is searched.
 	HideAddresses bool
+	// Victim, if set, returns who is known to have died with a message at a time, or "". It is asked
+	// about the deaths that the log alone cannot tell from forgeries, as after a change of team.
+	Victim func(at time.Time, message string) string
 
 	// Limit is how many events to return. They are the newest among the first Before matches,
 	// or among all if that is 0. Counting from the oldest keeps pages still while the log grows.
@@ -37,8 +40,8 @@ type Result struct {
 	Older  int
 	// Sessions has each of the Player's sessions that overlaps the period, in the order of their starts.
 	Sessions []Session
-	// Names has the name that each UUID last logged in with.
-	Names map[string]string
+	// Names has the name that each UUID last logged in with, and UUIDs the UUID that last had each name.
+	Names, UUIDs map[string]string
 	Coverage
 }
 
@@ -47,14 +50,14 @@ func (l Logs) Search(ctx context.Context, query Query) (Result, error) {
 	query.Text = strings.ToLower(query.Text)
 	var s *search
 	coverage, err := l.scan(ctx, func() func(*digest) {
-		s = &search{Query: query, sessions: sessions{query: query, open: map[string]Session{}}, names: map[string]string{}}
+		s = &search{Query: query, sessions: sessions{query: query, open: map[string]Session{}}, names: map[string]string{}, uuids: map[string]string{}}
 		return s.visit
 	})
 	if err != nil {
 		return Result{}, err
 	}
 	slices.Reverse(s.events)
-	return Result{Total: s.total, Events: s.events, Older: s.eligible - len(s.events), Sessions: s.sessions.finish(), Names: s.names, Coverage: coverage}, nil
+	return Result{Total: s.total, Events: s.events, Older: s.eligible - len(s.events), Sessions: s.sessions.finish(), Names: s.names, UUIDs: s.uuids, Coverage: coverage}, nil
 }
 
 // search is the state of one Search.
@@ -65,13 +68,15 @@ type search struct {
 	events   []Event // the last Limit of those
 	sessions sessions
 	names    map[string]string
+	uuids    map[string]string
 	reader   recordReader
 }
 
 func (s *search) visit(d *digest) {
 	for r := range s.reader.records(d.brief, "") {
 		if r.Kind == gamelog.EventUUID {
-			s.names[strings.Clone(r.Detail)] = strings.Clone(r.Player)
+			uuid, name := strings.Clone(r.Detail), strings.Clone(r.Player)
+			s.names[uuid], s.uuids[name] = name, uuid
 		}
 		s.sessions.add(d, r)
 	}
@@ -94,6 +99,11 @@ func (s *search) visit(d *digest) {
 	// A ring holds the file's last matches, so that only those are dated and copied.
 	ring, found := make([]record, s.Limit), 0
 	for r := range s.reader.records(list, s.Text) {
+		if r.Kind == unconfirmedDeath && s.Victim != nil {
+			if r.Player = s.Victim(d.timeOf(r.second), r.Text); r.Player != "" {
+				r.Kind = gamelog.EventDeath
+			}
+		}
 		if !s.matches(r) || !inPeriod && !s.overlaps(d.timeOf(r.second), d.timeOf(r.second)) {
 			continue
 		}

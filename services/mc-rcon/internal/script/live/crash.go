@@ -48,15 +48,23 @@ func (h *healthResult) readCrashReport(serverDir string, zone *time.Location) er
 			continue
 		}
 		at, _ := time.ParseInLocation("2006-01-02_15.04.05", match[1], zone) // An impossible date counts as long ago.
-		switch logged := h.LastCrash; {
-		case logged == nil || logged.Report != entry.Name() && at.After(logged.At.Add(sameCrash)):
+		if logged := h.LastCrash; logged == nil || !logged.hasReport(entry.Name(), at) {
+			if logged != nil && logged.At.After(at) {
+				return nil
+			}
 			h.LastCrash = &crash{At: at, Reason: gamelog.CrashException}
-		case logged.Report != entry.Name() && (logged.Reason == gamelog.CrashKilled || at.Before(logged.At.Add(-sameCrash))):
-			return nil
 		}
 		return h.LastCrash.read(filepath.Join(dir, entry.Name()))
 	}
 	return err
+}
+
+// hasReport reports whether a report that was written at a time is about a crash from the log.
+func (c *crash) hasReport(name string, at time.Time) bool {
+	if c.Report != "" {
+		return c.Report == name
+	}
+	return c.Reason != gamelog.CrashKilled && at.Sub(c.At).Abs() <= sameCrash
 }
 
 func (c *crash) read(report string) error {

@@ -12,7 +12,7 @@ import (
 
 type diskUse struct {
 	WorldBytes int64  `json:"world_bytes"`
-	LogsBytes  int64  `json:"logs_bytes"`
+	LogsBytes  int64  `json:"logs_bytes,omitempty"`
 	FreeBytes  uint64 `json:"free_bytes"`
 }
 

@@ -68,6 +68,9 @@ func runServerHealth(ctx context.Context, env *toolbox.Env, _ struct{}) (*health
 	}
 	health.note("The tick rate", unmeasured)
 	health.note("Recent lag", health.readLogs(ctx, env))
+	if isBukkit := health.Ticks != nil && health.TPS5m > 0; isBukkit && health.RecentLag != nil && health.RecentLag.Warnings == 0 {
+		health.Notes = append(health.Notes, "Paper logs no lag warnings from 1.21.9. tps_5m, tps_15m and the hub's lag events show recent lag too.")
+	}
 	health.note("The last crash's report", health.readCrashReport(env.Paths.Server, gamelog.Zone(env.Log.Path, time.Local)))
 	if health.LastCrash != nil && !env.Who().Role.Allows(proto.Admin) {
 		health.LastCrash.Cause = gamelog.WithoutAddresses(health.LastCrash.Cause)

@@ -6,6 +6,7 @@ import (
 	"path/filepath"
 	"strings"
 	"testing"
+	"testing/fstest"
 	"time"
 
 	"github.com/waygate/waygate/internal/sim/minecraft"
@@ -57,5 +58,38 @@ func TestHealthGivesCausesButNotToAPlainPlayer(t *testing.T) {
 			t.Errorf("got %+v", crash)
 		}
 		_ = os.Remove(caller.Log.Path)
+	}
+}
+
+func TestNoWarningsOnPaperIsNotCalledNoLag(t *testing.T) {
+	for flavour, want := range map[minecraft.Flavour]bool{minecraft.Paper: true, minecraft.Vanilla: false} {
+		dir := t.TempDir()
+		_, caller := start(t, minecraft.Config{Dir: dir, Flavour: flavour, Version: "26.3"}, "", minecraft.Vec{})
+		caller.Log.Path = filepath.Join(dir, "logs", "latest.log")
+		if notes := toolboxtest.Run[healthResult](caller, "server_health", `{}`).Notes; strings.Contains(strings.Join(notes, ""), "no lag warnings") != want {
+			t.Errorf("%v: got %q", flavour, notes)
+		}
+	}
+}
+
+func TestTheLastCrashIsNotMixedWithAnother(t *testing.T) {
+	dir, at := t.TempDir(), time.Date(2026, 3, 1, 12, 0, 0, 0, time.UTC)
+	const name = "crash-2026-03-01_12.00.00-server.txt"
+	if err := os.CopyFS(dir, fstest.MapFS{"crash-reports/" + name: {Data: []byte("Description: Ticking entity\n\nreported\n")}}); err != nil {
+		t.Fatal(err)
+	}
+	before, after := at.Add(-time.Minute), at.Add(time.Minute)
+	for logged, want := range map[crash]crash{
+		{At: before, Reason: "hang"}:                           {At: before, Cause: "reported"},
+		{At: after, Reason: "exception", Report: name}:         {At: after, Cause: "reported"},
+		{At: before, Reason: "exception", Report: "other.txt"}: {At: at, Cause: "reported"},
+		{At: after, Reason: "exception", Report: "other.txt"}:  {At: after},
+		{At: before, Reason: "killed"}:                         {At: at, Cause: "reported"},
+		{At: after, Reason: "killed"}:                          {At: after},
+	} {
+		health := healthResult{LastCrash: new(logged)}
+		if err := health.readCrashReport(dir, time.UTC); err != nil || !health.LastCrash.At.Equal(want.At) || health.LastCrash.Cause != want.Cause {
+			t.Errorf("%+v: got %+v and %v", logged, health.LastCrash, err)
+		}
 	}
 }

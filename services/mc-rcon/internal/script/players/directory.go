@@ -23,13 +23,16 @@ import (
 // askTimeout is how long a server gets to say who is online, before the files answer alone.
 const askTimeout = 10 * time.Second
 
-// withoutHostDetails wraps a script that any player may run from chat. It replaces the errors that
-// name the host's folders and addresses, for a player who is no operator.
+// hostFaults are the codes of the errors that may name the host's folders and addresses.
+var hostFaults = []proto.Code{proto.NotConfigured, proto.Unavailable, proto.Failed}
+
+// withoutHostDetails wraps a script that any player may run from chat. It replaces the message of
+// each of the hostFaults, for a player who is no operator.
 func withoutHostDetails[In, Out any](run func(context.Context, *toolbox.Env, In) (Out, error)) func(context.Context, *toolbox.Env, In) (Out, error) {
 	return func(ctx context.Context, env *toolbox.Env, args In) (Out, error) {
 		result, err := run(ctx, env, args)
-		if code := proto.CodeOf(err); (code == proto.NotConfigured || code == proto.Unavailable) && env.Privacy.Limits(env.Who()) {
-			err = proto.Errorf(code, "Waygate cannot reach the server or its files. An operator can find out why with `waygate doctor`.")
+		if code := proto.CodeOf(err); slices.Contains(hostFaults, code) && env.Privacy.Limits(env.Who()) {
+			err = proto.Errorf(code, "Waygate cannot reach the server or read its files. An operator can find out why with `waygate doctor`.")
 		}
 		return result, err
 	}
@@ -98,36 +101,30 @@ func (d *directory) completeNames(ctx context.Context) error {
 
 // find returns the account of a name or a UUID.
 func (d *directory) find(ctx context.Context, player string) (world.Account, error) {
-	if account, ok := d.latestMatch(player); ok && account.Name != "" {
+	if account, ok := world.FindAccount(d.accounts, player); ok && account.Name != "" {
 		return account, nil
 	}
 	if err := d.completeNames(ctx); err != nil {
 		return world.Account{}, err
 	}
-	if account, ok := d.latestMatch(player); ok {
+	if account, ok := world.FindAccount(d.accounts, player); ok {
 		return account, nil
 	}
 	var names []string
 	for _, account := range d.accounts {
 		names = append(names, account.Name)
 	}
-	hint := "list_players lists those that it has."
-	if nearest := spelling.Nearest(player, names); nearest != "" && !d.env.Privacy.Limits(d.env.Who()) {
+	hint := "list_players lists everyone."
+	if slices.ContainsFunc(d.fromLogs(ctx).Sessions, func(s history.Session) bool { return strings.EqualFold(s.Player, player) }) {
+		hint = "The logs have that name, so history can tell of them."
+	} else if nearest := spelling.Nearest(player, names); nearest != "" && !d.env.Privacy.Limits(d.env.Who()) {
 		hint = "Did you mean " + nearest + "?"
 	}
 	return world.Account{}, proto.Errorf(proto.NotFound, "The world has no saved player named %.40s. %s", player, hint)
 }
 
-// latestMatch prefers the account that played last, since a name can pass to another account.
-func (d *directory) latestMatch(player string) (world.Account, bool) {
-	matches := slices.DeleteFunc(slices.Clone(d.accounts), func(account world.Account) bool {
-		return !strings.EqualFold(account.Name, player) && !strings.EqualFold(account.UUID, player)
-	})
-	if len(matches) == 0 {
-		return world.Account{}, false
-	}
-	return slices.MaxFunc(matches, func(a, b world.Account) int { return a.Saved.Compare(b.Saved) }), true
-}
-
 // label returns what a result calls an account.
 func label(account world.Account) string { return cmp.Or(account.Name, account.UUID) }
+
+// addNote appends a sentence to a result's note.
+func addNote(note *string, sentence string) { *note = strings.TrimSpace(*note + " " + sentence) }

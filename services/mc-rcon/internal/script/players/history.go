@@ -14,7 +14,6 @@ import (
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/mc-rcon/internal/console/privacy"
 	"github.com/waygate/waygate/services/mc-rcon/internal/gamelog"
-	"github.com/waygate/waygate/services/mc-rcon/internal/gamelog/deathlog"
 	"github.com/waygate/waygate/services/mc-rcon/internal/gamelog/history"
 	"github.com/waygate/waygate/services/mc-rcon/internal/script/toolbox"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world"
@@ -96,11 +95,19 @@ func runHistory(ctx context.Context, env *toolbox.Env, args historyArgs) (*histo
 	if query.Before = from.last; from.last > 0 {
 		query.Limit++ // The last event of the previous page is read again, to check that it is still in its place.
 	}
+	result := &historyResult{Events: []event{}, Since: query.Since, Until: query.Until}
+	var deaths recordedDeaths
+	if slices.Contains(query.Kinds, gamelog.EventDeath) {
+		if deaths, err = readDeaths(env.Paths.Data); err != nil {
+			result.Note = "Waygate's record of deaths cannot be read, so they have no positions."
+		}
+		query.Victim = func(at time.Time, message string) string { return deaths.find(at, message).Player }
+	}
 	found, err := logs.Search(ctx, query)
 	if err != nil {
 		return nil, unreadableLog(ctx, err)
 	}
-	result := &historyResult{Total: found.Total, Events: []event{}, Since: query.Since, Until: query.Until, Logs: found.Coverage}
+	result.Total, result.Logs = found.Total, found.Coverage
 	budget := &wire.Budget{}
 	if args.Kind == kindSession {
 		return result, result.pageSessions(listSessions(ctx, env, found, query), from, args.limit(), budget)
@@ -111,7 +118,7 @@ func runHistory(ctx context.Context, env *toolbox.Env, args historyArgs) (*histo
 	if found.Total == 0 && len(found.Sessions) == 0 && args.Player != "" && !env.Privacy.Limits(env.Who()) {
 		result.suggestPlayer(args.Player, found.Names)
 	}
-	return result, result.pageEvents(env, found, from, budget)
+	return result, result.pageEvents(found, deaths, from, budget)
 }
 
 func unreadableLog(ctx context.Context, err error) error {
@@ -192,19 +199,12 @@ func (args *historyArgs) query(isAdmin bool, now time.Time) (history.Query, erro
 var errLogsChanged = proto.Errorf(proto.InvalidArguments, "Old logs have been removed or changed since that cursor was given. Leave it out to start again.")
 
 // pageEvents fills in the events that follow a cursor.
-func (r *historyResult) pageEvents(env *toolbox.Env, found history.Result, from cursor, budget *wire.Budget) error {
+func (r *historyResult) pageEvents(found history.Result, deaths recordedDeaths, from cursor, budget *wire.Budget) error {
 	if from.last > 0 {
 		if found.Older+len(found.Events) != from.last || found.Events[0].At.Unix() != from.lastEventAt {
 			return errLogsChanged
 		}
 		found.Events = found.Events[1:]
-	}
-	var deaths []deathlog.Death
-	if slices.ContainsFunc(found.Events, func(e history.Event) bool { return e.Kind == gamelog.EventDeath }) {
-		var err error
-		if deaths, err = deathlog.Read(env.Paths.Data); err != nil {
-			r.Note = strings.TrimSpace(r.Note + " Waygate's record of deaths cannot be read, so they have no positions.")
-		}
 	}
 	var events []event
 	for _, e := range found.Events {
@@ -218,7 +218,7 @@ func (r *historyResult) pageEvents(env *toolbox.Env, found history.Result, from 
 	return nil
 }
 
-func newEvent(e history.Event, deaths []deathlog.Death) event {
+func newEvent(e history.Event, deaths recordedDeaths) event {
 	shown := event{At: e.At, Kind: e.Kind, Player: e.Player}
 	switch e.Kind {
 	case gamelog.EventAdvancement:
@@ -230,27 +230,15 @@ func newEvent(e history.Event, deaths []deathlog.Death) event {
 	case gamelog.EventCrash:
 		shown.Message, shown.Reason, shown.Report = e.Text, e.Detail, e.Report
 	case gamelog.EventDeath:
-		shown.Message, shown.GlobalPos = e.Text, placeOf(e, deaths)
+		shown.Message, shown.GlobalPos = e.Text, deaths.find(e.At, e.Text).GlobalPos
 	default:
 		shown.Message = e.Text
 	}
 	return shown
 }
 
-// placeOf returns the place that was recorded for a death, or nil. A record has the time at
-// which Waygate read the line, so the nearest within a few seconds is taken.
-func placeOf(e history.Event, deaths []deathlog.Death) (place *world.GlobalPos) {
-	nearest := 15 * time.Second
-	for _, death := range deaths {
-		if apart := death.At.Sub(e.At).Abs(); apart < nearest && death.Player == e.Player && death.Message == e.Text {
-			nearest, place = apart, death.GlobalPos
-		}
-	}
-	return place
-}
-
 func (r *historyResult) suggestPlayer(player string, namesByUUID map[string]string) {
 	if nearest := spelling.Nearest(player, slices.Sorted(maps.Values(namesByUUID))); nearest != "" && !strings.EqualFold(nearest, player) {
-		r.Note = "Did you mean the player " + nearest + "?"
+		addNote(&r.Note, "Did you mean the player "+nearest+"?")
 	}
 }

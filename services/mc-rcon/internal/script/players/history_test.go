@@ -10,9 +10,11 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/waygate/waygate/internal/sim/minecraft"
 	"github.com/waygate/waygate/proto"
+	"github.com/waygate/waygate/services/mc-rcon/internal/gamelog/deathlog"
 	"github.com/waygate/waygate/services/mc-rcon/internal/script/toolbox/toolboxtest"
 )
 
@@ -137,4 +139,17 @@ func TestHistoryNamesWhatIsWrong(t *testing.T) {
 	caller.Fails("history", `{}`, proto.NotConfigured, caller.Log.Path)
 	inChat(caller, "Alex")
 	caller.Fails("history", `{}`, proto.NotConfigured, "An operator can find out why")
+}
+
+func TestADeathAfterAChangeOfTeamCountsIfWaygateSawIt(t *testing.T) {
+	t.Parallel()
+	sim, caller := start(t, minecraft.Config{})
+	sim.Join("Alex")
+	sim.Do(func(g *minecraft.Game) { g.Player("Alex").Prefix = "[Red] " })
+	sim.Die("Alex", "drowned")
+	sim.LogSystemMessage("[Sam] Alex drowned")
+	must(t, deathlog.Add(caller.Paths.Data, deathlog.Death{Player: "Alex", At: time.Now(), Message: "[Red] Alex drowned"}))
+	if got := toolboxtest.Run[historyResult](caller, "history", `{"kind":"death","player":"alex"}`); got.Total != 1 || got.Events[0].Message != "[Red] Alex drowned" {
+		t.Errorf("got %+v", got)
+	}
 }

@@ -3,6 +3,7 @@ package players
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -58,6 +59,9 @@ func runPlayerInfo(ctx context.Context, env *toolbox.Env, args infoArgs) (*infoR
 		return nil, err
 	}
 	info.addRecordedDeath(env.Paths.Data)
+	if info.LastDeath != nil && info.LastDeath.InventoryAt.IsZero() {
+		addNote(&info.Note, "What they had at their last death is not known. history with kind=death says when and how they died.")
+	}
 	if args.Slot != "" {
 		info.keepSlot(args.Slot)
 	}
@@ -93,11 +97,17 @@ func findPlayer(ctx context.Context, env *toolbox.Env, player string) (*infoResu
 		return nil, err
 	}
 	saved, err := w.Player(account)
+	note := offlineNote(asking)
 	if err != nil {
-		return nil, err
+		previous, alsoErr := w.PreviousSave(account)
+		if alsoErr != nil || errors.Is(err, world.ErrNewer) {
+			return nil, err
+		}
+		saved = previous
+		addNote(&note, "The player's file is damaged, so this is the save before it, which the game will also fall back on.")
 	}
 	info := describeSaved(saved)
-	info.Player, info.Note = label(account), offlineNote(asking)
+	info.Player, info.Note = label(account), note
 	return info, nil
 }
 
@@ -159,7 +169,7 @@ func (info *infoResult) readState(player world.Player) {
 func (info *infoResult) addRecordedDeath(dataDir string) {
 	deaths, err := deathlog.Read(dataDir)
 	if err != nil {
-		info.addNote("Waygate's record of deaths cannot be read, so last_death has no time or inventory.")
+		addNote(&info.Note, "Waygate's record of deaths cannot be read, so last_death has no time or inventory.")
 	}
 	for _, recorded := range slices.Backward(deaths) {
 		if !strings.EqualFold(recorded.Player, info.Player) {
@@ -176,8 +186,6 @@ func (info *infoResult) addRecordedDeath(dataDir string) {
 		return
 	}
 }
-
-func (info *infoResult) addNote(note string) { info.Note = strings.TrimSpace(info.Note + " " + note) }
 
 // keepSlot leaves only the items in one slot, or in one kind of slot such as "hotbar".
 func (info *infoResult) keepSlot(slot string) {
@@ -215,7 +223,7 @@ func (info *infoResult) fit() {
 	slices.SortStableFunc(stacks, func(a, b *item.Description) int { return cmp.Compare(len(b.Contents), len(a.Contents)) })
 	excess := size(info) + roomForNote - wire.MaxResultBytes
 	if excess > 0 {
-		info.addNote("There was no room for the contents of the items marked contents_omitted. Pass slot to see one of them.")
+		addNote(&info.Note, "There was no room for the contents of the items marked contents_omitted. Pass slot to see one of them.")
 	}
 	for _, stack := range stacks {
 		if excess > 0 && len(stack.Contents) > 0 {

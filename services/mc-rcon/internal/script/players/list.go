@@ -10,10 +10,14 @@ import (
 	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/services/mc-rcon/internal/console/game"
 	"github.com/waygate/waygate/services/mc-rcon/internal/script/toolbox"
+	"github.com/waygate/waygate/services/mc-rcon/internal/world"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world/stats"
 )
 
 func init() { toolbox.Register("list_players", runListPlayers) }
+
+// noFile is the problem of a player whom only the logs know.
+const noFile = "The world has no file of theirs. history has their sessions."
 
 type listResult struct {
 	Total      int            `json:"total"`
@@ -41,13 +45,14 @@ func runListPlayers(ctx context.Context, env *toolbox.Env, args paging) (result 
 	if err != nil {
 		return result, err
 	}
+	everyone.addStatsOnly()
 	if err := everyone.completeNames(ctx); err != nil {
 		return result, err
 	}
 	online, asking := whoIsOnline(ctx, env)
 	all := withOnline(everyone.lastSeen(ctx), online)
 	slices.SortFunc(all, func(a, b listedPlayer) int {
-		return cmp.Or(b.LastSeen.Compare(a.LastSeen), strings.Compare(a.Player, b.Player))
+		return cmp.Or(b.LastSeen.Compare(a.LastSeen), strings.Compare(a.Player, b.Player), strings.Compare(a.UUID, b.UUID))
 	})
 
 	// Only one page of statistics is read, so the budget is charged for them beforehand.
@@ -60,8 +65,10 @@ func runListPlayers(ctx context.Context, env *toolbox.Env, args paging) (result 
 	}
 	for i := range result.Players {
 		player := &result.Players[i]
-		if numbers, err := stats.Read(w.Dir(), player.UUID); err != nil {
-			player.HoursPlayed, player.Problem = nil, "Its statistics are damaged."
+		if player.Problem != "" {
+			player.HoursPlayed = nil
+		} else if numbers, err := stats.Read(w.Dir(), player.UUID); err != nil {
+			player.HoursPlayed, player.Problem = nil, "Their statistics are damaged."
 		} else {
 			*player.HoursPlayed, _ = stats.Humanize(stats.PlayTime, numbers[stats.PlayTime])
 		}
@@ -69,24 +76,32 @@ func runListPlayers(ctx context.Context, env *toolbox.Env, args paging) (result 
 	return result, ctx.Err()
 }
 
-// lastSeen lists the accounts with the end of their last session. The logs tell that best,
-// because copying a world changes the times of its files.
+// lastSeen lists everyone with the end of their last session. The logs tell that best, because
+// copying a world changes the times of its files. They also have the players of an earlier world.
 func (d *directory) lastSeen(ctx context.Context) []listedPlayer {
-	left := map[string]time.Time{}
-	for _, session := range d.fromLogs(ctx).Sessions {
-		left[session.Player] = cmp.Or(session.Left, d.past.To)
+	past, left := d.fromLogs(ctx), map[string]time.Time{}
+	for _, session := range past.Sessions {
+		left[session.Player] = cmp.Or(session.Left, past.To)
 	}
+	// The whitelist and the like may still have a name that a player has since changed.
+	loggedName := func(account world.Account) string { return cmp.Or(past.Names[account.UUID], account.Name) }
 	holders := map[string]int{}
 	for _, account := range d.accounts {
-		holders[account.Name]++
+		holders[loggedName(account)]++
 	}
 	var all []listedPlayer
 	for _, account := range d.accounts {
 		seen := account.Saved.Truncate(time.Second)
-		if logged, ok := left[account.Name]; ok && holders[account.Name] == 1 {
+		if logged, ok := left[loggedName(account)]; ok && holders[loggedName(account)] == 1 {
 			seen = logged
 		}
 		all = append(all, listedPlayer{Player: label(account), UUID: account.UUID, LastSeen: seen})
+	}
+	for name, seen := range left {
+		uuid := past.UUIDs[name]
+		if isFormerName := uuid != "" && past.Names[uuid] != name; holders[name] == 0 && !isFormerName {
+			all = append(all, listedPlayer{Player: name, UUID: uuid, LastSeen: seen, Problem: noFile})
+		}
 	}
 	return all
 }
@@ -96,11 +111,16 @@ func withOnline(all []listedPlayer, online game.Players) []listedPlayer {
 	now := time.Now().Truncate(time.Second)
 	for _, name := range online.Names {
 		uuid := online.UUIDs[name]
-		at := slices.IndexFunc(all, func(player listedPlayer) bool { return player.UUID == uuid || uuid == "" && player.Player == name })
+		at := slices.IndexFunc(all, func(player listedPlayer) bool {
+			if uuid == "" || player.UUID == "" {
+				return player.Player == name
+			}
+			return player.UUID == uuid
+		})
 		if at < 0 {
-			at, all = len(all), append(all, listedPlayer{UUID: uuid})
+			at, all = len(all), append(all, listedPlayer{})
 		}
-		all[at].Player, all[at].Online, all[at].LastSeen = name, true, now
+		all[at] = listedPlayer{Player: name, UUID: cmp.Or(uuid, all[at].UUID), Online: true, LastSeen: now}
 	}
 	return all
 }

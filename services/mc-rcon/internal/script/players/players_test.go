@@ -142,7 +142,7 @@ func TestListAndRanking(t *testing.T) {
 			sim.Join(name)
 			sim.Do(func(g *minecraft.Game) {
 				g.Player(name).Stats = map[string]map[string]int{
-					"minecraft:custom": {"minecraft:play_time": n * 36000}, "minecraft:mined": {"minecraft:diamond_ore": n - 1, "minecraft:stone": 10},
+					"minecraft:custom": {"minecraft:play_time": n * 36000, "minecraft:walk_one_cm": 1, "minecraft:walk_on_water_one_cm": 1}, "minecraft:mined": {"minecraft:diamond_ore": n - 1, "minecraft:deepslate_gold_ore": 4, "minecraft:gold_ore": 6},
 				}
 			})
 			must(t, sim.SavePlayer(name))
@@ -167,6 +167,9 @@ func TestListAndRanking(t *testing.T) {
 		for stat, want := range map[string]string{
 			"mined:diamond_ore": "[{Sam 2 0} {Kim 1 0}]", "minecraft.mined:minecraft.diamond_ore": "[{Sam 2 0} {Kim 1 0}]", "mined": "[{Sam 12 0} {Kim 11 0} {Alex 10 0}]",
 			"": "[{Sam 1.5 0} {Kim 1 0} {Alex 0.5 0}]hours", "mined:dimond_ore": "[]Nothing is counted under that name. Did you mean mined:diamond_ore?",
+			"walk": "[]Nothing is counted under that name. Did you mean walk_one_cm?", "deaths": "[]None has been counted yet.",
+			"mined:*gold_ore": "[{Alex 10 0} {Kim 10 0} {Sam 10 0}]",
+			"mined:gold_ore":  "[{Alex 6 0} {Kim 6 0} {Sam 6 0}]This leaves out deepslate_gold_ore, which is another block. mined:*gold_ore counts both.",
 		} {
 			if r := toolboxtest.Run[statsResult](caller, "player_stats", `{"stat":"`+stat+`"}`); fmt.Sprint(r.Ranking, r.Unit, r.Note) != want || caller.Private {
 				t.Errorf("%s: got %+v, private: %t", stat, r, caller.Private)
@@ -179,4 +182,64 @@ func TestListAndRanking(t *testing.T) {
 		caller.Fails("player_stats", `{"stat":"mined","cursor":"1_ab_2"}`, proto.InvalidArguments, "cursor")
 		caller.Fails("list_players", `{}`, proto.Forbidden, "hides this")
 	})
+}
+
+func TestEveryoneWhoHasPlayedIsListedOnce(t *testing.T) {
+	t.Parallel()
+	sim, caller := start(t, minecraft.Config{})
+	sim.SetUUID("Renamed", sim.UUID("Former"))
+	for _, name := range []string{"Former", "Renamed", "Wiped", "Unsaved"} {
+		sim.Join(name)
+		if name != "Unsaved" {
+			must(t, sim.SavePlayer(name))
+		}
+		sim.Leave(name)
+	}
+	must(t, os.Remove(filepath.Join(caller.Paths.World, "playerdata", sim.UUID("Wiped")+".dat")))
+	got := map[string]string{}
+	for _, p := range toolboxtest.Run[listResult](caller, "list_players", `{}`).Players {
+		got[p.Player] += fmt.Sprint(p.UUID == sim.UUID(p.Player), p.HoursPlayed != nil, time.Since(p.LastSeen) < time.Hour)
+	}
+	if diff := cmp.Diff(map[string]string{"Renamed": "true true true", "Wiped": "true true true", "Unsaved": "true false true"}, got); diff != "" {
+		t.Error(diff)
+	}
+	caller.Fails("player_info", `{"player":"unsaved"}`, proto.NotFound, "history can tell")
+}
+
+func TestADeathWithoutAnInventorySaysSo(t *testing.T) {
+	t.Parallel()
+	sim, caller := start(t, minecraft.Config{})
+	sim.Join("Alex")
+	sim.Die("Alex", "drowned")
+	if got := toolboxtest.Run[infoResult](caller, "player_info", `{"player":"Alex"}`); got.LastDeath == nil || !strings.Contains(got.Note, "is not known") {
+		t.Errorf("got %+v", got)
+	}
+}
+
+func TestAPlainPlayerIsToldNoneOfTheHostsFolders(t *testing.T) {
+	t.Parallel()
+	sim, caller := start(t, minecraft.Config{})
+	sim.Join("Alex")
+	must(t, sim.SavePlayer("Alex"))
+	inChat(caller, "Alex")
+	caller.Paths.Data = filepath.Join(caller.Log.Path, "under-a-file")
+	if note := toolboxtest.Run[statsResult](caller, "player_stats", `{}`).Files.Note; note == "" || strings.Contains(note, caller.Paths.Server) {
+		t.Errorf("the note is %q", note)
+	}
+	write(t, filepath.Join(caller.Paths.World, "players", "data"), "A folder that is a file cannot be listed.")
+	caller.Fails("player_stats", `{}`, proto.Failed, "An operator can find out why")
+}
+
+func TestADamagedFileGivesWayToThePreviousSave(t *testing.T) {
+	t.Parallel()
+	caller := withRealPlayer(t, "java-1.21.2")
+	path := filepath.Join(caller.Paths.World, "playerdata", someUUID+".dat")
+	want := toolboxtest.Run[infoResult](caller, "player_info", `{"player":"Rowan"}`)
+	must(t, os.Rename(path, path+"_old"))
+	write(t, path, "cut short")
+	if got := toolboxtest.Run[infoResult](caller, "player_info", `{"player":"Rowan"}`); got.Place != want.Place || !strings.Contains(got.Note, "damaged") {
+		t.Errorf("got %+v", got)
+	}
+	must(t, os.Remove(path+"_old"))
+	caller.Fails("player_info", `{"player":"Rowan"}`, proto.Failed, "cannot be read")
 }

@@ -3,7 +3,6 @@ package players
 import (
 	"cmp"
 	"context"
-	"maps"
 	"slices"
 	"strings"
 
@@ -25,7 +24,7 @@ func (r *statsResult) rank(ctx context.Context, everyone *directory, args statsA
 		return err
 	}
 	var all []rankedPlayer
-	known := map[string]int64{}
+	totals := stats.Stats{}
 	for i, account := range everyone.accounts {
 		if err := ctx.Err(); err != nil {
 			return err
@@ -37,16 +36,15 @@ func (r *statsResult) rank(ctx context.Context, everyone *directory, args statsA
 		}
 		if stored := numbers.Get(args.Stat); stored > 0 {
 			all = append(all, rankedPlayer{label(account), newStatistic(args.Stat, stored).Value, stored})
-		} else if len(all) == 0 {
-			maps.Copy(known, numbers)
+		}
+		for name, value := range numbers {
+			totals[name] += value
 		}
 	}
 	slices.SortFunc(all, func(a, b rankedPlayer) int {
 		return cmp.Or(cmp.Compare(b.stored, a.stored), strings.Compare(a.Player, b.Player))
 	})
-	if r.Total, r.Unit = len(all), newStatistic(args.Stat, 0).Unit; len(all) == 0 {
-		r.Note = suggestStat(args.Stat, slices.Collect(maps.Keys(known)))
-	}
+	r.Total, r.Unit, r.Note = len(all), newStatistic(args.Stat, 0).Unit, noteOnStat(args.Stat, totals)
 	r.Ranking, r.NextCursor, err = pageOf(all, args.paging, hashOf(args.Stat), &wire.Budget{})
 	return err
 }

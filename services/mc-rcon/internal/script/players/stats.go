@@ -3,6 +3,7 @@ package players
 import (
 	"cmp"
 	"context"
+	"fmt"
 	"maps"
 	"slices"
 	"strings"
@@ -95,8 +96,8 @@ func (r *statsResult) describe(w *world.World, account world.Account, args stats
 			return err
 		}
 		all := listStats(numbers, args.Stat)
-		if r.Total = len(all); args.Stat != "" && numbers.Get(args.Stat) == 0 {
-			r.Note = suggestStat(args.Stat, slices.Collect(maps.Keys(numbers)))
+		if r.Total = len(all); args.Stat != "" {
+			r.Note = noteOnStat(args.Stat, numbers)
 		}
 		if r.Stats, r.NextCursor, err = pageOf(all, args.paging, question, budget); err != nil || args.Stat != "" || args.Cursor != "" {
 			return err
@@ -116,23 +117,23 @@ func (r *statsResult) describe(w *world.World, account world.Account, args stats
 	return err
 }
 
-// listStats returns the statistics that a name selects: all, those of a group, or one. The
-// general ones come first, then the groups' sums, and then the rest, highest first.
-func listStats(numbers stats.Stats, selected string) []statistic {
+// listStats returns the statistics in a selection, or all if it is empty. The general ones come
+// first, then the sums, and then the rest, highest first.
+func listStats(numbers stats.Stats, selection string) []statistic {
 	var general, grouped []statistic
 	for _, name := range slices.Sorted(maps.Keys(numbers)) {
-		switch group := stats.GroupOf(name); {
-		case group == "" && selected == "":
+		switch {
+		case selection == "" && stats.GroupOf(name) == "":
 			general = append(general, newStatistic(name, numbers[name]))
-		case group != "" && (selected == "" || selected == group):
+		case selection == "" || selection != name && stats.Selects(selection, name):
 			grouped = append(grouped, newStatistic(name, numbers[name]))
 		}
 	}
-	if selected != "" {
-		general = append(general, newStatistic(selected, numbers.Get(selected)))
+	if selection != "" {
+		general = append(general, newStatistic(selection, numbers.Get(selection)))
 	}
 	for _, group := range stats.Groups {
-		if sum := numbers.Get(group); sum > 0 && selected == "" {
+		if sum := numbers.Get(group); sum > 0 && selection == "" {
 			general = append(general, newStatistic(group, sum))
 		}
 	}
@@ -149,11 +150,27 @@ func countDone(advancements []stats.Advancement) (done int) {
 	return done
 }
 
-// suggestStat explains a statistic that is zero. The game stores no zeros, so it may be misspelt.
-func suggestStat(name string, known []string) string {
-	slices.Sort(known)
-	if nearest := spelling.Nearest(name, slices.Concat(known, stats.Groups, []string{advancementsStat})); nearest != "" && nearest != name {
-		return "Nothing is counted under that name. Did you mean " + nearest + "?"
+// commonStats are names that are known to be right, even where nobody has any.
+var commonStats = slices.Concat([]string{"jump", "deaths", "mob_kills", "player_kills", stats.PlayTime, advancementsStat}, stats.Groups)
+
+// noteOnStat says what a selection misses, given the numbers that it was applied to. The game
+// stores no zeros, so a name that has none may be misspelt.
+func noteOnStat(selection string, numbers stats.Stats) string {
+	if group, ore, _ := strings.Cut(selection, ":"); strings.HasSuffix(ore, "_ore") && numbers[group+":deepslate_"+ore] > 0 {
+		return fmt.Sprintf("This leaves out deepslate_%s, which is another block. %s:*%[1]s counts both.", ore, group)
+	}
+	if numbers.Get(selection) > 0 {
+		return ""
+	}
+	if slices.Contains(commonStats, selection) {
+		return "None has been counted yet."
+	}
+	meant := selection + "_one_cm" // Each distance has a name like walk_one_cm.
+	if numbers[meant] == 0 {
+		meant = spelling.Nearest(selection, append(slices.Sorted(maps.Keys(numbers)), commonStats...))
+	}
+	if meant != "" && meant != selection {
+		return "Nothing is counted under that name. Did you mean " + meant + "?"
 	}
 	return "Nothing is counted under that name. Names are like jump, deaths, play_time, mined or mined:diamond_ore."
 }

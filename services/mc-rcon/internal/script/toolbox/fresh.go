@@ -19,6 +19,8 @@ type Freshness struct {
 	Saved      bool   `json:"saved"`
 	AgeSeconds int    `json:"age_seconds"`
 	Note       string `json:"note,omitempty"`
+
+	changed bool // Waygate has changed the world since the save
 }
 
 // Saver returns the server's saving.Saver. Scripts must save through it, because it knows when a backup has turned saving off.
@@ -47,6 +49,16 @@ func (e *Env) FreshDimension(ctx context.Context, name string) (*world.Dimension
 // chat. Only a script that needs the write role may use it.
 func (e *Env) SavedDimension(ctx context.Context, name string) (*world.Dimension, Freshness, error) {
 	return e.dimensionWithin(ctx, name, 0)
+}
+
+// CurrentDimension is FreshDimension, except that a caller who may build gets a new save if
+// Waygate has changed something since the shared one. Otherwise they could not see their own work.
+func (e *Env) CurrentDimension(ctx context.Context, name string) (*world.Dimension, Freshness, error) {
+	dimension, files, err := e.FreshDimension(ctx, name)
+	if err == nil && files.changed && e.Who().Role.Allows(proto.Write) {
+		return e.SavedDimension(ctx, name)
+	}
+	return dimension, files, err
 }
 
 // DimensionAsSaved opens a dimension without asking the server to save, for a script whose
@@ -88,10 +100,13 @@ func (e *Env) refresh(ctx context.Context, w *world.World, maxAge time.Duration)
 		obtain = e.Saver().Recent
 	}
 	save, err := obtain(ctx, maxAge)
+	if err != nil && e.Privacy.Limits(e.Who()) {
+		err = saving.ErrNoSave // Any other cause may name the host's folders.
+	}
 	if err != nil {
 		return unsaved(w, whyUnsaved(err)), ctx.Err()
 	}
-	files := Freshness{Saved: !save.Changed, AgeSeconds: int(save.Age.Seconds())}
+	files := Freshness{Saved: !save.Changed, AgeSeconds: int(save.Age.Seconds()), changed: save.Changed}
 	if save.Changed {
 		files.Note = fmt.Sprintf("What Waygate has changed since this save may be missing. Readers share it for another %d s.", int(maxAge.Seconds())-files.AgeSeconds)
 	}

@@ -1,6 +1,7 @@
 package toolbox
 
 import (
+	"cmp"
 	"regexp"
 	"strconv"
 	"strings"
@@ -27,11 +28,18 @@ var (
 	// dayAndClock splits a text into a day and a time of day, either of which may be missing.
 	dayAndClock  = regexp.MustCompile(`^(.*?)(?:(?:^| at | |t)(\d\d?:\d\d(?::\d\d)?(?: ?[ap]m)?|\d\d? ?[ap]m))?$`)
 	clockLayouts = []string{"15:04", "15:04:05", "3pm", "3:04pm", "3:04:05pm"}
+	// yearlessLayouts are the ways to write a date without its year.
+	yearlessLayouts = []string{"Jan 2", "January 2", "2 Jan", "2 January"}
+	// partsOfDays has the first and last hour of each, counted from today's midnight.
+	partsOfDays = map[string][2]int{"last night": {-6, 6}, "this morning": {6, 12}, "this afternoon": {12, 18}, "this evening": {18, 24}}
+	// lastUnit matches "last" or "past" before a length of time, with its number if it has one.
+	lastUnit = regexp.MustCompile(`^(?:last|past) (\d*)`)
 )
 
-// ParseTime reads a time as people write it: "2h" or "3 days ago", "2026-03-03",
-// "yesterday 20:00", "friday", "8pm", "last night", "now", or RFC 3339. A time without a zone
-// is in that of now. A weekday or a time of day alone means the latest one that has begun.
+// ParseTime reads a time as people write it: "2h", "3 days ago" or "last week", "2026-03-03" or
+// "mar 3", "yesterday 20:00", "friday", "8pm", "last night", "now", or RFC 3339. A time without a
+// zone is in that of now. A weekday, a time of day or a date without a year means the latest one
+// that has begun.
 // name is the argument's name, for the error.
 func ParseTime(name, text string, now time.Time) (Period, error) {
 	for _, layout := range []string{time.RFC3339, "2006-01-02T15:04Z07:00", "2006-01-02 15:04:05Z07:00", "2006-01-02 15:04:05 -0700"} {
@@ -50,13 +58,16 @@ func ParseTime(name, text string, now time.Time) (Period, error) {
 		`%s is %.60q, which is not a time. Write it like "2h", "3d", "yesterday", "yesterday 20:00", "last night", "2026-03-03" or "2026-03-03T20:00:00Z".`, name, text)
 }
 
-// parseAgo reads a length of time, such as "1d12h" or "2 hours ago".
+// parseAgo reads a length of time, such as "1d12h", "2 hours ago" or "last week".
 func parseAgo(words string) (ago time.Duration, ok bool) {
 	const longest = 200 * 365 * day // A Duration ends at 292 years.
 	if words == "now" {
 		return 0, true
 	}
 	words = strings.TrimSuffix(strings.TrimPrefix(words, "-"), " ago")
+	if match := lastUnit.FindStringSubmatch(words); match != nil {
+		words = cmp.Or(match[1], "1") + words[len(match[0]):]
+	}
 	if words == "" || agoPart.ReplaceAllString(words, "") != "" {
 		return 0, false
 	}
@@ -77,10 +88,9 @@ func parseAgo(words string) (ago time.Duration, ok bool) {
 
 // parseCalendar reads a day, a time of day, or both.
 func parseCalendar(words string, now time.Time) (Period, bool) {
-	if words == "last night" {
-		const evening, morning = 18, 6
+	if hours, ok := partsOfDays[words]; ok {
 		year, month, today := now.Date()
-		return Period{time.Date(year, month, today-1, evening, 0, 0, 0, now.Location()), time.Date(year, month, today, morning, 0, 0, 0, now.Location())}, true
+		return Period{time.Date(year, month, today, hours[0], 0, 0, 0, now.Location()), time.Date(year, month, today, hours[1], 0, 0, 0, now.Location())}, true
 	}
 	parts := dayAndClock.FindStringSubmatch(words)
 	midnight, ok := parseDay(parts[1], now)
@@ -115,6 +125,13 @@ func parseDay(name string, now time.Time) (time.Time, bool) {
 	for back := range 8 {
 		if date := today.AddDate(0, 0, -back); strings.EqualFold(weekday, date.Weekday().String()) && (back > 0 || !beforeToday) {
 			return date, true
+		}
+	}
+	for _, year := range []int{today.Year(), today.Year() - 1} {
+		for _, layout := range yearlessLayouts {
+			if date, err := time.ParseInLocation("2006 "+layout, strconv.Itoa(year)+" "+name, now.Location()); err == nil && !date.After(today) {
+				return date, true
+			}
 		}
 	}
 	date, err := time.ParseInLocation(time.DateOnly, name, now.Location())

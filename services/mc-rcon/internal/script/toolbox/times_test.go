@@ -29,6 +29,11 @@ func TestTimesAreReadAsPeopleWriteThem(t *testing.T) {
 		"2026-02-28":                "02-28 00:00:00 to 02-28 23:59:59",
 		"wednesday":                 "03-04 00:00:00 to 03-04 23:59:59",
 		"last wednesday":            "02-25 00:00:00 to 02-25 23:59:59",
+		"last week":                 "02-25 10:30:00",
+		"past 2 days":               "03-02 10:30:00",
+		"this morning":              "03-04 06:00:00 to 03-04 12:00:00",
+		"March 3 20:00":             "03-03 20:00:00",
+		"30 Dec":                    "12-30 00:00:00 to 12-30 23:59:59",
 		"last night":                "03-03 18:00:00 to 03-04 06:00:00",
 	} {
 		period, err := toolbox.ParseTime("since", text, now)
@@ -36,7 +41,7 @@ func TestTimesAreReadAsPeopleWriteThem(t *testing.T) {
 		if !period.Last.Equal(period.First) {
 			got += period.Last.Format(" to 01-02 15:04:05")
 		}
-		if err != nil || got != want {
+		if err != nil || got != want || period.First.After(now) {
 			t.Errorf("%q: got %s and %v, want %s", text, got, err, want)
 		}
 	}

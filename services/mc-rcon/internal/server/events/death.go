@@ -1,9 +1,9 @@
 package events
 
 import (
+	"cmp"
 	"context"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/waygate/waygate/services/mc-rcon/internal/gamelog/deathlog"
@@ -25,7 +25,7 @@ func (t *translator) recordDeath(ctx context.Context, player, message string, at
 		defer cancel()
 		death.GlobalPos, _ = t.roster.server.DeathPlace(ctx, player) // A death is an event even without its place.
 	}
-	if saved, ok := saveBefore(env, player, at); ok {
+	if saved, ok := saveBefore(env, player, t.roster.uuids[player], at); ok {
 		death.Inventory, death.InventoryAt = item.DescribeInventory(saved.Data), saved.Saved.UTC().Truncate(time.Millisecond)
 	}
 	if err := deathlog.Add(env.Paths.Data, death); err != nil {
@@ -34,20 +34,20 @@ func (t *translator) recordDeath(ctx context.Context, player, message string, at
 	return death.GlobalPos
 }
 
-// saveBefore returns the last save of a player in the life that ended at a time.
-func saveBefore(env *toolbox.Env, name string, died time.Time) (world.Player, bool) {
+// saveBefore returns the last save of a player in the life that ended at a time. uuid may be empty.
+func saveBefore(env *toolbox.Env, name, uuid string, died time.Time) (world.Player, bool) {
 	w, err := env.World()
 	if err != nil {
 		return world.Player{}, false
 	}
 	accounts, _ := w.Accounts(env.Paths.Server) // Without them there is no save to find.
-	at := slices.IndexFunc(accounts, func(account world.Account) bool { return strings.EqualFold(account.Name, name) })
-	if at < 0 {
+	account, ok := world.FindAccount(accounts, cmp.Or(uuid, name))
+	if !ok {
 		return world.Player{}, false
 	}
 	earlier, _ := deathlog.Read(env.Paths.Data) // Add reports a file that cannot be read.
 	for _, read := range []func(world.Account) (world.Player, error){w.Player, w.PreviousSave} {
-		saved, err := read(accounts[at])
+		saved, err := read(account)
 		diedSince := slices.ContainsFunc(earlier, func(death deathlog.Death) bool { return death.Player == name && death.At.After(saved.Saved) })
 		if err == nil && saved.Saved.Before(died.Add(time.Millisecond)) && saved.Data.Get("Health").Float() > 0 && !diedSince {
 			return saved, true

@@ -63,13 +63,16 @@ func GroupOf(name string) string {
 	return ""
 }
 
-// Get returns a statistic, or the sum of a group if name is one of Groups.
-func (s Stats) Get(name string) (sum int64) {
-	if !slices.Contains(Groups, name) {
-		return s[name]
-	}
-	for member, value := range s {
-		if GroupOf(member) == name {
+// Selects reports whether a selection includes a statistic. A selection is a statistic's name, one
+// of Groups, or a name in which * stands for any text.
+func Selects(selection, name string) bool {
+	return selection == GroupOf(name) && selection != "" || world.MatchID(selection, name)
+}
+
+// Get returns the sum of the statistics in a selection.
+func (s Stats) Get(selection string) (sum int64) {
+	for name, value := range s {
+		if Selects(selection, name) {
 			sum += value
 		}
 	}

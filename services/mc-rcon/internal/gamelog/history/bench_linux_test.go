@@ -11,6 +11,7 @@ import (
 
 	"github.com/google/go-cmp/cmp"
 
+	"github.com/waygate/waygate/internal/testenv"
 	"github.com/waygate/waygate/services/mc-rcon/internal/gamelog"
 )
 
@@ -55,7 +56,7 @@ func busyDay(random *rand.Rand, size int) []byte {
 }
 
 // BenchmarkAYearOfLogs compares repeated questions with reading 365 archives of 500 MB in all.
-// Each metric named x-… is how many times as fast that question is from the cache.
+// Each metric named x-… is how many times as fast that question is from the cache, in CPU time.
 func BenchmarkAYearOfLogs(b *testing.B) {
 	const days, daySize = 365, 500_000_000 / 365
 	logs, random := newLogs(b), rand.New(rand.NewPCG(16, 2))
@@ -68,6 +69,7 @@ func BenchmarkAYearOfLogs(b *testing.B) {
 		name := first.AddDate(0, 0, day).Format(time.DateOnly) + "-1.log.gz"
 		must(b, os.WriteFile(filepath.Join(filepath.Dir(logs.Path), name), week[day%len(week)], 0o600))
 	}
+	logs.put(b, "latest.log", nil)
 	questions := map[string]Query{
 		"all":    {Kinds: gamelog.EventKinds, Limit: 100},
 		"deaths": {Kinds: []string{gamelog.EventDeath}, Player: "Player7", Limit: 100},
@@ -76,9 +78,9 @@ func BenchmarkAYearOfLogs(b *testing.B) {
 	}
 	uncached := logs
 	uncached.CacheDir = ""
-	began := time.Now()
-	want := uncached.ask(b, questions["text"])
-	reading := time.Since(began)
+	var want Result
+	reading := testenv.Measure(func() { want = uncached.ask(b, questions["text"]) })
+	b.Logf("reading the logs: %v; only unpacking them: %v", reading, testenv.Measure(func() { unpack(b, logs) }))
 	logs.ask(b, Query{})
 	if diff := cmp.Diff(want.Events, logs.ask(b, questions["text"]).Events); diff != "" || want.Total == 0 {
 		b.Fatalf("of %d matches: %s", want.Total, diff)
@@ -87,15 +89,13 @@ func BenchmarkAYearOfLogs(b *testing.B) {
 	took := map[string]time.Duration{}
 	for b.Loop() {
 		for name, query := range questions {
-			began := time.Now()
-			logs.ask(b, query)
-			took[name] += time.Since(began)
+			took[name] += testenv.Measure(func() { logs.ask(b, query) }).CPU
 		}
 	}
-	b.ReportMetric(reading.Seconds(), "s-reading")
 	for name, total := range took {
-		b.ReportMetric(reading.Seconds()*float64(b.N)/total.Seconds(), "x-"+name)
+		b.ReportMetric(reading.CPU.Seconds()*float64(b.N)/total.Seconds(), "x-"+name)
 	}
+	b.ReportMetric(testenv.PeakMB(), "peak-MB")
 	var cacheSize int64
 	digests, _ := os.ReadDir(logs.CacheDir)
 	for _, digest := range digests {
@@ -104,4 +104,14 @@ func BenchmarkAYearOfLogs(b *testing.B) {
 		cacheSize += info.Size()
 	}
 	b.ReportMetric(float64(cacheSize)/1e6, "MB-cache")
+}
+
+// unpack reads every line of the logs, and does nothing with them.
+func unpack(b *testing.B, logs Logs) {
+	for _, path := range gamelog.Files(logs.Path) {
+		file, err := gamelog.Open(path)
+		must(b, err)
+		must(b, file.Lines(func(string) error { return nil }))
+		file.Close()
+	}
 }
