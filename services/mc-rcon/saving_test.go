@@ -71,6 +71,25 @@ func TestReadersShareOneSaveWhateverChanges(t *testing.T) {
 	})
 }
 
+func TestABuilderInspectsTheirOwnChange(t *testing.T) {
+	t.Parallel()
+	const inspect = `{"name":"inspect_area","args":{"x1":0,"y1":64,"z1":0,"x2":0,"y2":64,"z2":0}}`
+	game := startTerrain(t, minecraft.Config{})
+	r := start(t, withData(t, game.Settings()))
+	r.gives("run_command", `{"command":"forceload add 0 0"}`, "Marked")
+	r.gives("run_command", `{"command":"setblock 0 64 0 gold_block"}`, "Changed")
+	saves := countSaves(game)
+	if got := r.As(proto.Read).MustCall("run_script", inspect, nil).Result; !strings.Contains(string(got), `"saved":false`) {
+		t.Errorf("a reader got %s", got)
+	}
+	for range 2 {
+		r.gives("run_script", inspect, `"minecraft:gold_block":1`)
+	}
+	if countSaves(game) != saves+1 {
+		t.Errorf("sent %q", game.Commands())
+	}
+}
+
 func TestAQuestionFromChatCausesNoSave(t *testing.T) {
 	t.Parallel()
 	minecraft.RunEach(t, func(t *testing.T, config minecraft.Config) {

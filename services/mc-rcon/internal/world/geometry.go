@@ -131,6 +131,12 @@ func Around(x, z, radius int) Area {
 // Under returns the rectangle that a box covers on the map.
 func Under(box Box) Area { return Area{bounded: true, core: box} }
 
+// Widened returns the area with a margin of so many blocks around it.
+func (a Area) Widened(margin int) Area {
+	a.reach += int64(margin)
+	return a
+}
+
 // Contains reports whether the area includes p.
 func (a Area) Contains(p Pos) bool { return a.Touches(Box{p, p}) }
 

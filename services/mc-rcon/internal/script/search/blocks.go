@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"maps"
 	"math"
-	"path"
 	"slices"
 	"strings"
 
@@ -61,7 +60,7 @@ func runFindBlocks(ctx context.Context, env *toolbox.Env, args blocksArgs) (*blo
 	if err := fillWithBlocks(ctx, page, reader, q, found.Candidates); err != nil {
 		return nil, err
 	}
-	result := &blocksResult{Total: found.Total, Note: ids.note(found), Damage: found.Damage, Files: files}
+	result := &blocksResult{Total: found.Total, Note: ids.note(found, dimension.ID), Damage: found.Damage, Files: files}
 	result.Blocks, result.NextCursor = page.finish()
 	return result, nil
 }
@@ -121,10 +120,7 @@ func (ids blockIDs) matcher() func(name string) bool {
 		matches, isKnown := known[name]
 		if !isKnown {
 			other := world.OtherBlockName(name)
-			matches = slices.ContainsFunc(ids, func(id string) bool {
-				fits, _ := path.Match(id, name) // parseBlockIDs allows no malformed pattern.
-				return fits || id == other
-			})
+			matches = slices.ContainsFunc(ids, func(id string) bool { return world.MatchID(id, name) || id == other })
 			known[name] = matches
 		}
 		return matches
@@ -132,7 +128,7 @@ func (ids blockIDs) matcher() func(name string) bool {
 }
 
 // note explains what a search left out, and what the caller may have meant.
-func (ids blockIDs) note(found index.Blocks) string {
+func (ids blockIDs) note(found index.Blocks, dimension string) string {
 	if !found.Finished && found.Damage.DamagedTotal == 0 {
 		return noLand
 	}
@@ -144,7 +140,7 @@ func (ids blockIDs) note(found index.Blocks) string {
 		case strings.HasSuffix(id, "_ore") && found.Names[deepslate] && !matches(deepslate):
 			notes = append(notes, fmt.Sprintf("This leaves out %s, which is another block. *%s finds both.", deepslate, withoutNamespace(id)))
 		case !slices.ContainsFunc(names, blockIDs{id}.matcher()):
-			notes = append(notes, fmt.Sprintf("Found no %s.", id), nearMissOfBlock(id, names))
+			notes = append(notes, fmt.Sprintf("Found no %s in %s.", id, dimension), nearMissOfBlock(id, names))
 		case found.Total == 0:
 			notes = append(notes, fmt.Sprintf("There is some %s outside this radius or these heights.", id))
 		}

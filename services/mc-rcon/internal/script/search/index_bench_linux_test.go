@@ -6,8 +6,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"runtime"
-	"syscall"
 	"testing"
 	"time"
 
@@ -33,7 +31,7 @@ func BenchmarkIndex(b *testing.B) {
 	time.Sleep(4 * time.Second) // The index takes a file's stamp on trust only when the file has been still.
 
 	for tick := 1; b.Loop(); {
-		scan := measure(func() { scanForChests(b, dir) })
+		scan := testenv.Measure(func() { scanForChests(b, dir) })
 		b.Logf("a scan without summaries: %v", scan)
 		for _, search := range [][2]string{
 			{"find_blocks", `"block_id":"deepslate_diamond_ore"`},
@@ -43,8 +41,8 @@ func BenchmarkIndex(b *testing.B) {
 			name := search[0]
 			c.Index = &index.Index{Dir: b.TempDir()}
 			var page, firstPage anyResult
-			run := func(cursor string) spent {
-				return measure(func() {
+			run := func(cursor string) testenv.Cost {
+				return testenv.Measure(func() {
 					page = answer(c, randomSearch{script: name, args: fmt.Sprintf(`{%s,"x":8000,"z":300,"cursor":%q}`, search[1], cursor)})
 				})
 			}
@@ -62,16 +60,16 @@ func BenchmarkIndex(b *testing.B) {
 				b.Fatalf("%s: got %.300s, and at first %.300s", name, asJSON(page), asJSON(firstPage))
 			}
 			b.Logf("%s finds %d: first %v; repeat %v; next page %v; changed %v", name, page.Total, first, repeat, next, changed)
-			b.ReportMetric(first.cpu.Seconds()/scan.cpu.Seconds(), name+":first/scan")
-			b.ReportMetric(first.cpu.Seconds()/repeat.cpu.Seconds(), name+":repeat")
-			b.ReportMetric(first.cpu.Seconds()/next.cpu.Seconds(), name+":next-page")
-			b.ReportMetric(first.cpu.Seconds()/changed.cpu.Seconds(), name+":changed")
+			b.ReportMetric(first.CPU.Seconds()/scan.CPU.Seconds(), name+":first/scan")
+			b.ReportMetric(first.CPU.Seconds()/repeat.CPU.Seconds(), name+":repeat")
+			b.ReportMetric(first.CPU.Seconds()/next.CPU.Seconds(), name+":next-page")
+			b.ReportMetric(first.CPU.Seconds()/changed.CPU.Seconds(), name+":changed")
 			time.Sleep(4 * time.Second)
 		}
 	}
 	b.Logf("the world has %.0f MB, and the index %.1f MB", sizeOf(b, dir)/1e6, sizeOf(b, c.Index.Dir)/1e6)
 	b.ReportMetric(100*sizeOf(b, c.Index.Dir)/sizeOf(b, dir), "index-%")
-	b.ReportMetric(float64(usage().Maxrss)*1024/1e6, "peak-MB")
+	b.ReportMetric(testenv.PeakMB(), "peak-MB")
 }
 
 // scanForChests does the work of find_block_entities without an index: it decodes every chunk.
@@ -106,28 +104,6 @@ func addRealEntities(b *testing.B, dir string) {
 			worldtest.Put(b, filepath.Join(dir, "entities"), pos, tags{"DataVersion": 3837, "Position": worldtest.Ints(pos.X, pos.Z), "Entities": moved.Value()}.Compound())
 		}
 	}
-}
-
-type spent struct{ cpu, clock time.Duration }
-
-func (s spent) String() string {
-	return fmt.Sprintf("%v of CPU in %v", s.cpu.Round(time.Millisecond), s.clock.Round(time.Millisecond))
-}
-
-func measure(work func()) spent {
-	cpu := func() time.Duration {
-		used := usage()
-		return time.Duration(used.Utime.Nano() + used.Stime.Nano())
-	}
-	runtime.GC()
-	before, start := cpu(), time.Now()
-	work()
-	return spent{cpu() - before, time.Since(start)}
-}
-
-func usage() (used syscall.Rusage) {
-	_ = syscall.Getrusage(syscall.RUSAGE_SELF, &used) // It fails only on a bad argument.
-	return used
 }
 
 func sizeOf(b *testing.B, dir string) (bytes float64) {

@@ -26,6 +26,8 @@ const (
 	maxCountBytes = 44_000
 	// areaLimit is so high that the size of the result normally ends a page.
 	areaLimit = 1000
+	// lowestY and highestY are the limits of the overworld from 1.18. A data pack may move them.
+	lowestY, highestY = -64, 319
 )
 
 type areaArgs struct {
@@ -90,7 +92,7 @@ func runInspectArea(ctx context.Context, env *toolbox.Env, args areaArgs) (*area
 	if err != nil {
 		return nil, err
 	}
-	dimension, files, err := env.FreshDimension(ctx, args.Dimension)
+	dimension, files, err := env.CurrentDimension(ctx, args.Dimension)
 	if err != nil {
 		return nil, err
 	}
@@ -308,6 +310,9 @@ func (in *inspection) describeBlocks() string {
 		notes = append(notes, fmt.Sprintf("%d chunks were last saved before 1.13, so their blocks are uncounted.", in.outdated))
 	case in.counted < size.X*size.Y*size.Z:
 		notes = append(notes, "Part of the box is not generated or cannot be read, so its blocks are uncounted.")
+	}
+	if result.Min.Y < lowestY || result.Max.Y > highestY {
+		notes = append(notes, "Any heights above or below the world are counted as air.")
 	}
 	if left := len(commonest) - len(result.Counts); left > 0 {
 		notes = append(notes, fmt.Sprintf("The %d rarest kinds of blocks did not fit, and are uncounted.", left))

@@ -100,12 +100,14 @@ func (s *placeSearch) visitStructure(found world.Structure) {
 		return
 	}
 	s.structures[found.ID] = true
-	// An id also finds its variants, as village does village_plains.
-	if found.ID == s.structure || strings.HasPrefix(found.ID, s.structure+"_") || s.structure == "" && s.biome == "" {
+	if isVariant(found.ID, s.structure) || s.structure == "" && s.biome == "" {
 		s.sawStructure = true
 		s.add(place{Kind: "structure", block: block{found.ID, middle}, Box: &found.Box})
 	}
 }
+
+// isVariant reports whether a structure is the wanted one or a variant of it, as village_plains is of village.
+func isVariant(id, wanted string) bool { return id == wanted || strings.HasPrefix(id, wanted+"_") }
 
 // addBiome adds the nearest spot of a biome in each of the regions that have it.
 func (s *placeSearch) addBiome(ctx context.Context, reader candidateReader, name string, regions []index.Candidates) error {
@@ -187,12 +189,20 @@ func (s *placeSearch) note(found index.Places) string {
 		return noLand
 	}
 	var notes []string
-	biomes := slices.Collect(maps.Keys(found.Biomes))
-	if s.biome != "" && !s.sawBiome {
+	biomes, structures := slices.Collect(maps.Keys(found.Biomes)), slices.Collect(maps.Keys(s.structures))
+	switch {
+	case s.biome == "" || s.sawBiome:
+	case slices.ContainsFunc(structures, func(id string) bool { return isVariant(id, s.biome) }):
+		notes = append(notes, fmt.Sprintf("%s is not a biome. Pass it as structure.", s.biome))
+	default:
 		notes = append(notes, notGenerated(s.biome, biomes))
 	}
-	if s.structure != "" && !s.sawStructure {
-		notes = append(notes, notGenerated(s.structure, slices.Collect(maps.Keys(s.structures))))
+	switch {
+	case s.structure == "" || s.sawStructure:
+	case slices.Contains(biomes, s.structure):
+		notes = append(notes, fmt.Sprintf("%s is not a structure. Pass it as biome.", s.structure))
+	default:
+		notes = append(notes, notGenerated(s.structure, structures), "A structure that reaches in from beyond the generated land is not known either.")
 	}
 	if s.biome == "" && s.structure == "" && len(biomes) > 0 {
 		notes = append(notes, fmt.Sprintf("These are structures. The biomes include: %s.", listOf(biomes)))

@@ -53,9 +53,21 @@ func TestPlacesAreFoundInGeneratedLandWithoutTheServer(t *testing.T) {
 	if second := find(`{"biome":"desert","limit":1,"cursor":"` + first.NextCursor + `"}`); asJSON(second.Places) != "["+farDesert+"]" || second.Total != 2 {
 		t.Errorf("got %s", asJSON(second))
 	}
-	for args, want := range map[string]string{`{"biome":"dessert"}`: "Did you mean minecraft:desert?", `{"structure":"iglo"}`: "Did you mean minecraft:igloo?", `{}`: "desert, plains, snowy_plains"} {
+	for args, want := range map[string]string{
+		`{"biome":"dessert"}`: "Did you mean minecraft:desert?", `{"structure":"iglo"}`: "Did you mean minecraft:igloo?", `{}`: "desert, plains, snowy_plains",
+		`{"biome":"village"}`: "Pass it as structure", `{"structure":"desert"}`: "Pass it as biome",
+	} {
 		if note := find(args).Note; !strings.Contains(note, want) {
 			t.Errorf("%s: the note is %q", args, note)
 		}
+	}
+}
+
+func TestAStructureIsFoundFromTheNextRegion(t *testing.T) {
+	t.Parallel()
+	box := world.Box{Min: world.Pos{X: 500}, Max: world.Pos{X: 599, Z: 9}}
+	c := toolboxtest.New(t, worldtest.New(t, worldtest.Full(31, 0).Structure("minecraft:village_plains", box), worldtest.Full(34, 0)))
+	if got := toolboxtest.Run[placesResult](c, "find_places", `{"structure":"village","x":550,"z":0,"radius":20}`); got.Total != 1 {
+		t.Errorf("got %s", asJSON(got))
 	}
 }

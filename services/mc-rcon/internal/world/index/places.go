@@ -14,11 +14,16 @@ type Places struct {
 	Biomes map[string][]Candidates
 }
 
-// Places finds the area's biomes, and calls visit for each structure that starts in a finished
-// chunk of a region that touches the area.
+// structureReach is above the farthest that a structure's middle lies from its start. The game
+// builds a structure's pieces only within eight chunks of that.
+const structureReach = 208
+
+// Places finds the area's biomes, and calls visit for each structure that may lie in the area and
+// starts in a finished chunk.
 func (x *Index) Places(ctx context.Context, dimension *world.Dimension, scan world.Scan, visit func(world.Structure)) (Places, error) {
 	found := Places{Biomes: map[string][]Candidates{}}
-	w := &walk[places]{view: placesView, scan: scan, needsBlocks: true, visit: func(p part[places]) error {
+	wider := world.Scan{Area: scan.Area.Widened(structureReach), Progress: scan.Progress}
+	w := &walk[places]{view: placesView, scan: wider, needsBlocks: true, visit: func(p part[places]) error {
 		for _, structure := range p.Data.Structures {
 			visit(structure)
 		}

@@ -25,10 +25,11 @@ func PlainText(tag nbt.Value) string {
 	return formattingCode.ReplaceAllString(words.String(), "")
 }
 
-// isJSON reports whether a string holds a component. A name such as 42 or true
+// isJSON reports whether a string holds a component. A text such as 42, true or [64]
 // is valid JSON too, but stands for itself.
 func isJSON(text string) bool {
-	return text != "" && strings.ContainsRune(`{["`, rune(text[0])) && json.Valid([]byte(text))
+	start := strings.TrimLeft(text, "[ ")
+	return start != "" && (start[0] == '{' || start[0] == '"') && json.Valid([]byte(text))
 }
 
 func writeNBT(words *strings.Builder, tag nbt.Value) {

@@ -11,6 +11,8 @@ func TestPlainReadsEveryForm(t *testing.T) {
 		`§6Old §lname`: "Old name",
 		`"Quoted"`:     "Quoted",
 		`42`:           "42",
+		`[64]`:         "[64]",
+		`["a",["b"]]`:  "ab",
 		`[Kim] {sword`: "[Kim] {sword",
 		`{"text":""}`:  "",
 		`{"text":"","extra":[{"text":"Ex","bold":true},"cali",["b","\u00fcr"]]}`: "Excalibür",
