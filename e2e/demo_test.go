@@ -115,6 +115,8 @@ func TestTheDemoAnswersItsQuestions(t *testing.T) {
 		harness.Contains(t, client.call("find_entities", `{"sells":"mending"}`), `"total":1`, `"name":"Marian"`, `{"id":"minecraft:emerald","count":14}`)
 		harness.Contains(t, client.call("find_entities", `{"owner":"Alex"}`), `"name":"Biscuit"`)
 		harness.Contains(t, client.call("find_blocks", `{"block_id":"*diamond_ore","x":0,"y":66,"z":0}`), `"total":7`, `"blocks":[{"id":"minecraft:diamond_ore","x":12,"y":9,"z":-20}`)
+		harness.Contains(t, client.call("run_script", `{"name":"find_places","args":{"structure":"village","biome":"forest"}}`), "village_plains", "minecraft:forest")
+		harness.Contains(t, client.call("player_info", `{"player":"Mallory"}`), `"online":false`, "Gold Ingot")
 		chest := `{"name":"inspect_area","args":{"x1":-8,"y1":66,"z1":-7,"x2":-8,"y2":66,"z2":-7}}`
 		harness.Contains(t, client.call("run_script", chest), `{"id":"minecraft:iron_ingot","count":48,"name":"Iron Ingot"}`)
 	})

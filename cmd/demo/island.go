@@ -44,6 +44,24 @@ func generate(w island) {
 	w.chest(-36, height(-36, 30)-1, 30, stack{"diamond", 9}, stack{"heart_of_the_sea", 1})
 }
 
+// biomes gives each chunk outside the village the biome that suits its middle.
+func biomes() map[minecraft.ChunkPos]string {
+	all := map[minecraft.ChunkPos]string{}
+	for x := 8 - worldRadius; x < worldRadius; x += 16 {
+		for z := 8 - worldRadius; z < worldRadius; z += 16 {
+			switch chunk, y := at(x, 0, z).Chunk(), height(x, z); {
+			case y < seaY:
+				all[chunk] = "minecraft:ocean"
+			case y > villageY+7:
+				all[chunk] = "minecraft:stony_peaks"
+			case math.Hypot(float64(x), float64(z)) > villageRadius:
+				all[chunk] = "minecraft:forest"
+			}
+		}
+	}
+	return all
+}
+
 func height(x, z int) int {
 	east, south := float64(x), float64(z)
 	distance := math.Hypot(east, south)

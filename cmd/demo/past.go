@@ -47,17 +47,31 @@ func addPast(server *minecraft.Server, dir string) error {
 	return errors.Join(zipper.Close(), os.WriteFile(filepath.Join(dir, "logs", name), archive.Bytes(), 0o644))
 }
 
+// saveLastNightsPlayers writes the files of those who are in last night's log and are not online.
+func (v village) saveLastNightsPlayers() error {
+	played := func(minutes int) map[string]map[string]int {
+		return map[string]map[string]int{"minecraft:custom": {"minecraft:play_time": minutes * 1200}}
+	}
+	return errors.Join(
+		v.SaveEarlierPlayer("Sunny", func(sunny *minecraft.Entity) { sunny.Stats = played(192) }),
+		v.SaveEarlierPlayer("Mallory", func(mallory *minecraft.Entity) {
+			mallory.Stats, mallory.Data["EnderItems"] = played(8), `[{Slot: 0b, id: "minecraft:gold_ingot", count: 40}]`
+		}),
+	)
+}
+
 // loseSteve has the server save its players, and Steve then fall off the hill with his best pickaxe.
 func (v village) loseSteve() error {
 	v.Do(func(game *minecraft.Game) {
+		game.Player("Alex").Data["LastDeathLocation"] = `{pos: [I; -30, 66, 12], dimension: "minecraft:overworld"}`
 		steve := game.Player("Steve")
 		steve.Pos = minecraft.Vec{36.5, float64(height(36, -20) + 1), -19.5}
 		steve.Data["Inventory"] = `[{Slot: 0b, id: "minecraft:diamond_pickaxe", count: 1, components: {"minecraft:damage": 212, ` +
 			`"minecraft:enchantments": {"minecraft:efficiency": 4, "minecraft:mending": 1}}}, {Slot: 1b, id: "minecraft:cooked_cod", count: 12}]`
 		for name, hours := range map[string]int{"Alex": 41, "Steve": 17} {
 			game.Player(name).Stats = map[string]map[string]int{
-				"minecraft:custom": {"minecraft:play_time": hours * 72_000, "minecraft:jump": hours * 310},
-				"minecraft:mined":  {"minecraft:diamond_ore": hours / 2, "minecraft:stone": hours * 420},
+				"minecraft:custom": {"minecraft:play_time": hours * 72_000, "minecraft:jump": hours * 310, "minecraft:deaths": 1},
+				"minecraft:mined":  {"minecraft:diamond_ore": hours / 2, "minecraft:deepslate_diamond_ore": hours, "minecraft:stone": hours * 420},
 			}
 		}
 	})

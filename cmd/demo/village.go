@@ -19,6 +19,8 @@ func startVillage(dir string) (village, error) {
 	}
 	server.Do(func(game *minecraft.Game) {
 		generate(game.Blocks)
+		game.Biomes = biomes()
+		game.Generated = []minecraft.Structure{{ID: "minecraft:village_plains", Min: at(-16, villageY, -16), Max: at(16, villageY+6, 16)}}
 		game.Spawn = minecraft.Vec{0.5, villageY + 1, 0.5}
 	})
 	addResidents(server)
@@ -36,7 +38,7 @@ func (v village) open(ctx context.Context, front *front) error {
 	}
 	v.Join("Alex")
 	v.Join("Steve")
-	return v.loseSteve()
+	return errors.Join(v.saveLastNightsPlayers(), v.loseSteve())
 }
 
 // scenes repeat for as long as the demo runs.

@@ -34,9 +34,11 @@ type Game struct {
 	// ExtraBlocks are the ids that "execute if block" knows besides those of 26.1, such as a mod's.
 	ExtraBlocks []string
 	Blocks      map[BlockPos]Block
-	Forced      map[ChunkPos]bool // force-loaded chunks
-	SavingOff   bool              // set by save-off, until save-on or a restart
-	QuietAdmins bool              // the game rule that logs admins' commands is off
+	Biomes      map[ChunkPos]string // of the saved chunks that are not plains
+	Generated   []Structure         // what the saved chunks record
+	Forced      map[ChunkPos]bool   // force-loaded chunks
+	SavingOff   bool                // set by save-off, until save-on or a restart
+	QuietAdmins bool                // the game rule that logs admins' commands is off
 	Operators   []string
 	Messages    []Message // what tellraw has shown
 

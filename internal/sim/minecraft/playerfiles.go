@@ -33,6 +33,17 @@ func (s *Server) SavePlayer(name string) (err error) {
 	return err
 }
 
+// SaveEarlierPlayer writes the files of someone who played before the server started, as change leaves them.
+func (s *Server) SaveEarlierPlayer(name string, change func(*Entity)) (err error) {
+	s.Do(func(g *Game) {
+		player := newPlayer(g, name)
+		change(player)
+		s.cacheUser(name)
+		err = s.savePlayer(g, player)
+	})
+	return err
+}
+
 func (s *Server) savePlayer(g *Game, player *Entity) error {
 	tags := map[string]any{"DataVersion": g.DataVersion()}
 	for name, value := range s.tagsOf(player) {

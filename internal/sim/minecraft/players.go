@@ -63,13 +63,18 @@ func (s *Server) Join(name string) { s.JoinTeam("", name) }
 // JoinTeam is Join for a player whose team shows a prefix before the name.
 func (s *Server) JoinTeam(prefix, name string) {
 	s.Do(func(g *Game) {
-		player := &Entity{
-			Type: playerType, Name: name, Prefix: prefix, Dimension: Overworld, Pos: g.Spawn,
-			Data: map[string]string{"Health": "20.0f", "foodLevel": "20", "XpLevel": "0", "playerGameType": "0", "Inventory": "[]", "EnderItems": "[]"},
-		}
+		player := newPlayer(g, name)
+		player.Prefix = prefix
 		g.Entities = append(g.Entities, player)
 		s.logJoin(player, len(g.Entities), s.cacheUser(name))
 	})
+}
+
+func newPlayer(g *Game, name string) *Entity {
+	return &Entity{
+		Type: playerType, Name: name, Dimension: Overworld, Pos: g.Spawn,
+		Data: map[string]string{"Health": "20.0f", "foodLevel": "20", "XpLevel": "0", "playerGameType": "0", "Inventory": "[]", "EnderItems": "[]"},
+	}
 }
 
 // logJoin writes the lines of an arrival. Vanilla logs the UUID only when it has

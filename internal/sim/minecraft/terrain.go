@@ -2,6 +2,7 @@ package minecraft
 
 import (
 	"bytes"
+	"cmp"
 	"compress/gzip"
 	"compress/zlib"
 	"encoding/binary"
@@ -33,7 +34,23 @@ type savedChunk struct {
 	Status        string
 	Sections      []savedSection   `nbt:"sections"`
 	BlockEntities []map[string]any `nbt:"block_entities"`
+	Structures    struct {
+		Starts map[string]savedStart `nbt:"starts"`
+	} `nbt:"structures"`
 }
+
+// A Structure is a generated structure of one piece. It starts in the chunk of Min.
+type Structure struct {
+	ID       string
+	Min, Max BlockPos
+}
+
+type savedStart struct {
+	ID       string `nbt:"id"`
+	Children []savedPiece
+}
+
+type savedPiece struct{ BB []int32 }
 
 type savedSection struct {
 	Y      int8
@@ -41,6 +58,9 @@ type savedSection struct {
 		Palette any     `nbt:"palette"`
 		Data    []int64 `nbt:"data"`
 	} `nbt:"block_states"`
+	Biomes struct {
+		Palette []string `nbt:"palette"`
+	} `nbt:"biomes"`
 }
 
 // KeepTerrain makes the server write Game.Blocks to region files in its world
@@ -130,7 +150,16 @@ func newSavedChunk(g *Game, chunk ChunkPos, blocks []BlockPos) savedChunk {
 		}
 	}
 	for y, blocks := range sections {
-		saved.Sections = append(saved.Sections, newSavedSection(g, y, blocks))
+		section := newSavedSection(g, y, blocks)
+		section.Biomes.Palette = []string{cmp.Or(g.Biomes[chunk], "minecraft:plains")}
+		saved.Sections = append(saved.Sections, section)
+	}
+	saved.Structures.Starts = map[string]savedStart{}
+	for _, s := range g.Generated {
+		if s.Min.Chunk() == chunk {
+			box := []int32{int32(s.Min.X), int32(s.Min.Y), int32(s.Min.Z), int32(s.Max.X), int32(s.Max.Y), int32(s.Max.Z)}
+			saved.Structures.Starts[s.ID] = savedStart{s.ID, []savedPiece{{box}}}
+		}
 	}
 	return saved
 }
