@@ -5,6 +5,7 @@ package tools
 import (
 	"cmp"
 	"context"
+	"errors"
 	"strconv"
 
 	"github.com/waygate/waygate/pkg/spoke"
@@ -101,8 +102,8 @@ func forOwner(err error) error {
 	if err == nil {
 		return nil
 	}
-	if proto.CodeOf(err) == proto.Internal {
-		return spoke.Errorf(proto.Internal, "the runner has a fault: tell the operator")
+	if _, coded := errors.AsType[*proto.Error](err); !coded && proto.CodeOf(err) == proto.Failed {
+		return spoke.Errorf(proto.Failed, "the runner has a fault: tell the operator")
 	}
 	if hidden := avatar.HidePaths(store.WithoutCause(err)); hidden != err.Error() {
 		return spoke.Errorf(proto.CodeOf(err), "%s", hidden)
