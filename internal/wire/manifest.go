@@ -152,6 +152,9 @@ type Beat struct {
 	// Reconnects counts the process's new connections to the hub. When it rises, calls in
 	// progress are lost, since the hub accepts a reply only on the connection of its call.
 	Reconnects uint64 `json:"reconnects,omitempty"`
+	// Calls lists the ids of the calls that a process of a replicated spoke is working on, and is nil for any other
+	// spoke. When one replica dies, callers learn from it whether their call died too.
+	Calls []string `json:"calls,omitzero"`
 }
 
 // Valid reports whether the beat is safe to build headers from.

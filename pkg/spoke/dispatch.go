@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"maps"
+	"slices"
 	"sync"
 	"time"
 
@@ -51,6 +53,7 @@ func (s *Spoke) startDispatcher() (*dispatcher, error) {
 	}
 	d.ctx, d.abortAll = context.WithCancel(context.Background())
 	d.workers = startWorkers(d.ctx)
+	s.dispatcher.Store(d)
 	go d.receive()
 	if err := d.subscribe(); err != nil {
 		d.drain()
@@ -159,6 +162,13 @@ func (d *dispatcher) timeLeft(e *endpoint, header wire.CallHeader) time.Duration
 		left = min(left, deadline-d.spoke.uptime())
 	}
 	return left
+}
+
+// activeCalls returns the ids of the calls that are running or waiting for a slot. It is never nil.
+func (d *dispatcher) activeCalls() []string {
+	d.mu.Lock()
+	defer d.mu.Unlock()
+	return slices.AppendSeq([]string{}, maps.Keys(d.active))
 }
 
 func (d *dispatcher) cancel(id string) {

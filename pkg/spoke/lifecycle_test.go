@@ -7,6 +7,7 @@ import (
 	"io"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/nats-io/nats.go"
 
@@ -203,6 +204,39 @@ func TestReplicasShareCallsAndNoneRunsTwice(t *testing.T) {
 	})
 	if ran := g.Pokes.Load() + second.Pokes.Load(); ran != calls {
 		t.Errorf("%d calls ran %d times", calls, ran)
+	}
+}
+
+func TestOnlyTheCallsOfAReplicaThatDiesAreGivenUp(t *testing.T) {
+	t.Parallel() // Three heartbeats must be missed.
+	g := start(t, spoke.Config{Replicated: true})
+	survivor, _ := newGame(g.hub, spoke.Config{Replicated: true})
+	hubtest.Go(t, survivor.Run)
+	testenv.Eventually(t, "both answer", func() bool {
+		g.MustCall("poke", nil, nil)
+		return g.Pokes.Load() > 0 && survivor.Pokes.Load() > 0
+	})
+	var doomed, safe <-chan error
+	for doomed == nil || safe == nil {
+		result := g.later(t.Context(), "hold")
+		select {
+		case <-g.Waiting:
+			doomed = result
+		case <-survivor.Waiting:
+			safe = result
+		}
+	}
+	g.conn.Close()
+	wantError(t, testenv.Receive(t, "the dead replica's call", doomed), proto.OutcomeUnknown, "went offline")
+	select {
+	case err := <-safe:
+		t.Errorf("the other replica's call ended with %v", err)
+	case <-time.After(wire.BeatInterval):
+	}
+	close(g.Release)
+	close(survivor.Release)
+	if err := testenv.Receive(t, "the other replica's call", safe); err != nil {
+		t.Error(err)
 	}
 }
 

@@ -60,7 +60,11 @@ func (s *Spoke) status() (Health, string) {
 
 func (s *Spoke) heartbeat() wire.Beat {
 	health, detail := s.status()
-	return wire.Beat{Process: s.process, UptimeMS: s.uptime().Milliseconds(), State: health, Detail: detail, Reconnects: s.cfg.Conn.Stats().Reconnects}
+	beat := wire.Beat{Process: s.process, UptimeMS: s.uptime().Milliseconds(), State: health, Detail: detail, Reconnects: s.cfg.Conn.Stats().Reconnects}
+	if d := s.dispatcher.Load(); d != nil && s.cfg.Replicated {
+		beat.Calls = d.activeCalls()
+	}
+	return beat
 }
 
 // presence keeps the hub informed of a spoke: its manifest and its heartbeats.

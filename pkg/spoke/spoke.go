@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -66,6 +67,8 @@ type Spoke struct {
 
 	process string
 	started time.Time
+	// dispatcher is nil until Run takes calls.
+	dispatcher atomic.Pointer[dispatcher]
 
 	manifest  wire.Manifest
 	endpoints map[endpointKey]*endpoint

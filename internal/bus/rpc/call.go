@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -78,7 +79,7 @@ func (c *Catalog) request(ctx context.Context, family wire.Family, req Request) 
 
 	ctx, abandon := context.WithCancelCause(ctx)
 	defer abandon(nil)
-	defer c.watch(ctx, abandon, to.Address, asked, header.Timeout).Stop()
+	defer c.watch(ctx, abandon, to.Address, asked, header).Stop()
 	answer, err := c.conn.RequestMsgWithContext(ctx, &nats.Msg{
 		Subject: family.Subject(to.Game, c.calledInstance(to.Address), req.Name, string(req.Role)),
 		Header:  header.Encode(),
@@ -139,16 +140,16 @@ func (c *Catalog) offline(addr wire.Address) error {
 
 // watch abandons a call as soon as no answer can come. It starts after a delay,
 // so that a quick call costs only a timer.
-func (c *Catalog) watch(ctx context.Context, abandon context.CancelCauseFunc, addr wire.Address, asked map[string]heartbeat, timeout time.Duration) *time.Timer {
-	sent, giveUp := bus.WatchConn(c.conn), time.Now().Add(timeout+replyGrace)
+func (c *Catalog) watch(ctx context.Context, abandon context.CancelCauseFunc, addr wire.Address, asked map[string]heartbeat, call wire.CallHeader) *time.Timer {
+	conn, sent := bus.WatchConn(c.conn), time.Now()
 	return time.AfterFunc(watchInterval, func() {
 		for ctx.Err() == nil {
 			switch {
-			case time.Now().After(giveUp):
-				abandon(fmt.Errorf("it took over %s: %w", timeout.Round(time.Millisecond), context.DeadlineExceeded))
-			case sent.Broke():
+			case time.Since(sent) > call.Timeout+replyGrace:
+				abandon(fmt.Errorf("it took over %s: %w", call.Timeout.Round(time.Millisecond), context.DeadlineExceeded))
+			case conn.Broke():
 				abandon(bus.ErrConnectionLost)
-			case c.gone(addr, asked):
+			case c.gone(addr, asked, call.ID, sent):
 				abandon(errors.New("it went offline"))
 			}
 			_ = pause.For(ctx, watchInterval) // the loop looks at ctx
@@ -156,18 +157,29 @@ func (c *Catalog) watch(ctx context.Context, abandon context.CancelCauseFunc, ad
 	})
 }
 
-// gone reports whether every process that could have taken a call has stopped, or has lost its connection since.
-func (c *Catalog) gone(addr wire.Address, asked map[string]heartbeat) bool {
+// gone reports whether a call has died with the process that took it. That is so once a process that could have taken
+// it has stopped or lost its connection, and every other one has since sent a heartbeat that does not list the call.
+func (c *Catalog) gone(addr wire.Address, asked map[string]heartbeat, id string, sent time.Time) bool {
 	live, tooEarly := c.processes(addr)
 	if len(asked) == 0 {
 		return len(live) == 0 && !tooEarly
 	}
+	anyLost := false
 	for process, then := range asked {
-		if now, ok := live[process]; ok && now.Reconnects == then.Reconnects {
+		now, isLive := live[process]
+		if !isLive || now.Reconnects != then.Reconnects {
+			anyLost = true
+			delete(live, process)
+		} else if now.Calls == nil || now.at.Sub(sent) < wire.BeatInterval {
 			return false
 		}
 	}
-	return true
+	for _, now := range live {
+		if slices.Contains(now.Calls, id) {
+			return false
+		}
+	}
+	return anyLost
 }
 
 // unanswered is the error of a call that was sent and got no reply.
