@@ -37,7 +37,7 @@ func TestAManifestWithOnlySomeOwnerScopedToolsIsRejected(t *testing.T) {
 
 // A tool that becomes public can be read in a game's chat, so the list is pinned.
 func TestThePublicBuiltInTools(t *testing.T) {
-	for game, want := range map[string]string{"osrs": "ge_history ge_price hiscores item_info quest_info", "rsbot": ""} {
+	for game, want := range map[string]string{"osrs": "dps drops ge_history ge_price hiscores item_info item_sources quest_info wiki", "rsbot": ""} {
 		if got := strings.Join(BuiltInTools(game, func(t Tool) bool { return t.Public }), " "); got != want {
 			t.Errorf("%s: got %q", game, got)
 		}
