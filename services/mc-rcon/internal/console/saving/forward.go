@@ -26,7 +26,7 @@ func (s Saver) Forward(ctx context.Context, command string, send func() (string,
 	defer st.close()
 	unwrapped := policy.Unwrap(command)
 	if unwrapped.Name == "save-all" {
-		if st.Holding && st.SaveOnPending {
+		if st.held && st.SaveOnPending {
 			return "", proto.Errorf(proto.Busy, "Waygate is taking a snapshot, and save-all would rewrite the files that it is copying. The world was saved when the snapshot began. Try again soon.")
 		}
 		// Without flush the server answers before the chunks are written.

@@ -39,7 +39,7 @@ func (s Saver) Hold(ctx context.Context) (release func() error, err error) {
 			return err
 		}
 		defer st.close()
-		st.Holding = false
+		st.held, st.Holding = false, st.Holding && st.SaveOnPending
 		return s.sendPendingSaveOn(ctx, st)
 	}
 	if err := s.beginHold(ctx); err != nil {
@@ -54,7 +54,7 @@ func (s Saver) beginHold(ctx context.Context) error {
 		return err
 	}
 	defer st.close()
-	st.Holding = false // Any earlier Hold has died, since this one has the lock.
+	st.held = false // Any earlier Hold has died, since this one has the lock.
 	if st.Off || st.SaveOnPending {
 		if err := s.checkOn(ctx, st); err != nil {
 			return err

@@ -4,7 +4,9 @@ import (
 	"context"
 	"errors"
 	"os"
+	"path/filepath"
 	"slices"
+	"strings"
 	"testing"
 	"time"
 
@@ -69,9 +71,23 @@ func TestAHoldLeavesAnotherToolsSaveOffAlone(t *testing.T) {
 	}
 }
 
+func TestASaveOffThatCameAfterTheDeathOfAHoldIsLeftAlone(t *testing.T) {
+	t.Parallel()
+	s := start(t, minecraft.Config{})
+	release, err := s.Hold(t.Context())
+	must(t, err)
+	left := t.TempDir()
+	must(t, errors.Join(os.CopyFS(left, os.DirFS(s.Data)), release())) // This save-on stands for an operator's.
+	s.other("save-off")
+	s.Data = left
+	if _, err := s.Ensure(t.Context(), 0); !errors.Is(err, saving.ErrOff) || !s.isOff() {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestSavingIsTurnedOnAfterADeathAtAnyStepOfAHold(t *testing.T) {
 	t.Parallel()
-	for _, last := range []string{"save-off", flush, "the copy"} {
+	for _, last := range []string{"save-off", flush, "the copy", "the copy, after which the log has another path"} {
 		s := start(t, minecraft.Config{})
 		// What a killed process leaves is the data folder as it was at that moment, without locks.
 		left, dying := t.TempDir(), s.Saver
@@ -85,13 +101,17 @@ func TestSavingIsTurnedOnAfterADeathAtAnyStepOfAHold(t *testing.T) {
 			return s.Server(ctx, command)
 		}
 		release, err := dying.Hold(t.Context())
-		if must(t, err); last == "the copy" {
+		if must(t, err); strings.HasPrefix(last, "the copy") {
 			die()
 		}
 		if release() == nil || !s.isOff() {
 			t.Fatal("saving is not off")
 		}
-		s.Data = left
+		if s.Data = left; strings.Contains(last, "another path") {
+			moved := filepath.Join(t.TempDir(), "logs")
+			must(t, os.Symlink(filepath.Dir(s.Log.Path), moved))
+			s.Log.Path = filepath.Join(moved, filepath.Base(s.Log.Path))
+		}
 		if s.repairOnce(); s.isOff() {
 			t.Errorf("after a death during %s, saving stayed off", last)
 		}

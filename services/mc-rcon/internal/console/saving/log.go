@@ -27,6 +27,8 @@ func (l Log) read(ctx context.Context, st *state) {
 	from, err := gamelog.DecodePosition(st.Position)
 	if err != nil || st.Log != l.Path {
 		from, st.Certain = gamelog.LastStart(l.Path), false
+		// These lines may be older than Waygate's own save-off, so they cannot cancel its save-on.
+		defer func(pending bool) { st.SaveOnPending = pending }(st.SaveOnPending)
 	}
 	follower := gamelog.Follow(l.Path, from)
 	defer follower.Close()

@@ -81,7 +81,7 @@ func (s Saver) sendSaveOff(ctx context.Context, st *lockedState) (reply string, 
 	if err := ctx.Err(); err != nil {
 		return "", err
 	}
-	st.SaveOnPending = true
+	st.SaveOnPending, st.Holding = true, false
 	if err := st.store(); err != nil {
 		st.SaveOnPending = false
 		return "", err
@@ -100,13 +100,13 @@ func (s Saver) sendSaveOff(ctx context.Context, st *lockedState) (reply string, 
 
 // sendPendingSaveOn turns saving on again if a probe or a Hold has left it off.
 func (s Saver) sendPendingSaveOn(ctx context.Context, st *lockedState) error {
-	if !st.SaveOnPending || st.Holding {
+	if !st.SaveOnPending || st.held {
 		return nil
 	}
 	if _, err := s.Server.Run(ctx, "save-on"); err != nil {
 		return proto.Errorf(proto.Unavailable, "Waygate sent save-off, and could not take it back. Send save-on, unless a backup is running. %w", err)
 	}
-	st.SaveOnPending, st.Off = false, false
+	st.SaveOnPending, st.Holding, st.Off = false, false, false
 	return nil
 }
 

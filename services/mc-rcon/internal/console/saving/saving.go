@@ -68,7 +68,7 @@ func (s Saver) Recent(ctx context.Context, maxAge time.Duration) (Save, error) {
 		return Save{}, err
 	}
 	defer st.close()
-	if st.Off && !st.Holding {
+	if st.Off && !st.held {
 		return Save{}, ErrOff
 	}
 	return st.recent(maxAge)
@@ -93,7 +93,7 @@ func (s Saver) ensure(ctx context.Context, maxAge time.Duration) (Save, error) {
 		return Save{}, err
 	}
 	defer st.close()
-	if st.Holding {
+	if st.held {
 		if save, err := st.recent(maxAge); !errors.Is(err, ErrNoSave) {
 			return save, err
 		}

@@ -34,7 +34,8 @@ type state struct {
 	Certain bool `json:"certain"`
 	// SaveOnPending is set while a save-off of Waygate's own may be in force.
 	SaveOnPending bool `json:"owes_save_on,omitempty"`
-	// Holding is set while a Hold is in force, during which the save-on has to wait.
+	// Holding is set from the start of a Hold until its save-on is sent or no longer owed, even if
+	// its process has died.
 	Holding bool         `json:"holding,omitempty"`
 	Last    *saveAttempt `json:"last,omitempty"`
 	// OwnWorld is the folder that the server was last seen to save into.
@@ -67,6 +68,8 @@ func (a *saveAttempt) errFor(world string) error {
 type lockedState struct {
 	state
 	stored state // as the file has it
+	// held is set while a living process has a Hold, during which the save-on has to wait.
+	held   bool
 	path   string
 	world  string
 	unlock func()
@@ -88,7 +91,8 @@ func (s Saver) lock(ctx context.Context) (*lockedState, error) {
 		st.state = state{V: stateVersion} // A missing or damaged state can be rebuilt from the log.
 	}
 	st.stored = st.clone()
-	st.Holding = st.Holding && s.holderLives()
+	st.held = st.Holding && s.holderLives()
+	st.Holding = st.held || st.Holding && st.SaveOnPending
 	return st, nil
 }
 
