@@ -22,6 +22,7 @@ import (
 	"github.com/waygate/waygate/services/mc-rcon/internal/script/toolbox"
 	"github.com/waygate/waygate/services/mc-rcon/internal/server/instance"
 	"github.com/waygate/waygate/services/mc-rcon/internal/snapshot"
+	"github.com/waygate/waygate/services/mc-rcon/internal/world"
 )
 
 const timeLayout = "2006-01-02 15:04 MST"
@@ -151,6 +152,9 @@ func (c *snapshotCLI) export(ctx context.Context, args []string) error {
 func (c *snapshotCLI) printNote(info snapshot.Info) {
 	if info.Note != "" {
 		fmt.Fprintln(c.out, "About the snapshot:", info.Note)
+	}
+	if w, err := world.Open(c.worldDir); c.worldDir != "" && err == nil && info.HasOtherSeed(w.Seed()) {
+		fmt.Fprintf(c.out, "It is another world than %s: its seed differs. diff_area and the restores use it only by its id.\n", c.worldDir)
 	}
 }
 

@@ -40,6 +40,7 @@ func TestTheSnapshotCommands(t *testing.T) {
 		}
 	}
 	expect(false, "no snapshot to verify", "verify")
+	expect(false, "in the future", "import", worldDir, "--time", "2999-01-01")
 	expect(true, "20260303-200000", "import", worldDir, "--time", "2026-03-03T20:00:00Z")
 	expect(true, "imported", "list")
 	expect(true, "Every snapshot is whole", "verify")

@@ -34,6 +34,7 @@ type Game struct {
 	// ExtraBlocks are the ids that "execute if block" knows besides those of 26.1, such as a mod's.
 	ExtraBlocks []string
 	Blocks      map[BlockPos]Block
+	Spilled     []BlockPos          // where place template has made a container drop its items
 	Biomes      map[ChunkPos]string // of the saved chunks that are not plains
 	Generated   []Structure         // what the saved chunks record
 	Forced      map[ChunkPos]bool   // force-loaded chunks

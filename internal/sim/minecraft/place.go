@@ -165,6 +165,10 @@ func (t *templates) place(c *Call) error {
 			}
 		}
 		if pos := origin.plus(block.Pos, turns, mirror); pos.inWorld() {
+			// The game empties a container first only for a block that has data.
+			if before := c.Game.blockAt(pos); block.Data == nil && before.ID != placed.ID && strings.Contains(before.Data["Items"], "{") {
+				c.Game.Spilled = append(c.Game.Spilled, pos)
+			}
 			c.Game.set(pos, placed.waterloggedBy(c.Game.blockAt(pos)))
 		}
 	}

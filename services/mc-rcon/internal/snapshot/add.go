@@ -32,6 +32,9 @@ func (w *Writer) Add(ctx context.Context, source *world.World, info Info, progre
 	}
 	level, _ := source.Level() // A world without level.dat is still worth keeping.
 	info.Version, info.DataVersion, info.Dimensions = level.Version, level.DataVersion, dimensionFolders(source)
+	if seed, known := source.Seed(); known {
+		info.Seed = &seed
+	}
 
 	previous, err := w.latestFiles(source.Dir())
 	if err != nil {

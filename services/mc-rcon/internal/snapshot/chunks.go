@@ -3,6 +3,7 @@ package snapshot
 import (
 	"bytes"
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io/fs"
@@ -33,6 +34,8 @@ type Chunks struct {
 	// The last region that was used.
 	region file
 	bySlot map[int64]piece
+	// header is set if the region was not sound. It tells a broken chunk from a missing one.
+	header []byte
 }
 
 // Chunks returns a reader of a dimension's world.TerrainFolder or world.EntitiesFolder, which
@@ -45,9 +48,16 @@ func (s *Snapshot) Chunks(ctx context.Context, dimension, folder string) *Chunks
 // returned as Damaged. Damage to the store is an error.
 func (c *Chunks) Chunk(pos world.ChunkPos) (*world.Chunk, *world.Damaged, error) {
 	name := path.Join(c.folder, region.Name(pos.X>>5, pos.Z>>5))
-	record, err := c.record(name, int64(pos.X&31+region.Side*(pos.Z&31)))
+	slot := int64(pos.X&31 + region.Side*(pos.Z&31))
+	record, err := c.record(name, slot)
 	if err != nil {
 		return nil, nil, fmt.Errorf("Snapshot %s cannot be read: %w. `waygate snapshot verify` lists what is affected.", c.snapshot.ID, err)
+	}
+	damaged := func(problem string) *world.Damaged {
+		return &world.Damaged{ChunkPos: &pos, File: name, Problem: "in snapshot " + c.snapshot.ID + ", " + problem}
+	}
+	if record == nil && c.isListed(slot) {
+		return nil, damaged("it does not fit its place in the region file"), nil
 	} else if record == nil {
 		return nil, nil, nil
 	}
@@ -62,21 +72,21 @@ func (c *Chunks) Chunk(pos world.ChunkPos) (*world.Chunk, *world.Damaged, error)
 	if err == nil || errors.Is(err, world.ErrNewer) {
 		return chunk, nil, err
 	}
-	return nil, &world.Damaged{ChunkPos: &pos, File: name, Problem: "in snapshot " + c.snapshot.ID + ", " + err.Error()}, nil
+	return nil, damaged(err.Error()), nil
+}
+
+// isListed reports whether the last region is not sound, and has a chunk in a slot of its header.
+func (c *Chunks) isListed(slot int64) bool {
+	return int64(len(c.header)) >= 4*(slot+1) && binary.BigEndian.Uint32(c.header[4*slot:]) != 0
 }
 
 // record returns a chunk as its region file stores it, or nil if it is not there.
 func (c *Chunks) record(name string, slot int64) ([]byte, error) {
-	f, found := c.snapshot.files[path.Join(c.dimension, name)]
-	if !found {
-		return nil, nil
-	}
+	f := c.snapshot.files[path.Join(c.dimension, name)]
 	if f.Path != c.region.Path {
-		bySlot, err := c.snapshot.store.chunksBySlot(c.ctx, f)
-		if err != nil {
+		if err := c.open(f); err != nil {
 			return nil, err
 		}
-		c.region, c.bySlot = f, bySlot
 	}
 	p, found := c.bySlot[slot]
 	if !found {
@@ -85,15 +95,30 @@ func (c *Chunks) record(name string, slot int64) ([]byte, error) {
 	return c.snapshot.store.readAll(c.ctx, f.Shard, []piece{p})
 }
 
-func (s Store) chunksBySlot(ctx context.Context, f file) (map[int64]piece, error) {
-	pieces, err := s.pieces(ctx, f)
+// open makes a region the current one. The zero file stands for one that the snapshot lacks.
+func (c *Chunks) open(f file) error {
+	c.region, c.bySlot, c.header = file{}, nil, nil
+	if f.Path == "" {
+		return nil
+	}
+	pieces, err := c.snapshot.store.pieces(c.ctx, f)
+	if first := slices.IndexFunc(pieces, func(p piece) bool { return !p.isChunk() }); err == nil && first >= 0 {
+		c.header, err = c.snapshot.store.readAll(c.ctx, f.Shard, pieces[first:first+1])
+	}
+	if err == nil {
+		c.region, c.bySlot = f, chunksBySlot(pieces)
+	}
+	return err
+}
+
+func chunksBySlot(pieces []piece) map[int64]piece {
 	bySlot := map[int64]piece{}
 	for _, p := range pieces {
 		if p.isChunk() {
 			bySlot[p.slot] = p
 		}
 	}
-	return bySlot, err
+	return bySlot
 }
 
 // ChangedChunks returns the snapshot's chunks of terrain that a dimension does not hold with
@@ -108,10 +133,11 @@ func (s *Snapshot) ChangedChunks(ctx context.Context, now *world.Dimension, prog
 		if s.files[name].unchangedAt(current) {
 			continue
 		}
-		bySlot, err := s.store.chunksBySlot(ctx, s.files[name])
+		pieces, err := s.store.pieces(ctx, s.files[name])
 		if err != nil {
 			return nil, err
 		}
+		bySlot := chunksBySlot(pieces)
 		c.dropUnchanged(current, bySlot)
 		x, z, _ := region.ParseName(path.Base(name))
 		for _, slot := range slices.Sorted(maps.Keys(bySlot)) {

@@ -14,7 +14,6 @@ import (
 
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world"
-	"github.com/waygate/waygate/services/mc-rcon/internal/world/nbt"
 )
 
 // maxWorldDepth is how many folders deep a backup is searched for its world.
@@ -36,6 +35,9 @@ func (s Store) Import(ctx context.Context, backup Backup, progress Progress) (In
 	stat, err := os.Stat(backup.Path)
 	if err != nil {
 		return Info{}, proto.Errorf(proto.NotFound, "The backup cannot be read: %w", err)
+	}
+	if backup.Time.After(time.Now()) {
+		return Info{}, proto.Errorf(proto.InvalidArguments, "The backup cannot be from %s, which is in the future.", backup.Time.Format(time.RFC3339))
 	}
 	w, err := s.Writer(ctx)
 	if err != nil {
@@ -59,10 +61,10 @@ func (s Store) Import(ctx context.Context, backup Backup, progress Progress) (In
 		return Info{}, err
 	}
 	if backup.Time.IsZero() {
-		backup.Time = lastPlayed(source)
+		backup.Time = source.LastPlayed()
 	}
 	if now := time.Now(); backup.Time.After(now) {
-		backup.Time = now // A snapshot from the future would be the latest for as long.
+		backup.Time = now // The game's clock was ahead. A snapshot from the future would be the latest for as long.
 	}
 	info := Info{Kind: Imported, Time: backup.Time.UTC()}
 	info.addNote("The archive has links in place of some files or folders, and those are missing", linksInWorld(links, source.Dir()))
@@ -98,37 +100,34 @@ func (w *Writer) removeIfOverCap(ctx context.Context, id string) error {
 		"Raise MC_SNAPSHOT_MAX_GB, restart Waygate, and import it again.", Size(used), Size(limit)), err)
 }
 
-// lastPlayed returns when the game last saved a world. It prefers the time inside level.dat,
-// because copying a file often changes the file's own.
-func lastPlayed(w *world.World) time.Time {
-	if file, err := os.Open(filepath.Join(w.Dir(), "level.dat")); err == nil {
-		defer file.Close()
-		level, _ := nbt.Read(file) // A damaged file has no time.
-		if millis := level.Get("Data").Get("LastPlayed").Int(); millis > 0 {
-			return time.UnixMilli(millis)
-		}
-	}
-	saved, _ := w.Saved()
-	return saved
-}
-
-// findWorld returns the one world in or under dir.
-func (b Backup) findWorld(dir string) (*world.World, error) {
-	var found []string
-	err := fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {
+// foldersWith returns the outermost folders in or under dir that have an entry of one of some names.
+func foldersWith(dir string, names ...string) (found []string, err error) {
+	err = fs.WalkDir(os.DirFS(dir), ".", func(folder string, entry fs.DirEntry, err error) error {
 		if err != nil || entry.Type().IsRegular() {
 			return err
 		}
-		if _, err := os.Stat(filepath.Join(dir, name, "level.dat")); err == nil {
-			found = append(found, name)
-		} else if strings.Count(name, "/") < maxWorldDepth {
-			return nil
+		matches := slices.ContainsFunc(names, func(name string) bool {
+			_, err := os.Stat(filepath.Join(dir, folder, name))
+			return err == nil
+		})
+		if matches {
+			found = append(found, folder)
 		}
-		if !entry.IsDir() { // For a link to a world, SkipDir would skip what is beside it.
-			return nil
+		// For a link to a folder, SkipDir would skip what is beside it.
+		if entry.IsDir() && (matches || strings.Count(folder, "/") >= maxWorldDepth) {
+			return fs.SkipDir
 		}
-		return fs.SkipDir
+		return nil
 	})
+	return found, err
+}
+
+// findWorld returns the one world in or under dir. Some backups have a world's regions alone.
+func (b Backup) findWorld(dir string) (*world.World, error) {
+	found, err := foldersWith(dir, "level.dat")
+	if err == nil && len(found) == 0 {
+		found, err = foldersWith(dir, world.TerrainFolder, "dimensions")
+	}
 	if err != nil {
 		return nil, fmt.Errorf("The backup cannot be read: %w", err)
 	}
@@ -140,7 +139,7 @@ func (b Backup) findWorld(dir string) (*world.World, error) {
 	chosen := slices.DeleteFunc(slices.Clone(worlds), func(name string) bool { return b.World != "" && name != b.World && path.Base(name) != b.World })
 	switch {
 	case len(worlds) == 0:
-		return nil, proto.Errorf(proto.InvalidArguments, "%s holds no Minecraft world: none of its folders has a level.dat.", b.Path)
+		return nil, proto.Errorf(proto.InvalidArguments, "%s holds no Minecraft world: none of its folders has a level.dat or a region folder.", b.Path)
 	case len(chosen) != 1:
 		return nil, proto.Errorf(proto.InvalidArguments, "Say with --world which world of %s to import. It holds: %.500s.", b.Path, strings.Join(worlds, ", "))
 	}

@@ -88,6 +88,12 @@ func TestABackupIsImportedFromEachForm(t *testing.T) {
 	if info, err := store.Import(t.Context(), Backup{Path: server, World: "creative"}, nil); err != nil || info.Files != 1 {
 		t.Errorf("choosing a world gave %+v, %v", info, err)
 	}
+
+	regionsAlone := noisyWorld(t, 1)
+	must(t, os.Remove(filepath.Join(regionsAlone, "level.dat")))
+	info, err = store.Import(t.Context(), Backup{Path: filepath.Dir(regionsAlone)}, nil)
+	must(t, err)
+	store.expect(info.ID, content(t, regionsAlone))
 }
 
 func TestABadBackupIsRefusedAndLeavesNothing(t *testing.T) {

@@ -41,6 +41,8 @@ type Info struct {
 	World       string `json:"world,omitempty"`
 	Version     string `json:"version,omitempty"`
 	DataVersion int    `json:"data_version,omitempty"`
+	// Seed tells one world from another. It is nil if the world's files do not have it.
+	Seed *int64 `json:"seed,omitempty"`
 	// Dimensions maps each dimension's id to its folder, as a path in the snapshot.
 	Dimensions map[string]string `json:"dimensions"`
 	Files      int               `json:"files"`
@@ -58,6 +60,12 @@ type Info struct {
 // MayBeOf reports whether the snapshot is readable, and is a copy of a world folder or an import.
 func (i Info) MayBeOf(worldDir string) bool {
 	return i.Problem == "" && (i.World == "" || i.World == worldDir)
+}
+
+// HasOtherSeed reports whether the snapshot is certainly of other land than a world, as is a
+// backup of another server, or a snapshot from before the world was reset.
+func (i Info) HasOtherSeed(seed int64, known bool) bool {
+	return known && i.Seed != nil && *i.Seed != seed
 }
 
 // header is the first of a manifest's two JSON values. The list of files comes second, so that

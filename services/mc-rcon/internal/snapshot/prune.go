@@ -34,6 +34,8 @@ var ErrInUse = proto.Errorf(proto.Busy, "Snapshots are being read, so none can b
 type Pruned struct {
 	// Removed are the ids of the snapshots that are gone.
 	Removed []string
+	// Evicted is how many of those had to go for the caps, and not for their age.
+	Evicted int
 	// OverCap is set if the snapshots that must be kept are larger than the cap.
 	OverCap bool
 }
@@ -114,6 +116,7 @@ func (p *pruner) prune(ctx context.Context, retention Retention) error {
 		if err := p.remove(ctx, candidates[0]); err != nil {
 			return err
 		}
+		p.Evicted++
 	}
 }
 

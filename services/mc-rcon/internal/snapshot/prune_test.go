@@ -59,7 +59,7 @@ func TestTheCapRemovesTheOldestAndGivesTheSpaceBack(t *testing.T) {
 	reader.Close()
 
 	pruned, err := store.prune(Retention{MaxBytes: 3e6})
-	if err != nil || !slices.Equal(pruned.Removed, ids[:3]) || pruned.OverCap || store.DiskBytes() > 3e6 {
+	if err != nil || !slices.Equal(pruned.Removed, ids[:3]) || pruned.Evicted != 3 || pruned.OverCap || store.DiskBytes() > 3e6 {
 		t.Errorf("got %+v, %v, with %d bytes", pruned, err, store.DiskBytes())
 	}
 	store.expect(ids[3], contents[3])

@@ -364,3 +364,17 @@ func TestALinkThatLeadsNowhereIsNamed(t *testing.T) {
 		t.Errorf("got the note %q", note)
 	}
 }
+
+func TestAChunkThatWasCutOffIsDamagedAndNotMissing(t *testing.T) {
+	t.Parallel()
+	dir, store := noisyWorld(t, 2), newStore(t)
+	must(t, os.Truncate(filepath.Join(dir, "region", "r.0.0.mca"), headerSize+2*sectorSize+100))
+	snapshot, err := store.open(store.add(dir).ID)
+	must(t, err)
+	chunks := snapshot.Chunks(t.Context(), world.Overworld, world.TerrainFolder)
+	for _, x := range []int{1, 2, 33, 1} {
+		if _, damaged, err := chunks.Chunk(world.ChunkPos{X: x}); err != nil || (damaged != nil) != (x == 1) {
+			t.Errorf("chunk %d: got %+v, %v", x, damaged, err)
+		}
+	}
+}

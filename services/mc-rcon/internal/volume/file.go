@@ -25,6 +25,9 @@ const maxStates = 1 << 17
 
 const maxName = 1024
 
+// maxEntities caps a file's entities. The game places them all in one tick.
+const maxEntities = 1 << 16
+
 var errTooManyStates = fmt.Errorf("it has more than %d block states", maxStates)
 
 // Read parses and checks a template or a schematic, and tells the format by the content. The
@@ -77,6 +80,15 @@ func readPalette(list nbt.Value, dataVersion int) (states []world.State, err err
 		states = append(states, state)
 	}
 	return states, nil
+}
+
+// addEntity adds one of a file's entities, unless the volume has too many.
+func (v *Volume) addEntity(entity Entity) error {
+	if len(v.Entities) >= maxEntities {
+		return fmt.Errorf("it has more than %d entities", maxEntities)
+	}
+	v.Entities = append(v.Entities, entity)
+	return nil
 }
 
 func notInPalette(index int) error {

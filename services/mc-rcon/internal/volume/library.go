@@ -162,13 +162,16 @@ func (e Entry) Placeable() (*Volume, error) {
 		return nil, err
 	case e.Format() != FormatTemplate:
 		v.unsetAll(structureVoid) // In a schematic it marks a position that is to be left alone.
-		// Nobody would expect an entity to appear far outside the box.
-		v.Entities = slices.DeleteFunc(v.Entities, func(entity Entity) bool { return !Grow(v.Box, 1).Contains(entity.Pos) })
+		v.Entities = slices.DeleteFunc(v.Entities, v.IsStray)
 	case server != 0 && server < v.DataVersion && !world.SameStateKeys(server, v.DataVersion):
 		v.relabel(server) // The server could not read the newer keys.
 	}
 	return v, nil
 }
+
+// IsStray reports whether a schematic's entity is outside its box. It is not placed, since nobody
+// would expect it there.
+func (v *Volume) IsStray(entity Entity) bool { return !Grow(v.Box, 1).Contains(entity.Pos) }
 
 // add adds an entry, unless an earlier source had one of that name and kind.
 func (l *Library) add(entry Entry) {

@@ -83,8 +83,11 @@ func (v *Volume) readRegion(region nbt.Value, corner world.Pos) error {
 	for item := range region.Get("TileEntities").Items() {
 		v.setSchematicData(box.Min.Add(xyz(item)), item.Compound())
 	}
+	entityCorner := corner.Sub(xyz(region.Get("Position")))
 	for item := range region.Get("Entities").Items() {
-		v.Entities = append(v.Entities, newEntity(item.Get("Pos"), corner.Sub(xyz(region.Get("Position"))), item.Compound()))
+		if err := v.addEntity(newEntity(item.Get("Pos"), entityCorner, item.Compound())); err != nil {
+			return err
+		}
 	}
 	return nil
 }

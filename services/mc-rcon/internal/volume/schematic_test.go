@@ -240,6 +240,8 @@ func TestBadSchematicsAreRefused(t *testing.T) {
 		"too little block data":             with(spongeOne(), tags{"Width": nbt.Short(3)}),
 		"state 7, which is not":             with(spongeOne(), tags{"BlockData": nbt.ByteArray([]byte{7, 7})}),
 		"65535×65535×1 is past the limit":   with(spongeOne(), tags{"Width": nbt.Short(-1), "Height": nbt.Short(-1)}),
+		"more than 65536 entities":          with(spongeOne(), tags{"Entities": make([]tags, maxEntities+1)}),
+		"\"a\", it has more than 65536":     region(tags{"Entities": make([]tags, maxEntities+1)}),
 		"MCEdit":                            with(spongeOne(), tags{"Blocks": nbt.ByteArray([]byte{1, 1})}),
 		"Litematica schematic of version 4": with(twoRegions(), tags{"Version": 4}),
 		"state 3, which is not":             region(tags{"BlockStates": nbt.LongArray([]uint64{3})}),

@@ -55,7 +55,9 @@ func readSponge(root nbt.Compound) (*Volume, error) {
 		if version == 3 || !v.Box.Contains(world.PosOf(at).Sub(corner)) {
 			corner = world.Pos{}
 		}
-		v.Entities = append(v.Entities, newEntity(at, corner, tagsOf(item.Compound())))
+		if err := v.addEntity(newEntity(at, corner, tagsOf(item.Compound()))); err != nil {
+			return nil, err
+		}
 	}
 	return v, nil
 }

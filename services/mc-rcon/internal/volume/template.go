@@ -37,7 +37,9 @@ func readTemplate(root nbt.Compound) (*Volume, error) {
 		if pos := item.Get("blockPos"); pos.Exists() {
 			entity.Pos = world.PosOf(pos) // A painting hangs on another block than its centre is in.
 		}
-		v.Entities = append(v.Entities, entity)
+		if err := v.addEntity(entity); err != nil {
+			return nil, err
+		}
 	}
 	return v, nil
 }

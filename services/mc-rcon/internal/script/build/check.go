@@ -34,6 +34,25 @@ func checkBlock(ctx context.Context, env *toolbox.Env, state world.State, dataVe
 	return nil
 }
 
+// warnOfMissingMods adds a note if a template has a mod's block that the server lacks. It asks
+// about one block of each mod.
+func (j *job) warnOfMissingMods(ctx context.Context, env *toolbox.Env, out *result) {
+	if j.blocks == nil {
+		return
+	}
+	const mostAsked = 8
+	asked := map[string]bool{"minecraft": true}
+	for _, name := range commonestFirst(j.blocks.Counts()) {
+		mod, _, _ := strings.Cut(name, ":")
+		if asked[mod] || len(asked) > mostAsked || !validID.MatchString(name) {
+			continue
+		}
+		if asked[mod] = true; checkBlock(ctx, env, world.State{Name: name}, 0) != nil {
+			out.addNote(fmt.Sprintf("The server does not have %s, and places air for the blocks that it lacks.", name))
+		}
+	}
+}
+
 // hasUsualHeight reports whether a box lies within the height that a dimension has without data packs.
 func hasUsualHeight(dimension string, box world.Box) bool {
 	if dimension == world.Overworld {

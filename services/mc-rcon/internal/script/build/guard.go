@@ -2,11 +2,13 @@ package build
 
 import (
 	"cmp"
+	"context"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
 
+	"github.com/waygate/waygate/services/mc-rcon/internal/script/toolbox"
 	"github.com/waygate/waygate/services/mc-rcon/internal/volume"
 	"github.com/waygate/waygate/services/mc-rcon/internal/volume/block"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world"
@@ -27,6 +29,8 @@ type obstacles struct {
 	// Built counts the commonest blocks that look built, other than containers.
 	Built      map[string]int `json:"built,omitempty"`
 	BuiltTotal int            `json:"built_total"`
+
+	firstBuilt world.Pos
 }
 
 type container struct {
@@ -53,7 +57,9 @@ func findObstacles(changes, ground *volume.Volume) *obstacles {
 			}
 		} else if isBuilt[id] {
 			built[old.State.Name]++
-			found.BuiltTotal++
+			if found.BuiltTotal++; found.BuiltTotal == 1 {
+				found.firstBuilt = p
+			}
 		}
 	}
 	if found.ContainersTotal+found.BuiltTotal == 0 {
@@ -64,6 +70,22 @@ func findObstacles(changes, ground *volume.Volume) *obstacles {
 	}
 	found.Built = built
 	return found
+}
+
+// warnOfObstacles adds a note to a template's dry run if build would stop at what is in its way.
+// It reads the files as they are, and says nothing about land that it cannot read.
+func (j *job) warnOfObstacles(ctx context.Context, env *toolbox.Env, out *result) {
+	dimension, err := env.Dimension(j.dimension)
+	if err != nil || j.blocks == nil {
+		return
+	}
+	ground, _, err := volume.Capture{Box: *j.box(), SkipMissing: true}.From(ctx, dimension)
+	if err != nil {
+		return
+	}
+	if found := findObstacles(j.at.Apply(j.blocks).Differing(ground), ground); found.stopsBuild() {
+		out.addNote("Check the place first: " + found.String())
+	}
 }
 
 // commonestFirst returns the keys of counts, from the highest count down.
@@ -89,7 +111,8 @@ func (o *obstacles) String() string {
 		parts = append(parts, fmt.Sprintf("containers (%d, including %s)", o.ContainersTotal, strings.Join(containers, ", ")))
 	}
 	if o.BuiltTotal > 0 {
-		parts = append(parts, fmt.Sprintf("blocks that look player-built (%d, including %s)", o.BuiltTotal, strings.Join(built, ", ")))
+		parts = append(parts, fmt.Sprintf("blocks that look player-built (%d, including %s; the lowest is at %d %d %d)",
+			o.BuiltTotal, strings.Join(built, ", "), o.firstBuilt.X, o.firstBuilt.Y, o.firstBuilt.Z))
 	}
 	return "it would overwrite " + strings.Join(parts, " and ") + "."
 }

@@ -3,6 +3,7 @@ package build
 import (
 	"context"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/waygate/waygate/internal/wire"
@@ -80,6 +81,9 @@ func runInspectTemplate(ctx context.Context, env *toolbox.Env, args inspectArgs)
 	}
 	if what := template.EmbeddedCommand(); what != "" {
 		notes = append(notes, "It holds "+what+", so placing it needs the admin role.")
+	}
+	if entry.Format() != volume.FormatTemplate && slices.ContainsFunc(template.Entities, template.IsStray) {
+		notes = append(notes, "It has entities outside its own box, which are not placed.")
 	}
 	var budget wire.Budget
 	budget.Fits(out.Counts) // The counts are always whole, so the materials get what room is left.

@@ -2,12 +2,11 @@ package build
 
 import (
 	"context"
+	"fmt"
 
 	"github.com/waygate/waygate/proto"
-	"github.com/waygate/waygate/services/mc-rcon/internal/console/edit"
 	"github.com/waygate/waygate/services/mc-rcon/internal/script/toolbox"
 	"github.com/waygate/waygate/services/mc-rcon/internal/volume"
-	"github.com/waygate/waygate/services/mc-rcon/internal/volume/block"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world"
 )
 
@@ -23,8 +22,9 @@ type Change struct {
 	// Blocks is in the world's coordinates. Where it is unset, the world is left alone. Its
 	// entities are not placed.
 	Blocks *volume.Volume
-	// NoUndo places the blocks without a copy, which works even while saving is off.
-	NoUndo bool
+	// Verify is shown what the blocks are about to replace, and stops the change by returning an
+	// error. Players and other builds may have changed the world since the blocks were chosen.
+	Verify func(replaced *volume.Volume) error
 }
 
 // Placed says what Place did. It is meant to be part of a script's result.
@@ -71,47 +71,18 @@ func Place(ctx context.Context, env *toolbox.Env, change Change) (Placed, error)
 	if err := change.Check(ctx, env); err != nil || !found {
 		return Placed{}, err
 	}
-	j, out := jobAt(change.Name, dimension, box), &result{Undoable: !change.NoUndo}
+	j, out := jobAt(change.Name, dimension, box), &result{Undoable: true}
 	if err := j.useStaged(change.Blocks.Crop(box)); err != nil {
 		return Placed{}, err
 	}
-	err = j.runRecorded(ctx, env, out, undoIsOff, func() (err error) {
-		if out.Undoable {
-			areas := []edit.Area{{Dimension: dimension, Box: j.reach()}}
-			out.UndoID, err = saveForUndo(ctx, env, undoRecord{Name: j.name}, areas, out, j.narrow)
+	err = j.runRecorded(ctx, env, out, "", func() error {
+		if err := checkStaging(env); err != nil {
+			return err
 		}
-		return err
+		if _, err := env.Saver().Ensure(ctx, 0); err != nil {
+			return beforeBuild(fmt.Errorf("Nothing was changed, because the server did not save: %w", err))
+		}
+		return j.saveReplaced(ctx, env, out, change.Verify)
 	})
 	return Placed{out.Undoable, out.UndoID, out.Note}, err
-}
-
-// reach returns the job's box with the blocks around it, as far as they are in the same chunks.
-func (j *job) reach() world.Box {
-	box := *j.box()
-	wider := volume.Grow(box, 1)
-	chunks := world.Box{Min: box.Min.Chunk().Box().Min, Max: box.Max.Chunk().Box().Max}
-	chunks.Min.Y, chunks.Max.Y = wider.Min.Y, wider.Max.Y
-	return world.Box{Min: chunks.Nearest(wider.Min), Max: chunks.Nearest(wider.Max)}
-}
-
-// narrow cuts a copy of the job's reach down to the blocks that the job replaces, so that an undo
-// leaves the rest of the box alone. It keeps the torches, plants and door halves that touch them,
-// because those break when their support goes. It also has the job clear water where it must.
-func (j *job) narrow(copied *undoCopy) error {
-	current, reach := copied.volumes[0], j.reach()
-	mayBreak := volume.PerState(current, block.NeedsSupport)
-	replaced := current.Select(reach, func(p world.Pos, id volume.StateID) bool {
-		if j.blocks.IDAt(p) != volume.Unset {
-			return true
-		}
-		for _, step := range volume.Neighbours {
-			if mayBreak[id] && j.blocks.IDAt(p.Add(step)) != volume.Unset {
-				return true
-			}
-		}
-		return false
-	})
-	box, _ := replaced.Bounds() // A job has at least one block.
-	copied.volumes[0], copied.areas[0].Box = replaced.Crop(box), box
-	return j.drainFirst(current)
 }

@@ -95,6 +95,7 @@ func TestAnyBuildFollowedByUndoLeavesTheWorldAsItWas(t *testing.T) {
 					t.Fatalf("seed %d: %v is %v, not %v, after %v", seed, changed[0], s.blocks()[changed[0]], want[changed[0]], history)
 				}
 			}
+			s.expectNoSpill()
 		}
 	})
 }

@@ -86,6 +86,16 @@ func (s *server) expect(want blocks) {
 	}
 }
 
+// expectNoSpill checks that no container has dropped items, which an undo would duplicate.
+func (s *server) expectNoSpill() {
+	s.t.Helper()
+	s.sim.Do(func(g *minecraft.Game) {
+		if len(g.Spilled) > 0 {
+			s.t.Errorf("items were dropped at %v", g.Spilled)
+		}
+	})
+}
+
 type rconFunc func(ctx context.Context, command string) (string, error)
 
 func (f rconFunc) Run(ctx context.Context, command string) (string, error) { return f(ctx, command) }

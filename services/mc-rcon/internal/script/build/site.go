@@ -70,14 +70,18 @@ func (s site) build(ctx context.Context, env *toolbox.Env, choose func(*planner)
 			result.addNote(fmt.Sprintf("Undo will not remove the entities that this adds (%d).", count))
 		}
 	}
+	j.warnOfMissingMods(ctx, env, result)
 	if s.DryRun {
+		j.warnOfObstacles(ctx, env, result)
 		result.warnIfSaveRefused(ctx, env)
 		return result, nil
 	}
 
 	err = j.runRecorded(ctx, env, result, reason, func() (err error) {
 		if result.Undoable {
-			result.UndoID, err = saveForUndo(ctx, env, undoRecord{Name: j.name}, j.changed(), result, nil)
+			result.UndoID, err = saveForUndo(ctx, env, undoRecord{Name: j.name}, j.changed(), result, func(copied *undoCopy) error {
+				return j.emptyFirst(copied.volumes[0], result)
+			})
 		}
 		return err
 	})

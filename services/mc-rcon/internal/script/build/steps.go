@@ -6,7 +6,6 @@ import (
 	"fmt"
 
 	"github.com/waygate/waygate/proto"
-	"github.com/waygate/waygate/services/mc-rcon/internal/console/edit"
 	"github.com/waygate/waygate/services/mc-rcon/internal/console/game"
 	"github.com/waygate/waygate/services/mc-rcon/internal/script/toolbox"
 	"github.com/waygate/waygate/services/mc-rcon/internal/volume"
@@ -94,8 +93,10 @@ func (b *stepBuild) locate(ctx context.Context) (err error) {
 	axis := func(c *toolbox.Coordinate) int { return int(*cmp.Or(c, new(toolbox.Coordinate))) }
 	b.at = volume.Placement{Origin: world.Pos{X: axis(b.X), Y: axis(b.Y), Z: axis(b.Z)}, Rotation: cmp.Or(b.Rotation, volume.None), Mirror: b.Mirror}
 	if b.Player == "" {
-		if b.X == nil || b.Y == nil || b.Z == nil || b.Rotation == rotationPlayer {
-			return proto.Errorf(proto.InvalidArguments, "Give the origin as x, y and z, or name a player to build at. The rotation %q needs a player.", rotationPlayer)
+		if b.Rotation == rotationPlayer {
+			return proto.Errorf(proto.InvalidArguments, "The rotation %q needs a player. Name one, or give another rotation.", rotationPlayer)
+		} else if b.X == nil || b.Y == nil || b.Z == nil {
+			return proto.Errorf(proto.InvalidArguments, "Give the origin as x, y and z, or name a player to build at.")
 		}
 		return nil
 	}
@@ -212,16 +213,7 @@ func (b *stepBuild) prepare(ctx context.Context) error {
 	if !b.out.Undoable {
 		return b.job.drainFirst(b.ground)
 	}
-	// The ground is no use as the copy, because an old chunk at its edge would give it an old version.
-	copied := &undoCopy{areas: []edit.Area{{Dimension: b.dimension, Box: b.job.reach()}}}
-	if err = copied.add(ctx, b.env, copied.areas[0], nil); err == nil {
-		err = b.job.narrow(copied)
-	}
-	if err != nil {
-		return notSaved(err)
-	}
-	b.out.UndoID, err = copied.keep(ctx, b.env, undoRecord{Name: b.job.name}, &b.out)
-	return err
+	return b.job.saveReplaced(ctx, b.env, &b.out, nil)
 }
 
 // draw reads the land, and works out which blocks the steps change and what is in their way. A
@@ -270,6 +262,7 @@ func (b *stepBuild) report() *buildResult {
 	if b.buriesPlayer() {
 		b.out.addNote(fmt.Sprintf("It puts a solid block where %s's head was.", b.Player))
 	}
+	b.out.addNote(describeFit(b.changes, b.ground))
 	b.ground.Paste(b.changes)
 	b.out.addNote(attachBuild(b.env, b.ground, b.plan.Box, b.Cutaway))
 	out.Placed = Placed{b.out.Undoable, b.out.UndoID, b.out.Note}

@@ -221,6 +221,55 @@ func TestUndoBringsBackWhatLostItsSupportAndABuildInWaterStaysDry(t *testing.T) 
 	})
 }
 
+func TestUndoBringsBackAllThatDependedOnTheBuild(t *testing.T) {
+	t.Parallel()
+	s := start(t, minecraft.Config{})
+	named := func(name string) minecraft.Block { return minecraft.Block{ID: "minecraft:" + name} }
+	// The build digs out x 0 to 4, which begins a chunk. The game would break or drop all of these.
+	dependents := blocks{
+		at(-1, 64, 0): named("wall_torch"), at(0, 65, 0): named("oak_door"), at(0, 66, 0): named("oak_door"),
+		at(1, 65, 0): named("sand"), at(1, 66, 0): named("gravel"), at(1, 67, 0): named("cactus"),
+		at(2, 65, 0): named("red_bed"), at(2, 65, 1): named("red_bed"), at(3, 63, 0): named("vine"), at(3, 62, 0): named("vine"), at(4, 65, 0): named("poppy"),
+	}
+	unrelated := blocks{at(5, 65, 0): named("poppy"), at(4, 63, 0): named("sand")}
+	before := maps.Clone(dependents)
+	for x := range 5 {
+		before[at(x, 64, 0)] = named("stone")
+	}
+	s.set(before)
+	s.set(unrelated)
+	s.build(boxOf(`"overwrite":true,`, "air", 4, 0, 0))
+	s.sim.Do(func(g *minecraft.Game) { clear(g.Blocks) }) // A player takes the unrelated ones.
+	s.undo("")
+	s.expect(before)
+}
+
+func TestAReplacedContainerDropsItsItemsOnlyIfNoUndoKeepsThem(t *testing.T) {
+	each(t, func(t *testing.T, s *server) {
+		before := blocks{at(0, 64, 0): chest("minecraft:diamond"), at(0, 64, 1): chest("minecraft:apple")}
+		s.set(before)
+		s.addCaptured("hut", stone)
+		for script, args := range map[string]string{
+			"build":          boxOf(`"overwrite":true,`, "stone", 0, 0, 1),
+			"place_template": `{"template":"hut","x":0,"y":64,"z":0,"rotation":"clockwise_90"}`,
+		} {
+			if got := s.run(script, args); !strings.Contains(got.Note, "held items") {
+				t.Errorf("%s gave %+v", script, got)
+			}
+			s.undo("")
+			s.expect(before)
+		}
+		s.expectNoSpill()
+
+		s.build(boxOf(`"overwrite":true,"undo":false,`, "stone", 0, 0, 0))
+		s.sim.Do(func(g *minecraft.Game) {
+			if len(g.Spilled) != 1 {
+				t.Errorf("without an undo, items were dropped at %v", g.Spilled)
+			}
+		})
+	})
+}
+
 func TestWhileSavingIsOffStepsNeedUndoFalse(t *testing.T) {
 	t.Parallel()
 	s := start(t, minecraft.Config{})
@@ -233,4 +282,34 @@ func TestWhileSavingIsOffStepsNeedUndoFalse(t *testing.T) {
 		t.Errorf("got %+v", got)
 	}
 	s.expect(blocks{at(0, 64, 0): {ID: stone}})
+}
+
+func TestABuildSaysWhenItDoesNotFitItsGround(t *testing.T) {
+	t.Parallel()
+	s := start(t, minecraft.Config{})
+	s.lawn()
+	s.set(blocks{at(0, 64, 1): {ID: "minecraft:dirt"}})
+	for args, want := range map[string]string{
+		boxOf(`"dry_run":true,`, "Dark Oak Door [facing = north]", 0, 0, 0):                            "blocks the door at 0 64 0",
+		boxOf(`"dry_run":true,`, "oak_door[facing=east]", 0, 0, 0):                                     "",
+		boxOf(`"dry_run":true,`, "gravel", 0, 3, 0):                                                    "",
+		`{"dry_run":true,"x":0,"y":70,"z":0,"steps":[{"type":"block","at":[0,0,0],"block":"gravel"}]}`: "gravel at 0 70 0 has air under it",
+	} {
+		if note := s.build(args).Note; !strings.Contains(note, want) || want == "" && note != "" {
+			t.Errorf("%s: got %q, want %q", args, note, want)
+		}
+	}
+}
+
+func TestATemplateWarnsOfWhatItOverwritesAndOfBlocksThatTheServerLacks(t *testing.T) {
+	t.Parallel()
+	s := start(t, minecraft.Config{})
+	s.set(blocks{at(0, 64, 0): chest("minecraft:diamond")})
+	_, err := s.RCON.Run(t.Context(), "save-all flush")
+	must(t, err)
+	s.addCaptured("wheel", "create:water_wheel")
+	note := s.run("place_template", `{"template":"wheel","x":0,"y":64,"z":0,"dry_run":true}`).Note
+	if !strings.Contains(note, "chest at 0 64 0") || !strings.Contains(note, "does not have create:water_wheel") {
+		t.Errorf("got %q", note)
+	}
 }

@@ -4,7 +4,6 @@ import (
 	"context"
 	"fmt"
 	"slices"
-	"strings"
 
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/mc-rcon/internal/console/game"
@@ -86,18 +85,15 @@ func (s *stock) addArea(ctx context.Context, env *toolbox.Env, name string, box 
 // the server, which tells only what they carry loose.
 func (s *stock) addPlayer(ctx context.Context, env *toolbox.Env, name string) error {
 	w, files, err := env.FreshWorld(ctx)
+	var account world.Account
 	if err == nil {
-		var accounts []world.Account
-		if accounts, err = w.Accounts(env.Paths.Server); err != nil {
-			return err
-		}
-		if i := slices.IndexFunc(accounts, func(a world.Account) bool { return strings.EqualFold(a.Name, name) || a.UUID == name }); i >= 0 {
-			player, err := w.Player(accounts[i])
-			s.files = &files
-			s.add(slices.Concat(item.HeldBy(player.Data), item.InEnderChest(player.Data)))
-			return err
-		}
-		err = proto.Errorf(proto.NotFound, "No player named %.80q has played in this world.", name)
+		account, err = w.FindAccount(env.Paths.Server, name)
+	}
+	if err == nil {
+		player, err := w.Player(account)
+		s.files = &files
+		s.add(slices.Concat(item.HeldBy(player.Data), item.InEnderChest(player.Data)))
+		return err
 	}
 	if env.RCON == nil {
 		return err

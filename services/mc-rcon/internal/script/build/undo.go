@@ -1,6 +1,7 @@
 package build
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -9,7 +10,6 @@ import (
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/mc-rcon/internal/console/edit"
 	"github.com/waygate/waygate/services/mc-rcon/internal/script/toolbox"
-	"github.com/waygate/waygate/services/mc-rcon/internal/volume"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world"
 )
 
@@ -110,7 +110,7 @@ func runUndoBuild(ctx context.Context, env *toolbox.Env, args undoArgs) (*undoRe
 	return out, nil
 }
 
-// saveForRedo stores what an undo's jobs will overwrite, and has them clear water where they must.
+// saveForRedo stores what an undo's jobs will overwrite, and has them clear water and items first.
 func saveForRedo(ctx context.Context, env *toolbox.Env, record undoRecord, jobs []*job, out *result) (string, error) {
 	var areas []edit.Area
 	for _, j := range jobs {
@@ -118,8 +118,8 @@ func saveForRedo(ctx context.Context, env *toolbox.Env, record undoRecord, jobs 
 	}
 	return saveForUndo(ctx, env, record, areas, out, func(current *undoCopy) error {
 		for i, j := range jobs {
-			current.volumes[i] = current.volumes[i].Select(j.blocks.Box, func(p world.Pos, _ volume.StateID) bool { return j.blocks.IDAt(p) != volume.Unset })
-			if err := j.drainFirst(current.volumes[i]); err != nil {
+			current.volumes[i] = j.replacedIn(current.volumes[i])
+			if err := cmp.Or(j.drainFirst(current.volumes[i]), j.emptyFirst(current.volumes[i], out)); err != nil {
 				return err
 			}
 		}

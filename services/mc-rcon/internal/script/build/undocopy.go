@@ -75,11 +75,11 @@ func (c *undoCopy) store(env *toolbox.Env, record undoRecord) (string, error) {
 }
 
 // saveForUndo has the server save, and stores the areas under a new undo id. Their chunks must
-// have been generated. If narrow is not nil, it may first cut the copy down to what will change.
-func saveForUndo(ctx context.Context, env *toolbox.Env, record undoRecord, areas []edit.Area, result *result, narrow func(*undoCopy) error) (string, error) {
+// have been generated. prepare sees the copy first, and may cut it down to what will change.
+func saveForUndo(ctx context.Context, env *toolbox.Env, record undoRecord, areas []edit.Area, result *result, prepare func(*undoCopy) error) (string, error) {
 	copied, err := copyAreas(ctx, env, areas, 0)
-	if err == nil && narrow != nil {
-		err = narrow(copied)
+	if err == nil {
+		err = prepare(copied)
 	}
 	if err != nil {
 		return "", notSaved(err)

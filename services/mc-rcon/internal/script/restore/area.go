@@ -4,6 +4,8 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/waygate/waygate/proto"
@@ -53,7 +55,9 @@ type session struct {
 	env    *toolbox.Env
 	reader *snapshot.Reader
 	then   *snapshot.Snapshot
-	world  *world.World
+	// sameLand is the reader's snapshots without those of a world with another seed, unless then is one.
+	sameLand []snapshot.Info
+	world    *world.World
 	// dataVersion is that of the server, or 0 if it is not known.
 	dataVersion int
 
@@ -73,7 +77,7 @@ func openSession(ctx context.Context, env *toolbox.Env, name string) (s *session
 	if s.reader, err = env.Snapshots.Reader(ctx); err != nil {
 		return nil, err
 	}
-	info, err := toolbox.ChooseSnapshot(s.reader.Snapshots, name, s.world.Dir(), time.Now())
+	info, err := s.choose(name)
 	if err == nil {
 		s.then, err = s.reader.Open(info.ID)
 	}
@@ -82,6 +86,20 @@ func openSession(ctx context.Context, env *toolbox.Env, name string) (s *session
 		return nil, err
 	}
 	return s, nil
+}
+
+// choose returns the snapshot that an argument names. Only an id picks one of other land, since a
+// restore would put that land in place of this world's.
+func (s *session) choose(name string) (snapshot.Info, error) {
+	seed, known := s.world.Seed()
+	s.sameLand = slices.DeleteFunc(slices.Clone(s.reader.Snapshots), func(info snapshot.Info) bool {
+		return info.HasOtherSeed(seed, known) && info.ID != strings.TrimSpace(name)
+	})
+	info, err := toolbox.ChooseSnapshot(s.sameLand, name, s.world.Dir(), time.Now())
+	if others := len(s.reader.Snapshots) - len(s.sameLand); others > 0 && proto.CodeOf(err) == proto.NotFound {
+		err = fmt.Errorf("%w Snapshots of a world with another seed (%d) were passed over.", err, others)
+	}
+	return info, err
 }
 
 func (s *session) close() { s.reader.Close() }
@@ -105,11 +123,17 @@ func (s *session) caveats() (n notes) {
 	if !s.then.MayBeOf(s.world.Dir()) {
 		n.addNote(fmt.Sprintf("The snapshot is of another folder, %s.", s.then.World))
 	}
+	if s.then.HasOtherSeed(s.world.Seed()) {
+		n.addNote("The snapshot is of a world with another seed, so all of its land differs.")
+	}
 	if s.then.Note != "" {
 		n.addNote("About the snapshot: " + s.then.Note)
 	}
 	return n
 }
+
+// tryEarlier is the advice for a snapshot that does not differ from the world.
+const tryEarlier = "If something was lost, that was before this snapshot, so try an earlier one."
 
 // checkPlaceable refuses to place anything if the present world is not known exactly, or if the
 // data is of a later version than the server, which would read it as air.

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/mc-rcon/internal/script/build"
 	"github.com/waygate/waygate/services/mc-rcon/internal/script/toolbox"
 	"github.com/waygate/waygate/services/mc-rcon/internal/volume"
@@ -18,7 +19,7 @@ import (
 func init() { toolbox.Register("restore_area", runRestoreArea) }
 
 // itemFields are the tags in which block entities keep items, or the promise of loot.
-var itemFields = []string{"Items", "Item", "item", "Book", "RecordItem", "LootTable", "LootTableSeed"}
+var itemFields = []string{"Items", "Inventory", "Item", "item", "Book", "RecordItem", "LootTable", "LootTableSeed"}
 
 type restoreArgs struct {
 	areaArgs
@@ -38,8 +39,8 @@ type placement struct {
 }
 
 // place sets blocks as one undo, or in a dry run only checks that it could.
-func (p *placement) place(ctx context.Context, env *toolbox.Env, name string, blocks *volume.Volume) error {
-	change := build.Change{Name: name, Dimension: p.Dimension, Blocks: blocks}
+func (p *placement) place(ctx context.Context, env *toolbox.Env, change build.Change) error {
+	change.Dimension = p.Dimension
 	if p.DryRun {
 		p.Undoable = true
 		return change.Check(ctx, env)
@@ -71,6 +72,8 @@ type containerCounts struct {
 	Emptied int `json:"containers_emptied,omitempty"`
 	// Kept keep the items that they have now, which are not those of the snapshot.
 	Kept int `json:"containers_kept,omitempty"`
+	// Overwritten lose items that they did not have in the snapshot.
+	Overwritten int `json:"containers_overwritten,omitempty"`
 }
 
 func runRestoreArea(ctx context.Context, env *toolbox.Env, args restoreArgs) (*restoreResult, error) {
@@ -106,7 +109,7 @@ func runRestoreArea(ctx context.Context, env *toolbox.Env, args restoreArgs) (*r
 	r.addNote(plan.note())
 	where, found := plan.blocks.Bounds()
 	if !found {
-		r.addNote("There is nothing to put back.")
+		r.addNote("There is nothing to put back. " + tryEarlier)
 		return r, nil
 	}
 	r.Box = &where
@@ -114,7 +117,11 @@ func runRestoreArea(ctx context.Context, env *toolbox.Env, args restoreArgs) (*r
 	if err != nil {
 		return nil, err
 	}
-	if err := r.place(ctx, env, "restore of "+s.then.ID, plan.blocks); err != nil {
+	change := build.Change{Name: "restore of " + s.then.ID, Blocks: plan.blocks}
+	if !args.Containers {
+		change.Verify = c.checkItemsUnmoved
+	}
+	if err := r.place(ctx, env, change); err != nil {
 		return nil, err
 	}
 	restored := now.Crop(now.Box)
@@ -122,6 +129,26 @@ func runRestoreArea(ctx context.Context, env *toolbox.Env, args restoreArgs) (*r
 	from := bestCorner(now, plan.positions)
 	s.attachPicture(&r.notes, isometric.Panel{Title: "Before the restore", Volume: now, From: from}, isometric.Panel{Title: "After it", Volume: restored, From: from})
 	return r, nil
+}
+
+// checkItemsUnmoved fails if a block that is about to be replaced holds other items than it did in
+// the comparison. The restore would then destroy or duplicate some.
+func (c *comparison) checkItemsUnmoved(replaced *volume.Volume) error {
+	for current := range replaced.BlocksWithData() {
+		if planned, _ := c.now.At(current.Pos); (holdsItems(planned) || holdsItems(current)) && !hasSameItems(planned, current) {
+			return changedMeanwhile(current)
+		}
+	}
+	for planned := range c.now.BlocksWithData() {
+		if current, set := replaced.At(planned.Pos); set && holdsItems(planned) && !current.Data.Exists() {
+			return changedMeanwhile(current)
+		}
+	}
+	return nil
+}
+
+func changedMeanwhile(b volume.Block) error {
+	return proto.Errorf(proto.Conflict, "Nothing was changed, because the %s at %d %d %d changed while the restore was being prepared. Try again.", block.ShortName(b.State.Name), b.Pos.X, b.Pos.Y, b.Pos.Z)
 }
 
 // A plan is the blocks that a restore places.
@@ -166,6 +193,9 @@ func (p *plan) choose(then, now volume.Block, differs, containers bool) (wanted 
 		if !sameItems && holdsItems(then) {
 			p.Refilled++
 		}
+		if len(missing(heldBy(now), heldBy(then))) > 0 {
+			p.Overwritten++
+		}
 		return then, differs || !sameItems
 	case survived: // It may face another way, or have lost the other half of its double chest.
 		if !sameItems {
@@ -183,9 +213,7 @@ func (p *plan) choose(then, now volume.Block, differs, containers bool) (wanted 
 	return then, true
 }
 
-func holdsItems(b volume.Block) bool {
-	return b.Data.Exists() && (len(heldBy(b)) > 0 || b.Data.Get("LootTable").Exists())
-}
+func holdsItems(b volume.Block) bool { return item.IsStocked(b.Data.Compound()) }
 
 // hasSameItems compares two containers. Between versions the same items are stored differently,
 // so only their kinds and counts are compared.
@@ -210,11 +238,15 @@ func withContentsShown(state, like world.State) world.State {
 }
 
 func (c containerCounts) note() string {
-	switch {
-	case c.Refilled > 0:
-		return "The refilled containers hold what they held then. Items that were taken from them since still exist, so those are now duplicated."
-	case c.Emptied+c.Kept > 0:
-		return "No items are put back or removed. containers=true also restores the contents of containers, which duplicates what was taken from them."
+	var n notes
+	if c.Refilled > 0 {
+		n.addNote("The refilled containers hold what they held then. Items that were taken from them since still exist, so those are now duplicated.")
 	}
-	return ""
+	if c.Overwritten > 0 {
+		n.addNote("The overwritten containers lose the items that were put in them since.")
+	}
+	if c.Emptied+c.Kept > 0 {
+		n.addNote("No items are put back or removed. containers=true also restores the contents of containers, which duplicates what was taken from them.")
+	}
+	return n.Note
 }

@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/waygate/waygate/internal/sim/minecraft"
+	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/mc-rcon/internal/script/toolbox/toolboxtest"
 )
 
@@ -51,6 +52,7 @@ func TestAnyDamageFollowedByARestoreLeavesTheWorldAsItWas(t *testing.T) {
 			check(t, "what a second restore would do", toolboxtest.Run[restoreResult](s.Caller, "restore_area", args+`,"dry_run":true}`).Restored, 0)
 			toolboxtest.Run[any](s.Caller, "undo_build", fmt.Sprintf(`{"undo_id":%q}`, restored.UndoID))
 			check(t, fmt.Sprint("the restore undone with seed ", seed), s.blocks(), damaged)
+			s.sim.Do(func(g *minecraft.Game) { check(t, "where items were dropped", g.Spilled, nil) })
 		}
 	})
 }
@@ -74,4 +76,31 @@ func TestByDefaultARestoreCreatesAndDestroysNoItem(t *testing.T) {
 		check(t, "the world", s.blocks(), want)
 		check(t, "counts", []int{dry.Restored, got.Restored, got.Emptied, got.Kept, got.Refilled}, []int{3, 3, 1, 3, 0})
 	})
+}
+
+// meanwhile changes blocks once a script has made its plan, and begins to load the chunks.
+func (s *server) meanwhile(changes blocks) {
+	s.OnProgress = func(_, _ int, message string) {
+		if message == "Loading chunks" {
+			s.set(changes)
+		}
+	}
+}
+
+func TestARestoreStopsIfItemsMoveWhileItIsPrepared(t *testing.T) {
+	t.Parallel()
+	s := start(t, minecraft.Config{})
+	turned, hole := at(0, 64, 0), at(2, 64, 0)
+	s.set(blocks{turned: s.chest("facing=east", 9), hole: parse("bricks")})
+	snapshotBy(s.Caller)
+	for _, change := range []blocks{{turned: s.chest("facing=west", 1)}, {turned: parse("air")}, {hole: s.chest("facing=west", 64)}} {
+		s.set(blocks{turned: s.chest("facing=west", 9), hole: parse("air")})
+		s.meanwhile(change)
+		s.Fails("restore_area", `{"snapshot":"latest","x1":0,"z1":0,"x2":9,"z2":9}`, proto.Conflict, "changed while")
+	}
+	s.meanwhile(nil)
+	got := toolboxtest.Run[restoreResult](s.Caller, "restore_area", `{"snapshot":"latest","x1":0,"z1":0,"x2":9,"z2":9,"containers":true,"dry_run":true}`)
+	if got.Overwritten != 1 || !strings.Contains(got.Note, "lose the items") {
+		t.Errorf("got %+v", got)
+	}
 }

@@ -117,6 +117,7 @@ func (s *session) describeArea(ctx context.Context, p *pair, box world.Box, from
 	r.When, r.Omitted["when"] = largestPeriods(periods)
 	where := found.bounds()
 	if !where.found {
+		r.addNote(tryEarlier)
 		return nil
 	}
 	r.ChangedBox = &where.Box

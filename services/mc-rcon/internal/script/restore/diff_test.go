@@ -8,8 +8,10 @@ import (
 	"testing"
 	"time"
 
+	"github.com/waygate/waygate/internal/testenv"
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/mc-rcon/internal/script/toolbox/toolboxtest"
+	"github.com/waygate/waygate/services/mc-rcon/internal/snapshot"
 	"github.com/waygate/waygate/services/mc-rcon/internal/snapshot/presence"
 	"github.com/waygate/waygate/services/mc-rcon/internal/volume/block"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world"
@@ -142,4 +144,38 @@ func TestBadArgumentsAreExplained(t *testing.T) {
 	caller.Fails("restore_area", `{"snapshot":"latest","x1":0,"z1":0,"x2":9,"z2":9}`, proto.Conflict, "later Minecraft")
 	caller.Fails("restore_area", `{"snapshot":"latest","x1":90,"z1":0,"x2":99,"z2":9}`, proto.Unavailable, "needs the running server")
 	caller.Fails("restore_items", `{"snapshot":"latest","player":"Nobody"}`, proto.NotFound, "knows no player")
+}
+
+func TestTheLandThatAnUpgradeAddsBelowIsNoChange(t *testing.T) {
+	t.Parallel()
+	old := worldtest.Full(0, 0).SavedBy(worldtest.Version{Name: "1.17.1", Data: 2730}).Block(0, 0, 0, "minecraft:bedrock").Block(0, 4, 0, "minecraft:bricks")
+	dir := worldtest.V1_21_11.New(t)
+	worldtest.Put(t, dir+"/region", world.ChunkPos{}, old.NBT())
+	caller := newCaller(t, dir)
+	snapshotBy(caller)
+	worldtest.Put(t, dir+"/region", world.ChunkPos{}, worldtest.Full(0, 0).Block(0, 0, 0, "minecraft:deepslate").Block(0, -1, 0, "minecraft:deepslate").Block(0, -64, 0, "minecraft:bedrock").NBT())
+	for heights, want := range map[string]map[string]int{"": {"minecraft:bricks": 1}, `"y1":-64,"y2":-1,`: nil} {
+		got := toolboxtest.Run[restoreResult](caller, "restore_area", `{`+heights+`"snapshot":"latest","x1":0,"z1":0,"x2":9,"z2":9,"dry_run":true}`)
+		check(t, "the restored blocks", got.Blocks, want)
+	}
+}
+
+func TestOnlyAnIdPicksASnapshotOfAnotherWorld(t *testing.T) {
+	t.Parallel()
+	open := func(name string) string { return testenv.Shared(t, "minecraft/worlds/"+name) }
+	for own, other := range map[string]string{"java-1.17.1": "java-26.1.2", "java-26.1.2": "java-1.17.1"} {
+		caller := newCaller(t, open(own))
+		foreign, err := caller.Snapshots.Import(t.Context(), snapshot.Backup{Path: open(other), Time: time.Now()}, nil)
+		must(t, err)
+		const box = `,"x1":9000,"z1":0,"x2":9000,"z2":0,"dry_run":true}`
+		caller.Fails("restore_area", `{"snapshot":"latest"`+box, proto.NotFound, "another seed (1)")
+		byID := toolboxtest.Run[restoreResult](caller, "restore_area", `{"snapshot":"`+foreign.ID+`"`+box)
+		listed := toolboxtest.Run[listResult](caller, "list_snapshots", `{}`).Snapshots[0]
+		if !strings.Contains(byID.Note, "another seed") || !strings.Contains(listed.Note, "another seed") {
+			t.Errorf("got %q and %q", byID.Note, listed.Note)
+		}
+		same, err := caller.Snapshots.Import(t.Context(), snapshot.Backup{Path: open(own), Time: time.Now().Add(-time.Hour)}, nil)
+		must(t, err)
+		check(t, "the latest", toolboxtest.Run[restoreResult](caller, "restore_area", `{"snapshot":"latest"`+box).Snapshot, same.ID)
+	}
 }

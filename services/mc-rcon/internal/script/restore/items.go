@@ -4,10 +4,10 @@ import (
 	"cmp"
 	"context"
 	"slices"
-	"strings"
 
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/mc-rcon/internal/console/game"
+	"github.com/waygate/waygate/services/mc-rcon/internal/script/build"
 	"github.com/waygate/waygate/services/mc-rcon/internal/script/toolbox"
 	"github.com/waygate/waygate/services/mc-rcon/internal/volume"
 	"github.com/waygate/waygate/services/mc-rcon/internal/volume/block"
@@ -48,7 +48,7 @@ func runRestoreItems(ctx context.Context, env *toolbox.Env, args itemsArgs) (*it
 		return nil, err
 	}
 	defer s.close()
-	account, err := s.findAccount(args.Player)
+	account, err := s.world.FindAccount(env.Paths.Server, args.Player)
 	if err != nil {
 		return nil, err
 	}
@@ -77,7 +77,7 @@ func runRestoreItems(ctx context.Context, env *toolbox.Env, args itemsArgs) (*it
 		Player:    cmp.Or(player.Name, player.UUID), Chests: []world.Pos{}, Files: s.files,
 	}
 	if r.Items, r.ItemsOmitted = describeStacks(lost); len(lost) == 0 {
-		r.addNote("The player still has everything that they had, so there is nothing to put back.")
+		r.addNote("The player still has everything that they had, so there is nothing to put back. " + tryEarlier)
 		return r, nil
 	}
 	chests, err := s.planChests(ctx, player, lost, dataVersion)
@@ -88,26 +88,19 @@ func runRestoreItems(ctx context.Context, env *toolbox.Env, args itemsArgs) (*it
 		r.Chests = append(r.Chests, pos)
 	}
 	r.addNote("Items that were dropped, stored or given away may still exist, and are then duplicated, as they are if this is run twice. Anyone can open the chests.")
-	if err := r.place(ctx, env, "items of "+r.Player, chests); err != nil {
+	if err := r.place(ctx, env, build.Change{Name: "items of " + r.Player, Blocks: chests, Verify: checkIsAir}); err != nil {
 		return nil, err
 	}
 	return r, nil
 }
 
-// findAccount returns the account of a name or a UUID. A name can pass to another account, so it
-// takes the one that played last.
-func (s *session) findAccount(player string) (world.Account, error) {
-	accounts, err := s.world.Accounts(s.env.Paths.Server)
-	if err != nil {
-		return world.Account{}, err
+func checkIsAir(replaced *volume.Volume) error {
+	for b := range replaced.Blocks() {
+		if !b.State.IsAir() {
+			return changedMeanwhile(b)
+		}
 	}
-	accounts = slices.DeleteFunc(accounts, func(account world.Account) bool {
-		return player == "" || !strings.EqualFold(account.Name, player) && !strings.EqualFold(account.UUID, player)
-	})
-	if len(accounts) == 0 {
-		return world.Account{}, proto.Errorf(proto.NotFound, "The server knows no player %.40q. list_players has the names, and the UUIDs, which work here too.", player)
-	}
-	return slices.MaxFunc(accounts, func(a, b world.Account) int { return a.Saved.Compare(b.Saved) }), nil
+	return nil
 }
 
 // describeStacks lists items with what is packed in them, as far as a result has room.

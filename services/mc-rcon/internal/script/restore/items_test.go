@@ -125,6 +125,11 @@ func TestLostItemsArePutInChestsThatReplaceOnlyAir(t *testing.T) {
 		const args = `{"player":"alex","snapshot":"latest"`
 		dry := toolboxtest.Run[itemsResult](s.Caller, "restore_items", args+`,"dry_run":true}`)
 		check(t, "the world after a dry run", s.blocks(), ground)
+		spot := at(dry.Chests[0].X, dry.Chests[0].Y, dry.Chests[0].Z)
+		s.meanwhile(blocks{spot: parse("beacon")})
+		s.Fails("restore_items", args+`}`, proto.Conflict, "changed while")
+		s.meanwhile(nil)
+		s.set(blocks{spot: parse("air")})
 		got := toolboxtest.Run[itemsResult](s.Caller, "restore_items", args+`}`)
 		want := map[string]int{"Sting": 1, "Shulker Box": 1, "Elytra": 1, "Diamond": 1900}
 		if check(t, "items", counted(got.Items), want); len(got.Chests) != 2 || !strings.Contains(got.Note, "dropped") || got.UndoID == "" {
@@ -142,6 +147,7 @@ func TestLostItemsArePutInChestsThatReplaceOnlyAir(t *testing.T) {
 		// The chests' contents are read back from the server's files, as what a thief would take.
 		snapshotBy(s.Caller)
 		toolboxtest.Run[any](s.Caller, "undo_build", `{}`)
+		s.sim.Do(func(g *minecraft.Game) { check(t, "where the undo dropped items", g.Spilled, nil) })
 		want["Emerald"] = 9
 		check(t, "the chests' contents", counted(toolboxtest.Run[diff](s.Caller, "diff_area", `{"snapshot":"latest","x1":0,"z1":0,"x2":15,"z2":15}`).MissingItems), want)
 

@@ -55,12 +55,19 @@ func runListSnapshots(_ context.Context, env *toolbox.Env, args listArgs) (*list
 		}
 		infos = infos[:1+slices.IndexFunc(infos, func(info snapshot.Info) bool { return info.ID == first.ID })]
 	}
+	seed, seedKnown := int64(0), false
+	if w, err := env.World(); err == nil { // The list needs no world.
+		seed, seedKnown = w.Seed()
+	}
 	var budget wire.Budget
 	for _, info := range slices.Backward(infos) {
 		entry := listed{info.ID, shown(info.Time), info.Kind, info.Version, info.WorldBytes, info.AddedBytes, notes{info.Note}}
 		entry.addNote(info.Problem)
 		if env.Paths.World != "" && info.Problem == "" && !info.MayBeOf(env.Paths.World) {
 			entry.addNote("It is of another folder, " + info.World + ".")
+		}
+		if info.HasOtherSeed(seed, seedKnown) {
+			entry.addNote("It is of a world with another seed.")
 		}
 		if !budget.Fits(entry) {
 			result.NextBefore = info.ID

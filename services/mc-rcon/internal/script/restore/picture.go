@@ -19,10 +19,10 @@ func (p *pair) sides(ctx context.Context, changes world.Box) (then, now *volume.
 	box := volume.Grow(changes, pictureMargin)
 	box.Min.Y = changes.Min.Y - 2
 	chunks := slices.Collect(box.Chunks())
-	if then, err = readBlocks(ctx, p.then, box, chunks, p.dataVersion); err != nil {
+	if then, err = p.readBlocks(ctx, p.then, box, chunks); err != nil {
 		return nil, nil, err
 	}
-	if now, err = readBlocks(ctx, p.now, box, chunks, p.dataVersion); err != nil {
+	if now, err = p.readBlocks(ctx, p.now, box, chunks); err != nil {
 		return nil, nil, err
 	}
 	top, solid, isCube := box, 0, volume.PerState(now, block.IsCube)

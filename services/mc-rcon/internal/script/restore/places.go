@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/mc-rcon/internal/volume"
 	"github.com/waygate/waygate/services/mc-rcon/internal/volume/block"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world"
@@ -42,6 +43,9 @@ func (p place) with(other place) place {
 
 // findPlaces fills in the result for the whole dimension. It decodes only the chunks whose bytes differ.
 func (s *session) findPlaces(ctx context.Context, p *pair, r *diffResult) error {
+	if s.then.Dimensions[s.now.ID] == "" {
+		return proto.Errorf(proto.NotFound, "Snapshot %s has nothing of %s to compare with. Try a later one.", s.then.ID, s.now.ID)
+	}
 	chunks, err := s.then.ChangedChunks(ctx, s.now, s.env.Progress)
 	if err != nil {
 		return err
@@ -53,9 +57,7 @@ func (s *session) findPlaces(ctx context.Context, p *pair, r *diffResult) error 
 			break
 		}
 		s.env.Progress(i, len(chunks), "Comparing chunks")
-		whole := pos.Box()
-		whole.Min.Y, whole.Max.Y = minY, maxY
-		c, err := p.compare(ctx, whole)
+		c, err := p.compare(ctx, wholeChunk(pos))
 		if err != nil {
 			return err
 		}

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/mc-rcon/internal/volume"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world"
 )
@@ -45,11 +46,30 @@ func (s *session) openPair(ctx context.Context) (*pair, func()) {
 	return &pair{then: s.then.Chunks(ctx, s.now.ID, world.TerrainFolder), now: now, dataVersion: s.dataVersion}, now.Close
 }
 
-// column returns the part of a box that lies in a chunk.
-func column(box world.Box, pos world.ChunkPos) world.Box {
+// wholeChunk returns a chunk's box, with every height.
+func wholeChunk(pos world.ChunkPos) world.Box {
 	whole := pos.Box()
 	whole.Min.Y, whole.Max.Y = minY, maxY
-	return intersection(whole, box)
+	return whole
+}
+
+// versionDeepWorld is the data version of 1.18, which extended the overworld below y 0.
+const versionDeepWorld = 2860
+
+// isShallow reports whether a chunk is from before the world was extended downwards, and the
+// server from after. The upgrade fills the land below y 0 and replaces the bedrock floor. Neither
+// is a change, and restoring them would hollow out the world.
+func (p *pair) isShallow(chunk *world.Chunk) bool {
+	return chunk.DataVersion < versionDeepWorld && p.dataVersion >= versionDeepWorld
+}
+
+// knownPart returns the part of a box that a chunk tells about, and false if there is none.
+func (p *pair) knownPart(box world.Box, chunk *world.Chunk) (world.Box, bool) {
+	part := intersection(wholeChunk(chunk.Pos), box)
+	if p.isShallow(chunk) {
+		part.Min.Y = max(part.Min.Y, 0)
+	}
+	return part, part.Min.Y <= part.Max.Y
 }
 
 // intersection returns the blocks that two overlapping boxes share.
@@ -90,7 +110,11 @@ func (p *pair) survey(ctx context.Context, box world.Box) (differing bounds, chu
 			}
 		default:
 			p.newest, p.dataVersion = max(p.newest, then.DataVersion), max(p.dataVersion, now.DataVersion)
-			if part, err := differingPart(then, now, column(box, pos)); err != nil {
+			within, known := p.knownPart(box, then)
+			if !known {
+				continue
+			}
+			if part, err := differingPart(then, now, within); err != nil {
 				p.Add(world.Damaged{ChunkPos: &pos, File: world.TerrainFolder, Problem: err.Error()})
 			} else if part.found {
 				differing.add(part.Box)
@@ -148,8 +172,8 @@ func (o oneChunk) Chunk(world.ChunkPos) (*world.Chunk, *world.Damaged, error) {
 
 // readBlocks copies some chunks' part of a box, and leaves unset what it cannot read. It copies
 // them one by one, so that each block entity keeps the data version of its own chunk.
-func readBlocks(ctx context.Context, source world.ChunkSource, box world.Box, chunks []world.ChunkPos, dataVersion int) (*volume.Volume, error) {
-	blocks := volume.New(box, dataVersion)
+func (p *pair) readBlocks(ctx context.Context, source world.ChunkSource, box world.Box, chunks []world.ChunkPos) (*volume.Volume, error) {
+	blocks := volume.New(box, p.dataVersion)
 	for _, pos := range chunks {
 		chunk, _, err := source.Chunk(pos)
 		if err := cmp.Or(err, ctx.Err()); err != nil {
@@ -158,11 +182,27 @@ func readBlocks(ctx context.Context, source world.ChunkSource, box world.Box, ch
 		if !isGenerated(chunk) {
 			continue
 		}
-		if part, _, err := (volume.Capture{Box: column(box, pos)}).FromChunks(ctx, oneChunk{chunk}); err == nil {
-			blocks.Paste(part)
+		within, known := p.knownPart(box, chunk)
+		if !known {
+			continue
 		}
+		part, _, err := volume.Capture{Box: within}.FromChunks(ctx, oneChunk{chunk})
+		if err != nil { // The survey reports the chunk as damaged.
+			continue
+		}
+		if p.isShallow(chunk) {
+			part = withoutBedrockFloor(part)
+		}
+		blocks.Paste(part)
 	}
 	return blocks, ctx.Err()
+}
+
+func withoutBedrockFloor(blocks *volume.Volume) *volume.Volume {
+	const floorHeight = 5
+	return blocks.Select(blocks.Box, func(p world.Pos, id volume.StateID) bool {
+		return p.Y >= floorHeight || blocks.States()[id].Name != "minecraft:bedrock"
+	})
 }
 
 // compare returns how the two sides differ within a box.
@@ -171,14 +211,15 @@ func (p *pair) compare(ctx context.Context, box world.Box) (*comparison, error) 
 	if err != nil {
 		return nil, err
 	}
-	if err := volume.CheckCells(differing.Size(), maxCompared); err != nil {
-		return nil, err
+	if size := differing.Size(); volume.CheckCells(size, maxCompared) != nil {
+		return nil, proto.Errorf(proto.TooLarge, "The differences spread over %d×%d×%d blocks, from y %d to %d, and one call compares %d. Give a smaller box, or y1 and y2.",
+			size.X, size.Y, size.Z, differing.Min.Y, differing.Max.Y, maxCompared)
 	}
-	then, err := readBlocks(ctx, p.then, differing.Box, chunks, p.dataVersion)
+	then, err := p.readBlocks(ctx, p.then, differing.Box, chunks)
 	if err != nil {
 		return nil, err
 	}
-	now, err := readBlocks(ctx, p.now, differing.Box, chunks, p.dataVersion)
+	now, err := p.readBlocks(ctx, p.now, differing.Box, chunks)
 	if err != nil {
 		return nil, err
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"path/filepath"
 
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/mc-rcon/internal/console/rcon"
@@ -50,6 +51,9 @@ func Take(ctx context.Context, env *toolbox.Env, kind snapshot.Kind, progress sn
 	taken, err := copyWorld(ctx, env, writer, w, kind, progress)
 	if err != nil {
 		return nil, fmt.Errorf("No snapshot was taken. %w", err)
+	}
+	if inside, err := filepath.Rel(w.Dir(), env.Snapshots.Dir); err == nil && filepath.IsLocal(inside) {
+		taken.addNote("The snapshots are inside the world's folder, and would be lost with it. Set MC_SNAPSHOT_DIR to another place.")
 	}
 	if err := taken.prune(ctx, env, writer); err != nil {
 		taken.Trouble = errors.Join(taken.Trouble, err)
@@ -111,6 +115,9 @@ func (t *Taken) prune(ctx context.Context, env *toolbox.Env, writer *snapshot.Wr
 	limit := env.Snapshots.Cap(infos)
 	pruned, err := writer.Prune(ctx, snapshot.Retention{Thin: true, MaxBytes: limit})
 	t.Removed = pruned.Removed
+	if pruned.Evicted > 0 && !pruned.OverCap {
+		t.addNote(fmt.Sprintf("The oldest snapshots (%d) were removed to stay within the cap of %s (MC_SNAPSHOT_MAX_GB) and %d snapshots.", pruned.Evicted, snapshot.Size(limit), snapshot.MaxSnapshots))
+	}
 	switch {
 	case errors.Is(err, snapshot.ErrInUse): // The next snapshot removes them.
 	case err != nil:

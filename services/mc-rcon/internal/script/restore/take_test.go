@@ -82,7 +82,7 @@ func TestATimePicksTheSnapshotBeforeIt(t *testing.T) {
 	infos[0].ID, infos[4].World = "oldest", "/other"
 	for text, want := range map[string]string{
 		"yesterday 20:00": "19:00", "yesterday 19:00": "19:00", "last night": "17:00", "yesterday": "oldest", "Latest": "21:00", "08:00": "08:00",
-		"3d": "No snapshot is from before", "20260101-000000": "There is no snapshot", "soon": "not a time",
+		"monday": "oldest", "3d": "No snapshot is from before", "20260101-000000": "There is no snapshot", "soon": "not a time",
 	} {
 		if info, err := toolbox.ChooseSnapshot(infos, text, "/world", now); info.ID != want && (err == nil || !strings.Contains(err.Error(), want)) {
 			t.Errorf("%s: got %s, %v; want %s", text, info.ID, err, want)

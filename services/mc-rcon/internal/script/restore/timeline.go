@@ -79,8 +79,8 @@ func partition[T any](list []T, test func(T) bool) (passed, failed []T) {
 // timeline returns the periods in which the findings appeared, oldest first.
 func (s *session) timeline(ctx context.Context, f findings) ([]period, error) {
 	history := []snapshot.Info{s.then.Info}
-	first := slices.IndexFunc(s.reader.Snapshots, func(info snapshot.Info) bool { return info.ID == s.then.ID })
-	for _, info := range s.reader.Snapshots[first+1:] {
+	first := slices.IndexFunc(s.sameLand, func(info snapshot.Info) bool { return info.ID == s.then.ID })
+	for _, info := range s.sameLand[first+1:] {
 		if info.MayBeOf(s.world.Dir()) {
 			history = append(history, info)
 		}

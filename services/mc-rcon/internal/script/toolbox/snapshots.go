@@ -66,6 +66,9 @@ func ChooseSnapshot(infos []snapshot.Info, text, worldDir string, now time.Time)
 			return info, nil
 		}
 	}
+	if own[0].Time.Before(period.Last) { // "yesterday" still means something if the first snapshot is from that day.
+		return own[0], nil
+	}
 	return snapshot.Info{}, proto.Errorf(proto.NotFound, "No snapshot is from before %s. The oldest is %s, of %s.",
 		period.First.Format(time.RFC3339), own[0].ID, own[0].Time.In(now.Location()).Format(time.RFC3339))
 }

@@ -29,6 +29,11 @@ func NeedsSupport(state world.State) bool {
 		"pointed_dripstone amethyst_cluster amethyst_bud sea_pickle chorus_plant chorus_flower dripleaf azalea pitcher_crop piston_head sign") || IsLantern(state.Name)
 }
 
+// Falls reports whether a block falls when there is nothing under it.
+func Falls(state world.State) bool {
+	return EndsWith(state.Name, "sand gravel concrete_powder anvil dragon_egg") && state.Name != "minecraft:soul_sand"
+}
+
 // IsLantern reports whether a block is a lantern that can hang, rather than a glowing cube.
 func IsLantern(id string) bool {
 	return EndsWith(id, "lantern") && !EndsWith(id, "sea_lantern jack_o_lantern")

@@ -25,6 +25,10 @@ const (
 // accepts as a block is safe in a command.
 var mixEntry = regexp.MustCompile(`^(?:(\d{1,6}(?:\.\d+)?)%)?((?:[a-z0-9_.-]+:)?[a-z0-9_./-]+(?:\[(?:\w+=\w+(?:,\w+=\w+)*)?\])?)(?:,|$)`)
 
+// paddedSign matches a sign of a mix with the spaces around it. Any other space is between two
+// words of a name, as in "oak planks".
+var paddedSign = regexp.MustCompile(`\s*([%:,=\[\]])\s*`)
+
 // A mix is block states that are chosen at random, each as often as its share.
 type mix []weighted
 
@@ -40,7 +44,7 @@ func parseMix(text string) (m mix, err error) {
 		return nil, fmt.Errorf("a block or mix may have %d characters", maxMixLength)
 	}
 	total := 0.0
-	for rest := strings.ToLower(strings.Join(strings.Fields(text), "")); rest != ""; {
+	for rest := strings.Join(strings.Fields(paddedSign.ReplaceAllString(strings.ToLower(text), "$1")), "_"); rest != ""; {
 		groups := mixEntry.FindStringSubmatch(rest)
 		if groups == nil {
 			return nil, fmt.Errorf("%.80q is not a block like oak_stairs[facing=east] or a mix like 70%%stone,30%%andesite; tags and data in braces are not accepted", text)

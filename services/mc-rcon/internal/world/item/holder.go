@@ -41,5 +41,10 @@ func HeldBy(holder nbt.Compound) []Stack {
 	return stacks
 }
 
+// IsStocked reports whether a holder has items, or loot that the game has yet to choose.
+func IsStocked(holder nbt.Compound) bool {
+	return len(HeldBy(holder)) > 0 || holder.Get("LootTable").Exists()
+}
+
 // InEnderChest returns what a player keeps in their ender chest.
 func InEnderChest(player nbt.Compound) []Stack { return appendList(nil, player.Get("EnderItems")) }

@@ -1,0 +1,24 @@
+package world
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/waygate/waygate/proto"
+)
+
+// FindAccount returns the account of a name or a UUID, or an error with the code NotFound. A name
+// can pass to another account, so it takes the one that played last. serverDir is as for Players.
+func (w *World) FindAccount(serverDir, player string) (Account, error) {
+	accounts, err := w.Accounts(serverDir)
+	if err != nil {
+		return Account{}, err
+	}
+	accounts = slices.DeleteFunc(accounts, func(account Account) bool {
+		return player == "" || !strings.EqualFold(account.Name, player) && !strings.EqualFold(account.UUID, player)
+	})
+	if len(accounts) == 0 {
+		return Account{}, proto.Errorf(proto.NotFound, "The server knows no player %.40q. list_players has the names, and the UUIDs, which work here too.", player)
+	}
+	return slices.MaxFunc(accounts, func(a, b Account) int { return a.Saved.Compare(b.Saved) }), nil
+}
