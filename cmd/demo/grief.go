@@ -33,6 +33,9 @@ func (v village) sufferGrief(ctx context.Context, dataDir string) error {
 	if _, _, err := mcrcon.RunScript(ctx, env, "build", json.RawMessage(cottageArgs(cottageX, cottageY, cottageZ)), nil); err != nil {
 		return err
 	}
+	if err := v.SaveEarlierPlayer("Steve", func(steve *minecraft.Entity) { steve.Data["Inventory"] = stevesInventory }); err != nil {
+		return err
+	}
 	for _, step := range []struct {
 		change func(island)
 		at     time.Time
