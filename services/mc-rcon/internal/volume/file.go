@@ -15,10 +15,12 @@ const (
 	FormatTemplate  = "nbt"       // the game's structure template
 	FormatSponge    = "schem"     // WorldEdit's Sponge schematic
 	FormatLitematic = "litematic" // Litematica's schematic, which is only read
+	// FormatMCEdit is from before 1.13. It is listed so that using one explains what to do.
+	FormatMCEdit = "schematic"
 )
 
-// Formats lists the formats that Read knows.
-var Formats = []string{FormatTemplate, FormatSponge, FormatLitematic}
+// Formats lists the formats that Read recognises.
+var Formats = []string{FormatTemplate, FormatSponge, FormatLitematic, FormatMCEdit}
 
 // maxStates caps a file's palette. It is more than the game has.
 const maxStates = 1 << 17
@@ -34,7 +36,9 @@ var errTooManyStates = fmt.Errorf("it has more than %d block states", maxStates)
 // volume's box starts at 0, 0, 0.
 func Read(file io.Reader) (*Volume, error) {
 	root, err := nbt.Read(file)
-	if err != nil {
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		return nil, fmt.Errorf("it is cut short, as after an interrupted download (%w)", err)
+	} else if err != nil {
 		return nil, err
 	}
 	if inner := root.Get("Schematic").Compound(); inner != nil {

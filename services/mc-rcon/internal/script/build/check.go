@@ -8,6 +8,7 @@ import (
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/mc-rcon/internal/console/game"
 	"github.com/waygate/waygate/services/mc-rcon/internal/script/toolbox"
+	"github.com/waygate/waygate/services/mc-rcon/internal/volume"
 	"github.com/waygate/waygate/services/mc-rcon/internal/volume/block"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world"
 )
@@ -42,7 +43,7 @@ func (j *job) warnOfMissingMods(ctx context.Context, env *toolbox.Env, out *resu
 	}
 	const mostAsked = 8
 	asked := map[string]bool{"minecraft": true}
-	for _, name := range commonestFirst(j.blocks.Counts()) {
+	for _, name := range volume.CommonestFirst(j.blocks.Counts()) {
 		mod, _, _ := strings.Cut(name, ":")
 		if asked[mod] || len(asked) > mostAsked || !validID.MatchString(name) {
 			continue

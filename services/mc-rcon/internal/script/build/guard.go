@@ -1,11 +1,8 @@
 package build
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"maps"
-	"slices"
 	"strings"
 
 	"github.com/waygate/waygate/services/mc-rcon/internal/script/toolbox"
@@ -65,9 +62,7 @@ func findObstacles(changes, ground *volume.Volume) *obstacles {
 	if found.ContainersTotal+found.BuiltTotal == 0 {
 		return nil
 	}
-	for _, name := range commonestFirst(built)[min(len(built), maxListed):] {
-		delete(built, name)
-	}
+	volume.KeepCommonest(built, maxListed)
 	found.Built = built
 	return found
 }
@@ -88,11 +83,6 @@ func (j *job) warnOfObstacles(ctx context.Context, env *toolbox.Env, out *result
 	}
 }
 
-// commonestFirst returns the keys of counts, from the highest count down.
-func commonestFirst(counts map[string]int) []string {
-	return slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) })
-}
-
 // stopsBuild reports whether a build needs overwrite to go on.
 func (o *obstacles) stopsBuild() bool {
 	return o != nil && (o.ContainersTotal > 0 || o.BuiltTotal > maxBuiltBlocks)
@@ -104,7 +94,7 @@ func (o *obstacles) String() string {
 	for _, c := range o.Containers {
 		containers = append(containers, fmt.Sprintf("%s at %d %d %d with %d items", block.ShortName(c.Block), c.Position.X, c.Position.Y, c.Position.Z, c.Items))
 	}
-	for _, name := range commonestFirst(o.Built) {
+	for _, name := range volume.CommonestFirst(o.Built) {
 		built = append(built, fmt.Sprint(o.Built[name], " ", block.ShortName(name)))
 	}
 	if o.ContainersTotal > 0 {

@@ -127,7 +127,7 @@ func materialsOf(template *volume.Volume, serverVersion int, held map[string]int
 			}
 		}
 	}
-	for _, name := range commonestFirst(needed) {
+	for _, name := range volume.CommonestFirst(needed) {
 		m := material{Item: name, Count: needed[name], Stacks: inStacks(needed[name], block.StackSize(name))}
 		if held != nil {
 			m.Have, m.Missing = new(held[name]), new(max(0, m.Count-held[name]))

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"path"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/waygate/waygate/proto"
@@ -144,7 +145,10 @@ func readPlaceable(ctx context.Context, env *toolbox.Env, entry volume.Entry) (*
 // useUnseenTemplate plans a template that Waygate cannot read, but the server may have in its
 // jar or in a mod.
 func (p *planner) useUnseenTemplate(ctx context.Context) error {
-	if p.library.HasJar && p.isVanilla() {
+	differsInCase := slices.ContainsFunc(p.library.Entries(), func(entry volume.Entry) bool {
+		return strings.EqualFold(world.Namespaced(entry.Name), p.id) && entry.Kind == p.kind
+	})
+	if p.library.HasJar && p.isVanilla() || differsInCase {
 		return notFound(p.library, p.id, p.kind)
 	}
 	if p.dryRun {

@@ -19,6 +19,7 @@ import (
 	"github.com/waygate/waygate/services/mc-rcon/internal/script/toolbox/toolboxtest"
 	"github.com/waygate/waygate/services/mc-rcon/internal/volume"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world"
+	"github.com/waygate/waygate/services/mc-rcon/internal/world/nbt"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world/worldtest"
 )
 
@@ -150,5 +151,19 @@ func TestASchematicThatIsMostlyAirMayBeLargerInABuild(t *testing.T) {
 	c.Fails("place_template", `{"template":"tower","x":0,"y":64,"z":0}`, proto.TooLarge, "template step")
 	if got := toolboxtest.Run[buildResult](c, "build", `{"x":0,"y":64,"z":0,"dry_run":true,"steps":[{"type":"template","template":"tower"}]}`); got.Changed != 1 {
 		t.Errorf("got %+v", got)
+	}
+}
+
+func TestASchematicThatCannotBeUsedSaysWhy(t *testing.T) {
+	t.Parallel()
+	s := start(t, minecraft.Config{})
+	whole := templateFile(t, stone, nil)
+	write(t, filepath.Join(s.Paths.Structures, "Castle.SCHEM"), whole)
+	write(t, filepath.Join(s.Paths.Structures, "half.schem"), whole[:len(whole)/2])
+	write(t, filepath.Join(s.Paths.Structures, "old.schematic"), tags{"Blocks": nbt.ByteArray([]byte{1})}.Compound().Encode())
+	for name, want := range map[string]string{"castle": "Similar: Castle", "half": "cut short", "old": "save it as .schem"} {
+		if _, err := s.Try(t.Context(), "place_template", `{"template":"`+name+`","x":0,"y":64,"z":0,"dry_run":true}`); err == nil || !strings.Contains(err.Error(), want) {
+			t.Errorf("%s: got %v", name, err)
+		}
 	}
 }

@@ -60,6 +60,10 @@ type restoreResult struct {
 	// BlocksOmitted counts the ids that Blocks has no room for.
 	BlocksOmitted int `json:"blocks_omitted,omitempty"`
 	containerCounts
+	// ItemsRemoved is what the overwritten containers lose, and ItemsRemovedOmitted counts the
+	// kinds that it has no room for.
+	ItemsRemoved        []item.Description `json:"items_removed,omitempty"`
+	ItemsRemovedOmitted int                `json:"items_removed_omitted,omitempty"`
 	coverage
 	Files toolbox.Freshness `json:"files"`
 }
@@ -104,7 +108,8 @@ func runRestoreArea(ctx context.Context, env *toolbox.Env, args restoreArgs) (*r
 		placement: placement{moment: momentOf(s.then.Info), Dimension: s.now.ID, DryRun: args.DryRun, notes: s.caveats()},
 		Restored:  plan.blocks.Count(), Blocks: plan.blocks.Counts(), containerCounts: plan.containerCounts, coverage: p.coverage, Files: s.files,
 	}
-	r.BlocksOmitted = keepLargest(r.Blocks, maxBlockKinds)
+	r.BlocksOmitted = volume.KeepCommonest(r.Blocks, maxBlockKinds)
+	r.ItemsRemoved, r.ItemsRemovedOmitted = firstOf(describe(plan.removed), maxItemKinds)
 	r.addNote(p.note())
 	r.addNote(plan.note())
 	where, found := plan.blocks.Bounds()
@@ -155,6 +160,7 @@ func changedMeanwhile(b volume.Block) error {
 type plan struct {
 	blocks    *volume.Volume
 	positions []world.Pos
+	removed   []item.Stack
 	containerCounts
 }
 
@@ -193,8 +199,8 @@ func (p *plan) choose(then, now volume.Block, differs, containers bool) (wanted 
 		if !sameItems && holdsItems(then) {
 			p.Refilled++
 		}
-		if len(missing(heldBy(now), heldBy(then))) > 0 {
-			p.Overwritten++
+		if lost := missing(heldBy(now), heldBy(then)); len(lost) > 0 {
+			p.Overwritten, p.removed = p.Overwritten+1, append(p.removed, lost...)
 		}
 		return then, differs || !sameItems
 	case survived: // It may face another way, or have lost the other half of its double chest.
@@ -243,7 +249,7 @@ func (c containerCounts) note() string {
 		n.addNote("The refilled containers hold what they held then. Items that were taken from them since still exist, so those are now duplicated.")
 	}
 	if c.Overwritten > 0 {
-		n.addNote("The overwritten containers lose the items that were put in them since.")
+		n.addNote("The overwritten containers lose the items that were put in them since, which items_removed lists.")
 	}
 	if c.Emptied+c.Kept > 0 {
 		n.addNote("No items are put back or removed. containers=true also restores the contents of containers, which duplicates what was taken from them.")

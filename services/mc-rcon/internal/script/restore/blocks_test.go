@@ -100,7 +100,7 @@ func TestARestoreStopsIfItemsMoveWhileItIsPrepared(t *testing.T) {
 	}
 	s.meanwhile(nil)
 	got := toolboxtest.Run[restoreResult](s.Caller, "restore_area", `{"snapshot":"latest","x1":0,"z1":0,"x2":9,"z2":9,"containers":true,"dry_run":true}`)
-	if got.Overwritten != 1 || !strings.Contains(got.Note, "lose the items") {
+	if check(t, "the removed items", counted(got.ItemsRemoved), map[string]int{"Diamond": 64}); got.Overwritten != 1 || !strings.Contains(got.Note, "lose the items") {
 		t.Errorf("got %+v", got)
 	}
 }

@@ -5,10 +5,10 @@ import (
 	"context"
 	"maps"
 	"slices"
-	"strings"
 
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/mc-rcon/internal/script/toolbox"
+	"github.com/waygate/waygate/services/mc-rcon/internal/volume"
 	"github.com/waygate/waygate/services/mc-rcon/internal/volume/isometric"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world/item"
@@ -168,16 +168,7 @@ func (r *diffResult) countBlocks(c *comparison) (positions []world.Pos) {
 	}
 	r.Changed = len(positions)
 	for name, counts := range map[string]map[string]int{"removed": r.Removed, "added": r.Added, "altered": r.Altered, "natural_blocks": r.NaturalBlocks} {
-		r.Omitted[name] = keepLargest(counts, maxBlockKinds)
+		r.Omitted[name] = volume.KeepCommonest(counts, maxBlockKinds)
 	}
 	return positions
-}
-
-// keepLargest deletes all but the largest counts, and returns how many it deleted.
-func keepLargest(counts map[string]int, limit int) int {
-	ids := slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(counts[b]-counts[a], strings.Compare(a, b)) })
-	for _, id := range ids[min(len(ids), limit):] {
-		delete(counts, id)
-	}
-	return max(0, len(ids)-limit)
 }
