@@ -133,7 +133,7 @@ func TestTheDemoAnswersItsQuestions(t *testing.T) {
 		client := connect(t, s.overHTTP("/mcp/mc"), "")
 		const area = `"args":{"snapshot":"last night","x1":0,"z1":10,"x2":20,"z2":30`
 		harness.Contains(t, client.call("run_script", `{"name":"diff_area","args":{"snapshot":"last night"}}`), `"items_missing":57`)
-		harness.Contains(t, client.call("run_script", `{"name":"restore_items","args":{"player":"Steve","snapshot":"last night","dry_run":true}}`), "Diamond Pickaxe")
+		harness.Contains(t, client.call("run_script", `{"name":"restore_items","args":{"player":"Steve","snapshot":"last night","dry_run":true}}`), "Trident")
 		var facts json.RawMessage
 		if colours := client.drawn("run_script", `{"name":"diff_area",`+area+`}}`, &facts); colours < 10 {
 			t.Errorf("the picture has %d colours", colours)

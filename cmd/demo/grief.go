@@ -33,7 +33,7 @@ func (v village) sufferGrief(ctx context.Context, dataDir string) error {
 	if _, _, err := mcrcon.RunScript(ctx, env, "build", json.RawMessage(cottageArgs(cottageX, cottageY, cottageZ)), nil); err != nil {
 		return err
 	}
-	if err := v.SaveEarlierPlayer("Steve", func(steve *minecraft.Entity) { steve.Data["Inventory"] = stevesInventory }); err != nil {
+	if err := v.SaveEarlierPlayer("Steve", armSteve); err != nil {
 		return err
 	}
 	for _, step := range []struct {
@@ -68,6 +68,12 @@ func clearLawn(w island) {
 	}
 	w.fill(west, villageY-2, north, east, villageY-1, south, "dirt")
 	w.fill(west, villageY, north, east, villageY, south, "grass_block")
+}
+
+// armSteve gives Steve what he had last night and has lost since, for restore_items to find.
+func armSteve(steve *minecraft.Entity) {
+	steve.Data["Inventory"] = `[{Slot: 0b, id: "minecraft:trident", count: 1, components: {"minecraft:enchantments": {"minecraft:loyalty": 3}}}, ` +
+		`{Slot: 1b, id: "minecraft:totem_of_undying", count: 1}]`
 }
 
 func fillChest(w island) {

@@ -60,16 +60,14 @@ func (v village) saveLastNightsPlayers() error {
 	)
 }
 
-const stevesInventory = `[{Slot: 0b, id: "minecraft:diamond_pickaxe", count: 1, components: {"minecraft:damage": 212, ` +
-	`"minecraft:enchantments": {"minecraft:efficiency": 4, "minecraft:mending": 1}}}, {Slot: 1b, id: "minecraft:cooked_cod", count: 12}]`
-
 // loseSteve has the server save its players, and Steve then fall off the hill with his best pickaxe.
 func (v village) loseSteve() error {
 	v.Do(func(game *minecraft.Game) {
 		game.Player("Alex").Data["LastDeathLocation"] = `{pos: [I; -30, 66, 12], dimension: "minecraft:overworld"}`
 		steve := game.Player("Steve")
 		steve.Pos = minecraft.Vec{36.5, float64(height(36, -20) + 1), -19.5}
-		steve.Data["Inventory"] = stevesInventory
+		steve.Data["Inventory"] = `[{Slot: 0b, id: "minecraft:diamond_pickaxe", count: 1, components: {"minecraft:damage": 212, ` +
+			`"minecraft:enchantments": {"minecraft:efficiency": 4, "minecraft:mending": 1}}}, {Slot: 1b, id: "minecraft:cooked_cod", count: 12}]`
 		for name, hours := range map[string]int{"Alex": 41, "Steve": 17} {
 			game.Player(name).Stats = map[string]map[string]int{
 				"minecraft:custom": {"minecraft:play_time": hours * 72_000, "minecraft:jump": hours * 310, "minecraft:deaths": 1},
