@@ -14,9 +14,14 @@ import (
 // shortLimit is the longest rate limit that an engine is left to wait out by itself.
 const shortLimit = time.Minute
 
-// maxUnanswered is how many of a turn's requests may be given up without any answer. They are not charged
-// to the budget, so this keeps code in the sandbox from running up a bill by hanging up early.
-const maxUnanswered = 3
+// Requests that are given up without any answer are not charged to the budget, though a provider may bill
+// them. These limits keep code in the sandbox from running up a bill by hanging up early.
+const (
+	// maxUnanswered is how many end a turn, and how many may come in quick succession over several turns.
+	maxUnanswered = 3
+	// unansweredEvery is the least time between them, on average, after that.
+	unansweredEvery = 10 * time.Minute
+)
 
 var (
 	errOverBudget    = errors.New("the owner's daily budget is spent")
@@ -80,7 +85,7 @@ func (p *Player) credentialChanged(ctx context.Context, was store.Secrets) bool 
 func (t *turn) charge(ctx context.Context, used avatar.Usage) {
 	a := t.agent
 	t.cost.Add(int64(used.Cost))
-	if used.Unanswered == 0 {
+	if used.Output > 0 { // Any answer counts for a token, even at a price of zero.
 		t.reachedModel.Store(true)
 	} else if t.unanswered.Add(1) >= maxUnanswered {
 		t.abort(errUnanswered)

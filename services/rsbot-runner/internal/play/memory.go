@@ -10,8 +10,15 @@ import (
 	"github.com/waygate/waygate/services/rsbot-runner/internal/setup"
 )
 
-// errEvicted is the cause with which a turn is ended because the host has run short of memory.
-var errEvicted = errors.New("the runner ran short of memory, and this turn was using the most")
+// These are the causes of a turn's end when the host has run short of memory. The kernel
+// kills an engine if sandboxes grow faster than the pool can evict them.
+var (
+	errEvicted = errors.New("the runner ran short of memory, and this turn was using the most")
+	errKilled  = errors.New("its engine was killed, most likely because the runner ran short of memory")
+)
+
+// killedCode is the exit status of a command that got SIGKILL.
+const killedCode = 128 + 9
 
 // UsualTurnBytes returns what a turn of an engine takes, with rs-sdk's MCP server and one script.
 // docs/reference/avatars.md has the measurements.

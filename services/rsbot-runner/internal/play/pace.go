@@ -28,6 +28,9 @@ const (
 	runnerFault = "runner_fault"
 )
 
+// interrupted is the outcome of a turn that was ended by its owner, its budget or the runner's shutdown.
+const interrupted = "interrupted"
+
 // pacer decides what follows each turn: how long to wait, and whether to stop or to start a new session. It does
 // no I/O.
 type pacer struct {
@@ -37,6 +40,8 @@ type pacer struct {
 	idle, crashes, rejections int
 	// modelAnswered is true once the provider has shown that it knows the model.
 	modelAnswered bool
+	// unansweredUntil moves on by unansweredEvery for each unanswered request, as in a leaky bucket.
+	unansweredUntil time.Time
 }
 
 // decision is what the pacer decided after a turn.
@@ -65,6 +70,19 @@ type delay struct {
 
 // decide returns what follows a turn.
 func (p *pacer) decide(end turnResult, now time.Time) decision {
+	v := p.afterTurn(end, now)
+	if end.unanswered == 0 || v.outcome == interrupted {
+		return v
+	}
+	p.unansweredUntil = now.Add(max(0, p.unansweredUntil.Sub(now)) + time.Duration(end.unanswered)*unansweredEvery)
+	if earliest := p.unansweredUntil.Add(-maxUnanswered * unansweredEvery); earliest.After(v.delay.until) {
+		v.delay = delay{until: earliest, reason: errUnanswered.Error(), forProvider: true}
+	}
+	return v
+}
+
+// afterTurn decides by the way in which a turn ended.
+func (p *pacer) afterTurn(end turnResult, now time.Time) decision {
 	p.modelAnswered = p.modelAnswered || end.reachedModel
 	if end.reachedModel {
 		p.rejections = 0
@@ -75,7 +93,7 @@ func (p *pacer) decide(end turnResult, now time.Time) decision {
 	case refused:
 		return p.afterFault(refusal.Fault, now)
 	case errors.Is(end.cause, errOverBudget), errors.Is(end.cause, errNewCredential), errors.Is(end.cause, context.Canceled):
-		return decision{outcome: "interrupted", postponed: true}
+		return decision{outcome: interrupted, postponed: true}
 	case errors.Is(end.cause, errTooLong) && end.actions > 0:
 		v := p.afterFinish(end, now)
 		v.outcome, v.note = "too_long", "Your last turn was ended because it ran too long. Keep runs short, and end the turn."
@@ -86,9 +104,9 @@ func (p *pacer) decide(end turnResult, now time.Time) decision {
 		return v
 	case errors.Is(end.cause, errUnanswered):
 		return decision{outcome: "hung", postponed: true, delay: p.untilReset(errUnanswered.Error(), now, now)}
-	case errors.Is(end.cause, errEvicted):
-		v := p.afterCrash(overLimit, errEvicted.Error(), now)
-		v.note = "Your last turn was ended because the machine ran short of memory. Run fewer scripts at once."
+	case errors.Is(end.cause, errEvicted), errors.Is(end.cause, errKilled):
+		v := p.afterCrash(overLimit, end.cause.Error(), now)
+		v.postponed, v.note = true, "Your last turn was ended because the machine ran short of memory. Run fewer scripts at once."
 		return v
 	case limited:
 		v := p.afterCrash(overLimit, "its last turn was ended, because "+limit.Advice(), now)
@@ -146,13 +164,18 @@ func (p *pacer) afterFault(fault avatar.Fault, now time.Time) decision {
 		}
 		v.remedy = avatar.FixModel
 		v.failure = fmt.Errorf("the provider does not know the model: choose another, and start the avatar again (%s)", fault.Message)
-	case avatar.Rejected:
+	case avatar.Rejected, avatar.LostSession:
 		// The avatar fails only once a new session has been rejected too, since the old one may be the cause.
-		if p.rejections++; p.rejections <= crashesPerSession {
-			return p.afterCrash(v.outcome, "the provider rejected its request: "+fault.Message, now)
+		switch p.rejections++; {
+		case p.rejections > crashesPerSession:
+			v.remedy = avatar.FixModel
+			v.failure = fmt.Errorf("the provider rejects every request: check the model and the key, and start the avatar again (%s)", fault.Message)
+		case fault.Kind == avatar.Rejected:
+			v = p.afterCrash(v.outcome, "the provider rejected its request: "+fault.Message, now)
+		default:
+			v = p.afterCrash(v.outcome, "its session cannot go on: "+fault.Message, now)
+			v.newSession = true
 		}
-		v.remedy = avatar.FixModel
-		v.failure = fmt.Errorf("the provider rejects every request: check the model and the key, and start the avatar again (%s)", fault.Message)
 	case avatar.PlanLimit:
 		v.postponed = true
 		v.delay = p.untilReset("plan limit", cmp.Or(fault.Until, now.Add(longestBackoff)), now)
@@ -160,7 +183,6 @@ func (p *pacer) afterFault(fault avatar.Fault, now time.Time) decision {
 		v.delay = p.untilReset("rate limit", fault.Until, now)
 	default:
 		v = p.afterCrash(v.outcome, "the engine failed: "+fault.Message, now)
-		v.newSession = v.newSession || fault.Kind == avatar.LostSession
 	}
 	return v
 }

@@ -38,6 +38,10 @@ func TestRestsBetweenTurns(t *testing.T) {
 		"talk alone backs off":     {[]turnResult{talked, talked, wrapped, talked}, []float64{10, 20, 5, 40}},
 		"crashes back off":         {[]turnResult{crashed, crashed, {cause: errStalled}, played, crashed}, []float64{10, 20, 40, 5, 10}},
 		"a long turn that played":  {[]turnResult{{cause: errTooLong, actions: 1}, {cause: errTooLong}}, []float64{5, 10}},
+		"unanswered requests are spaced out, however the turns end": {
+			[]turnResult{{actions: 1, unanswered: 2}, {actions: 1, unanswered: 2}, played, {cause: errUnanswered, unanswered: 3}},
+			[]float64{5, 600, 5, 2400},
+		},
 		"limits": {[]turnResult{
 			faulty(avatar.PlanLimit, now.Add(2*time.Hour)), faulty(avatar.PlanLimit, time.Time{}), faulty(avatar.PlanLimit, now.Add(-time.Hour)),
 			faulty(avatar.RateLimited, time.Time{}), {cause: &refusedError{avatar.Fault{Kind: avatar.RateLimited, Until: now.AddDate(5, 0, 0)}}},
@@ -69,6 +73,18 @@ func TestRequestsThatAreAlwaysRejectedEndInFailureAfterANewSession(t *testing.T)
 	rejected.reachedModel = true
 	if v := p.decide(rejected, now); v.failure != nil {
 		t.Errorf("a turn that got some answers failed: %v", v.failure)
+	}
+}
+
+func TestAPromptThatFitsNoSessionEndsInFailure(t *testing.T) {
+	p, tooLong := pacer{pause: 5 * time.Second}, faulty(avatar.LostSession, time.Time{})
+	for turn := range crashesPerSession {
+		if v := p.decide(tooLong, now); v.failure != nil || !v.newSession {
+			t.Fatalf("turn %d: %+v", turn, v)
+		}
+	}
+	if v := p.decide(tooLong, now); v.failure == nil {
+		t.Errorf("got %+v", v)
 	}
 }
 
@@ -137,5 +153,10 @@ func TestATurnThatTheRunnerCutShortHasItsWorkStillToDo(t *testing.T) {
 	end := turnResult{cause: errors.New("the database is down"), wrapUp: true, reachedModel: true}
 	if v := new(pacer).decide(end, now); v.outcome != runnerFault || !v.postponed {
 		t.Errorf("got %+v", v)
+	}
+	for _, end.cause = range []error{errEvicted, errKilled} {
+		if v := new(pacer).decide(end, now); !strings.Contains(v.delay.reason, "short of memory") || !v.postponed {
+			t.Errorf("got %+v", v)
+		}
 	}
 }

@@ -72,6 +72,7 @@ type turnResult struct {
 	cause        error
 	wrapUp       bool
 	reachedModel bool
+	unanswered   int
 	actions      int64
 	cost         avatar.Money
 }
@@ -105,13 +106,17 @@ func (t *turn) run(ctx context.Context) turnResult {
 	})
 	err = sandbox.Run(ctx, spec)
 	end := turnResult{Result: output.Result(err, stderr.String()), wrapUp: t.Purpose == prompt.WrapUp, cause: context.Cause(ctx)}
-	if _, exited := errors.AsType[*sandbox.ExitError](err); end.cause == nil && !exited {
+	switch exit, exited := errors.AsType[*sandbox.ExitError](err); {
+	case end.cause != nil:
+	case !exited:
 		end.cause = err
+	case exit.Code == killedCode:
+		end.cause = errKilled
 	}
 	cancel()
 	watching.Wait()
 	end.actions = game.Actions() - actionsBefore
-	end.cost, end.reachedModel = avatar.Money(t.cost.Load()), t.reachedModel.Load()
+	end.cost, end.reachedModel, end.unanswered = avatar.Money(t.cost.Load()), t.reachedModel.Load(), int(t.unanswered.Load())
 	return end
 }
 

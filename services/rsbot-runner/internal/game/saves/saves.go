@@ -93,6 +93,10 @@ func Parse(data []byte) (Save, error) {
 	save := Save{X: int(h.X), Z: int(h.Z), Floor: int(h.Floor), Playtime: int64(h.Playtime)}
 	for i, name := range skillNames {
 		if name == "" {
+			// A fork has a version 8 of its own, with a count before the skills. That shifts a level into this XP.
+			if h.Version >= 8 && h.Skills[i].StoredXP != 0 {
+				return Save{}, fmt.Errorf("%w: %d, in a layout that is not rs-sdk's", ErrVersion, h.Version)
+			}
 			continue
 		}
 		xp := int64(h.Skills[i].StoredXP / storedPerXP)

@@ -84,11 +84,16 @@ func TestEveryKnownVersionIsRead(t *testing.T) {
 
 func TestBadSavesAreRefused(t *testing.T) {
 	good := woodcutter(7, 100)
+	forked := woodcutter(8, 0)[:150]
+	for skill := range 21 {
+		forked[28+skill*5+4] = 1 // This is its level.
+	}
 	for name, c := range map[string]struct {
 		data []byte
 		want error
 	}{
 		"newer":       {woodcutter(11, 0), ErrVersion},
+		"a fork's":    {sealed(slices.Insert(forked, 28, 21)), ErrVersion},
 		"older":       {woodcutter(1, 0), ErrVersion},
 		"not a save":  {sealed(make([]byte, 200)), ErrDamaged},
 		"too much XP": {woodcutter(7, 2_000_000_010), ErrDamaged},

@@ -12,6 +12,8 @@ var (
 	// deadEnd matches the errors that a session would get again on every later turn: that it is too long even to
 	// compact, or that its history is malformed.
 	deadEnd = regexp.MustCompile(`(?i)prompt is too long|context.(length|window|limit)|too large to compact|request too large|autocompact is thrashing|\bmessages(:|[.\[]\d+)`)
+	// overRateLimit matches OpenAI's 429 for a request that is larger than a whole minute's tokens. No wait lets it pass.
+	overRateLimit = regexp.MustCompile(`(?i)^request too large`)
 	// noSession matches what opencode prints, on stderr only, when its session store is missing or damaged.
 	noSession = regexp.MustCompile(`(?i)session not found|database disk image is malformed|file is not a database`)
 )
@@ -24,7 +26,7 @@ func apiFault(status int, message string) *avatar.Fault {
 		fault.Kind = avatar.BadKey
 	case status == http.StatusPaymentRequired, outOfCredit.MatchString(message):
 		fault.Kind = avatar.NoCredit
-	case status == http.StatusTooManyRequests:
+	case status == http.StatusTooManyRequests && !overRateLimit.MatchString(message):
 		fault.Kind = avatar.RateLimited
 	case status == http.StatusNotFound:
 		fault.Kind = avatar.UnknownModel

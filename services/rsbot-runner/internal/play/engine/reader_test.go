@@ -90,6 +90,24 @@ func TestEveryCaptureReadsAsItHappened(t *testing.T) {
 	}
 }
 
+func TestFailuresThatNoWaitEndsAreToldFromRateLimits(t *testing.T) {
+	for _, c := range []struct {
+		status  int
+		message string
+		want    avatar.FaultKind
+	}{
+		{429, "Rate limit reached for gpt-6 on tokens per min (TPM)", avatar.RateLimited},
+		{429, "Request too large for gpt-6 on tokens per min (TPM): Limit 30000, Requested 31538.", avatar.LostSession},
+		{429, "You have reached your API usage limits", avatar.NoCredit},
+		{400, "Function tools with reasoning_effort are not supported", avatar.Rejected},
+		{503, "Try again", avatar.Crashed},
+	} {
+		if got := apiFault(c.status, c.message).Kind; got != c.want {
+			t.Errorf("%d %q: got %s, want %s", c.status, c.message, got, c.want)
+		}
+	}
+}
+
 func kindOf(result Result) avatar.FaultKind {
 	if result.Fault == nil {
 		return ""

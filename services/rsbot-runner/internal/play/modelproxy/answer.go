@@ -31,6 +31,7 @@ func (p *Proxy) relay(w http.ResponseWriter, response *http.Response, meter *met
 	if strings.HasPrefix(response.Header.Get("Content-Type"), "text/event-stream") {
 		return p.relayStream(w, response.Body, meter)
 	}
+	meter.heard = true // The model has done its work, even if the body is then lost.
 	body, err := io.ReadAll(http.MaxBytesReader(nil, response.Body, maxBodyBytes))
 	if err != nil {
 		fail(w, http.StatusBadGateway, "the provider's answer was cut short, or is over 8 MB")
@@ -54,9 +55,11 @@ func (p *Proxy) relayStream(w http.ResponseWriter, stream io.Reader, meter *mete
 	for lines.Scan() {
 		if data, ok := bytes.CutPrefix(lines.Bytes(), []byte("data:")); ok {
 			p.OnActivity()
-			p.health.answered(http.StatusOK)
-			if failed := meter.event(bytes.TrimSpace(data)); failed {
+			if meter.event(bytes.TrimSpace(data)) {
 				p.reportStreamedFailure(string(data))
+			}
+			if !meter.failed {
+				p.health.answered(http.StatusOK)
 			}
 		}
 		if _, err := io.WriteString(w, p.secret.Replace(lines.Text())+"\n"); err != nil {

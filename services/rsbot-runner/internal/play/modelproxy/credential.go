@@ -44,13 +44,13 @@ func CheckCredential(c avatar.Credential) (avatar.Credential, error) {
 	return c, nil
 }
 
-// reasoningModel matches OpenAI's models from GPT-5 on, of which the newer refuse tools in chat completions.
-var reasoningModel = regexp.MustCompile(`^gpt-[5-9]`)
+// responsesOnly matches OpenAI's models from GPT-5.4 on, which refuse tools in chat completions.
+var responsesOnly = regexp.MustCompile(`^gpt-(5\.[4-9]|[6-9])`)
 
 // NeedsResponsesAPI reports whether a model must be asked through OpenAI's Responses API. That holds at
 // OpenAI itself, and for its current models behind a gateway. Other servers may have only chat completions.
 func NeedsResponsesAPI(c avatar.Credential, model string) bool {
-	return c.Provider == avatar.OpenAI && (strings.HasPrefix(c.BaseURL, openAIURL) || reasoningModel.MatchString(model))
+	return c.Provider == avatar.OpenAI && (strings.HasPrefix(c.BaseURL, openAIURL) || responsesOnly.MatchString(model))
 }
 
 func trimPasted(text string) string {

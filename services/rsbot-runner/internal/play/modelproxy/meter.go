@@ -24,6 +24,8 @@ type chunk struct {
 	Response struct{ Usage usage }
 	Delta    delta
 	Choices  []struct{ Delta delta }
+	// Error is how a stream of chat completions, whose events have no type, reports a failure.
+	Error any
 }
 
 // delta is the output in a streamed event.
@@ -57,16 +59,18 @@ type usage struct {
 		Hour float64 `json:"ephemeral_1h_input_tokens"`
 	} `json:"cache_creation"`
 
-	Prompt        float64 `json:"prompt_tokens"`
-	Completion    float64 `json:"completion_tokens"`
-	Total         float64 `json:"total_tokens"`
-	PromptDetails struct {
-		Cached float64 `json:"cached_tokens"`
-	} `json:"prompt_tokens_details"`
-	// InputDetails is the Responses API's, whose Input includes the cached tokens.
-	InputDetails struct {
-		Cached float64 `json:"cached_tokens"`
-	} `json:"input_tokens_details"`
+	Prompt        float64      `json:"prompt_tokens"`
+	Completion    float64      `json:"completion_tokens"`
+	Total         float64      `json:"total_tokens"`
+	PromptDetails cacheDetails `json:"prompt_tokens_details"`
+	// InputDetails is the Responses API's, and describes Input.
+	InputDetails cacheDetails `json:"input_tokens_details"`
+}
+
+// cacheDetails says how much of a prompt OpenAI read from its cache, and wrote to it. The prompt's size includes both.
+type cacheDetails struct {
+	Read    float64 `json:"cached_tokens"`
+	Written float64 `json:"cache_write_tokens"`
 }
 
 // parseChunk leaves zero whatever is missing or malformed, which total then estimates.
@@ -94,9 +98,12 @@ type meter struct {
 	outputBytes int64
 	// ended is true once the model has stopped, so that the output reported is all of it.
 	ended bool
-	// heard is true once any of the answer has come, and refused if that was only an error.
-	heard, refused bool
+	// heard is true once any of the answer has come, and failed once an error has.
+	heard, failed bool
 }
+
+// refused reports whether the provider sent an error and nothing else.
+func (m *meter) refused() bool { return m.failed && m.outputBytes == 0 && m.reported == tokens{} }
 
 func newMeter(r request) *meter {
 	return &meter{requestBytes: int64(len(r.body)), maxTokens: r.maxTokens, started: time.Now()}
@@ -105,7 +112,7 @@ func newMeter(r request) *meter {
 // whole reads an answer that was not streamed.
 func (m *meter) whole(body []byte) {
 	m.report(parseChunk(body).Usage)
-	m.outputBytes, m.ended, m.heard = int64(len(body)), true, true
+	m.outputBytes, m.ended = int64(len(body)), true
 }
 
 // event reads the data of one server-sent event, and reports whether it is an error.
@@ -119,9 +126,8 @@ func (m *meter) event(data []byte) (failed bool) {
 		m.reported.output = 0 // This event's output count is a token or two, and not the total.
 	case "message_delta", "response.completed", "response.incomplete":
 		m.ended = true
-	case "error", "response.failed":
-		failed = true
 	}
+	failed = event.Type == "error" || event.Type == "response.failed" || event.Error != nil
 	m.report(event.Usage)
 	m.outputBytes += event.Delta.size()
 	for _, choice := range event.Choices {
@@ -130,20 +136,24 @@ func (m *meter) event(data []byte) (failed bool) {
 	if string(data) == "[DONE]" {
 		m.ended = true
 	}
-	m.refused = (failed || m.refused) && m.outputBytes == 0 && m.reported == tokens{}
+	m.failed = m.failed || failed
 	return failed
 }
 
 // report takes in a usage object of any API. Counts are cumulative, and a later object may leave some out.
 func (m *meter) report(u usage) {
 	count := func(reported float64) int64 { return int64(min(max(reported, 0), maxCount)) }
+	input, details := count(u.Input), u.InputDetails
 	prompt := count(u.Prompt)
-	cached := min(count(u.PromptDetails.Cached), prompt)
-	cachedInput := min(count(u.InputDetails.Cached), count(u.Input))
+	if prompt > 0 {
+		input, details = prompt, u.PromptDetails
+	}
+	read := min(count(details.Read), input)
+	written := min(count(details.Written), input-read)
 	r := &m.reported
-	r.input = max(r.input, count(u.Input)-cachedInput, prompt-cached)
-	r.cacheRead = max(r.cacheRead, count(u.CacheRead), cached, cachedInput)
-	r.cacheWrite = max(r.cacheWrite, count(u.CacheWrite))
+	r.input = max(r.input, input-read-written)
+	r.cacheRead = max(r.cacheRead, count(u.CacheRead), read)
+	r.cacheWrite = max(r.cacheWrite, count(u.CacheWrite), written)
 	r.hourWrite = min(max(r.hourWrite, count(u.CacheCreation.Hour)), r.cacheWrite)
 	r.output = max(r.output, count(u.Output), count(u.Completion))
 	if prompt > 0 {

@@ -33,6 +33,8 @@ func TestUsageIsCountedAndPriced(t *testing.T) {
 		"responses": {avatar.OpenAI, nil, events(`{"type":"response.output_text.delta","delta":"hi"}`,
 			`{"type":"response.completed","response":{"usage":{"input_tokens":100,"input_tokens_details":{"cached_tokens":40},"output_tokens":10}}}`),
 			avatar.Usage{Input: 60, Output: 10, CacheRead: 40, Cost: 300 + 250 + 100}},
+		"cache written": {avatar.OpenAI, nil, `{"usage":{"input_tokens":100,"input_tokens_details":{"cached_tokens":40,"cache_write_tokens":20},"output_tokens":10}}`,
+			avatar.Usage{Input: 40, Output: 10, CacheRead: 40, CacheWrite: 20, Cost: 200 + 250 + 100 + 125}},
 		"unreported": {avatar.OpenAI, nil, events(`{"choices":[{"delta":{"content":"123456789"}}],"usage":{"prompt_tokens":-5}}`, "[DONE]"),
 			avatar.Usage{Input: 49, Output: 4, Cost: 245 + 100, Estimated: 245 + 100}},
 	} {
@@ -91,6 +93,14 @@ func TestHangingUpDoesNotDodgeTheCount(t *testing.T) {
 	})
 }
 
+func TestAWholeAnswerIsChargedEvenIfItsBodyIsLost(t *testing.T) {
+	r := newRig(t, avatar.Anthropic, canned(200, `{"content":`, "Content-Length", "999"))
+	r.post(r.path, plain)
+	if got := testenv.Receive(t, "usage", r.usage); got.Cost == 0 || got.Estimated != got.Cost || got.Unanswered != 0 {
+		t.Errorf("charged %+v", got)
+	}
+}
+
 func TestUnseenThinkingIsChargedByTimeUpToTheRequestsLimit(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		m := newMeter(request{maxTokens: 5000})
@@ -126,6 +136,15 @@ func TestCurrentModelsCostWhatAnthropicCharges(t *testing.T) {
 	own := map[string]avatar.Rates{"claude-sonnet-5": cents(1, 2, 3)}
 	if got := New(Config{Model: "claude-sonnet-5-6", Prices: own}).ratesFor(0); got != cents(1, 2, 3) {
 		t.Errorf("the operator's price gave way to %+v", got)
+	}
+}
+
+func TestCachedInputCostsATenthFromGPT5On(t *testing.T) {
+	credential := avatar.Credential{Provider: avatar.OpenAI, Price: &avatar.Price{Input: 100}}
+	for model, want := range map[string]avatar.Money{"gpt-5-mini": 10, "gpt-6": 10, "openai/gpt-5.6": 10, "gpt-4o": 50, "gpt-oss-120b": 50} {
+		if got := New(Config{Credential: credential, Model: model}).ratesFor(0).CacheRead; got != want {
+			t.Errorf("%s: got %d, want %d", model, got, want)
+		}
 	}
 }
 

@@ -2,6 +2,7 @@ package modelproxy
 
 import (
 	"cmp"
+	"regexp"
 
 	"github.com/waygate/waygate/services/rsbot-runner/internal/avatar"
 )
@@ -43,6 +44,8 @@ var (
 	highestRates = cents(1500, 7500, 150)
 	// unknownPrice is for an OpenAI-compatible server whose owner gave none.
 	unknownPrice = avatar.Price{Input: 5 * avatar.Dollar, Output: 25 * avatar.Dollar}
+	// cheapCache matches OpenAI's models from GPT-5 on, with or without a gateway's prefix.
+	cheapCache = regexp.MustCompile(`^(openai/)?gpt-[5-9]`)
 )
 
 // ratesFor returns the model's prices for a prompt of some size. An unknown Anthropic model gets
@@ -50,8 +53,11 @@ var (
 func (p *Proxy) ratesFor(promptTokens int64) avatar.Rates {
 	if p.Credential.Provider == avatar.OpenAI {
 		price := cmp.Or(p.Credential.Price, &unknownPrice)
-		// Servers take between a half and nine tenths off cached input.
-		return avatar.Rates{Input: price.Input, Output: price.Output, CacheRead: price.Input / 2}
+		rates := avatar.Rates{Input: price.Input, Output: price.Output, CacheRead: price.Input / 2} // Servers take at least half off.
+		if cheapCache.MatchString(p.Model) {
+			rates.CacheRead = price.Input / 10
+		}
+		return rates
 	}
 	tables := []map[string]avatar.Rates{p.Prices, shortPromptPrices, listPrices}
 	if promptTokens > longPrompt {

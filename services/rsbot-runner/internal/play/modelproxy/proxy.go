@@ -58,8 +58,8 @@ type Config struct {
 
 // Proxy is the http.Handler to serve on a sandbox's loopback.
 type Proxy struct {
-	health health
 	Config
+	health health
 	slots  chan struct{}
 	secret *strings.Replacer
 }
@@ -164,7 +164,7 @@ func (p *Proxy) forward(w http.ResponseWriter, r *http.Request, target string, r
 
 // record prices what the meter counted, and reports it.
 func (p *Proxy) record(r *http.Request, meter *meter) {
-	if r.URL.Path == countPath || meter.refused {
+	if r.URL.Path == countPath || meter.refused() {
 		return // Counting tokens is free, and so is a request that was refused before any output.
 	}
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(r.Context()), recordTimeout)

@@ -25,6 +25,7 @@ const (
 // rig is a proxy in front of a provider that the test plays.
 type rig struct {
 	t        *testing.T
+	proxy    *Proxy
 	url      string
 	path     string
 	reached  atomic.Int32
@@ -57,7 +58,8 @@ func newRig(t *testing.T, provider avatar.Provider, answer http.HandlerFunc, edi
 	for _, edit := range edits {
 		edit(&config)
 	}
-	server := httptest.NewServer(New(config))
+	r.proxy = New(config)
+	server := httptest.NewServer(r.proxy)
 	t.Cleanup(server.Close)
 	r.url = server.URL
 	return r
@@ -177,6 +179,49 @@ func TestRedirectsAreNotFollowed(t *testing.T) {
 	r := newRig(t, avatar.OpenAI, canned(307, "", "Location", "/elsewhere"))
 	if got := r.post(r.path, plain); got.status != 502 || got.header.Get("Location") != "" || r.reached.Load() != 1 {
 		t.Errorf("got %v after %d requests", got, r.reached.Load())
+	}
+	if got := testenv.Receive(t, "the refusal", r.refusals); got.Kind != avatar.Rejected {
+		t.Errorf("it would be tried for ever: %+v", got)
+	}
+}
+
+func TestOnlyModelsThatNeedItUseTheResponsesAPIBehindAGateway(t *testing.T) {
+	for model, want := range map[string]bool{"gpt-5.4": true, "gpt-5.6-sol": true, "gpt-6": true, "gpt-5-mini": false, "gpt-5.1": false, "qwen3": false} {
+		atGateway := NeedsResponsesAPI(avatar.Credential{Provider: avatar.OpenAI, BaseURL: "https://example.org/v1"}, model)
+		if atOpenAI := NeedsResponsesAPI(avatar.Credential{Provider: avatar.OpenAI, BaseURL: openAIURL}, model); atGateway != want || !atOpenAI {
+			t.Errorf("%s: %t at a gateway, and %t at OpenAI", model, atGateway, atOpenAI)
+		}
+	}
+}
+
+func TestAnErrorIsTroubleWhetherItIsAStatusOrAnEvent(t *testing.T) {
+	for i, c := range []struct {
+		answer http.HandlerFunc
+		want   string
+	}{
+		{canned(429, "{}"), "limiting the rate"},
+		{canned(529, "{}"), "overloaded"},
+		{canned(200, events(`{"type":"error","error":{"type":"overloaded_error"}}`)), "overloaded"},
+		{canned(200, events(`{"type":"response.failed","response":{"error":{"code":"rate_limit_exceeded"}}}`)), "limiting the rate"},
+		{canned(200, events(`{"error":{"message":"The model went away."}}`, "[DONE]")), "overloaded"},
+	} {
+		var recovered atomic.Bool
+		r := newRig(t, avatar.OpenAI, func(w http.ResponseWriter, request *http.Request) {
+			if recovered.Load() {
+				canned(200, events(`{"error":null}`, "[DONE]"))(w, request)
+			} else {
+				c.answer(w, request)
+			}
+		})
+		r.post(r.path, plain)
+		if got := r.proxy.Trouble(time.Hour); !strings.Contains(got, c.want) || len(r.usage) != 0 {
+			t.Errorf("case %d: got %q and %d charges, want %q", i, got, len(r.usage), c.want)
+		}
+		recovered.Store(true)
+		r.post(r.path, plain)
+		if got := r.proxy.Trouble(time.Hour); got != "" {
+			t.Errorf("case %d: after a good answer, got %q", i, got)
+		}
 	}
 }
 

@@ -33,7 +33,9 @@ var (
 func (p *Proxy) relayFailure(w http.ResponseWriter, response *http.Response) {
 	status := response.StatusCode
 	if status < http.StatusBadRequest {
-		refuse(w, http.StatusBadGateway, fmt.Sprintf("the provider answered %d, and Waygate follows no redirects; check its URL", status))
+		message := fmt.Sprintf("the provider answered %d, and Waygate follows no redirects; check its URL", status)
+		p.OnRefusal(avatar.Fault{Kind: avatar.Rejected, Message: message})
+		refuse(w, http.StatusBadGateway, message)
 		return
 	}
 	data, err := io.ReadAll(http.MaxBytesReader(nil, response.Body, maxFailureBytes))
@@ -53,11 +55,16 @@ func (p *Proxy) relayFailure(w http.ResponseWriter, response *http.Response) {
 	_, _ = io.WriteString(w, body) // This fails only if the caller has gone.
 }
 
-// reportStreamedFailure reports an error event that says that the account cannot pay. The Responses
-// API sends that after the status 200, and an engine may take it for an error that will pass.
+// reportStreamedFailure reports an error that came as an event, after the status 200. The Responses API
+// says even that the account cannot pay in this way, and an engine may take that for an error that will pass.
 func (p *Proxy) reportStreamedFailure(event string) {
-	if noCreditWords.MatchString(event) {
+	switch {
+	case noCreditWords.MatchString(event):
 		p.OnRefusal(avatar.Fault{Kind: avatar.NoCredit, Message: messageIn(p.secret.Replace(event))})
+	case strings.Contains(event, "rate_limit"):
+		p.health.answered(http.StatusTooManyRequests)
+	default:
+		p.health.answered(http.StatusServiceUnavailable)
 	}
 }
 

@@ -41,6 +41,8 @@ type machine struct {
 	t    *testing.T
 	free atomic.Int64
 	log  chan string
+	// timeToEnd is how long a sandbox takes to free its memory.
+	timeToEnd time.Duration
 }
 
 func newMachine(t *testing.T, megabytes int64) *machine {
@@ -67,6 +69,7 @@ func (m *machine) run(name string, expected, used int64) (stop func()) {
 		m.free.Add(-used * MB)
 		grant.SetUsed(used * MB)
 		<-ctx.Done()
+		time.Sleep(m.timeToEnd)
 		m.free.Add(used * MB)
 		grant.Release()
 	}()
@@ -120,9 +123,12 @@ func TestOneThatGivesUpLeavesTheQueueAndOneAloneNeedsOnlyTheLeast(t *testing.T) 
 func TestOnlyTheLargestIsEvictedWhenMemoryRunsShort(t *testing.T) {
 	synctest.Test(t, func(t *testing.T) {
 		m := newMachine(t, 1000)
+		m.timeToEnd = time.Second // A busy machine is slow to end a sandbox.
 		m.run("a", 300, 300)
 		m.run("greedy", 300, 700)
 		m.run("c", 300, 300)
 		m.expect("a starts", "greedy starts", "c starts", "greedy is evicted")
+		m.free.Add(-5000 * MB)
+		m.expect("a is evicted", "c is evicted")
 	})
 }

@@ -24,7 +24,7 @@ const Reserve = 400 * MB
 const (
 	// checkInterval is how often the available memory is read while any sandbox runs or waits.
 	checkInterval = 100 * time.Millisecond
-	// evictionTime is how long an evicted sandbox has to free its memory before the next is evicted.
+	// evictionTime is the least time between evictions, since what the sandboxes use is known only with a delay.
 	evictionTime = 300 * time.Millisecond
 )
 
@@ -120,7 +120,7 @@ func (p *Pool) update(change func()) {
 	defer p.mu.Unlock()
 	change()
 	if available := p.available(); available < Reserve {
-		p.evictLargest()
+		p.evictLargest(Reserve - available)
 	} else {
 		p.admit(p.unpromised(available))
 	}
@@ -153,9 +153,17 @@ func (p *Pool) admit(room int64) {
 	}
 }
 
-func (p *Pool) evictLargest() {
-	candidates := slices.DeleteFunc(slices.Clone(p.running), func(g *Grant) bool { return g.evicted })
-	if len(candidates) == 0 || time.Since(p.lastEviction) < evictionTime {
+// evictLargest ends one sandbox, unless those that are already ending will free the missing bytes.
+func (p *Pool) evictLargest(missing int64) {
+	var candidates []*Grant
+	for _, g := range p.running {
+		if g.evicted {
+			missing -= g.used
+		} else {
+			candidates = append(candidates, g)
+		}
+	}
+	if missing <= 0 || len(candidates) == 0 || time.Since(p.lastEviction) < evictionTime {
 		return
 	}
 	largest := slices.MaxFunc(candidates, func(a, b *Grant) int { return cmp.Compare(a.used, b.used) })
