@@ -1,17 +1,22 @@
 package avatars
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
+
+	"github.com/prometheus/procfs"
 
 	"github.com/waygate/waygate/e2e/internal/harness"
 	"github.com/waygate/waygate/internal/sim/model"
@@ -62,6 +67,28 @@ func (s site) startAvatars(count int) (names []string) {
 	return names
 }
 
+// watchHost notes the processes outside the sandboxes: the runner, the database, the game
+// clients and a supervised world. The function returned fails the test if any has ended since.
+func watchHost(t *testing.T, waygate *harness.Program) (check func()) {
+	host := slices.DeleteFunc(descendants(waygate), func(p procfs.ProcStat) bool {
+		score, _ := os.ReadFile(fmt.Sprintf("/proc/%d/oom_score_adj", p.PID))
+		title, _ := os.ReadFile(fmt.Sprintf("/proc/%d/cmdline", p.PID))
+		// PostgreSQL's workers come and go, but it restarts its checkpointer only when one has been killed.
+		isWorker := bytes.HasPrefix(title, []byte("postgres: ")) && !bytes.Contains(title, []byte("checkpointer"))
+		return string(score) == "1000\n" || len(title) == 0 || isWorker
+	})
+	if !slices.ContainsFunc(host, func(p procfs.ProcStat) bool { return p.Comm == "postgres" }) {
+		t.Fatalf("the database should be among %+v", host)
+	}
+	return func() {
+		for _, p := range host {
+			if !alive(p) {
+				t.Errorf("%s (%d) has not survived", p.Comm, p.PID)
+			}
+		}
+	}
+}
+
 // greedyEngine waits for the model, and then takes nearly all that one sandbox may have.
 const greedyEngine = `#!/usr/bin/env bun
 await fetch(process.env.ANTHROPIC_BASE_URL + "/v1/messages", {
@@ -89,26 +116,28 @@ func TestTheHostSurvivesSandboxesThatAllGrowAtOnce(t *testing.T) {
 	waygate := box.up(s)
 	s.setKey("operator", model.Key)
 	names := s.startAvatars(avatars)
+	slowly(t, "all have logged in", func() bool {
+		return !slices.ContainsFunc(names, func(name string) bool { return world.Presence(name).ClientID == "" })
+	})
 	s.await("the runner is short of memory", "rsbot_list_avatars")
 	slowly(t, "three turns are about to grow", func() bool { return len(provider.Requests()) >= 3 })
-	database := must(os.ReadFile(must(filepath.Glob(filepath.Join(s.Env["WAYGATE_DATA"], "rsbot/*/postgres/*/postmaster.pid")))[0]))
+	checkHost := watchHost(t, waygate)
 
 	close(grow)
-	slowly(t, "all turns but one have been ended, or wait", func() bool {
-		return strings.Count(s.Waygate("call", "rsbot_list_avatars"), `"state": "playing"`) <= 1 && strings.Contains(waygate.Log(), "ran short of memory")
+	slowly(t, "all turns but one have been ended or wait, and say why", func() bool {
+		return strings.Count(s.Waygate("call", "rsbot_list_avatars"), "short of memory") >= avatars-1
 	})
 	t.Logf("the kernel killed %d processes:\n%s", box.figure("memory.oom_control", "oom_kill"), s.Waygate("call", "rsbot_list_avatars"))
-	if err := syscall.Kill(must(strconv.Atoi(strings.Fields(string(database))[0])), 0); err != nil {
-		t.Error("the database has gone:", err)
-	}
+	checkHost()
 	for _, name := range names {
-		if log := s.Waygate("call", "rsbot_avatar_log", "avatar="+name); strings.Contains(log, "Not in the game") || !world.Presence(name).Online {
+		if log := s.Waygate("call", "rsbot_avatar_log", "avatar="+name); strings.Contains(log, "Not in the game") || world.Presence(name).ClientID == "" {
 			t.Errorf("%s lost its game client:\n%s", name, log)
 		}
 	}
 }
 
-// TestRealTenAvatarsFitIn8GB is the measurement in docs/guides/avatars.md. It needs a quiet machine.
+// TestRealTenAvatarsFitIn8GB is the measurement in docs/guides/avatars.md. It then has every
+// avatar go for its limit, beside a real world.
 func TestRealTenAvatarsFitIn8GB(t *testing.T) {
 	const avatars, turnsEach, longestWait = 10, 3, 10 * time.Second
 	installed := os.Getenv("RSSDK_DIR")
@@ -124,8 +153,12 @@ func TestRealTenAvatarsFitIn8GB(t *testing.T) {
 	const playAMinute = `const end = Date.now() + 60_000; await bot.skipTutorial().catch(() => {});
 while (Date.now() < end) { await Promise.race([bot.chopTree().catch(() => {}), Bun.sleep(end - Date.now())]); await Bun.sleep(400); }
 return "Woodcutting XP: " + sdk.getSkill("Woodcutting").experience;`
+	const goForTheLimit = `globalThis.held = Array.from({ length: 9 }, () => Buffer.alloc(100 << 20, 1)); await Bun.sleep(100_000);`
+	var code atomic.Value
+	code.Store(playAMinute)
 	provider := must(model.Start(func(ctx context.Context, request model.Request) model.Reply {
-		return model.Woodcutter(regexp.MustCompile(`alder\d`).FindString(request.Question()), playAMinute)(ctx, request)
+		name := regexp.MustCompile("You play the bot `(\\w+)`").FindStringSubmatch(request.Text())[1]
+		return model.Woodcutter(name, code.Load().(string))(ctx, request)
 	}))
 	t.Cleanup(provider.Stop)
 	s = s.with(map[string]string{"RSBOT_ANTHROPIC_URL": provider.URL(), "RSBOT_AVATARS_PER_OWNER": fmt.Sprint(avatars), "RSBOT_TURN_PAUSE": "5s"})
@@ -134,10 +167,11 @@ return "Woodcutting XP: " + sdk.getSkill("Woodcutting").experience;`
 	s.Waygate("avatars", "budget", "operator", "1000")
 	names := s.startAvatars(avatars)
 
-	peak := 0
+	peak, mostTurns := 0, 0
 	for _, name := range names {
 		for limit := time.Now().Add(8 * time.Minute); ; time.Sleep(2 * time.Second) {
 			peak = max(peak, box.figure("memory.stat", "total_rss")+box.figure("memory.stat", "total_shmem"))
+			mostTurns = max(mostTurns, running(waygate, "claude"))
 			log := s.Waygate("call", "rsbot_avatar_log", "avatar="+name, "limit=100")
 			if len(regexp.MustCompile(`Woodcutting XP: \d`).FindAllString(log, -1)) >= turnsEach {
 				t.Log(name, regexp.MustCompile(`Woodcutting XP: \d+`).FindAllString(log, -1))
@@ -153,8 +187,14 @@ return "Woodcutting XP: " + sdk.getSkill("Woodcutting").experience;`
 	for _, wait := range waits {
 		longest = max(longest, must(time.ParseDuration(wait[1])))
 	}
-	t.Logf("%d turns waited for memory, the longest for %v; the processes used at most %d MB", len(waits), longest, peak>>20)
-	if longest > longestWait || box.figure("memory.oom_control", "oom_kill") > 0 || len(warnings(waygate)) > 0 {
+	t.Logf("%d turns waited for memory, the longest for %v; %d ran at once; the processes used at most %d MB", len(waits), longest, mostTurns, peak>>20)
+	if mostTurns < avatars || longest > longestWait || box.figure("memory.oom_control", "oom_kill") > 0 || len(warnings(waygate)) > 0 {
 		t.Errorf("the target is missed, or the runner warned: %q", warnings(waygate))
 	}
+
+	checkHost := watchHost(t, waygate)
+	code.Store(goForTheLimit)
+	slowly(t, "half of the turns have been ended", func() bool { return strings.Count(waygate.Log(), "ran short of memory") >= avatars/2 })
+	t.Logf("when all went for their limit, the kernel killed %d processes", box.figure("memory.oom_control", "oom_kill"))
+	checkHost()
 }

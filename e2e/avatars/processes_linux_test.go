@@ -58,7 +58,7 @@ func killAlone(t testing.TB, p *harness.Program) {
 	})
 }
 
-// runs reports whether the program has started a process of that name.
-func runs(p *harness.Program, name string) bool {
-	return slices.ContainsFunc(descendants(p), func(process procfs.ProcStat) bool { return process.Comm == name })
+// running counts the processes of that name that the program has started.
+func running(p *harness.Program, name string) int {
+	return len(slices.DeleteFunc(descendants(p), func(process procfs.ProcStat) bool { return process.Comm != name }))
 }

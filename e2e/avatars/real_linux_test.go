@@ -148,7 +148,7 @@ func TestRealBotclientIsWatchedWhileTheAgentPlays(t *testing.T) {
 
 	b.Load(200, navigate(s.portal()+"/"))
 	left := time.Now()
-	for runs(waygate, "chromium") {
+	for running(waygate, "chromium") > 0 {
 		xp = playOn(t, m, xp, left)
 	}
 	t.Logf("the browser had ended within %v", time.Since(left))

@@ -14,7 +14,7 @@ type responsesEvent struct {
 
 // stream sends the reply as events, with each item's text in one piece.
 func (r responsesReply) stream(w http.ResponseWriter) {
-	send := func(event responsesEvent) { sendEvent(w, event.Type, event) }
+	send := func(event responsesEvent) { sendEvent(w, "event: "+event.Type+"\n", event) }
 	send(responsesEvent{Type: "response.created", Response: &responsesReply{ID: r.ID, Model: r.Model, Created: r.Created, Status: "in_progress"}})
 	for i, item := range r.Output {
 		empty := item

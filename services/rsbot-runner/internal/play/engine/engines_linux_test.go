@@ -121,13 +121,13 @@ func TestAnEnginePlaysEditsResumesAndCompacts(t *testing.T) {
 }
 
 func TestOpenAIsCurrentModelsPlayAndResume(t *testing.T) {
-	for _, id := range []string{"gpt-6", "gpt-5.6"} {
+	for _, id := range []string{"gpt-6", "gpt-5.6", "gpt-4.1"} {
 		t.Run(id, func(t *testing.T) {
 			if id != "gpt-6" {
 				onlyIfThorough(t)
 			}
 			r := newRig(t, avatar.OpenCode, avatar.OpenAI, follow(gameSteps[:2]))
-			r.turn.Model = id
+			r.turn.Model, r.turn.Responses = id, true
 			checkSteps(t, gameSteps[:2], r.finish("Play.", "STATUS: done"))
 			r.finish("Go on.", "STATUS: done")
 			if requests := r.model.Requests(); r.cost == 0 || !strings.Contains(requests[len(requests)-1].Text(), "Chopped Tree") {

@@ -112,7 +112,6 @@ func (r *rig) play(prompt string) (Result, []avatar.Entry) {
 	t := r.t
 	t.Helper()
 	r.turn.Prompt, r.proxy.Model = prompt, r.turn.Model
-	r.turn.Responses = modelproxy.NeedsResponsesAPI(r.proxy.Credential, r.turn.Model)
 	command := r.engine.Command(r.turn)
 	checkout := rssdk.Checkout{Dir: r.checkout}
 	mounts, files := r.space.Layout(workspace.Parts{

@@ -38,8 +38,15 @@ func (p *Proxy) relay(w http.ResponseWriter, response *http.Response, meter *met
 		return err
 	}
 	p.OnActivity()
+	text := p.secret.Replace(string(body))
+	// Some servers answer a wrong path with 200 and a page or an error. opencode would ask again several times a second.
+	if strings.HasPrefix(response.Header.Get("Content-Type"), "text/html") || parseChunk(body).Error != nil {
+		meter.failed = true
+		p.reject(w, "the answer is not from a model; check the provider's URL. "+messageIn(text))
+		return nil
+	}
 	meter.whole(body)
-	_, err = io.WriteString(w, p.secret.Replace(string(body)))
+	_, err = io.WriteString(w, text)
 	return err
 }
 

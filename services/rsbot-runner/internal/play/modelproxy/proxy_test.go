@@ -185,6 +185,16 @@ func TestRedirectsAreNotFollowed(t *testing.T) {
 	}
 }
 
+func TestASuccessThatIsNotAModelsAnswerIsRejectedAndFree(t *testing.T) {
+	for _, answer := range []http.HandlerFunc{canned(200, "<!doctype html><p>Welcome"), canned(200, `{"error":"Unexpected endpoint"}`)} {
+		r := newRig(t, avatar.OpenAI, answer)
+		got := r.post(r.path, plain)
+		if refusal := testenv.Receive(t, "the refusal", r.refusals); got.status != 502 || refusal.Kind != avatar.Rejected || len(r.usage) != 0 {
+			t.Errorf("got %v, %+v and %d charges", got, refusal, len(r.usage))
+		}
+	}
+}
+
 func TestOnlyModelsThatNeedItUseTheResponsesAPIBehindAGateway(t *testing.T) {
 	for model, want := range map[string]bool{"gpt-5.4": true, "gpt-5.6-sol": true, "gpt-6": true, "gpt-5-mini": false, "gpt-5.1": false, "qwen3": false} {
 		atGateway := NeedsResponsesAPI(avatar.Credential{Provider: avatar.OpenAI, BaseURL: "https://example.org/v1"}, model)

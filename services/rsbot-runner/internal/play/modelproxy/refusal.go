@@ -33,9 +33,7 @@ var (
 func (p *Proxy) relayFailure(w http.ResponseWriter, response *http.Response) {
 	status := response.StatusCode
 	if status < http.StatusBadRequest {
-		message := fmt.Sprintf("the provider answered %d, and Waygate follows no redirects; check its URL", status)
-		p.OnRefusal(avatar.Fault{Kind: avatar.Rejected, Message: message})
-		refuse(w, http.StatusBadGateway, message)
+		p.reject(w, fmt.Sprintf("the provider answered %d, and Waygate follows no redirects; check its URL", status))
 		return
 	}
 	data, err := io.ReadAll(http.MaxBytesReader(nil, response.Body, maxFailureBytes))
@@ -53,6 +51,12 @@ func (p *Proxy) relayFailure(w http.ResponseWriter, response *http.Response) {
 	}
 	w.WriteHeader(status)
 	_, _ = io.WriteString(w, body) // This fails only if the caller has gone.
+}
+
+// reject reports an answer that no model's API would give, and keeps it from the engine.
+func (p *Proxy) reject(w http.ResponseWriter, message string) {
+	p.OnRefusal(avatar.Fault{Kind: avatar.Rejected, Message: strings.TrimSpace(message)})
+	refuse(w, http.StatusBadGateway, message)
 }
 
 // reportStreamedFailure reports an error that came as an event, after the status 200. The Responses API
