@@ -99,3 +99,24 @@ func TestOwnersTokensHaveLimits(t *testing.T) {
 		t.Errorf("another owner's first, of the same name: %v", err)
 	}
 }
+
+func TestShuttingAnOwnerOutEndsTheirTokensSignInsAppsAndStreams(t *testing.T) {
+	t.Parallel()
+	r := newPublicRig(t)
+	gift, bobs := r.token("gift", proto.Write, "", "", "ann"), r.token("bobs", proto.Write, "", "", "bob")
+	browser := r.signIn(admin.Token{Name: "ann", Role: proto.Write, Owner: "ann"})
+	app := r.newApp("Claude")
+	connected := app.connect(browser, "", "")
+	stream := r.client(modern, gift).listen()
+
+	_, err := admin.RevokeOwner.Ask(t.Context(), r.hub.Connect(bus.Identity{Service: "rsbot-runner", Instance: "default"}), admin.Token{Owner: "ann"})
+	if err != nil {
+		t.Fatal(err)
+	}
+	stream.last()
+	equal(t, "the token", r.statusAt("/mcp", gift), http.StatusUnauthorized)
+	equal(t, "the status page", browser.Open(publicURL).Status, http.StatusUnauthorized)
+	equal(t, "the app", r.statusAt("/mcp", connected.Access), http.StatusUnauthorized)
+	equal(t, "the app's refresh", app.refresh(connected.Refresh, "").Error, "invalid_grant")
+	equal(t, "another owner's token", r.statusAt("/mcp", bobs), http.StatusOK)
+}

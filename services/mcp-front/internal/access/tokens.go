@@ -127,16 +127,17 @@ func (s *TokenStore) Revoke(ctx context.Context, name string) error {
 	})
 }
 
-// RevokeOwner removes every token that names an owner, and ends their requests.
-func (s *TokenStore) RevokeOwner(ctx context.Context, owner string) error {
+// RevokeOwner removes every token that names an owner, and ends their requests. It reports whether there was any.
+func (s *TokenStore) RevokeOwner(ctx context.Context, owner string) (found bool, err error) {
 	isOwners := func(t storedToken) bool { return t.Owner == owner }
-	return s.update(ctx, func(list *tokenList) error {
+	err = s.update(ctx, func(list *tokenList) error {
 		if !slices.ContainsFunc(list.Tokens, isOwners) {
 			return hubstore.ErrUnchanged
 		}
-		list.Tokens = slices.DeleteFunc(list.Tokens, isOwners)
+		list.Tokens, found = slices.DeleteFunc(list.Tokens, isOwners), true
 		return nil
 	})
+	return found, err
 }
 
 // remove removes only the token with a digest, if it is there.

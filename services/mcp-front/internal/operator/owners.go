@@ -82,13 +82,16 @@ func (h Handler) revokeOwnerToken(ctx context.Context, asked admin.Token) (admin
 	return admin.None{}, err
 }
 
-// revokeOwner ends every token, sign-in and connected app that names an owner.
+// revokeOwner ends every token, sign-in and connected app that names an owner. Runners repeat the request for as
+// long as the owner is shut out, so it is audited only if it finds something.
 func (h Handler) revokeOwner(ctx context.Context, asked admin.Token) (admin.None, error) {
 	if _, err := ownToken(asked); err != nil {
 		return admin.None{}, err
 	}
-	err := h.Tokens.RevokeOwner(ctx, asked.Owner)
-	h.Audit.Done(ctx, audit.Change(proto.Principal{Caller: "portal", Role: proto.Admin}, "token revoke", admin.Token{Name: "*", Owner: asked.Owner}), err)
+	found, err := h.Tokens.RevokeOwner(ctx, asked.Owner)
+	if found {
+		h.Audit.Done(ctx, audit.Change(proto.Principal{Caller: "portal", Role: proto.Admin}, "token revoke", admin.Token{Name: "*", Owner: asked.Owner}), err)
+	}
 	return admin.None{}, err
 }
 

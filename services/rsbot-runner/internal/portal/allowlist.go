@@ -3,32 +3,15 @@ package portal
 import (
 	"context"
 	"errors"
+	"slices"
 	"time"
 
-	"github.com/waygate/waygate/internal/pause"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/portal/discord"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/store"
 )
 
 // guildRetry is how long to wait after Discord could not say which guilds someone is in.
 const guildRetry = 10 * time.Minute
-
-// enforceAccess shuts out the owners who have been suspended, or whom Discord's allow-list no longer admits,
-// until ctx ends. Their avatars and MCP tokens need no session, so they would otherwise go on working. It
-// also passes operators' actions on to the audit log.
-func (p *Portal) enforceAccess(ctx context.Context) {
-	lastFailure := ""
-	for more := true; more; more = pause.For(ctx, p.recheck) == nil {
-		err := errors.Join(p.enforceAllowList(ctx), p.fleet.ShutOut(ctx), p.fleet.ForwardAudit(ctx))
-		switch {
-		case err == nil:
-			lastFailure = ""
-		case !store.Unreachable(err) && ctx.Err() == nil && err.Error() != lastFailure:
-			p.logger.Warn("could not yet check owners' access, or record operators' actions", "error", err)
-			lastFailure = err.Error()
-		}
-	}
-}
 
 // enforceAllowList bars the owners whom the allow-list no longer admits. A runner without
 // Discord settings does nothing here, since another runner may have them.
@@ -55,26 +38,47 @@ func (p *Portal) enforceAllowList(ctx context.Context) error {
 	return err
 }
 
-// checkGuilds asks Discord whether an owner is still in an allowed guild. While Discord does not answer, nobody is barred.
+// checkGuilds asks Discord which allowed guilds an owner is in, and bars them if the list no longer admits them.
+// While Discord does not answer, nobody is barred.
 func (p *Portal) checkGuilds(ctx context.Context, check store.GuildCheck) error {
-	if p.settings.Discord.Admits(check.DiscordID, nil) {
-		return p.store.SetDiscordToken(ctx, check.Owner, "") // They have been allowed by their id since.
-	}
 	// Once Discord has replaced the token, the new one must be saved, even if the runner is stopping.
 	ctx = context.WithoutCancel(ctx)
 	guilds, next, err := p.discord.Guilds(ctx, check.RefreshToken)
+	reason := "they are in no allowed guild"
 	switch {
 	case errors.Is(err, discord.ErrRevoked):
-		return p.bar(ctx, check.Owner, "they have taken back the portal's access on Discord")
+		reason = "they have taken back the portal's access on Discord"
 	case err != nil && next != "":
 		return errors.Join(err, p.store.SetDiscordToken(ctx, check.Owner, next))
 	case err != nil:
 		return err
-	case !p.settings.Discord.Admits(check.DiscordID, guilds):
-		p.discord.Revoke(ctx, next)
-		return p.bar(ctx, check.Owner, "they are in no allowed guild")
+	default:
+		next = p.keepIfMember(ctx, guilds, next)
+	}
+	if !p.settings.Discord.Admits(check.DiscordID, guilds) {
+		return p.bar(ctx, check.Owner, reason)
 	}
 	return p.store.RecordAdmission(ctx, check.Owner, guilds, next)
+}
+
+// keepIfMember returns the refresh token of someone who is in an allowed guild, since it is needed to learn when
+// they leave. It revokes anyone else's, and returns "".
+func (p *Portal) keepIfMember(ctx context.Context, guilds []string, refreshToken string) string {
+	if len(guilds) > 0 {
+		return refreshToken
+	}
+	p.discord.Revoke(ctx, refreshToken)
+	return ""
+}
+
+// barIfAdmitted bars the owner with a Discord id, if it was the allow-list that last let them in. Someone who has
+// been invited by a link since then keeps their access.
+func (p *Portal) barIfAdmitted(ctx context.Context, discordID string) error {
+	admissions, err := p.store.Admissions(ctx)
+	if i := slices.IndexFunc(admissions, func(a store.Admission) bool { return a.DiscordID == discordID }); i >= 0 {
+		return p.bar(ctx, admissions[i].Owner, "their sign-in was refused")
+	}
+	return err
 }
 
 func (p *Portal) bar(ctx context.Context, owner, reason string) error {

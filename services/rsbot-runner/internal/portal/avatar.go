@@ -4,6 +4,7 @@ import (
 	"errors"
 	"slices"
 
+	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/avatar"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/store"
 )
@@ -22,6 +23,8 @@ type avatarView struct {
 	Setups   []engineChoice
 	// Redirected is true if the direction that was typed has met a newer one.
 	Redirected bool
+	// NeedsCredential is true if a form was refused because the viewer has no credential for the avatar.
+	NeedsCredential bool
 }
 
 // liveView is the part of an avatar's page that is sent again whenever it changes.
@@ -71,5 +74,6 @@ func (p *Portal) showAvatar(v *request) (err error) {
 		view.Setups = append(view.Setups, present)
 	}
 	view.Redirected = v.refused != nil && errors.Is(v.refused.cause, store.ErrRedirected)
+	view.NeedsCredential = v.refused != nil && proto.CodeOf(v.refused.cause) == proto.NotConfigured && a.Owner == v.viewer.Owner
 	return render(v, "avatar", a.Name, view)
 }

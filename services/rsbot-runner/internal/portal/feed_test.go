@@ -79,3 +79,19 @@ func TestOpenFeedsAreCapped(t *testing.T) {
 	hangUp()
 	testenv.Eventually(t, "a seat is free", func() bool { return alice.get(eventsPath).status == http.StatusOK })
 }
+
+func TestTheFeedShowsNoToolNameCommandOrStackTrace(t *testing.T) {
+	s := newSite(t, nil)
+	const thrown = "TypeError: tree is null\n    at chop (/work/bots/oakley/chop.ts:3:9)\n    at processTicks (native)"
+	must(t, s.play("alice", "oakley").Append(t.Context(), []avatar.Entry{
+		{At: time.Now(), Kind: avatar.ToolCall, Subject: "execute_code", Text: "await bot.chopTree()"},
+		{At: time.Now(), Kind: avatar.ToolResult, Subject: "execute_code", Text: "hp:10\n" + thrown},
+		{At: time.Now(), Kind: avatar.ToolCall, Subject: "Bash", Text: "cat notes.txt"},
+		{At: time.Now(), Kind: avatar.ToolError, Subject: "Bash", Text: "refused by 127.0.0.1:7780\n" + thrown},
+		{At: time.Now(), Kind: avatar.ToolCall, Subject: "list_bots"},
+	}))
+	v := s.signedIn("alice")
+	page := v.get("/avatars/oakley")
+	v.want(page, http.StatusOK, "bot.chopTree()", "hp:10", "tree is null", "Ran a command", "Used a tool")
+	v.wantNo(page, "execute_code", "Bash", "list_bots", "notes.txt", "chop.ts", "processTicks", "7780")
+}

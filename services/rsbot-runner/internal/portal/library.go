@@ -15,8 +15,8 @@ type libraryView struct{ Approved, Offers []store.Script }
 type scriptView struct {
 	Script  store.Script
 	Listing scriptListing
-	// Owner is empty unless the viewer is an operator or that owner.
-	Owner string
+	// Owner is nil unless the viewer is an operator or that owner.
+	Owner *store.Owner
 	// Others are the script's other versions, and Standing is how all of them have been reviewed.
 	Others   []store.Script
 	Standing string
@@ -74,7 +74,11 @@ func (p *Portal) showScript(v *request) error {
 		CanReject:  operator && script.Review.CanBecome(store.Rejected),
 	}
 	if scope.Covers(script.Owner) {
-		view.Owner, view.CanWithdraw = script.Owner, script.Review.CanBecome(store.Withdrawn)
+		owner, err := p.store.Owner(ctx, scope, script.Owner)
+		if err != nil {
+			return err
+		}
+		view.Owner, view.CanWithdraw = &owner, script.Review.CanBecome(store.Withdrawn)
 	}
 	if i := slices.IndexFunc(view.Others, func(other store.Script) bool { return other.Review == store.Approved }); i >= 0 {
 		approved, err := p.store.Script(ctx, scope, view.Others[i].ID)

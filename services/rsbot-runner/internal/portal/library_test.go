@@ -82,6 +82,14 @@ func TestAStalePageOverridesNoDecision(t *testing.T) {
 	olive.decide(first, "reject")
 	oscar.want(oscar.post(first+"/approve", stale...), http.StatusConflict, "since you opened it", ">rejected<")
 
+	// Two decisions may have ended where they began.
+	olive.decide(first, "approve")
+	olive.decide(first, "withdraw")
+	stale = oscar.read(first)
+	olive.decide(first, "approve")
+	olive.decide(first, "withdraw")
+	oscar.want(oscar.post(first+"/approve", stale...), http.StatusConflict, "since you opened it")
+
 	// The other decision may be about another version.
 	stale = oscar.read(first)
 	second := s.offer(claim, "two()")

@@ -39,6 +39,7 @@ func (p *Portal) showOperator(v *request) error {
 	var view operatorView
 	for _, owner := range everyone {
 		owner.Operator = p.isOperator(owner)
+		owner.GuildsUnread = owner.GuildsUnread && !p.settings.Discord.Admits(owner.DiscordID, nil)
 		view.Owners = append(view.Owners, ownerView{owner, avatarsOf[owner.Name]})
 	}
 	for _, script := range scripts {
@@ -63,10 +64,14 @@ func (p *Portal) suspendOwner(suspended bool) handler {
 		if owner == v.viewer.Owner {
 			return p.refuse(v, "suspend", proto.Errorf(proto.Conflict, "You cannot suspend yourself."), p.showOperator)
 		}
-		if found, err := p.store.Owner(v.context(), v.viewer.scope(), owner); err == nil && suspended && p.isOperator(found) && !v.isConfirmed() {
+		found, err := p.store.Owner(v.context(), v.viewer.scope(), owner)
+		if err != nil {
+			return p.refuse(v, "suspend", err, p.showOperator)
+		}
+		if suspended && p.isOperator(found) && !v.isConfirmed() {
 			return askFirst(v, "Suspend the operator "+cmp.Or(found.DisplayName, owner)+"?", "They are signed out, their avatars stop, and their tokens are revoked for good.", "Suspend")
 		}
-		err := p.store.SuspendOwner(v.context(), v.viewer.scope(), owner, suspended)
+		err = p.store.SuspendOwner(v.context(), v.viewer.scope(), owner, suspended)
 		return p.finish(v, "suspend", err, p.showOperator, "/operator#owner-"+owner)
 	}
 }

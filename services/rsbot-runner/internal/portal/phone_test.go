@@ -14,6 +14,8 @@ import (
 	"github.com/chromedp/chromedp"
 
 	"github.com/waygate/waygate/internal/pause"
+	"github.com/waygate/waygate/internal/testenv"
+	"github.com/waygate/waygate/internal/web"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/avatar"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/sandbox/workspace"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/store"
@@ -102,6 +104,9 @@ func (p *phone) doubleTap(selector string) {
 	}
 }
 
+// outlastDoubleTap waits until a tap on the same button no longer counts as the second of two.
+func (p *phone) outlastDoubleTap() { time.Sleep(500 * time.Millisecond) }
+
 func (p *phone) text(selector string) string {
 	p.t.Helper()
 	text, err := chromedp.Run(p.ctx, chromedp.Evaluate[string](fmt.Sprintf(`document.querySelector(%q).textContent`, selector)))
@@ -183,6 +188,7 @@ func TestATypedDirectionIsNeverLost(t *testing.T) {
 	p.waitForText("#newer-direction", "Cook")
 	p.waitForDirection("Mine")
 	s.wantColumn(saved, "Cook")
+	p.outlastDoubleTap()
 	p.tap("#direct button")
 	p.waitForText("#direct #confirmation", "Direction saved")
 	s.wantColumn(saved, "Mine")
@@ -196,6 +202,60 @@ func TestATypedDirectionIsNeverLost(t *testing.T) {
 	p.signIn("alice")
 	p.waitForDirection("Smith")
 	p.waitForText("#direct-answer", "not saved yet")
+}
+
+func TestNoTapOnAnAvatarsPageIsLostOrDoubled(t *testing.T) {
+	const saved = `SELECT direction || ' ' || enabled FROM avatars`
+	p, ctx := newPhone(t), t.Context()
+	s := p.site
+	must(t, s.play("alice", "oakley").Release(ctx))
+	must(t, s.store.Enable(ctx, store.Everyone, "oakley", false))
+	p.signIn("alice")
+	p.open("/avatars/oakley")
+
+	// Start is pressed while the direction is on its way.
+	p.fill("#direction", "Chop")
+	p.holdFor.Store(p.posts.Load() + 2)
+	p.tap("#direct button")
+	p.tap("#start button")
+	p.holdFor.Store(0)
+	p.waitForText("#status", "queued")
+	s.wantColumn(saved, "Chop true")
+
+	// The owner has signed in again in another tab, so the page's token is an old one.
+	p.do(chromedp.Evaluate[chromedp.Void](`document.querySelector("#direct [name=csrf]").value = "OLD"`))
+	p.fill("#direction", "Fish")
+	p.tap("#direct button")
+	testenv.Eventually(t, "the direction is saved", func() bool { return s.column(saved)[0] == "Fish true" })
+	p.waitForText("#direct #confirmation", "Direction saved")
+
+	// A refusal stays on the page after the feed has connected again.
+	s.restart(nil, func(portal *Portal) { portal.limits.changes = web.NewRateLimiter(0, time.Hour) })
+	p.fill("#direction", "Mine")
+	p.tap("#direct button")
+	p.waitForText("#direct-answer", "too many requests")
+	p.waitForText("#feed-state", "Live")
+	p.waitForText("#direct-answer", "too many requests")
+}
+
+func TestADoubleTapOnStartDoesNotReachStop(t *testing.T) {
+	s, b := newSite(t, nil), openBrowser(t)
+	must(t, s.play("alice", "oakley").Release(t.Context()))
+	must(t, s.store.Enable(t.Context(), store.Everyone, "oakley", false))
+	b.do(chromedp.Navigate(s.link("alice", time.Hour)))
+	b.press("#invite button")
+	b.do(chromedp.Navigate(s.url + "/avatars/oakley"))
+	// The taps are dated 180 ms apart, however long this machine takes to answer the first.
+	b.do(chromedp.Evaluate[chromedp.Void](`{
+		const tap = (id, timeStamp) => document.getElementById(id).dispatchEvent(
+			Object.defineProperty(new Event("submit", { bubbles: true, cancelable: true }), "timeStamp", { value: timeStamp }));
+		document.addEventListener("sent", () => { tap("stop", 180); window.tappedTwice = true; }, { once: true });
+		tap("start", 0);
+	}`))
+	b.waitFor(`window.tappedTwice`)
+	b.tap("#direct button") // Forms are sent in order, so a Stop would come before this one.
+	b.waitForText("#confirmation", "Direction saved")
+	s.wantColumn(`SELECT enabled::text FROM avatars`, "true")
 }
 
 func TestWithoutScriptsATypedDirectionIsGivenBack(t *testing.T) {
@@ -230,6 +290,13 @@ func TestEachBannerLeadsToItsFix(t *testing.T) {
 	p.fill("#anthropic-secret", madeUpKey+"2")
 	p.press("#credential-anthropic button")
 	p.waitForText("#anthropic summary", "Saved")
+
+	must(t, s.store.RemoveCredential(ctx, store.Everyone, "alice", avatar.Anthropic))
+	p.open("/avatars/ash")
+	p.tap("#start button")
+	p.waitForText("#power-answer", "no Anthropic API key")
+	p.press("#power-answer a")
+	p.waitFor(`document.querySelector("#anthropic[open]")`)
 }
 
 func TestAnOpenPageStaysTrue(t *testing.T) {
@@ -244,6 +311,11 @@ func TestAnOpenPageStaysTrue(t *testing.T) {
 		must(t, claim.SetStatus(ctx, avatar.Status{State: avatar.Waiting, Reason: "the world is down"}))
 		p.waitForText("[data-refresh]", "the world is down")
 	}
+	s.offer(claim, "chop()")
+	p.waitForText("#reviews", "chop-trees")
+	s.column(`ALTER TABLE scripts RENAME TO gone`)
+	p.waitForText("#connection:not([hidden])", "out of date")
+	s.column(`ALTER TABLE gone RENAME TO scripts`)
 
 	p.open("/avatars/oakley")
 	p.waitForText("#feed-state", "Live")

@@ -55,7 +55,7 @@ type Portal struct {
 	sessions web.Sessions[store.Session]
 	// discord is nil unless it is set up.
 	discord *discord.Client
-	// listApplied is true once every owner has been checked against the allow-list. Only enforceAccess uses it.
+	// listApplied is true once every owner has been checked against the allow-list. Only enforceAllowList uses it.
 	listApplied bool
 	repeats     repeats
 
@@ -134,7 +134,7 @@ func (p *Portal) Run(ctx context.Context, listener net.Listener) error {
 	background.Go(func() {
 		select {
 		case <-p.ready:
-			p.enforceAccess(ctx)
+			p.runChores(ctx)
 		case <-ctx.Done():
 		}
 	})

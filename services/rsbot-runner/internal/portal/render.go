@@ -114,6 +114,7 @@ var formats = template.FuncMap{
 	"number":   number,
 	"preview":  preview,
 	"provider": func(p avatar.Provider) string { return providerNames[p] },
+	"step":     stepOf,
 }
 
 var engineNames = map[avatar.Engine]string{avatar.OpenCode: "opencode", avatar.ClaudeCode: "Claude Code"}

@@ -19,6 +19,8 @@ type request struct {
 	viewer *viewer
 	// refused is set while a refused form's page is shown again.
 	refused *refusal
+	// askedFirst is true if the answer is a question, so that the form has had no effect yet.
+	askedFirst bool
 }
 
 // handler answers a request, or returns an error without having written anything.
@@ -87,6 +89,7 @@ type confirmation struct{ Consequence, Verb, Action, Back string }
 
 // askFirst shows a page that asks for a form to be confirmed, and sends it again if it is.
 func askFirst(v *request, question, consequence, verb string) error {
+	v.askedFirst = true
 	return render(v, "confirm", question, confirmation{consequence, verb, v.r.URL.Path, pageOfForm(v.r.URL.Path)})
 }
 

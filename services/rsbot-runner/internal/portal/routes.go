@@ -3,6 +3,7 @@ package portal
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"io"
 	"net/http"
 	"net/url"
@@ -15,8 +16,9 @@ import (
 )
 
 const (
-	healthPath  = "/healthz"
-	signOutPath = "/sign-out"
+	healthPath    = "/healthz"
+	signOutPath   = "/sign-out"
+	signedOutPath = "/sign-in?done=signed-out"
 )
 
 // audience is who may use a route.
@@ -116,10 +118,13 @@ func (p *Portal) wrap(route route) http.HandlerFunc {
 		}
 		v := &request{w: w, r: r}
 		err := p.admit(v, route.audience)
-		if err == nil && r.Method == http.MethodPost {
+		switch {
+		case err == nil && r.Method == http.MethodPost:
 			err = p.repeats.once(v, p.audited(route))
-		} else if err == nil {
+		case err == nil:
 			err = route.handle(v)
+		case errors.Is(err, errSignedOut) && r.Method == http.MethodPost:
+			err = p.answerSignedOutForm(v)
 		}
 		if err == nil {
 			return
@@ -130,10 +135,7 @@ func (p *Portal) wrap(route route) http.HandlerFunc {
 		case told == errSignedOut && r.Method != http.MethodPost:
 			p.cookie(returnCookie).Set(w, url.QueryEscape(r.URL.RequestURI()), returnLife)
 			http.Redirect(w, r, "/sign-in", http.StatusSeeOther)
-		case told == errSignedOut && strings.HasPrefix(r.URL.Path, signOutPath):
-			http.Redirect(w, r, "/sign-in?done=signed-out", http.StatusSeeOther)
 		case told == errSignedOut:
-			_ = p.forms.Parse(w, r) // The page gives back what was typed. A form that is refused has nothing to give.
 			p.cookie(returnCookie).Set(w, url.QueryEscape(pageOfForm(r.URL.Path)), returnLife)
 			renderProblem(v, told)
 		default:
@@ -166,6 +168,20 @@ func (p *Portal) admit(v *request, audience audience) (err error) {
 	return p.limitOwner(v)
 }
 
+// answerSignedOutForm handles a form whose session has ended. It reads the form, so that the error page can give
+// back what was typed.
+func (p *Portal) answerSignedOutForm(v *request) error {
+	switch err := p.forms.Parse(v.w, v.r); {
+	case err != nil:
+	case v.r.URL.Path == signOutPath:
+		return v.redirect(signedOutPath)
+	case strings.HasPrefix(v.r.URL.Path, signOutPath):
+		// Signing out everywhere has worked only if this is the second tap of two.
+		return p.repeats.once(v, func(*request) error { return errSignedOut })
+	}
+	return errSignedOut
+}
+
 // audited returns a form's handler. If an operator sends the form, the handler also puts it in the audit log,
 // with its address but none of its fields, which can hold a secret.
 func (p *Portal) audited(route route) handler {
@@ -179,8 +195,12 @@ func (p *Portal) audited(route route) handler {
 		var handled bool
 		var pageErr error
 		err := p.store.Audited(v.context(), "portal:"+v.viewer.Owner, "portal", string(arguments), func() error {
-			if handled, pageErr = true, route.handle(v); v.refused != nil {
+			handled, pageErr = true, route.handle(v)
+			switch {
+			case v.refused != nil:
 				return v.refused.cause
+			case v.askedFirst:
+				return proto.Errorf(proto.ApprovalRequired, "the form has yet to be confirmed")
 			}
 			return pageErr
 		})

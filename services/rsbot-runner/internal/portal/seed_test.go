@@ -80,7 +80,7 @@ func (s *site) live(claim store.Claim, mark string) {
 func (s *site) score(claim store.Claim, woodcutting int64) {
 	s.t.Helper()
 	must(s.t, claim.SaveSighting(s.t.Context(), avatar.Sighting{At: time.Now(), Skills: skills(woodcutting)}))
-	_, err := s.store.SetScore(s.t.Context(), "runner", store.Score{Avatar: claim.Name(), Skills: skills(woodcutting), Saved: time.Now()})
+	_, err := s.store.SetScore(s.t.Context(), store.SavesFolder{}, store.Score{Avatar: claim.Name(), Skills: skills(woodcutting), Saved: time.Now()})
 	must(s.t, err)
 }
 

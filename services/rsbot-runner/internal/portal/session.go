@@ -119,7 +119,7 @@ func (p *Portal) signOut(v *request) error {
 	if err := p.sessions.End(v.w, v.r); err != nil {
 		return err
 	}
-	return v.redirect("/sign-in?done=signed-out")
+	return v.redirect(signedOutPath)
 }
 
 // cookie returns one of the portal's cookies. Over HTTPS its name has the

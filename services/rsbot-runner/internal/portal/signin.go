@@ -77,13 +77,11 @@ func (p *Portal) signInWithDiscord(v *request) error {
 	if err != nil {
 		return err
 	}
-	// Discord's token is kept only for someone whom a guild alone admits, to learn when they leave it.
-	admitted := p.settings.Discord.Admits(user.ID, user.Guilds)
-	if !admitted || p.settings.Discord.Admits(user.ID, nil) {
-		p.discord.Revoke(v.context(), user.RefreshToken)
-		user.RefreshToken = ""
-	}
-	if !admitted {
+	user.RefreshToken = p.keepIfMember(v.context(), user.Guilds, user.RefreshToken)
+	if !p.settings.Discord.Admits(user.ID, user.Guilds) {
+		if err := p.barIfAdmitted(v.context(), user.ID); err != nil {
+			return err
+		}
 		p.logger.Info("refused a Discord account that is not on the allow-list", "id", user.ID, "username", user.Username)
 		return problem{http.StatusForbidden, "Your Discord account is not allowed in here. Ask the operator to allow the id " + user.ID + "."}
 	}

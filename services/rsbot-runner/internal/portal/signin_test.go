@@ -12,6 +12,7 @@ import (
 	"github.com/waygate/waygate/internal/config"
 	"github.com/waygate/waygate/internal/sim/discord"
 	"github.com/waygate/waygate/internal/testenv"
+	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/setup"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/store"
 )
@@ -154,8 +155,38 @@ func TestLeavingAGuildEndsAccessWithinADay(t *testing.T) {
 	if running := s.column(`SELECT name FROM avatars WHERE enabled`); v.isSignedIn() || len(running) != 0 || s.discord.LiveTokens() != 0 {
 		t.Errorf("the session, the avatars %v or %d of Discord's tokens go on", running, s.discord.LiveTokens())
 	}
+	if _, err := s.fleet.Start(t.Context(), store.Everyone, "maxs"); proto.CodeOf(err) != proto.Forbidden {
+		t.Errorf("starting a barred owner's avatar: %v", err)
+	}
 	if !s.signedInWithDiscord(member).isSignedIn() {
 		t.Error("joining the guild again does not let them back in")
+	}
+}
+
+func TestAMemberWhoIsAlsoListedIsCheckedOnceOnlyTheGuildAdmitsThem(t *testing.T) {
+	settings := withDiscord()
+	settings["DISCORD_ALLOWED_USERS"] = member.ID
+	s := newSite(t, settings)
+	v := s.signedInWithDiscord(member)
+	s.restart(withDiscord())
+	s.discord.SetGuilds(member.ID)
+	s.column(`UPDATE owners SET guilds_due = now() RETURNING ''`)
+	testenv.Eventually(t, "they are shut out", func() bool { return !v.isSignedIn() })
+}
+
+// The first release kept no refresh token.
+func TestAMemberWithoutATokenIsMarkedAndShutOutByARefusedSignIn(t *testing.T) {
+	s := newSite(t, withDiscord())
+	v, olive := s.signedInWithDiscord(member), s.operator("olive")
+	olive.wantNo(olive.get("/operator"), "cannot tell")
+	must(t, s.store.SetDiscordToken(t.Context(), "discord-"+member.ID, ""))
+	olive.want(olive.get("/operator"), http.StatusOK, "cannot tell if they leave")
+
+	left, another := member, s.stranger()
+	left.Guilds = nil
+	another.want(another.get(another.consent(left, "authorize")), http.StatusForbidden)
+	if v.isSignedIn() {
+		t.Error("their session goes on")
 	}
 }
 

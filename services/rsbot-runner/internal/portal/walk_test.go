@@ -118,7 +118,7 @@ func (s *site) entitled(aimed target) *visitor {
 		aimed.form.Set("link", s.link("alice", time.Hour))
 		return s.stranger()
 	case "reject":
-		s.column(`UPDATE scripts SET review = 'offered' RETURNING ''`)
+		s.column(`UPDATE scripts SET review = 'offered', reviewed = NULL RETURNING ''`)
 	case "withdraw":
 		s.column(`UPDATE scripts SET review = 'approved' RETURNING ''`)
 	}

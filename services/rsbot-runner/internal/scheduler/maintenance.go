@@ -26,7 +26,9 @@ const (
 // disk, updates the hiscores, removes deleted avatars' workspaces and prunes old rows.
 func (s *Scheduler) runMaintenance(ctx context.Context) {
 	scripts := library.Folder{Dir: s.Setup.Library, Store: s.Store}
-	scores := hiscoreUpdater{runner: s.ID, dir: s.Setup.SavesDir, store: s.Store, read: map[string]time.Time{}}
+	host, _ := os.Hostname() // Without it, the path alone names the folder.
+	folder := store.SavesFolder{Name: host + ":" + s.Setup.SavesDir, Authoritative: s.Setup.Supervises()}
+	scores := hiscoreUpdater{folder: folder, dir: s.Setup.SavesDir, store: s.Store, read: map[string]time.Time{}}
 	var pruned time.Time
 	var lastFailure string
 	for more := true; more; more = pause.For(ctx, maintenanceEvery) == nil {
@@ -53,14 +55,15 @@ func (s *Scheduler) runMaintenance(ctx context.Context) {
 
 // hiscoreUpdater copies avatars' skills from the engine's saves to the hiscores.
 type hiscoreUpdater struct {
-	runner, dir string
-	store       *store.Store
+	folder store.SavesFolder
+	dir    string
+	store  *store.Store
 	// read is the modification time of the last save that was stored, by avatar and generation. It is zero for a save that has gone.
 	read map[string]time.Time
 }
 
-// update stores the skills of each save that has changed, and drops those of one that has gone. For a save that is damaged or half written, the last
-// good reading stays.
+// update stores the skills of each save that has changed, and drops those of one that has gone. For a save that is
+// damaged or half written, the last good reading stays.
 func (s hiscoreUpdater) update(ctx context.Context, generations map[string]string) (err error) {
 	for _, name := range slices.Sorted(maps.Keys(generations)) {
 		generation := generations[name]
@@ -71,7 +74,7 @@ func (s hiscoreUpdater) update(ctx context.Context, generations map[string]strin
 			continue
 		}
 		if gone {
-			removeErr := s.store.RemoveScore(ctx, s.runner, name)
+			removeErr := s.store.RemoveScore(ctx, s.folder, name)
 			if err = errors.Join(err, removeErr); removeErr == nil {
 				s.read[name+generation] = time.Time{}
 			}
@@ -82,7 +85,7 @@ func (s hiscoreUpdater) update(ctx context.Context, generations map[string]strin
 			err = errors.Join(err, readErr)
 			continue
 		}
-		stored, storeErr := s.store.SetScore(ctx, s.runner, store.Score{Avatar: name, Skills: save.Skills, Saved: info.ModTime()})
+		stored, storeErr := s.store.SetScore(ctx, s.folder, store.Score{Avatar: name, Skills: save.Skills, Saved: info.ModTime()})
 		if stored {
 			s.read[name+generation] = info.ModTime()
 		}

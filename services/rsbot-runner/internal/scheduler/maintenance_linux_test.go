@@ -12,6 +12,7 @@ import (
 
 	"github.com/waygate/waygate/services/rsbot-runner/internal/avatar"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/game/saves"
+	"github.com/waygate/waygate/services/rsbot-runner/internal/store"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/store/storetest"
 )
 
@@ -28,7 +29,7 @@ func woodcutter(xp uint32) []byte {
 func TestHiscoresFollowTheSaves(t *testing.T) {
 	s, ctx, written := storetest.New(t), t.Context(), time.Now().Add(-time.Hour)
 	claim := storetest.Claimed(t, s, "alder")
-	scores := hiscoreUpdater{runner: "one", dir: t.TempDir(), store: s, read: map[string]time.Time{}}
+	scores := hiscoreUpdater{folder: store.SavesFolder{Name: "one"}, dir: t.TempDir(), store: s, read: map[string]time.Time{}}
 	expect := func(save []byte, wantErr error, wantXP ...int64) {
 		t.Helper()
 		if path := filepath.Join(scores.dir, "alder.sav"); save != nil {
@@ -55,9 +56,17 @@ func TestHiscoresFollowTheSaves(t *testing.T) {
 
 	written = written.Add(-24 * time.Hour) // A backup is restored, with its old time.
 	expect(woodcutter(150), nil, 150)
-	another := hiscoreUpdater{runner: "two", dir: t.TempDir(), store: s, read: map[string]time.Time{}}
+	another := hiscoreUpdater{folder: store.SavesFolder{Name: "two"}, dir: t.TempDir(), store: s, read: map[string]time.Time{}}
 	storetest.OK(t, another.update(ctx, map[string]string{"alder": "life"}))
 	expect(nil, nil, 150)
 	storetest.OK(t, os.Remove(filepath.Join(scores.dir, "alder.sav")))
+	expect(nil, nil)
+
+	// The world moves to another machine, first with an older save and then with none.
+	expect(woodcutter(400), nil, 400)
+	written = written.Add(-24 * time.Hour)
+	scores = hiscoreUpdater{folder: store.SavesFolder{Name: "three", Authoritative: true}, dir: t.TempDir(), store: s, read: map[string]time.Time{}}
+	expect(woodcutter(50), nil, 50)
+	scores = hiscoreUpdater{folder: store.SavesFolder{Name: "four", Authoritative: true}, dir: t.TempDir(), store: s, read: map[string]time.Time{}}
 	expect(nil, nil)
 }

@@ -8,7 +8,7 @@ import (
 )
 
 // Admission records why an owner was last allowed to sign in with Discord. The portal checks it again when the
-// allow-list changes, and twice a day for an owner whom only a guild admits.
+// allow-list changes, and twice a day for a member of an allowed guild.
 type Admission struct {
 	Owner, DiscordID string
 	// Guilds are the allowed ones that they were in, if any.
@@ -28,7 +28,7 @@ func (s *Store) RecordAdmission(ctx context.Context, owner string, guilds []stri
 			return err
 		}
 		return execute(ctx, tx, nil, `UPDATE owners SET admission = coalesce($2, '{}'::text[]), guilds_due = now() + $3,
-			barred = false, shut_out = shut_out AND suspended WHERE name = $1`, owner, guilds, guildsCheckedEvery)
+			barred = false WHERE name = $1`, owner, guilds, guildsCheckedEvery)
 	})
 }
 
@@ -80,19 +80,21 @@ func (s *Store) TakeGuildChecks(ctx context.Context, retryAfter time.Duration) (
 }
 
 // Bar keeps out an owner whom the allow-list no longer admits, until it does again or the operator invites them.
-// It ends their sessions and stops their avatars.
+// It ends their sessions, stops their avatars, and marks their tokens to be revoked.
 func (s *Store) Bar(ctx context.Context, owner string) error {
 	return execute(ctx, s.pool, noOwner(owner), `WITH stopped AS (UPDATE avatars SET enabled = false WHERE owner = $1),
 		signed_out AS (DELETE FROM sessions WHERE owner = $1), uninvited AS (DELETE FROM invitations WHERE owner = $1)
-		UPDATE owners SET barred = true, admission = NULL, discord_token = NULL WHERE name = $1`, owner)
+		UPDATE owners SET barred = true, revoke_due = true, admission = NULL, discord_token = NULL WHERE name = $1`, owner)
 }
 
-// OwnersToShutOut returns the barred and suspended owners whose tokens have not been revoked yet.
-func (s *Store) OwnersToShutOut(ctx context.Context) ([]string, error) {
-	return queryAll(ctx, s.pool, pgx.RowTo[string], `SELECT name FROM owners WHERE (barred OR suspended) AND NOT shut_out`)
+// OwnersToRevoke returns the owners whose tokens are marked to be revoked, even if they have been let back in
+// since. With all, it also returns every other owner who is barred or suspended.
+func (s *Store) OwnersToRevoke(ctx context.Context, all bool) ([]string, error) {
+	return queryAll(ctx, s.pool, pgx.RowTo[string], `SELECT name FROM owners WHERE revoke_due OR $1 AND (barred OR suspended)`, all)
 }
 
-// MarkShutOut records that a barred or suspended owner's tokens have been revoked.
-func (s *Store) MarkShutOut(ctx context.Context, owner string) error {
-	return execute(ctx, s.pool, nil, `UPDATE owners SET shut_out = barred OR suspended WHERE name = $1`, owner)
+// MarkRevoked records that an owner's tokens have been revoked, and reports whether they were marked for that.
+func (s *Store) MarkRevoked(ctx context.Context, owner string) (wasDue bool, err error) {
+	marked, err := queryAll(ctx, s.pool, pgx.RowTo[string], `UPDATE owners SET revoke_due = false WHERE name = $1 AND revoke_due RETURNING name`, owner)
+	return len(marked) > 0, err
 }

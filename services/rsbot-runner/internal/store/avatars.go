@@ -34,7 +34,7 @@ type Avatar struct {
 func (a Avatar) Wanted() bool { return a.Enabled && !a.Suspended }
 
 const selectAvatars = `
-	SELECT a.name, a.owner, a.engine, a.provider, a.model, a.enabled, a.suspended OR o.suspended,
+	SELECT a.name, a.owner, a.engine, a.provider, a.model, a.enabled, a.suspended OR o.suspended OR o.barred,
 	       a.state, a.reason, a.resumes, a.direction, coalesce(g.text, ''), a.created, coalesce(r.id, ''), a.sighting,
 	       a.remedy, a.files_revision
 	FROM avatars a JOIN owners o ON o.name = a.owner
@@ -144,7 +144,7 @@ func (s *Store) Direct(ctx context.Context, sc Scope, name, direction string) er
 	return update(ctx, s.pool, sc, name, `direction = $3`, storable(direction))
 }
 
-// Redirect replaces the direction only if that is still was, and otherwise gives a Conflict error.
+// Redirect replaces the direction if it still equals was, and otherwise returns ErrRedirected.
 func (s *Store) Redirect(ctx context.Context, sc Scope, name, was, direction string) error {
 	return execute(ctx, s.pool, ErrRedirected, `UPDATE avatars a SET direction = $4 WHERE a.name = $2 AND a.direction = $3 AND `+inScope,
 		sc.arg(), name, was, storable(direction))

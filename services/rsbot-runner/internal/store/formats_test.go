@@ -9,6 +9,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/waygate/waygate/services/rsbot-runner/internal/avatar"
+	"github.com/waygate/waygate/services/rsbot-runner/internal/store"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/store/storetest"
 )
 
@@ -27,18 +28,20 @@ func TestANewerDatabaseIsRefused(t *testing.T) {
 func TestADatabaseOfTheFirstFormatIsBroughtUpToDate(t *testing.T) {
 	s, conn := watched(t)
 	ctx, claim := t.Context(), furnish(t, s)
-	// The allow-list admits one of these, and has turned the other away.
-	for _, id := range []string{"200000000000000001", "200000000000000002"} {
+	// The allow-list admits the first of these. It has turned the others away, but the last two have been invited back.
+	for _, id := range []string{"200000000000000001", "200000000000000002", "200000000000000003", "200000000000000004"} {
 		must(s.DiscordOwner(ctx, id, ""))
 	}
 	storetest.OK(t, s.RecordAdmission(ctx, "discord-200000000000000001", nil, ""))
+	storetest.OK(t, s.SaveSession(ctx, "ab", store.Session{Owner: "discord-200000000000000003"}, time.Now().Add(time.Hour)))
+	must(s.Invite(ctx, "discord-200000000000000004", time.Hour))
 	const toFirstFormat = `DROP TABLE charges, audit_outbox; DELETE FROM schema_version WHERE version_id > 1;
 		ALTER TABLE spend DROP estimated, DROP unanswered; ALTER TABLE avatars DROP remedy, DROP heard_until; ALTER TABLE hiscores DROP reader;
-		ALTER TABLE owners DROP barred, DROP shut_out, DROP discord_token, DROP guilds_due`
+		ALTER TABLE owners DROP barred, DROP revoke_due, DROP discord_token, DROP guilds_due`
 	must(conn.Exec(ctx, toFirstFormat))
 	want := contents(t, conn)
 	storetest.OK(t, s.Check(ctx), s.Prepare(ctx))
-	if barred := must(s.OwnersToShutOut(ctx)); !cmp.Equal(barred, []string{"discord-200000000000000002"}) {
+	if barred := must(s.OwnersToRevoke(ctx, true)); !cmp.Equal(barred, []string{"discord-200000000000000002"}) {
 		t.Errorf("these owners are barred: %v", barred)
 	}
 	storetest.OK(t, claim.Charge(ctx, "second", avatar.Usage{}))

@@ -24,14 +24,17 @@ type Owner struct {
 	Operator  bool
 	Suspended bool
 	// Barred is true while Discord's allow-list does not admit them.
-	Barred      bool
-	DailyBudget avatar.Money
-	SpentToday  avatar.Money
-	Created     time.Time
+	Barred bool
+	// GuildsUnread is true if they were admitted as a guild's member, and there is no token to read their guilds again.
+	GuildsUnread bool
+	DailyBudget  avatar.Money
+	SpentToday   avatar.Money
+	Created      time.Time
 }
 
 const selectOwners = `
-	SELECT name, display_name, coalesce(discord_id, ''), operator, suspended, barred, daily_budget,
+	SELECT name, display_name, coalesce(discord_id, ''), operator, suspended, barred,
+	       coalesce(cardinality(admission) > 0 AND discord_token IS NULL, false), daily_budget,
 	       (SELECT coalesce(sum(cost), 0)::bigint FROM spend WHERE owner = o.name AND day = current_date), created
 	FROM owners o WHERE ($1::text IS NULL OR name = $1)`
 
@@ -88,13 +91,14 @@ func (s *Store) SetOperator(ctx context.Context, sc Scope, owner string, operato
 	return execute(ctx, s.pool, noOwner(owner), `UPDATE owners SET operator = $2 WHERE name = $1`, owner, operator)
 }
 
-// SuspendOwner signs an owner out and keeps their avatars stopped, or ends that.
+// SuspendOwner suspends or restores an owner. Suspension signs them out, keeps their avatars stopped, and marks
+// their tokens to be revoked.
 func (s *Store) SuspendOwner(ctx context.Context, sc Scope, owner string, suspended bool) error {
 	if err := sc.mustBeOperator(); err != nil {
 		return err
 	}
 	return execute(ctx, s.pool, noOwner(owner), `WITH signed_out AS (DELETE FROM sessions WHERE owner = $1 AND $2)
-		UPDATE owners SET suspended = $2, shut_out = shut_out AND barred WHERE name = $1`, owner, suspended)
+		UPDATE owners SET suspended = $2, revoke_due = revoke_due OR $2 WHERE name = $1`, owner, suspended)
 }
 
 func (sc Scope) mustBeOperator() error {

@@ -50,21 +50,29 @@ func (s *Store) Scores(ctx context.Context) ([]Score, error) {
 		WHERE NOT (a.deleted OR a.suspended OR o.suspended) ORDER BY h.avatar`)
 }
 
-// SetScore records a runner's reading, and reports whether the avatar has ever logged in. Until it has, a save of
-// that name is someone else's, and nothing is stored. A reading replaces the same runner's even if its save is
-// older, as after a restore. It replaces another runner's only if it is no older, since a runner's copy of rs-sdk
-// may have old saves in it.
-func (s *Store) SetScore(ctx context.Context, runner string, score Score) (loggedIn bool, err error) {
+// SavesFolder is a runner's folder of player saves.
+type SavesFolder struct {
+	// Name tells it from other runners' folders, and outlasts a restart.
+	Name string
+	// Authoritative is true if the world is known to use this folder. Any other may be a copy with old saves in it.
+	Authoritative bool
+}
+
+// SetScore records what was read from a save, and reports whether the avatar has ever logged in. Until it has, a
+// save of that name is someone else's, and nothing is stored. An older save replaces a newer one, as after a
+// restore, only if it is in the same folder or an authoritative one.
+func (s *Store) SetScore(ctx context.Context, from SavesFolder, score Score) (loggedIn bool, err error) {
 	return queryOne(ctx, s.pool, pgx.RowTo[bool], nil, `
 		WITH known AS (SELECT name FROM avatars WHERE name = $1 AND sighting IS NOT NULL), stored AS (
 			INSERT INTO hiscores AS h SELECT name, $2, $3, $4 FROM known
-			ON CONFLICT (avatar) DO UPDATE SET skills = $2, saved = $3, reader = $4 WHERE h.reader IN ('', $4) OR h.saved <= $3)
-		SELECT EXISTS (SELECT FROM known)`, score.Avatar, score.Skills, score.Saved, runner)
+			ON CONFLICT (avatar) DO UPDATE SET skills = $2, saved = $3, reader = $4 WHERE $5 OR h.reader = $4 OR h.saved <= $3)
+		SELECT EXISTS (SELECT FROM known)`, score.Avatar, score.Skills, score.Saved, from.Name, from.Authoritative)
 }
 
-// RemoveScore removes a score that a runner read from a save which has gone since.
-func (s *Store) RemoveScore(ctx context.Context, runner, name string) error {
-	return execute(ctx, s.pool, nil, `DELETE FROM hiscores WHERE avatar = $1 AND reader = $2`, name, runner)
+// RemoveScore records that a folder has no save of an avatar. It removes the score if that was read from this
+// folder, or if the folder is authoritative.
+func (s *Store) RemoveScore(ctx context.Context, from SavesFolder, name string) error {
+	return execute(ctx, s.pool, nil, `DELETE FROM hiscores WHERE avatar = $1 AND (reader = $2 OR $3)`, name, from.Name, from.Authoritative)
 }
 
 // Goals returns an avatar's latest goals, newest first.

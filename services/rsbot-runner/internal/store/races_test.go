@@ -123,7 +123,7 @@ func TestAChargeThatTimedOutIsNotMadeLater(t *testing.T) {
 func TestAnotherRunnersOlderSaveDoesNotReplaceANewerScore(t *testing.T) {
 	s, ctx := storetest.New(t), t.Context()
 	furnish(t, s)
-	must(s.SetScore(ctx, "two", store.Score{Avatar: "alder", Skills: []avatar.Skill{{Name: "Woodcutting", Level: 1}}, Saved: time.Now().Add(-time.Hour)}))
+	must(s.SetScore(ctx, store.SavesFolder{Name: "two"}, store.Score{Avatar: "alder", Skills: []avatar.Skill{{Name: "Woodcutting", Level: 1}}, Saved: time.Now().Add(-time.Hour)}))
 	if got := must(s.Scores(ctx))[0].Skills[0]; got != skills[0] {
 		t.Errorf("got %+v", got)
 	}

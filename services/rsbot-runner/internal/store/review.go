@@ -31,12 +31,13 @@ func versions(ctx context.Context, q querier, sc Scope, of Script) ([]Script, er
 	return queryAll(ctx, q, pgx.RowToStructByPos[Script], selectScripts(`''`)+visible+` AND s.author = $2 AND s.name = $3 ORDER BY s.version DESC`, sc.arg(), of.Author, of.Name)
 }
 
-// Standing sums up how the versions of a script have been reviewed. It leaves out offers, so that only a person's decision changes it.
+// Standing returns a value that changes whenever someone decides on one of a script's versions, and not when a
+// version is offered. It includes each decision's time, since two decisions can end where they began.
 func Standing(versions []Script) string {
 	var decided []string
 	for _, v := range versions {
-		if v.Review != Offered {
-			decided = append(decided, fmt.Sprint(v.Version, v.Review))
+		if v.Reviewed != nil {
+			decided = append(decided, fmt.Sprint(v.Version, v.Review, v.Reviewed.UnixMicro()))
 		}
 	}
 	return strings.Join(decided, ",")

@@ -66,7 +66,7 @@ func furnish(t *testing.T, s *store.Store) store.Claim {
 		claim.SaveAgentState(ctx, store.AgentState{Session: "ses_1", Turns: 2}),
 		s.SaveSession(ctx, secret.Digest("cookie"), store.Session{Owner: "ann"}, time.Now().Add(time.Hour)))
 	must(claim.Offer(ctx, "chop.ts", "Chops.", "await bot.chopTree()"))
-	must(s.SetScore(ctx, "one", store.Score{Avatar: "alder", Skills: skills, Saved: time.Now()}))
+	must(s.SetScore(ctx, store.SavesFolder{Name: "one"}, store.Score{Avatar: "alder", Skills: skills, Saved: time.Now()}))
 	must(s.Invite(ctx, "ann", time.Hour))
 	storetest.OK(t, s.Audited(ctx, "local", "avatars invite", "{}", func() error { return nil }))
 	return claim

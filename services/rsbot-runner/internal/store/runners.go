@@ -22,7 +22,7 @@ var errNoneQueued = errors.New("no avatar is queued")
 // checks the new row again, but not against the runners table. "seen" keeps the old row, so a holder that has just
 // changed no longer matches.
 const queued = `SELECT a.name FROM avatars a JOIN owners o ON o.name = a.owner JOIN avatars seen ON seen.name = a.name
-	WHERE a.enabled AND NOT (a.deleted OR a.suspended OR o.suspended) AND a.holder IS NOT DISTINCT FROM seen.holder
+	WHERE a.enabled AND NOT (a.deleted OR a.suspended OR o.suspended OR o.barred) AND a.holder IS NOT DISTINCT FROM seen.holder
 	AND NOT EXISTS (SELECT FROM runners WHERE id = a.holder AND lease > now())`
 
 // RenewLease extends a runner's lease on all its claims, and returns those avatars. A runner that cannot renew
@@ -49,7 +49,7 @@ func (s *Store) Unregister(ctx context.Context, runner string) error {
 // the runner is already playing. ok is false if there is none.
 func (s *Store) Claim(ctx context.Context, runner string, playing []string) (claim Claim, ok bool, err error) {
 	name, err := queryOne(ctx, s.pool, pgx.RowTo[string], errNoneQueued, `
-		UPDATE avatars SET holder = $1, last_holder = $1, state = 'starting', reason = '', resumes = NULL WHERE name = (
+		UPDATE avatars SET holder = $1, last_holder = $1, state = 'starting', reason = '', remedy = '', resumes = NULL WHERE name = (
 			`+queued+` AND a.name <> ALL (coalesce($2, '{}'::text[]))
 			AND (a.last_holder = $1 OR a.queued < now() - $3::interval OR NOT EXISTS (SELECT FROM runners WHERE id = a.last_holder AND lease > now()))
 			ORDER BY a.queued LIMIT 1 FOR NO KEY UPDATE OF a SKIP LOCKED
@@ -63,7 +63,7 @@ func (s *Store) Claim(ctx context.Context, runner string, playing []string) (cla
 // SetQueueReason tells the owners of queued avatars why a runner is not taking them.
 func (s *Store) SetQueueReason(ctx context.Context, reason string) error {
 	return execute(ctx, s.pool, nil, `
-		UPDATE avatars SET state = $1, reason = $2, resumes = NULL WHERE name IN (
+		UPDATE avatars SET state = $1, reason = $2, remedy = '', resumes = NULL WHERE name IN (
 			`+queued+` AND (a.state, a.reason) <> ($1, $2) ORDER BY a.name FOR NO KEY UPDATE OF a
 		)`, avatar.Queued, storable(reason))
 }

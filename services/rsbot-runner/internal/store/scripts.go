@@ -27,7 +27,7 @@ const (
 	Approved  Review = "approved"
 	Rejected  Review = "rejected"
 	Withdrawn Review = "withdrawn"
-	// Superseded was approved, until a later version was.
+	// Superseded was approved, until another version was.
 	Superseded Review = "superseded"
 )
 
@@ -46,10 +46,12 @@ type Script struct {
 	Offered time.Time `json:"offered"`
 	// Owner is the author's owner, whom other owners are not told.
 	Owner string `json:"-"`
+	// Reviewed is when someone last decided on this version. It is nil until then.
+	Reviewed *time.Time `json:"-"`
 }
 
 func selectScripts(content string) string {
-	return `SELECT s.id, s.author, s.name, s.version, s.summary, ` + content + `, s.sha256, s.review, s.offered, a.owner
+	return `SELECT s.id, s.author, s.name, s.version, s.summary, ` + content + `, s.sha256, s.review, s.offered, a.owner, s.reviewed
 		FROM scripts s JOIN avatars a ON a.name = s.author WHERE `
 }
 

@@ -90,7 +90,7 @@ func digest(token string) []byte {
 func (s *Store) Invite(ctx context.Context, owner string, valid time.Duration) (secret string, err error) {
 	secret = rand.Text()
 	return secret, execute(ctx, s.pool, noOwner(owner), `WITH replaced AS (DELETE FROM invitations WHERE owner = $2),
-		readmitted AS (UPDATE owners SET barred = false, shut_out = shut_out AND suspended WHERE name = $2)
+		readmitted AS (UPDATE owners SET barred = false WHERE name = $2)
 		INSERT INTO invitations SELECT $1, name, now() + $3 FROM owners WHERE name = $2`, digest(secret), owner, valid)
 }
 

@@ -14,7 +14,7 @@ import (
 const standardStream = "-"
 
 func newRotateKey() *cobra.Command {
-	return storeCommand("rotate-key", "Seal every stored secret again, under a new key", 0, func(ctx context.Context, s invocation) error {
+	return auditedCommand("rotate-key", "Seal every stored secret again, under a new key", 0, func(ctx context.Context, s invocation) error {
 		count, err := s.db.RotateKey(ctx)
 		if err == nil {
 			s.printf("Sealed %d secrets under a new key. Copy %s to any runner that has its own copy.", count, s.setup.KeyFile)

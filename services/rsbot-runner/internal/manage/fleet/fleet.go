@@ -111,6 +111,12 @@ func (f *Fleet) SetModel(ctx context.Context, sc store.Scope, name string, want 
 	if err := f.chooseModel(ctx, sc, &next, want); err != nil || next == was.Avatar {
 		return err
 	}
+	if was.Enabled {
+		// It would fail as soon as it started again.
+		if err := f.checkCredential(ctx, sc, next); err != nil {
+			return err
+		}
+	}
 	if _, err = f.Stop(ctx, sc, name); err == nil {
 		err = f.Store.SetModel(ctx, sc, next)
 	}
@@ -147,6 +153,15 @@ func hasCredential(stored []store.StoredCredential, provider avatar.Provider) bo
 	return slices.ContainsFunc(stored, func(c store.StoredCredential) bool { return c.Provider == provider })
 }
 
+// checkCredential returns an error unless an avatar's owner has a credential for its provider.
+func (f *Fleet) checkCredential(ctx context.Context, sc store.Scope, a avatar.Avatar) error {
+	stored, err := f.Store.Credentials(ctx, sc, a.Owner)
+	if err == nil && !hasCredential(stored, a.Provider) {
+		return store.NoCredential(a.Provider)
+	}
+	return err
+}
+
 func checkDirection(direction string) (string, error) {
 	direction = strings.TrimSpace(strings.ReplaceAll(direction, "\r\n", "\n"))
 	if length := utf8.RuneCountInString(direction); length > MaxDirection {
@@ -164,12 +179,8 @@ func (f *Fleet) Start(ctx context.Context, sc store.Scope, name string) (store.A
 	if a.Suspended {
 		return a, proto.Errorf(proto.Forbidden, "the operator has suspended %s or its owner", name)
 	}
-	stored, err := f.Store.Credentials(ctx, sc, a.Owner)
-	if err != nil {
+	if err := f.checkCredential(ctx, sc, a.Avatar); err != nil {
 		return a, err
-	}
-	if !hasCredential(stored, a.Provider) {
-		return a, store.NoCredential(a.Provider)
 	}
 	if err := f.Store.Enable(ctx, sc, name, true); err != nil {
 		return a, err
@@ -223,7 +234,7 @@ func (f *Fleet) Direct(ctx context.Context, sc store.Scope, name, direction stri
 	return a, err
 }
 
-// Redirect is Direct for someone who edited the direction in was. It gives store.ErrRedirected if that has been changed since.
+// Redirect is like Direct, but returns store.ErrRedirected unless the direction still equals was.
 func (f *Fleet) Redirect(ctx context.Context, sc store.Scope, name, was, direction string) error {
 	direction, err := checkDirection(direction)
 	if err == nil {

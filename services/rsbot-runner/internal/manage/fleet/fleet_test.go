@@ -36,6 +36,15 @@ func TestEveryChangeIsMadeKnown(t *testing.T) {
 	}
 }
 
+func TestARunningAvatarKeepsItsModelIfTheNewOneHasNoCredential(t *testing.T) {
+	f, ctx := fleet.Fleet{Store: storetest.New(t)}, t.Context()
+	storetest.OK(t, storetest.Claimed(t, f.Store, "alder").Release(ctx))
+	err := f.SetModel(ctx, store.Everyone, "alder", fleet.Model{Provider: avatar.OpenAI, Name: "small"})
+	if a, _ := f.Store.Avatar(ctx, store.Everyone, "alder"); proto.CodeOf(err) != proto.NotConfigured || a.Model == "small" || !a.Enabled {
+		t.Errorf("got %v, and the avatar is %+v", err, a)
+	}
+}
+
 func TestAChangeThatWasMadeIsNeverReportedAsUndone(t *testing.T) {
 	cfg, ctx := storetest.Database(t), t.Context()
 	f := fleet.Fleet{Store: storetest.Open(t, cfg, storetest.Ring(t))}

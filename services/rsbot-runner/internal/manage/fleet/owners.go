@@ -48,18 +48,22 @@ func (f *Fleet) RevokeToken(ctx context.Context, sc store.Scope, owner, name str
 	return err
 }
 
-// ShutOut revokes every token of each owner who has been suspended or barred since the last call.
-func (f *Fleet) ShutOut(ctx context.Context) error {
-	owners, err := f.Store.OwnersToShutOut(ctx)
+// RevokeShutOut revokes every token of each owner who has been suspended or barred since the last call. With
+// all, it does so for earlier ones too, who may have got a token since: from a login link, say, or a backup.
+func (f *Fleet) RevokeShutOut(ctx context.Context, all bool) error {
+	owners, err := f.Store.OwnersToRevoke(ctx, all)
 	for _, owner := range owners {
 		if _, err := askFront(ctx, f, store.Everyone, admin.RevokeOwner, admin.Token{Owner: owner}); err != nil {
 			return err
 		}
-		if err := f.Store.MarkShutOut(ctx, owner); err != nil {
+		wasDue, err := f.Store.MarkRevoked(ctx, owner)
+		if err != nil {
 			return err
 		}
-		f.Relay.Wake()
-		f.tellOwner(owner)
+		if wasDue {
+			f.Relay.Wake()
+			f.tellOwner(owner)
+		}
 	}
 	return err
 }

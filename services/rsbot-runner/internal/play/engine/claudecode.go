@@ -147,7 +147,7 @@ func (e claudeEvent) notices(t *transcript) {
 	}
 	for _, server := range e.Servers {
 		if server.Status == "failed" {
-			t.add(avatar.Notice, "", "The MCP server "+server.Name+" did not start, so its tools are missing. Run waygate doctor.")
+			t.add(avatar.Notice, "", "The MCP server "+server.Name+" did not start, so its tools are missing. Tell the operator.")
 		}
 	}
 }

@@ -5,6 +5,9 @@ const maxFeedLines = 300;
 const refreshMilliseconds = 3000;
 // The feed sends something every two seconds.
 const silenceMilliseconds = 8000;
+// Stopping an avatar can take 20 seconds.
+const formMilliseconds = 30000;
+const doubleTapMilliseconds = 500;
 
 // localiseTimes rewrites the server's UTC in the viewer's time zone.
 function localiseTimes(root) {
@@ -50,7 +53,7 @@ function replace(part) {
   const shown = document.getElementById(part.id);
   const folds = shown.querySelectorAll("details");
   part.querySelectorAll("details").forEach((fold, i) => (fold.open = folds[i]?.open ?? false));
-  // Each page has new ids in its forms, which are no reason to replace what has the viewer's finger on it.
+  // An unchanged part stays, since replacing it could swallow a tap. Its forms' page ids always differ.
   const comparable = (element) => element.outerHTML.replace(/<input type="hidden" name="page"[^>]*>/g, "");
   if (comparable(shown) !== comparable(part)) shown.replaceWith(part);
 }
@@ -69,14 +72,15 @@ async function load(address, options) {
   }
 }
 
-// refresh keeps a list current, by fetching its page again while that is visible.
-async function refresh({ id }) {
-  const address = id === "owner-list" ? "/operator" : "/";
+// refresh keeps parts of a page current, by fetching the page again while it is visible.
+async function refresh(parts) {
+  const address = parts[0].dataset.refresh;
   for (;;) {
     await new Promise((resolve) => setTimeout(resolve, refreshMilliseconds));
     const page = document.hidden ? null : await load(address, { signal: AbortSignal.timeout(silenceMilliseconds) });
-    if (page?.getElementById(id)) replace(page.getElementById(id));
-    else if (page && !page.getElementById("problem")) document.getElementById(id).replaceChildren();
+    const problem = page?.getElementById("problem");
+    if (problem) warn(`This page may be out of date. ${problem.textContent}`);
+    else if (page) for (const { id } of parts) replace(page.getElementById(id));
   }
 }
 
@@ -162,11 +166,15 @@ function follow(feed) {
 // has been typed stay. It also keeps an unsaved direction in the browser, for after a reload or a new sign-in.
 function editDirection(form) {
   const { direction, was } = form.elements;
-  const draftKey = `draft ${document.getElementById("main").dataset.owner} ${form.getAttribute("action")}`;
+  const { owner } = document.getElementById("main").dataset;
+  const draftKey = `draft ${owner} ${form.getAttribute("action")}`;
   const saved = () => document.getElementById("saved-direction");
   // base is the saved direction from which the text was edited.
   let base = saved().textContent;
-  let sending = false;
+  // pending has a key for each form that is being sent or waits its turn, and queue settles after the last of them.
+  const pending = new Set();
+  let queue = Promise.resolve();
+  let lastTap = {};
   const isEdited = () => direction.value.trim() !== base.replace(/\r\n?/g, "\n");
 
   function keepDraft() {
@@ -181,34 +189,59 @@ function editDirection(form) {
     keepDraft();
   }
 
+  // refuse says beside a form why it has had no effect. The banner would not do, since it goes when the feed is back.
+  function refuse(sent, words) {
+    const note = Object.assign(document.createElement("p"), { className: "banner bad sentence", role: "alert", textContent: words });
+    document.getElementById(sent === form ? "direct-answer" : "power-answer").replaceChildren(note);
+    return false;
+  }
+
+  // send posts a form, shows the answer, and reports whether the form was accepted.
   async function send(sent) {
     const body = new URLSearchParams(new FormData(sent));
     body.delete("page"); // The same form may be meant again later, and this script sends none twice.
-    const page = await load(sent.action, { method: "POST", body });
-    if (!page) return false;
+    body.set("csrf", form.elements.csrf.value);
+    const page = await load(sent.action, { method: "POST", body, signal: AbortSignal.timeout(formMilliseconds) });
+    if (!page) return refuse(sent, sent === form ? "This text is not saved yet. Try again." : "That did not go through. Try again.");
     const problem = page.getElementById("problem");
-    if (!page.getElementById("status")) return warn(problem.textContent);
+    if (!page.getElementById("status")) {
+      // The owner may have signed in again in another tab, which gives the session another token.
+      const token = page.querySelector("[name=csrf]")?.value;
+      if (page.getElementById("main").dataset.owner !== owner || token === body.get("csrf")) return refuse(sent, problem.textContent);
+      for (const field of document.querySelectorAll("[name=csrf]")) field.value = token;
+      return send(sent);
+    }
     for (const id of ["status", "power-answer", "direct-answer", "saved-direction"]) replace(page.getElementById(id));
     document.getElementById("direct-answer").append(page.getElementById("confirmation") ?? "");
     if (sent === form && (!problem || document.getElementById("newer-direction"))) adopt();
     return !problem;
   }
 
-  document.addEventListener("submit", async (event) => {
-    if (!event.target.matches("[data-stay]")) return;
+  // saveAndStart saves a typed direction first, since it is meant for the first turn. Only Save replaces a newer one.
+  async function saveAndStart(start) {
+    if (!document.getElementById("newer-direction") && (await send(form))) await send(start);
+    else refuse(start, "It has not started, because the direction below is not saved yet.");
+  }
+
+  document.addEventListener("submit", (event) => {
+    const sent = event.target;
+    if (!sent.matches("[data-stay]")) return;
     event.preventDefault();
-    if (sending) return;
-    sending = true;
-    try {
-      // Start also saves a direction that has been typed, since it is meant for the first turn.
-      if (event.target.id !== "start" || !isEdited() || (await send(form))) await send(event.target);
-    } finally {
-      sending = false;
-      document.dispatchEvent(new Event("sent"));
-    }
+    // Start and Stop share a key, since Stop takes Start's place and could get the second tap of two.
+    const key = sent === form ? `save ${direction.value}` : "power";
+    if (pending.has(key) || (key === lastTap.key && event.timeStamp - lastTap.time < doubleTapMilliseconds)) return;
+    lastTap = { key, time: event.timeStamp };
+    pending.add(key);
+    queue = queue
+      .then(() => (sent.id === "start" && isEdited() ? saveAndStart(sent) : send(sent)))
+      .catch(reportError)
+      .finally(() => {
+        pending.delete(key);
+        document.dispatchEvent(new Event("sent"));
+      });
   });
   document.addEventListener("part", () => {
-    if (isEdited() || sending || base === saved().textContent) return;
+    if (isEdited() || pending.size > 0 || base === saved().textContent) return;
     direction.value = saved().textContent;
     adopt();
   });
@@ -220,6 +253,13 @@ function editDirection(form) {
     if (draft.text.trim() === saved().textContent) adopt();
     else document.getElementById("direct-answer").textContent = "This text is not saved yet.";
   }
+}
+
+// renewPageID gives a page that the Back button has restored a new id, so that its forms do not count as repeats.
+function renewPageID(event) {
+  if (!event.persisted) return;
+  const id = crypto.getRandomValues(new Uint32Array(4)).join("-");
+  for (const field of document.querySelectorAll("input[name=page]")) field.value = id;
 }
 
 // openTarget opens the fold that a link's address points at.
@@ -262,10 +302,11 @@ function suggestModel(select) {
 
 localiseTimes(document);
 window.addEventListener("load", openTarget);
+window.addEventListener("pageshow", renewPageID);
 document.querySelectorAll("#confirmation").forEach(forgetConfirmation);
 document.querySelectorAll("#setup").forEach(suggestModel);
 document.querySelectorAll("[data-events]").forEach(follow);
-document.querySelectorAll("[data-refresh]").forEach(refresh);
+if (document.querySelector("[data-refresh]")) refresh(document.querySelectorAll("[data-refresh]"));
 document.querySelectorAll("#direct").forEach(editDirection);
 document.querySelectorAll("#link").forEach(takeInvitation);
 document.querySelectorAll("[data-copy]").forEach(offerCopy);

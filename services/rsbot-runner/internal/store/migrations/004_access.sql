@@ -1,15 +1,19 @@
 -- +goose Up
--- barred is true of an owner whom Discord's allow-list no longer admits. shut_out is true once the
--- sessions and tokens of a barred or suspended owner have been ended. discord_token is the sealed
--- refresh token with which an owner's guilds are read again, and guilds_due is when that is next done.
-ALTER TABLE owners ADD barred boolean NOT NULL DEFAULT false, ADD shut_out boolean NOT NULL DEFAULT false,
+-- barred is true of an owner whom Discord's allow-list no longer admits. revoke_due is true from when an owner is
+-- barred or suspended until their tokens have been revoked. discord_token is the sealed refresh token with which
+-- an owner's guilds are read again, and guilds_due is when that is next done.
+ALTER TABLE owners ADD barred boolean NOT NULL DEFAULT false, ADD revoke_due boolean NOT NULL DEFAULT false,
     ADD discord_token bytea, ADD guilds_due timestamptz NOT NULL DEFAULT now();
-UPDATE owners SET barred = true WHERE discord_id IS NOT NULL AND admission IS NULL;
+
+-- Earlier formats recorded a bar by clearing the admission and ending the sessions. An owner who has a session or
+-- a link all the same has been invited back.
+UPDATE owners SET barred = true WHERE discord_id IS NOT NULL AND admission IS NULL
+    AND NOT EXISTS (SELECT FROM sessions WHERE owner = name) AND NOT EXISTS (SELECT FROM invitations WHERE owner = name);
 
 -- remedy says what would cure the reason. heard_until is the time up to which chat has reached the agent.
 ALTER TABLE avatars ADD remedy text NOT NULL DEFAULT '', ADD heard_until timestamptz NOT NULL DEFAULT now();
 
--- reader is the runner whose folder of saves the score was read from.
+-- reader names the folder of saves that the score was read from.
 ALTER TABLE hiscores ADD reader text NOT NULL DEFAULT '';
 
 -- Operators' actions wait here until a runner has put them in the hub's audit log.
