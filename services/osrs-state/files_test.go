@@ -97,7 +97,7 @@ func plantSecrets(name, text string) string {
 	text = strings.ReplaceAll(text, `{"`, `{"PLANTEDkey"\:"PLANTED","`) + "# PLANTED\nwebhook=PLANTED\n"
 	for group := range strings.FieldsSeq(`rsprofile killcount personalbest slayer timetracking geoffer grandexchange loottracker
 		itemCharge chatcommands questhelper dinkplugin`) {
-		text += group + ".rsprofile.3sZgXGwJ.PLANTEDkey=PLANTED\n" + group + ".token=PLANTED\n"
+		text += group + ".rsprofile.3sZgXGwJ.PLANTEDkey=PLANTED\n" + group + ".rsprofile.3sZgXGwJ.PLANTEDnumber=7\n" + group + ".token=PLANTED\n"
 	}
 	return text + "timetracking.rsprofile.3sZgXGwJ.12083.4774.compost=PLANTED\ngeoffer.rsprofile.4aS513Ro.0=PLANTED\n" +
 		"rsprofile.rsprofile.other.accountHash=5\nrsprofile.rsprofile.other.type=STANDARD\nrsprofile.rsprofile.other.displayName=PLANTED@example.org\n" +

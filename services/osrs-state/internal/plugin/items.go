@@ -1,7 +1,12 @@
 package plugin
 
 import (
+	"crypto/sha256"
 	_ "embed"
+	"encoding/binary"
+	"fmt"
+	"maps"
+	"slices"
 	"time"
 )
 
@@ -16,6 +21,22 @@ type Container struct {
 	Placeholders *int      `json:"placeholderCount,omitzero"`
 	Tabs         []BankTab `json:"tabs,omitzero"`
 	Extra        Extra     `json:",embed"`
+}
+
+// Holdings returns a digest of how many of each item the container holds. It is the same whichever source saw them,
+// because it leaves out names, slots and placeholders.
+func (c Container) Holdings() string {
+	counts := make(map[int]int64, len(c.Items))
+	for _, item := range c.Items {
+		if item.Owned() && !item.IsPlaceholder() {
+			counts[item.ID] += item.Qty
+		}
+	}
+	var stacks []byte
+	for _, id := range slices.Sorted(maps.Keys(counts)) {
+		stacks = binary.AppendVarint(binary.AppendVarint(stacks, int64(id)), counts[id])
+	}
+	return fmt.Sprintf("%x", sha256.Sum256(stacks))
 }
 
 // Item is one stack in a Container. Its ID is raw: a noted item has its own.

@@ -19,18 +19,30 @@ func stampOf(o report.Observation, now time.Time) account.Stamp {
 	return stamp
 }
 
-// keepBehind dates a file's observation before the account's part, if that part was confirmed after the file was
-// written. A part's stamp is only that of its last change. The observation can still add rows that the part lacks.
+// keepBehind dates a file's observation before the account's part, if it is newer than that part's stamp and yet says
+// nothing newer. The observation can still add rows that the part lacks.
 func (c *change) keepBehind(o *account.Observation) {
-	held, known := c.next.StampOf(o.Part)
-	confirmed := c.next.ObservedAt(o.Part)
+	held, _ := c.next.StampOf(o.Part)
 	if held.Run == o.Stamp.Run && held.Source == o.Stamp.Source { // A link sends one source's readings in order.
 		return
 	}
-	if known && o.Stamp.Source.IsFile() && !held.At.IsZero() && o.Stamp.At.After(held.At) && o.Stamp.At.Before(confirmed) {
+	if o.Stamp.Source.IsFile() && !held.At.IsZero() && o.Stamp.At.After(held.At) && isSuperseded(*o, c.next) {
 		earlier := held.At.Add(-time.Millisecond)
 		o.Stamp.At, o.Stamp.Written, o.Clock = earlier, time.Time{}, o.Clock.Add(earlier.Sub(o.Stamp.At))
 	}
+}
+
+// isSuperseded reports whether the account's part was confirmed after a file was written. A part's stamp does not show
+// that, because it is only that of the last change.
+//
+// Quest Helper's bank is saved some time after it was open, and has no names or tabs. So it also gives way to another
+// source's bank with the same items, and to one that the plugin was still reporting at that save.
+func isSuperseded(o account.Observation, a *account.Account) bool {
+	bank, isBank := o.Value.(plugin.Container)
+	if isBank && o.Stamp.Source == plugin.SourceQuestHelper && a.Bank != nil && a.Bank.Stamp.Source != plugin.SourceQuestHelper {
+		return o.Stamp.At.Before(a.Checked[plugin.PartBank]) || bank.Holdings() == a.Bank.Value.Holdings()
+	}
+	return o.Stamp.At.Before(a.ObservedAt(o.Part))
 }
 
 // bind gives an account the Character of its first observation that has one, so that no other character joins it.

@@ -101,6 +101,20 @@ func TestAFileDoesNotReplaceWhatThePluginConfirmedLater(t *testing.T) {
 	}
 }
 
+func TestQuestHelperDoesNotReplaceAFullerCopyOfTheSameBank(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	r.send(r.observe(plugin.PartBank, `{"available":true,"items":[{"id":995,"qty":5,"name":"Coins"},{"id":14032,"qty":0}],"tabs":[{"tab":1,"count":1}]}`))
+	for coins, want := range []plugin.Source{"", plugin.SourceQuestHelper} {
+		r.pass(time.Hour)
+		r.crash()
+		r.sendFiles(r.fromFile(plugin.SourceQuestHelper, "Zezima", "", 0, plugin.PartBank, fmt.Sprintf(`{"available":true,"items":[{"id":995,"qty":%d}]}`, 5+coins)))
+		if v, _ := r.find(); v.Bank.Stamp.Source != want {
+			t.Errorf("with %d more coins, the bank is %+v", coins, v.Bank)
+		}
+	}
+}
+
 func TestAnExportShowsAPlayerOnlineOnlyBriefly(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)

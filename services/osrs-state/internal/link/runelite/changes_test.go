@@ -1,6 +1,7 @@
 package runelite
 
 import (
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -110,4 +111,50 @@ func TestANewerMemoryIsRefusedAndADamagedOneIgnored(t *testing.T) {
 			t.Errorf("%s: got %v", text, err)
 		}
 	}
+}
+
+func TestQuestHelpersBankIsDatedByAnExporterThatSawIt(t *testing.T) {
+	t.Parallel()
+	const helper = "Zezima quest-helper bank"
+	r, p := newRig(t), profileOf(7, "STANDARD", "Zezima", "questhelper.bankitems", "[995,1,0,0]")
+	r.must(r.SaveProfiles(p))
+	bank := func(coins int64) time.Time {
+		l := login(302, 60)
+		l.Bank = []osrs.Item{{ID: 995, Name: "Coins", Qty: coins}}
+		r.must(r.ExportData(l))
+		return r.read()[mainData+"bank"].At
+	}
+	// The player logs out with two coins, and has banked a third by the time that RuneLite saves.
+	atLogout := bank(2)
+	bank(3)
+	p.Values["questhelper.bankitems"] = "[995,2,-1,0,0,0]"
+	r.must(r.SaveProfiles(p))
+	for range 2 {
+		if at := r.read()[helper].At; at.IsZero() || !at.Before(atLogout) {
+			t.Errorf("the bank of %s is dated %s", atLogout, at)
+		}
+		r.restart()
+	}
+
+	p.Values["questhelper.bankitems"] = "[995,4,0,0]"
+	r.must(r.SaveProfiles(p))
+	if at := r.read()[helper].At; !at.After(atLogout) {
+		t.Errorf("a bank that no exporter saw is dated %s", at)
+	}
+}
+
+func TestTheBlanksOfALaterLoginDoNotUndoQuests(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	for i, state := range []string{"FINISHED", "NOT_STARTED"} {
+		l := login(302, 60)
+		l.At = l.At.Add(time.Duration(i-2) * time.Hour)
+		r.must(r.ExportCharacter(l))
+		quests := fmt.Sprintf(`{"exported_at":%q,"quests":[{"name":"Lost City","state":%q}]}`, l.At.Format(time.RFC3339Nano), state)
+		r.must(r.Write("character-exporter/Zezima/quests.json", []byte(quests)))
+		if _, taken := r.read()["Zezima character-export quests"]; taken != (state == "FINISHED") {
+			t.Errorf("quests that are all %s are taken: %t", state, taken)
+		}
+	}
+	r.says("quests shows no progress")
 }

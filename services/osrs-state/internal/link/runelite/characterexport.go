@@ -88,7 +88,7 @@ func (e *characterExport) poll(d *folder) []Reading {
 func (e *characterExport) convert(d *folder, f *characterFile, convert converter) (readings []Reading) {
 	only := d.onlyCharacter(e.owner)
 	// One run of the client can visit several modes, so its files count only where no change of mode is suspected.
-	sameRun := f.Session == e.session && e.id.Mode == plugin.Standard && e.streak.PreviousEnd.IsZero()
+	sameRun := f.Session == e.session && e.id.Mode == plugin.Standard && e.streak.PreviousEnd.IsZero() && d.othersIdle(e.owner, f.ExportedAt)
 	parts, err := convert(f.pending, func(at time.Time) bool { return e.streak.owns(at, only, false) })
 	f.pending, f.misfit = nil, err != nil
 	for _, p := range parts {

@@ -14,6 +14,8 @@ const (
 	hourlyXP = 2_000_000
 	// loginSlack is how long before the player's own file another may have been written at one login.
 	loginSlack = 5 * time.Second
+	// maxSilence is a little more than the time between two of Account Data Exporter's writes about an idle player.
+	maxSilence = 3 * time.Minute
 )
 
 // sample is what one export shows of who is playing.
@@ -85,6 +87,8 @@ func continuous(a, b sample) bool {
 // whatever was written before the streak may be another character's.
 type streak struct {
 	Last sample `json:"last"`
+	// Mode is the game mode of the character that the streak was last taken for.
+	Mode string `json:"mode,omitzero"`
 	// End is the time of the last part that was taken for this character. It can be later than Last.
 	End time.Time `json:"end,omitzero"`
 	// PreviousEnd is the last write about another character, or zero if none was ever seen.
@@ -92,18 +96,25 @@ type streak struct {
 
 	// start is the streak's first write that this run of the link saw. Any mode may have been played while it was off.
 	start time.Time
+	// arrived is the first write of the player's present stay on one world, and beforeArrival the write before that.
+	arrived, beforeArrival time.Time
 }
 
 // follow adds a sample to its exporter's streak, or starts a new streak with it.
 func (m *folderMemory) follow(source plugin.Source, s sample) *streak {
 	key := string(source) + "/" + s.Name
 	current := m.Streaks[key]
-	switch {
-	case current == nil:
+	if current == nil {
 		m.makeRoom()
 		current, m.changed = &streak{}, true
-	case !continuous(current.Last, s):
-		current, m.changed = &streak{PreviousEnd: earliest(latest(current.Last.At, current.End), s.At.Add(-time.Nanosecond))}, true
+	}
+	previous := current.Last
+	end := earliest(latest(previous.At, current.End), s.At.Add(-time.Nanosecond))
+	if !previous.At.IsZero() && !continuous(previous, s) {
+		current, m.changed = &streak{PreviousEnd: end}, true
+	}
+	if current.arrived.IsZero() || s.World != previous.World || s.At.Sub(previous.At) > maxSilence {
+		current.arrived, current.beforeArrival = s.At, end
 	}
 	if current.Last = s; current.start.IsZero() {
 		current.start = s.At
@@ -112,8 +123,25 @@ func (m *folderMemory) follow(source plugin.Source, s sample) *streak {
 	return current
 }
 
-// owns reports whether something that was seen at a time is the streak's character's. For a time before the streak,
-// that takes either a name with only one character, or the exporter's word that it is from this login.
+// setMode notes the game mode that a streak's last write turned out to have. If that is a new mode, the streak starts
+// again at the player's arrival on this world, because a beta world can copy a character's XP. It returns the mode that
+// earlier writes from this world were wrongly given, or "".
+func (m *folderMemory) setMode(s *streak, mode string) (mistaken string) {
+	if s.Mode == mode {
+		return ""
+	}
+	if s.Mode != "" {
+		s.PreviousEnd, s.start = s.beforeArrival, s.arrived
+		if s.arrived.Before(s.Last.At) {
+			mistaken = s.Mode
+		}
+	}
+	s.Mode, m.changed = mode, true
+	return mistaken
+}
+
+// owns reports whether something that was seen at a time belongs to the streak's character. Something from before the
+// streak does only if the name has just one character, or the exporter says that it is from this login.
 func (s *streak) owns(seenAt time.Time, onlyCharacter, thisLogin bool) bool {
 	if !seenAt.After(s.PreviousEnd) {
 		return false

@@ -5,17 +5,17 @@ import (
 	"fmt"
 	"maps"
 	"slices"
-	"strings"
-	"time"
 
 	"github.com/waygate/waygate/services/osrs-state/internal/plugin"
 )
 
+// beginnerXP is the total XP up to which a character may really have done nothing.
+const beginnerXP = 10_000
+
+// The reasons for leaving a part out. Each follows the part's name in a sentence.
 const (
-	// beginnerXP is the total XP up to which a character may really have done nothing.
-	beginnerXP = 10_000
-	// loadingTime is how long after a login the client may still show blanks.
-	loadingTime = time.Minute
+	mayBeForeign = "may be from another game mode or character; open it in game again"
+	mayBeBlank   = "shows no progress at all, as it does for a moment at every login"
 )
 
 var errOtherPlayer = errors.New("it is not about the player that it is named after")
@@ -33,8 +33,10 @@ type export struct {
 	doubt  error
 	// expected says that the file's name is known to be a player's, so that the file is no stray.
 	expected bool
-	// foreign has the parts that were left out because they may be another character's.
-	foreign map[plugin.Part]bool
+	// leftOut has the reason for each part that was left out.
+	leftOut map[plugin.Part]string
+	// mistaken is the account that was given some exports of another game mode, if there is one.
+	mistaken plugin.Identity
 }
 
 // setPlayer takes a new state of the player. It reports false for the zeros of a login in progress.
@@ -54,10 +56,13 @@ func (e *export) resolve(d *folder) (state []Reading) {
 	if e.streak == nil || e.owner != nil {
 		return nil
 	}
-	if e.owner, e.doubt = d.identify(e.sample, e.streak.start); e.doubt != nil {
+	if e.owner, e.doubt = d.identify(e.streak); e.doubt != nil {
 		return nil
 	}
 	e.id = d.identityOf(e.owner, e.player.name)
+	if mode := d.memory.setMode(e.streak, e.id.Mode); mode != "" {
+		e.mistaken = plugin.Identity{Name: e.id.Name, Mode: mode}
+	}
 	p := newPart(plugin.PartState, e.player.state(e.id))
 	p.at = e.sample.At
 	return []Reading{e.reading(p)}
@@ -70,16 +75,20 @@ func (e *export) reading(p part) Reading {
 }
 
 // accept returns the reading of a part, unless the part may be another character's or a blank of the login.
-// ThisLogin is the exporter's word that the part was seen since the player logged in.
+// ThisLogin is true if the exporter says that the part was seen since the player logged in.
 func (e *export) accept(d *folder, p part, thisLogin bool) []Reading {
 	if !e.streak.owns(p.at, d.onlyCharacter(e.owner), thisLogin) {
-		e.foreign[p.name] = true
+		e.leftOut[p.name] = mayBeForeign
 		return nil
 	}
-	delete(e.foreign, p.name)
 	e.streak.End = latest(e.streak.End, p.at)
-	if p.blank && e.sample.Total > beginnerXP && p.at.Sub(e.streak.start) < loadingTime {
+	if p.blank && e.sample.Total > beginnerXP {
+		e.leftOut[p.name] = mayBeBlank
 		return nil
+	}
+	delete(e.leftOut, p.name)
+	if p.name == plugin.PartBank {
+		d.memory.sawBank(e.owner.Profile, p)
 	}
 	return []Reading{e.reading(p)}
 }
@@ -104,12 +113,11 @@ func (e *export) describe(s *Status, problems ...error) {
 		s.LeftOut = append(s.LeftOut, fmt.Sprintf("%s: %v", subject, e.doubt))
 	case e.owner != nil:
 		s.found(e.source, e.id)
-		var parts []string
-		for _, part := range slices.Sorted(maps.Keys(e.foreign)) {
-			parts = append(parts, string(part))
+		for _, part := range slices.Sorted(maps.Keys(e.leftOut)) {
+			s.LeftOut = append(s.LeftOut, fmt.Sprintf("%s: %s %s", subject, part, e.leftOut[part]))
 		}
-		if len(parts) > 0 {
-			s.LeftOut = append(s.LeftOut, fmt.Sprintf("%s: %s may be from another game mode or character; open it in game again", subject, strings.Join(parts, ", ")))
-		}
+	}
+	if e.mistaken.Valid() {
+		s.LeftOut = append(s.LeftOut, fmt.Sprintf("%s: some exports of another game mode went to %s; forget_account starts that account afresh", subject, label(e.mistaken)))
 	}
 }

@@ -109,7 +109,7 @@ func (e *exportDir) follow(entry fs.DirEntry) exporter {
 	if name == "latest" && isJSON { // It is a copy of the file that was written last.
 		return nil
 	}
-	base, path := export{source: e.source, name: foldName(name), foreign: map[plugin.Part]bool{}}, filepath.Join(e.path, entry.Name())
+	base, path := export{source: e.source, name: foldName(name), leftOut: map[plugin.Part]string{}}, filepath.Join(e.path, entry.Name())
 	switch {
 	case base.name == "":
 		return nil

@@ -2,6 +2,7 @@ package runelite
 
 import (
 	"errors"
+	"math"
 	"slices"
 	"time"
 
@@ -11,6 +12,8 @@ import (
 const (
 	// saveLag is longer than RuneLite takes to save what has changed.
 	saveLag = 10 * time.Minute
+	// recentPlay is how long after a game mode was last known to be played an export may still be from that mode.
+	recentPlay = 24 * time.Hour
 	// maxCharacters is how many characters are remembered for one name.
 	maxCharacters = 8
 )
@@ -28,23 +31,27 @@ type character struct {
 	Last    sample `json:"last"`             // Its mode is always set.
 }
 
-// identify decides whose export a sample is, since the exporters give a display name and no account hash. Began is
-// when the sample's streak began. The error says why the export must be left out for now.
-func (d *folder) identify(s sample, began time.Time) (*character, error) {
+// identify decides which character the last export of a streak shows, since the exporters give a display name and no
+// account hash. The error says why the export must be left out for now.
+func (d *folder) identify(run *streak) (*character, error) {
+	s := run.Last
 	if s.Mode != "" {
 		// An exporter that names the mode corrects what was inferred for the same world.
-		d.memory.Characters[s.Name] = slices.DeleteFunc(d.memory.Characters[s.Name], func(c *character) bool {
-			unnamed := s
-			unnamed.Mode = ""
+		unnamed := s
+		unnamed.Mode = ""
+		d.forget(s.Name, func(c *character) bool {
 			return c.Last.Mode != s.Mode && c.Last.World == s.World && s.At.Sub(c.Last.At).Abs() < saveLag && continuous(c.Last, unnamed)
 		})
 	}
 	c := d.continued(s)
 	if c == nil {
-		p, err := d.chooseProfile(s, began)
+		p, err := d.chooseProfile(s, run.start)
 		if err != nil {
 			return nil, err
 		}
+		c = d.adopt(s.Name, p)
+	} else if p := d.playedInstead(c, run); p != nil {
+		d.forget(s.Name, func(known *character) bool { return known == c }) // Its XP is that of the other mode.
 		c = d.adopt(s.Name, p)
 	}
 	if !s.At.Before(c.Last.At) {
@@ -55,15 +62,42 @@ func (d *folder) identify(s sample, began time.Time) (*character, error) {
 	return c, nil
 }
 
-// continued returns the known character that a sample continues, or nil.
+// forget drops the known characters of a name that a test selects.
+func (d *folder) forget(name string, selected func(*character) bool) {
+	d.memory.Characters[name] = slices.DeleteFunc(d.memory.Characters[name], selected)
+}
+
+// continued returns the known character that a sample continues, or nil. Among several, it prefers one that was last
+// seen on the same world, and then the closest in XP.
 func (d *folder) continued(s sample) (best *character) {
-	gap := func(c *character) int64 { return max(s.Total-c.Last.Total, c.Last.Total-s.Total) }
+	distance := func(c *character) int64 {
+		gap := max(s.Total-c.Last.Total, c.Last.Total-s.Total)
+		if c.Last.World == s.World {
+			return math.MinInt64 + gap
+		}
+		return gap
+	}
 	for _, c := range d.memory.Characters[s.Name] {
-		if continuous(c.Last, s) && (!s.At.After(c.Last.At) || !d.lostName(c)) && (best == nil || gap(c) < gap(best)) {
+		if continuous(c.Last, s) && (!s.At.After(c.Last.At) || !d.lostName(c)) && (best == nil || distance(c) < distance(best)) {
 			best = c
 		}
 	}
 	return best
+}
+
+// playedInstead returns a profile of another mode than c's that changed while the streak's player stayed on one world,
+// or nil. That world is then of the profile's mode, although the XP continued from c's.
+func (d *folder) playedInstead(c *character, run *streak) *profile {
+	// A mode that Character Export named, and that no profile has, is saved under the type of another.
+	if run.Last.Mode != "" || c.Profile == "" && c.Last.Mode != plugin.Standard {
+		return nil
+	}
+	for _, p := range d.profiles.named(run.Last.Name) {
+		if p.Mode != c.Last.Mode && p.touched.After(run.arrived.Add(saveLag)) && !p.touched.After(run.Last.At) {
+			return p
+		}
+	}
+	return nil
 }
 
 // lostName reports whether the profile file shows that another character has taken c's name since c was exported.
@@ -111,7 +145,7 @@ func (d *folder) claimProfile(c *character) {
 }
 
 // chooseProfile returns the profile of a sample that continues no known character. A profile without a character
-// stands for one that RuneLite has not saved yet.
+// digest stands for one that RuneLite has not saved yet.
 func (d *folder) chooseProfile(s sample, began time.Time) (*profile, error) {
 	firstSight := len(d.memory.Characters[s.Name]) == 0
 	named := d.profiles.named(s.Name)
@@ -168,7 +202,7 @@ func chooseAtFirstSight(s sample, named []*profile) (*profile, error) {
 	if beginner && main.slayer != nil && main.slayer.points > 0 {
 		return nil, errModeUnknown
 	}
-	playedLately := func(p *profile) bool { return p.touched.After(main.touched) && s.At.Sub(p.touched) < 24*time.Hour }
+	playedLately := func(p *profile) bool { return p.touched.After(main.touched) && s.At.Sub(p.touched) < recentPlay }
 	if slices.ContainsFunc(named, playedLately) {
 		return nil, errModeUnknown
 	}
@@ -223,4 +257,11 @@ func (d *folder) identityOf(c *character, exported string) plugin.Identity {
 func (d *folder) onlyCharacter(c *character) bool {
 	other := func(p *profile) bool { return p.character != c.Profile }
 	return c.Last.Mode == plugin.Standard && len(d.memory.Characters[c.Last.Name]) == 1 && !slices.ContainsFunc(d.profiles.named(c.Last.Name), other)
+}
+
+// othersIdle reports whether every other profile under c's name is known to have been last played well before a time.
+func (d *folder) othersIdle(c *character, at time.Time) bool {
+	return !slices.ContainsFunc(d.profiles.named(c.Last.Name), func(p *profile) bool {
+		return p.character != c.Profile && (p.touched.IsZero() || at.Sub(p.touched) < recentPlay)
+	})
 }

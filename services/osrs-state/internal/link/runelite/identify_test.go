@@ -158,3 +158,79 @@ func TestAnExportUnderANameThatNoProfileHasIsLeftOut(t *testing.T) {
 	r.read().lacks(t, mainData)
 	r.says("has that name any more")
 }
+
+func TestABetaWorldThatCopiesTheMainsXPIsKeptApart(t *testing.T) {
+	t.Parallel()
+	const betaData = "Zezima/beta_world account-data-exporter "
+	r := newRig(t)
+	play := func(l osrs.Login) readings {
+		r.must(r.ExportCharacter(l))
+		r.must(r.ExportData(l))
+		return r.read()
+	}
+	play(login(302, 60)).has(t, mainData+"bank")
+	beta := login(401, 60, "BETA_WORLD")
+	all := play(beta)
+	all.has(t, betaData+"bank")
+	all.lacks(t, mainData)
+
+	// The exporter carries the beta's bank over to the next login.
+	r.restart()
+	back := login(330, 60)
+	back.BankSeenAt = beta.At
+	all = play(back)
+	all.has(t, mainData+"state", "world", "330")
+	all.lacks(t, mainData+"bank")
+	all.lacks(t, betaData)
+}
+
+func TestAnExportMovesToTheModeThatRuneLiteShowsBeingPlayed(t *testing.T) {
+	t.Parallel()
+	r, start := newRig(t), time.Now().Add(-time.Hour)
+	standard, league := profileOf(7, "STANDARD", "Zezima"), profileOf(7, "DEMONIC_PACTS_LEAGUE", "Zezima")
+	export := func(minute, world, level int) readings {
+		l := login(world, level)
+		l.At = start.Add(time.Duration(minute) * time.Minute)
+		l.BankSeenAt = l.At
+		r.must(r.ExportData(l))
+		return r.read()
+	}
+	save := func(minute int) {
+		at := start.Add(time.Duration(minute) * time.Minute)
+		league.SetLoot("Cow", minute, start, at, 526, 1)
+		r.must(r.SaveProfiles(standard, league))
+		r.must(os.Chtimes(filepath.Join(string(r.Folder), osrs.ProfilePath), at, at))
+	}
+	// An account that was made for a league has the same XP in both modes, so the hop does not show.
+	r.must(r.SaveProfiles(standard))
+	export(0, 302, 2).has(t, mainData+"state")
+	for minute := 1; minute < 12; minute += 2 {
+		export(minute, 480, 5*minute)
+	}
+	save(12)
+	all := export(13, 480, 60)
+	all.has(t, leagueData+"state", "world", "480")
+	all.lacks(t, mainData)
+	r.says("forget_account")
+
+	// The league's XP does not rule the main out afterwards.
+	export(40, 302, 2)
+	standard.Values["killcount.obor"] = "1"
+	r.must(r.SaveProfiles(standard, league))
+	r.read().has(t, mainData+"state", "world", "302")
+}
+
+func TestOneRunOfTheClientDoesNotVouchForABankIfALeagueWasPlayed(t *testing.T) {
+	t.Parallel()
+	for leagueAge, isMains := range map[time.Duration]bool{time.Hour: false, 90 * 24 * time.Hour: true} {
+		r, league, earlier := newRig(t), profileOf(7, "DEMONIC_PACTS_LEAGUE", "Zezima"), login(480, 20)
+		league.SetLoot("Cow", 1, time.Now().Add(-leagueAge), time.Now().Add(-leagueAge), 526, 1)
+		earlier.BankSeenAt = time.Now().Add(-30 * time.Minute)
+		r.must(r.SaveProfiles(profileOf(7, "STANDARD", "Zezima"), league))
+		r.must(r.ExportBank(earlier))
+		r.must(r.ExportCharacter(login(302, 60)))
+		if _, taken := r.read()["Zezima character-export bank"]; taken != isMains {
+			t.Errorf("with a league played %s ago, the bank is the main's: %t", leagueAge, taken)
+		}
+	}
+}

@@ -17,6 +17,8 @@ const (
 	memoryVersion = 1
 	// maxRemembered is how many profiles, and how many names, a folder's memory keeps after they have left the folder.
 	maxRemembered = 200
+	// maxExportedBanks is more than two exporters can show between two of RuneLite's saves.
+	maxExportedBanks = 500
 )
 
 // memory is what the link remembers of the files between its runs. It holds digests, times and XP, and no value from
@@ -34,6 +36,35 @@ type folderMemory struct {
 
 	// changed is set by what must be saved at once. Gains of XP wait until the link stops.
 	changed bool
+	// exportedBanks has the latest banks that the exporters have shown in this run, oldest first.
+	exportedBanks []exportedBank
+}
+
+// exportedBank is what a character's bank held, and when an exporter first showed that.
+type exportedBank struct {
+	character, holdings string
+	at                  time.Time
+}
+
+// sawBank notes a bank that an exporter has shown.
+func (m *folderMemory) sawBank(character string, bank part) {
+	if n := len(m.exportedBanks); n > 0 && m.exportedBanks[n-1].character == character && m.exportedBanks[n-1].holdings == bank.holdings {
+		return
+	}
+	banks := append(m.exportedBanks, exportedBank{character, bank.holdings, bank.at})
+	m.exportedBanks = banks[max(0, len(banks)-maxExportedBanks):]
+}
+
+// changeTime returns when a part that has changed in a save took its value. Quest Helper stores the bank at logout,
+// and RuneLite saves that minutes later, when the player may have banked again. So a bank that an exporter has shown
+// is dated just before that export.
+func (m *folderMemory) changeTime(character string, p part, savedAt time.Time) time.Time {
+	for _, bank := range slices.Backward(m.exportedBanks) {
+		if bank.character == character && bank.holdings == p.holdings {
+			return earliest(savedAt, bank.at.Add(-time.Millisecond))
+		}
+	}
+	return savedAt
 }
 
 // profileMemory dates the parts of a profile that have no time of their own.
@@ -73,7 +104,7 @@ func (m *memory) folder(path string) *folderMemory {
 }
 
 // date gives each part of a profile its time: the latest that it holds, or that of the save in which it was seen to
-// change. Watched says that an earlier copy of the file was read in this run.
+// change. Watched is true if an earlier copy of the file was read in this run.
 func (m *folderMemory) date(p *profile, savedAt time.Time, watched bool) {
 	known := m.Profiles[p.character] != nil
 	if !known {
@@ -82,7 +113,7 @@ func (m *folderMemory) date(p *profile, savedAt time.Time, watched bool) {
 			m.Profiles[p.character].Appeared = savedAt
 		}
 	}
-	// A part that had offers and is gone has none left.
+	// RuneLite deletes the key of an empty slot, so a profile whose offers have all gone has no part for them.
 	_, hadOffers := m.Profiles[p.character].Parts[plugin.PartExchange]
 	hasOffers := slices.ContainsFunc(p.parts, func(p part) bool { return p.name == plugin.PartExchange })
 	if hadOffers && !hasOffers && !slices.Contains(p.unreadable, "geoffer") {
@@ -102,7 +133,7 @@ func (m *folderMemory) changedAt(character string, p part, savedAt time.Time, ne
 	last, seen := parts[p.name]
 	if last.Digest != p.digest {
 		if last.Digest = p.digest; seen || newIsChange {
-			last.At = savedAt
+			last.At = m.changeTime(character, p, savedAt)
 		}
 		parts[p.name], m.changed = last, true
 	}

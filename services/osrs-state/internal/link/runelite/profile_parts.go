@@ -3,6 +3,7 @@ package runelite
 import (
 	"cmp"
 	"maps"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -48,11 +49,14 @@ func (p *profile) cannotRead(group string) {
 	}
 }
 
+// bossKey matches the names that RuneLite gives kill counts. Any other key in their group is some plugin's own.
+var bossKey = regexp.MustCompile(`^[a-z0-9 '()&,.+-]{1,64}$`)
+
 func (p *profile) addKills(s settings) {
 	var bosses []plugin.Boss
 	for _, name := range slices.Sorted(maps.Keys(s["killcount"])) {
 		kills := s.number("killcount", name)
-		if kills == nil || *kills < 0 {
+		if kills == nil || *kills < 0 || !bossKey.MatchString(name) {
 			continue
 		}
 		boss := plugin.Boss{Name: bossName(name), Kills: new(int64(*kills))}

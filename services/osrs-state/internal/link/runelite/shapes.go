@@ -18,6 +18,8 @@ type part struct {
 	at     time.Time // the part's own time, if it has one
 	// blank marks what the client shows before the server has sent the real values.
 	blank bool
+	// holdings is set for a bank; see plugin.Container.Holdings.
+	holdings string
 }
 
 func newPart(name plugin.Part, value any) part {
@@ -52,7 +54,12 @@ func containerPart(name plugin.Part, stacks []stack) part {
 	count := struct {
 		UniqueItems int `json:"uniqueItems"`
 	}{len(items)}
-	return newPart(name, plugin.Container{Container: string(name), Available: true, Items: items, Extra: encode(count)})
+	container := plugin.Container{Container: string(name), Available: true, Items: items, Extra: encode(count)}
+	p := newPart(name, container)
+	if name == plugin.PartBank {
+		p.holdings = container.Holdings()
+	}
+	return p
 }
 
 // quest is a quest in either exporter.
