@@ -147,8 +147,8 @@ func status(accounts *tracker.Tracker) (spoke.Health, string) {
 			damage.Accounts, damage.Parts, damage.Days)
 	}
 	if len(accounts.List("")) == 0 {
-		return spoke.NeedsSetup, "No account has been seen. Play once in RuneLite; for levels and the bank, add its Account Data Exporter plugin (docs/guides/osrs.md). " +
-			"Prices, quests and hiscores need no account."
+		return spoke.NeedsSetup, "No account has been seen yet. One that has been played in RuneLite on this PC shows within seconds; " +
+			"for levels and the bank, add its Account Data Exporter plugin (docs/guides/osrs.md). Prices, quests and hiscores need no account."
 	}
 	if client := accounts.Client(account.Key{}); len(client.Problems) > 0 {
 		return spoke.Degraded, "Part of the game cannot be read. client_status says which."

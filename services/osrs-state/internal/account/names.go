@@ -9,7 +9,7 @@ import (
 // LacksItemNames reports whether the bank, an offer or a purchase has an item that is known only by its id, as those
 // in RuneLite's profile file are.
 func (a *Account) LacksItemNames() bool {
-	if a.Bank != nil && a.Bank.Stamp.Source == plugin.SourceQuestHelper {
+	if a.Bank != nil && slices.ContainsFunc(a.Bank.Value.Items, func(i plugin.Item) bool { return i.Name == "" }) {
 		return true
 	}
 	return a.Exchange != nil &&

@@ -3,6 +3,7 @@ package link
 import (
 	"fmt"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/waygate/waygate/internal/service"
@@ -57,10 +58,16 @@ func checkFiles(env service.Env, s settings) []service.Finding {
 	}
 
 	findings := []service.Finding{{Check: folderCheck, Detail: strings.Join(status.Folders, ", ")}}
+	if len(status.Accounts) == 0 && !slices.ContainsFunc(status.Folders, runelite.HasProfiles) {
+		findings[0].Level, findings[0].Detail = service.Note, findings[0].Detail+" has no profiles2"
+		findings[0].Fix = "start RuneLite once, or set " + runelite.Setting + " to the folder that has profiles2, which is usually named .runelite"
+	}
 	for _, advice := range sourceAdvice {
 		finding := service.Finding{Check: advice.name, Level: service.Note, Detail: "no account found; it would add " + advice.gives, Fix: advice.fix}
 		if accounts := status.Accounts[advice.source]; len(accounts) > 0 {
 			finding = service.Finding{Check: advice.name, Detail: strings.Join(accounts, ", ")}
+		} else if slices.Contains(status.Unreadable, advice.source) {
+			continue // It is installed, and its problem is listed below.
 		}
 		findings = append(findings, finding)
 	}

@@ -2,6 +2,7 @@ package link
 
 import (
 	"context"
+	"fmt"
 	"log/slog"
 	"slices"
 	"time"
@@ -92,6 +93,17 @@ func (o *outbox) setFiles(files report.Files) {
 	o.wake()
 }
 
+// refusedFiles says which accounts' files osrs-state has refused, and why. The caller holds o.mu.
+func (o *outbox) refusedFiles() (reasons []string) {
+	for key, e := range o.entries {
+		if key.fromFile() && e.refusal != "" {
+			reasons = append(reasons, fmt.Sprintf("%s, %s: %s", key.Source, key.Label(), e.refusal))
+		}
+	}
+	slices.Sort(reasons)
+	return slices.Compact(reasons)
+}
+
 // outlastPlugin lists the parts that an exporter may know better than the plugin, which forgets them at logout.
 var outlastPlugin = []plugin.Part{plugin.PartBank, plugin.PartSeedVault, plugin.PartLogCatalog}
 
@@ -117,7 +129,7 @@ func (o *outbox) putFile(r runelite.Reading) {
 	}
 
 	o.seq++
-	e := entry{Key: key, ReadAt: r.At}
+	e := entry{Key: key, ReadAt: r.At, refusal: held.refusal}
 	if r.At.IsZero() {
 		e.ReadAt = time.Now()
 	}

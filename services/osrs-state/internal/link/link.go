@@ -1,6 +1,6 @@
 // Package link is osrs-link, which runs on the gaming PC. Its pollers read RuneLite's files and the MCP Server
-// plugin, and put what changed in an outbox. Its sender reports the outbox to osrs-state, and keeps it in a spool on disk while the hub
-// is away. It only reads from the game, and offers no tools.
+// plugin, and put what changed in an outbox. Its sender reports the outbox to osrs-state, and keeps it in a spool on
+// disk while the hub is away. It only reads from the game, and offers no tools.
 package link
 
 import (

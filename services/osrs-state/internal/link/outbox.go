@@ -51,8 +51,9 @@ type entry struct {
 	Observation report.Observation `json:"observation"`
 
 	delivery delivery
-	reread   bool  // The same content was read again since the last report.
-	problem  error // It says what was left out of the body.
+	reread   bool   // The same content was read again since the last report.
+	problem  error  // It says what was left out of the body.
+	refusal  string // It says why osrs-state refused the part, until it takes one.
 }
 
 // outbox holds what the poller saw, for the sender.
@@ -209,6 +210,7 @@ func (o *outbox) nextReport() (report.Report, []entry) {
 	defer o.mu.Unlock()
 	o.seq++
 	r := report.Report{Version: report.Version, Run: o.run, Seq: o.seq, Client: o.client, Files: o.files}
+	r.Files.LeftOut = slices.Concat(o.refusedFiles(), r.Files.LeftOut)
 	if !o.playerAt.IsZero() {
 		r.Player = &report.Sighting{Identity: o.player, Experience: o.experience, AgeMs: ageMs(o.playerAt)}
 	}
@@ -271,8 +273,13 @@ func (o *outbox) acknowledge(sent []entry, ack report.Ack) {
 		if slices.Contains(ack.Resend, i) {
 			held.delivery = waiting
 		}
-		if _, no := ack.Refused[i]; no {
+		reason, no := ack.Refused[i]
+		if no {
 			held.delivery = refused
+		}
+		if held.refusal != reason {
+			held.refusal = reason
+			o.wake()
 		}
 		o.entries[e.Key] = held
 	}

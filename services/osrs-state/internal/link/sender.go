@@ -120,7 +120,7 @@ func (s *sender) deliver(ctx context.Context, leaving bool) error {
 				return err
 			}
 			for i, reason := range ack.Refused {
-				if i >= 0 && i < len(sent) {
+				if i >= 0 && i < len(sent) && sent[i].refusal != reason { // An exporter repeats itself every few seconds.
 					s.log.Warn("osrs-state refused an observation", "part", sent[i].Key.Part, "reason", reason)
 				}
 			}

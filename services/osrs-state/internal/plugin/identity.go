@@ -38,6 +38,14 @@ func (id Identity) Valid() bool {
 	return ok && modeRule.MatchString(id.Mode)
 }
 
+// Label returns the name as a tool's account argument takes it.
+func (id Identity) Label() string {
+	if id.Mode == Standard {
+		return id.Name
+	}
+	return id.Name + "/" + id.Mode
+}
+
 // sharedProgress lists the world types that play the ordinary character.
 var sharedProgress = []string{"MEMBERS", "PVP", "BOUNTY", "SKILL_TOTAL", "HIGH_RISK", "LEGACY_ONLY", "EOC_ONLY"}
 

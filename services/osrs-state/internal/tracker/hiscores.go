@@ -85,12 +85,13 @@ func (f *LevelFiller) fill(ctx context.Context, a *account.Account) error {
 	if err != nil || len(state.Skills) == 0 {
 		return err
 	}
-	if a.Key.Mode == plugin.Standard {
-		// An ironman's total is the same in both tables. That of a former one stopped when the status ended.
+	if a.Key.Mode == plugin.Standard && total > 0 {
+		// An ironman's total is the same in both tables, and that of a former one stopped when the status ended. A
+		// player who is not in that table may still be a group ironman.
 		iron, _, err := f.client.Lookup(ctx, a.Name, "ironman")
-		if _, ironTotal, _ := stateOf(a, iron); err == nil && total > 0 && ironTotal == total {
+		if _, ironTotal, _ := stateOf(a, iron); err == nil && ironTotal == total {
 			state.AccountType = "IRONMAN"
-		} else if err == nil || errors.Is(err, fetch.ErrNotFound) {
+		} else if err == nil && ironTotal > 0 && ironTotal < total {
 			state.AccountType = "NORMAL"
 		}
 	}

@@ -4,11 +4,13 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/waygate/waygate/internal/sim/osrs"
+	"github.com/waygate/waygate/services/osrs-state/internal/plugin"
 )
 
 func TestAPartWithoutATimeIsDatedWhenItChanges(t *testing.T) {
@@ -61,6 +63,8 @@ func TestAHalfWrittenOrChangedFileGivesNothing(t *testing.T) {
 		{"account-data-exporter/Sample Iron.json", strings.NewReplacer(`"1.0.1"`, `"2.0.0"`).Replace, "schemaVersion is not 1"},
 		{"character-exporter/Sample Iron/bank.json", half, "bank.json: it is half written"},
 		{"character-exporter/Sample Iron/bank.json", strings.NewReplacer(`"items"`, `"slots"`).Replace, "the form of bank.json has changed"},
+		{"character-exporter/Sample Iron/collection_log.json", strings.NewReplacer(`: true`, `: "yes"`).Replace, "the form of collection_log.json has changed"},
+		{"character-exporter/Sample Iron/quests.json", strings.NewReplacer(`"state": "`, `"state": "QUEST_`).Replace, "the form of quests.json has changed"},
 	} {
 		r := withSamples(t, unedited)
 		r.read()
@@ -75,6 +79,20 @@ func TestAHalfWrittenOrChangedFileGivesNothing(t *testing.T) {
 			t.Errorf("%s is not read again once it is whole", test.file)
 		}
 		r.says("")
+	}
+}
+
+func TestFilesThatWereCutWhileTheLinkWasOffAreNamed(t *testing.T) {
+	t.Parallel()
+	r := withSamples(t, unedited)
+	r.read()
+	r.restart()
+	for _, name := range []string{osrs.ProfilePath, "account-data-exporter/Sample Iron.json"} {
+		r.must(os.Truncate(filepath.Join(string(r.Folder), name), 2500))
+	}
+	r.read().lacks(t, "Sample Main")
+	if got := r.Status().Unreadable; !slices.Equal(got, []plugin.Source{plugin.SourceRuneLite, plugin.SourceDataExporter}) {
+		t.Errorf("got %+v", r.Status())
 	}
 }
 

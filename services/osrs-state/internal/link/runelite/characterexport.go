@@ -57,6 +57,7 @@ type characterFile struct {
 }
 
 func newCharacterExport(e export, dir string) *characterExport {
+	e.loginSlack = 5 * time.Second // It writes each part to a file of its own.
 	c := &characterExport{export: e, file: file{path: filepath.Join(dir, "character.json")}, others: map[string]*characterFile{}}
 	for name := range characterFiles {
 		c.others[name] = &characterFile{file: file{path: filepath.Join(dir, name)}}
@@ -86,10 +87,9 @@ func (e *characterExport) poll(d *folder) []Reading {
 
 // convert returns the readings of a file's pending text.
 func (e *characterExport) convert(d *folder, f *characterFile, convert converter) (readings []Reading) {
-	only := d.onlyCharacter(e.owner)
 	// One run of the client can visit several modes, so its files count only where no change of mode is suspected.
 	sameRun := f.Session == e.session && e.id.Mode == plugin.Standard && e.streak.PreviousEnd.IsZero() && d.othersIdle(e.owner, f.ExportedAt)
-	parts, err := convert(f.pending, func(at time.Time) bool { return e.streak.owns(at, only, false) })
+	parts, err := convert(f.pending, func(at time.Time) bool { return e.owns(d, at, false) })
 	f.pending, f.misfit = nil, err != nil
 	for _, p := range parts {
 		p.at = f.ExportedAt
@@ -116,7 +116,7 @@ func (e *characterExport) parse(m *folderMemory, text string, modified time.Time
 		Name       string   `json:"account_name"`
 		World      whole    `json:"world"`
 		WorldTypes []string `json:"world_types"`
-		Stats      fitting[struct {
+		Stats      objects[struct {
 			Level   whole `json:"real_level"`
 			Boosted whole `json:"boosted_level"`
 			XP      whole `json:"experience"`
@@ -170,7 +170,10 @@ func characterQuests(text []byte, _ func(time.Time) bool) ([]part, error) {
 	saved, err := decode[struct {
 		Quests []quest `json:"quests"`
 	}](text)
-	return questsPart(saved.Quests), err
+	if err != nil {
+		return nil, err
+	}
+	return questsPart(saved.Quests)
 }
 
 func characterDiaries(text []byte, _ func(time.Time) bool) ([]part, error) {
@@ -179,7 +182,7 @@ func characterDiaries(text []byte, _ func(time.Time) bool) ([]part, error) {
 		Done     *whole `json:"tasks_done"`
 	}
 	saved, err := decode[struct {
-		Diaries fitting[fitting[tier]] `json:"diaries"`
+		Diaries objects[objects[tier]] `json:"diaries"`
 	}](text)
 	regions := map[string]map[string]diaryTier{}
 	for region, tiers := range saved.Diaries {
@@ -205,7 +208,7 @@ func characterCombat(text []byte, _ func(time.Time) bool) ([]part, error) {
 		Summary struct {
 			Valid bool `json:"named_data_available"`
 		} `json:"summary"`
-		Tiers fitting[struct {
+		Tiers objects[struct {
 			Completed whole `json:"tasks_completed"`
 			Total     whole `json:"tasks_total"`
 			Tasks     []struct {
@@ -235,7 +238,7 @@ func characterCombat(text []byte, _ func(time.Time) bool) ([]part, error) {
 // its own time.
 func characterLog(text []byte, owns func(time.Time) bool) ([]part, error) {
 	saved, err := decode[struct {
-		Tabs fitting[fitting[struct {
+		Tabs objects[objects[struct {
 			ScrapedAt time.Time `json:"last_scraped"`
 			Items     []struct {
 				ID       whole  `json:"id"`

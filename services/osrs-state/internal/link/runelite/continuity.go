@@ -12,8 +12,6 @@ const (
 	// leapXP is the most that a character gains in a moment, and hourlyXP the most in an hour.
 	leapXP   = 500_000
 	hourlyXP = 2_000_000
-	// loginSlack is how long before the player's own file another may have been written at one login.
-	loginSlack = 5 * time.Second
 	// maxSilence is a little more than the time between two of Account Data Exporter's writes about an idle player.
 	maxSilence = 3 * time.Minute
 )
@@ -100,9 +98,11 @@ type streak struct {
 	arrived, beforeArrival time.Time
 }
 
+func streakKey(source plugin.Source, name string) string { return string(source) + "/" + name }
+
 // follow adds a sample to its exporter's streak, or starts a new streak with it.
 func (m *folderMemory) follow(source plugin.Source, s sample) *streak {
-	key := string(source) + "/" + s.Name
+	key := streakKey(source, s.Name)
 	current := m.Streaks[key]
 	if current == nil {
 		m.makeRoom()
@@ -138,13 +138,4 @@ func (m *folderMemory) setMode(s *streak, mode string) (mistaken string) {
 	}
 	s.Mode, m.changed = mode, true
 	return mistaken
-}
-
-// owns reports whether something that was seen at a time belongs to the streak's character. Something from before the
-// streak does only if the name has just one character, or the exporter says that it is from this login.
-func (s *streak) owns(seenAt time.Time, onlyCharacter, thisLogin bool) bool {
-	if !seenAt.After(s.PreviousEnd) {
-		return false
-	}
-	return !seenAt.Before(s.start.Add(-loginSlack)) || thisLogin || onlyCharacter && s.PreviousEnd.IsZero()
 }

@@ -27,7 +27,7 @@ type dataSnapshot struct {
 	TotalLevel    whole          `json:"totalLevel"`
 	TotalXP       whole          `json:"totalXp"`
 	AccountType   string         `json:"accountTypeName"`
-	Skills        fitting[struct {
+	Skills        objects[struct {
 		Level   whole `json:"level"`
 		Boosted whole `json:"boostedLevel"`
 		XP      whole `json:"xp"`
@@ -83,7 +83,7 @@ func (e *dataExport) poll(d *folder) []Reading {
 	for _, s := range e.sections {
 		for _, p := range s.parts {
 			p.at = earliest(cmp.Or(p.at, e.sample.At), e.sample.At)
-			p.blank = false // This exporter waits until the login has finished.
+			p.blank = false // This exporter writes only after the login has finished, so its blanks are real.
 			readings = append(readings, e.accept(d, p, !s.cached)...)
 		}
 	}
@@ -190,7 +190,8 @@ func dataQuests(raw []byte) section {
 		Entries []quest `json:"entries"`
 		Points  *whole  `json:"questPoints"`
 	}](raw)
-	s := section{parts: questsPart(q.Entries), err: err}
+	parts, misread := questsPart(q.Entries)
+	s := section{parts: parts, err: cmp.Or(err, misread)}
 	if q.Points != nil {
 		s.questPoints = new(int(*q.Points))
 	}
@@ -252,7 +253,7 @@ func dataSlayer(raw []byte) section {
 			Area      string `json:"areaName"`
 			Boss      string `json:"bossName"`
 		} `json:"currentTask"`
-		Unlocks fitting[whole] `json:"unlocks"`
+		Unlocks map[string]jsontext.Value `json:"unlocks"`
 	}](raw)
 	if saved.Points == nil && saved.Task == nil {
 		return section{err: err}
@@ -262,7 +263,9 @@ func dataSlayer(raw []byte) section {
 		s.Task, s.Remaining, s.Assigned, s.Area = cmp.Or(t.Boss, t.Name), t.Remaining, t.Initial, t.Area
 	}
 	for _, name := range slices.Sorted(maps.Keys(saved.Unlocks)) {
-		s.Unlocks = append(s.Unlocks, unlock{name, saved.Unlocks[name] > 0})
+		if value, ok := parseWhole(string(saved.Unlocks[name])); ok {
+			s.Unlocks = append(s.Unlocks, unlock{name, value > 0})
+		}
 	}
 	return section{parts: []part{slayerPart(s)}, slayer: s.totals()}
 }

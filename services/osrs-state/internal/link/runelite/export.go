@@ -1,10 +1,12 @@
 package runelite
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
+	"time"
 
 	"github.com/waygate/waygate/services/osrs-state/internal/plugin"
 )
@@ -24,6 +26,8 @@ var errOtherPlayer = errors.New("it is not about the player that it is named aft
 type export struct {
 	source plugin.Source
 	name   string // folded, from the file's name
+	// loginSlack is how long before the player's state another part may have been written at one login.
+	loginSlack time.Duration
 
 	player player
 	sample sample
@@ -51,7 +55,7 @@ func (e *export) setPlayer(m *folderMemory, p player, s sample) bool {
 // resolve decides whose the state is, if that is still open, and returns it as a reading once it is decided.
 func (e *export) resolve(d *folder) (state []Reading) {
 	if !e.expected {
-		e.expected = e.streak != nil || len(d.profiles.named(e.name)) > 0
+		e.expected = d.memory.Streaks[streakKey(e.source, e.name)] != nil || len(d.profiles.named(e.name)) > 0
 	}
 	if e.streak == nil || e.owner != nil {
 		return nil
@@ -74,10 +78,19 @@ func (e *export) reading(p part) Reading {
 	return r
 }
 
+// owns reports whether something that was seen at a time belongs to the export's character. Something from before the
+// streak does only if the name has just one character, or the exporter says that it is from this login.
+func (e *export) owns(d *folder, seenAt time.Time, thisLogin bool) bool {
+	if !seenAt.After(e.streak.PreviousEnd) {
+		return false
+	}
+	return !seenAt.Before(e.streak.start.Add(-e.loginSlack)) || thisLogin || d.onlyCharacter(e.owner) && e.streak.PreviousEnd.IsZero()
+}
+
 // accept returns the reading of a part, unless the part may be another character's or a blank of the login.
 // ThisLogin is true if the exporter says that the part was seen since the player logged in.
 func (e *export) accept(d *folder, p part, thisLogin bool) []Reading {
-	if !e.streak.owns(p.at, d.onlyCharacter(e.owner), thisLogin) {
+	if !e.owns(d, p.at, thisLogin) {
 		e.leftOut[p.name] = mayBeForeign
 		return nil
 	}
@@ -96,14 +109,14 @@ func (e *export) accept(d *folder, p part, thisLogin bool) []Reading {
 // describe adds the export to a status. A file is named only after it has shown that its name is a player's.
 func (e *export) describe(s *Status, problems ...error) {
 	subject := string(e.source)
-	if e.streak != nil {
-		subject += ", " + e.player.name
+	if e.expected {
+		subject += ", " + cmp.Or(e.player.name, e.name)
 	}
 	for _, err := range problems {
 		switch {
 		case err == nil:
 		case e.expected:
-			s.Problems = append(s.Problems, fmt.Sprintf("%s: %v", subject, err))
+			s.cannotRead(e.source, fmt.Sprintf("%s: %v", subject, err))
 		default:
 			s.LeftOut = append(s.LeftOut, fmt.Sprintf("%s, a file of no known account: %v", subject, err))
 		}
@@ -118,6 +131,6 @@ func (e *export) describe(s *Status, problems ...error) {
 		}
 	}
 	if e.mistaken.Valid() {
-		s.LeftOut = append(s.LeftOut, fmt.Sprintf("%s: some exports of another game mode went to %s; forget_account starts that account afresh", subject, label(e.mistaken)))
+		s.LeftOut = append(s.LeftOut, fmt.Sprintf("%s: some exports of another game mode went to %s; forget_account starts that account afresh", subject, e.mistaken.Label()))
 	}
 }

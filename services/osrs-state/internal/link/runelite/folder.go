@@ -65,7 +65,7 @@ func (d *folder) describe(s *Status) {
 	d.profiles.describe(s)
 	for _, dir := range d.exportDirs {
 		if dir.err != nil {
-			s.Problems = append(s.Problems, fmt.Sprintf("%s: %v", dir.source, dir.err))
+			s.cannotRead(dir.source, fmt.Sprintf("%s: %v", dir.source, dir.err))
 		}
 		for _, name := range dir.names {
 			dir.exports[name].describe(s)

@@ -131,7 +131,7 @@ func (d *folder) adopt(name string, p *profile) *character {
 	return c
 }
 
-// claimProfile gives a character that was exported before RuneLite saved its profile that profile, once it is there.
+// claimProfile binds a character to its profile. A new character is exported before RuneLite has saved one.
 func (d *folder) claimProfile(c *character) {
 	if c.Profile != "" {
 		return
@@ -144,8 +144,8 @@ func (d *folder) claimProfile(c *character) {
 	}
 }
 
-// chooseProfile returns the profile of a sample that continues no known character. A profile without a character
-// digest stands for one that RuneLite has not saved yet.
+// chooseProfile returns the profile of a sample that continues no known character. Began is when the sample's streak
+// began. If RuneLite has not saved that profile yet, the result has only its mode.
 func (d *folder) chooseProfile(s sample, began time.Time) (*profile, error) {
 	firstSight := len(d.memory.Characters[s.Name]) == 0
 	named := d.profiles.named(s.Name)
@@ -209,8 +209,8 @@ func chooseAtFirstSight(s sample, named []*profile) (*profile, error) {
 	return main, nil
 }
 
-// chooseAfterBreak decides among the open profiles, whose known XP does not rule them out, by which one RuneLite
-// shows being played since the break.
+// chooseAfterBreak returns the profile that RuneLite shows being played since a break in XP. Named has all the profiles
+// with the sample's name, and open those that their known XP does not rule out.
 func (d *folder) chooseAfterBreak(s sample, began time.Time, named, open []*profile) (*profile, error) {
 	recent := slices.DeleteFunc(slices.Clone(open), func(p *profile) bool { return p.touched.Before(began.Add(-saveLag)) })
 	saved := d.profiles.savedAt.IsZero() || !d.profiles.savedAt.Before(began)

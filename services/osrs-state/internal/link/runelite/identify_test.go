@@ -39,10 +39,12 @@ func TestALeagueLoginDoesNotPassForTheMain(t *testing.T) {
 			r.says("bank may be from another game mode")
 
 			// Back on the main, on any world, the league's bank is not the main's.
-			r.must(r.ExportData(login(480, leagueLevel)))
+			last := login(480, leagueLevel)
+			r.must(r.ExportData(last))
 			r.read().has(t, leagueData+"bank")
+			time.Sleep(3 * time.Millisecond) // The bank was still open after the league's last export.
 			back := login(330, 60)
-			back.BankSeenAt = league.At
+			back.BankSeenAt = last.At.Add(time.Millisecond)
 			r.must(r.ExportData(back))
 			all = r.read()
 			all.has(t, mainData+"state", "world", "330")

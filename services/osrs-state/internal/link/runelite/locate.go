@@ -1,6 +1,7 @@
 package runelite
 
 import (
+	"os"
 	"path/filepath"
 	"strings"
 
@@ -41,4 +42,10 @@ func Locate(settings config.Settings, system string) ([]string, error) {
 		filepath.Join(data, "bolt-launcher/.runelite"),
 		filepath.Join(home, ".var/app/com.adamcake.Bolt/data/bolt-launcher/.runelite"),
 	), nil
+}
+
+// HasProfiles reports whether a folder has the one in which RuneLite keeps its profiles.
+func HasProfiles(folder string) bool {
+	_, err := os.Stat(filepath.Join(folder, filepath.Dir(profilePath)))
+	return err == nil
 }

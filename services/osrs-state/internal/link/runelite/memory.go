@@ -33,6 +33,8 @@ type folderMemory struct {
 	Profiles   map[string]*profileMemory `json:"profiles"`   // by character
 	Characters map[string][]*character   `json:"characters"` // by folded name
 	Streaks    map[string]*streak        `json:"streaks"`    // by exporter and folded name
+	// WholeSize is the size of the profile file's last good copy, if that ended with a complete line, as RuneLite's do.
+	WholeSize int `json:"wholeSize,omitzero"`
 
 	// changed is set by what must be saved at once. Gains of XP wait until the link stops.
 	changed bool

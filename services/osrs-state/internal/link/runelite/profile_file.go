@@ -14,7 +14,7 @@ import (
 // saveInterval is a little less than the time between two of RuneLite's saves.
 const saveInterval = 4 * time.Minute
 
-var errCutShort = errors.New("it has lost entries that RuneLite never deletes, so it looks half written")
+var errCutShort = errors.New("it has lost its end, or entries that RuneLite never deletes, so it looks half written")
 
 // profileFile follows the profile file, and holds its last good copy.
 type profileFile struct {
@@ -24,17 +24,15 @@ type profileFile struct {
 	// unidentified means that the file has settings, and no profile with an account hash and a type.
 	unidentified bool
 
-	keys       map[string]bool // a digest of each key of that copy, and whether RuneLite keeps the key for good
-	terminated bool            // whether that copy's last line was complete
-	size       int
-	cutAt      time.Time // when the file began to look cut short
+	keys  map[string]bool // a digest of each key of that copy, and whether RuneLite keeps the key for good
+	cutAt time.Time       // when the file began to look cut short
 }
 
 // poll returns the readings of every profile, if the file has changed.
 func (f *profileFile) poll(m *folderMemory) (readings []Reading) {
 	watched := !f.savedAt.IsZero()
 	before := f.profiles
-	if !f.load(f.parse) {
+	if !f.load(func(text string, modified time.Time) error { return f.parse(m, text, modified) }) {
 		return nil
 	}
 	remembered := maps.Clone(m.Profiles)
@@ -65,13 +63,13 @@ func (f *profileFile) poll(m *folderMemory) (readings []Reading) {
 	return readings
 }
 
-func (f *profileFile) parse(text string, modified time.Time) error {
+func (f *profileFile) parse(m *folderMemory, text string, modified time.Time) error {
 	all, err := parseSettings(text)
 	if err != nil {
 		return err
 	}
 	keys, terminated := keysOf(all), strings.HasSuffix(text, "\n")
-	if f.terminated && !terminated && len(text) < f.size-1 || f.onlyLost(keys) {
+	if !terminated && len(text) < m.WholeSize-1 || f.onlyLost(keys) {
 		if f.cutAt.IsZero() {
 			f.cutAt = modified
 		}
@@ -80,7 +78,10 @@ func (f *profileFile) parse(text string, modified time.Time) error {
 			return errCutShort
 		}
 	}
-	f.keys, f.terminated, f.size, f.cutAt = keys, terminated, len(text), time.Time{}
+	if m.WholeSize = 0; terminated {
+		m.WholeSize = len(text)
+	}
+	f.keys, f.cutAt = keys, time.Time{}
 	f.savedAt, f.profiles = modified, profilesOf(all)
 	f.unidentified = len(all) > 0 && len(f.profiles) == 0
 	return nil
@@ -124,10 +125,10 @@ func (f *profileFile) named(name string) []*profile {
 // describe adds what the file holds, and what is wrong with it, to a status.
 func (f *profileFile) describe(s *Status) {
 	if err := f.problem(); err != nil {
-		s.Problems = append(s.Problems, fmt.Sprintf("%s: %v", profilePath, err))
+		s.cannotRead(plugin.SourceRuneLite, fmt.Sprintf("%s: %v", profilePath, err))
 	}
 	if f.unidentified {
-		s.Problems = append(s.Problems, profilePath+": no profile has an accountHash and a type that can be read")
+		s.cannotRead(plugin.SourceRuneLite, profilePath+": no profile has an accountHash and a type that can be read")
 	}
 	for _, p := range f.profiles {
 		switch {
@@ -142,7 +143,7 @@ func (f *profileFile) describe(s *Status) {
 				s.found(plugin.SourceQuestHelper, p.Identity)
 			}
 			if len(p.unreadable) > 0 {
-				s.Problems = append(s.Problems, fmt.Sprintf("%s: some values of %s cannot be read, in %s", profilePath, label(p.Identity), strings.Join(p.unreadable, ", ")))
+				s.cannotRead(plugin.SourceRuneLite, fmt.Sprintf("%s: some values of %s cannot be read, in %s", profilePath, p.Label(), strings.Join(p.unreadable, ", ")))
 			}
 		}
 	}

@@ -63,7 +63,7 @@ func (r *rig) read() readings {
 			if _, err := plugin.Decode(reading.Part, reading.Body); err != nil {
 				r.tb.Errorf("osrs-state would refuse %s: %v", reading.Part, err)
 			}
-			all[strings.Join([]string{label(reading.Identity), string(reading.Source), string(reading.Part)}, " ")] = reading
+			all[strings.Join([]string{reading.Label(), string(reading.Source), string(reading.Part)}, " ")] = reading
 		}
 	}
 	return all

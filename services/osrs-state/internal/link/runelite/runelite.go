@@ -92,6 +92,7 @@ type Status struct {
 	Accounts       map[plugin.Source][]string // the accounts that each source has
 	FinishedEvents int                        // how many profiles are of leagues and events that are over
 	Problems       []string                   // what cannot be read
+	Unreadable     []plugin.Source            // the source of each problem
 	LeftOut        []string                   // what is in doubt
 }
 
@@ -104,16 +105,12 @@ func (f *Follower) Status() Status {
 	return s
 }
 
-func (s *Status) found(source plugin.Source, id plugin.Identity) {
-	if !slices.Contains(s.Accounts[source], label(id)) {
-		s.Accounts[source] = append(s.Accounts[source], label(id))
-	}
+func (s *Status) cannotRead(source plugin.Source, problem string) {
+	s.Problems, s.Unreadable = append(s.Problems, problem), append(s.Unreadable, source)
 }
 
-// label returns an account's name as a tool's account argument takes it.
-func label(id plugin.Identity) string {
-	if id.Mode == plugin.Standard {
-		return id.Name
+func (s *Status) found(source plugin.Source, id plugin.Identity) {
+	if !slices.Contains(s.Accounts[source], id.Label()) {
+		s.Accounts[source] = append(s.Accounts[source], id.Label())
 	}
-	return id.Name + "/" + id.Mode
 }

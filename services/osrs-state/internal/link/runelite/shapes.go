@@ -68,19 +68,24 @@ type quest struct {
 	State string `json:"state"`
 }
 
-func questsPart(list []quest) []part {
+// questsPart returns the quests whose state is known. The error says that some had a state that neither exporter writes.
+func questsPart(list []quest) (_ []part, err error) {
 	states, blank := map[string]string{}, true
 	for _, q := range list {
-		if q.Name != "" && slices.Contains([]string{plugin.QuestFinished, plugin.QuestInProgress, plugin.QuestNotStarted}, q.State) {
+		switch {
+		case q.Name == "" || q.State == "UNKNOWN":
+		case slices.Contains([]string{plugin.QuestFinished, plugin.QuestInProgress, plugin.QuestNotStarted}, q.State):
 			states[q.Name], blank = q.State, blank && q.State == plugin.QuestNotStarted
+		default:
+			err = errNotJSON
 		}
 	}
 	if len(states) == 0 {
-		return nil
+		return nil, err
 	}
 	p := newPart(plugin.PartQuests, plugin.Quests{Quests: states})
 	p.blank = blank
-	return []part{p}
+	return []part{p}, err
 }
 
 var diaryTiers = []string{"easy", "medium", "hard", "elite"}

@@ -41,7 +41,7 @@ func (w *whole) UnmarshalJSON(data []byte) error {
 // instant is a time in Unix milliseconds, or as {seconds, nanos}.
 type instant struct{ at time.Time }
 
-// UnmarshalJSON implements json.Unmarshaler. A time before 1970 or after 9999 reads as zero.
+// UnmarshalJSON implements json.Unmarshaler. Null, or a time before 1970 or after 9999, reads as zero.
 func (i *instant) UnmarshalJSON(data []byte) error {
 	var ms whole
 	if jsontext.Value(data).Kind() == '{' {
@@ -53,7 +53,7 @@ func (i *instant) UnmarshalJSON(data []byte) error {
 			return err
 		}
 		ms = split.Seconds*1000 + split.Nanos/1e6
-	} else if err := ms.UnmarshalJSON(data); err != nil {
+	} else if err := ms.UnmarshalJSON(data); err != nil && string(data) != "null" {
 		return err
 	}
 	i.at = unixMilli(ms)
@@ -69,21 +69,25 @@ func unixMilli(ms whole) time.Time {
 	return time.UnixMilli(int64(ms)).UTC()
 }
 
-// fitting is a JSON object without the members that are not a T.
-type fitting[T any] map[string]T
+// objects holds the members of a JSON object that are objects themselves. Each must be a T.
+type objects[T any] map[string]T
 
 // UnmarshalJSON implements json.Unmarshaler.
-func (f *fitting[T]) UnmarshalJSON(data []byte) error {
+func (f *objects[T]) UnmarshalJSON(data []byte) error {
 	var members map[string]jsontext.Value
 	if err := json.Unmarshal(data, &members); err != nil {
 		return err
 	}
-	*f = fitting[T]{}
+	*f = objects[T]{}
 	for name, raw := range members {
 		var value T
-		if json.Unmarshal(raw, &value) == nil {
-			(*f)[name] = value
+		if raw.Kind() != '{' {
+			continue
 		}
+		if err := json.Unmarshal(raw, &value); err != nil {
+			return err
+		}
+		(*f)[name] = value
 	}
 	return nil
 }
