@@ -14,5 +14,6 @@ func askAboutGear(t *testing.T, client *session) {
 	harness.Contains(t, gjson.Get(setup, "styles.0.equipment").Raw, "Salve amulet(ei)", "Rune crossbow", "Diamond bolts (e)")
 	shopping := client.call("osrs_best_gear", `{"monster":"Vorkath","budget":20000000}`)
 	harness.Contains(t, gjson.Get(shopping, `styles.#(style="melee").withinBudget.buy`).Raw, "Zamorakian hasta")
+	harness.Contains(t, client.call("osrs_best_gear", `{"budget":20000000}`), "most killed boss", `"purchases"`)
 	harness.Contains(t, client.call("osrs_item_sources", `{"item":"abyssal whip"}`), "Abyssal demon", "1/500")
 }

@@ -16,8 +16,8 @@ const (
 	tanzaniteFang = 12922
 )
 
-// recordLoot has RuneLite save its profile file before and after the last 100 Zulrah kills, as the real one does
-// while they are being made. The file also has a week's trades.
+// recordLoot has RuneLite save its profile file before, during and after the last 100 Zulrah kills, as the real
+// one does while they are being made. The file also has a week's trades.
 func (g *gielinor) recordLoot(ctx context.Context, front *front, player *osrs.Player, now time.Time) error {
 	daysAgo := func(days int) time.Time { return now.AddDate(0, 0, -days) }
 	profile := osrs.Profile{Hash: 1, Type: "STANDARD", Name: player.Name, Values: map[string]string{}}
@@ -29,7 +29,7 @@ func (g *gielinor) recordLoot(ctx context.Context, front *front, player *osrs.Pl
 		kills int
 		last  time.Time
 		fangs int64
-	}{{kills - 100, daysAgo(historyDays + 20), 0}, {kills, daysAgo(2), 1}} {
+	}{{kills - 100, daysAgo(historyDays + 20), 0}, {kills - 20, daysAgo(6), 1}, {kills, daysAgo(2), 1}} {
 		n := int64(save.kills)
 		profile.SetLoot("Zulrah", save.kills, daysAgo(200), save.last, coins, 4100*n, notedYewLogs, 9*n, zulrahsScales, 215*n, tanzaniteFang, save.fangs)
 		if err := g.folder.SaveProfiles(profile); err != nil {

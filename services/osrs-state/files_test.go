@@ -140,10 +140,11 @@ func TestEveryToolWorksFromTheFilesAndNoSecretLeavesThem(t *testing.T) {
 	w.call("combat_achievements", `{"account":"Sample Iron","tier":"easy"}`).has("totalCompleted", "19")
 	w.call("collection_log", iron).has("catalog.Bosses.Kraken.obtainedInViewedPage", "2")
 	w.call("solve_requirements", `{"account":"Sample Iron","quest":"Lost City"}`).has("status", "finished")
-	w.call("whats_next", main).has("account", "Sample Main")
+	w.call("whats_next", main).has("account", "Sample Main", "slayer.sources", `{"bank":{"source":"quest-helper"},"slayer":{"source":"runelite"}}`)
 	w.call("money", `{"account":"Sample Main","report":"profit"}`).has("profit.profit", "60000", "profit.tax", "30000", "profit.otherSalesAfterTax", "3740000", "profit.unsoldCost", "35000")
 	w.call("money", `{"account":"Sample Main","report":"loot"}`).has("loot.sources.0.value", "2151923647", "notes.0",
 		"Abyssal demon has a drop at 2,147,483,647, where RuneLite stops counting, so it made more than is shown.")
+	w.call("drops", `{"account":"Sample Main","monster":"Zulrah"}`).has("kills", "412")
 	w.refused("money", `{"account":"Sample Iron","report":"flips"}`, proto.InvalidArguments)
 	w.refused("bank_snapshot", `{"account":"Sample Main","tab":1}`, proto.InvalidArguments)
 	w.call("game_state", main).has("charges.chargedItems.0.charges", "22")
@@ -185,7 +186,7 @@ func TestPlayShowsThroughTheFiles(t *testing.T) {
 	must(t, folder.SaveProfiles(profile))
 	w.web.SetPlayer(osrsweb.Player{Name: "Zezima", Skills: []osrsweb.Stat{{Name: "Attack", End: osrs.XPFor(49), Level: 49}}})
 	link := w.follow(folder, data)
-	w.await("game_state", nil, "state.skills.Attack.level", "49").has("sources.state.source", "hiscores", "state.accountType", "NORMAL", "online", "false")
+	w.await("game_state", nil, "state.skills.Attack.level", "49").has("sources.state.source", "hiscores", "state.accountType", "", "online", "false")
 	const last100 = `{"report":"loot","name":"zul","kills":100}`
 	w.call("money", last100).has("loot.sources.0.basis", "average", "loot.value", "38000", "loot.sources.0.drops.0.name", "Yew logs")
 
@@ -204,6 +205,7 @@ func TestPlayShowsThroughTheFiles(t *testing.T) {
 	must(t, folder.SaveProfiles(profile))
 	w.await("money", last100, "loot.sources.0.basis", "exact").has("loot.value", "24000", "loot.valueAfterTax", "23700")
 	w.call("money", `{"report":"loot","days":30}`).has("loot.value", "24000", "loot.sources.0.unplaced.kills", "300")
+	w.call("money", `{"report":"loot","days":1}`).has("loot.value", "24000", "loot.sources.0.basis", "exact")
 	w.eventsOf("offer_filled", 1).has("item", "Shark", "coins", "9000")
 
 	// Everything restarts, and the player has changed name meanwhile.
@@ -236,6 +238,26 @@ func TestThePluginWorksBesideTheFiles(t *testing.T) {
 	w.call("list_accounts", nil).has("accounts.#", "1")
 }
 
+func TestTheHiscoresShowAnIronman(t *testing.T) {
+	w := newWorld(t)
+	folder := osrs.Folder(t.TempDir())
+	must(t, folder.SaveProfiles(osrs.Profile{Hash: 7, Type: "STANDARD", Name: "Iron Sample"}))
+	w.follow(folder, t.TempDir())
+	w.await("game_state", nil, "state.accountType", "IRONMAN")
+}
+
+func TestAnAccountThatFindsNoRoomIsNamed(t *testing.T) {
+	w := newWorld(t)
+	folder := osrs.Folder(t.TempDir())
+	var profiles []osrs.Profile
+	for hash := range int64(21) {
+		profiles = append(profiles, osrs.Profile{Hash: hash, Type: "STANDARD", Name: fmt.Sprint("Alt ", hash)})
+	}
+	must(t, folder.SaveProfiles(profiles...))
+	w.follow(folder, t.TempDir())
+	w.await("client_status", nil, `leftOut.#(%"runelite, Alt *: Waygate keeps 20 accounts*")#|#`, "1")
+}
+
 func TestAPriceAlertBelongsToItsOwnerAndFiresOnce(t *testing.T) {
 	w := newWorld(t)
 	alice, bob := w.as("alice"), w.as("bob")
@@ -243,6 +265,7 @@ func TestAPriceAlertBelongsToItsOwnerAndFiresOnce(t *testing.T) {
 	caller{t, alice.client.As(proto.Read)}.refused("price_alert", whip, proto.Forbidden)
 	alice.refused("price_alert", `{"item":"whip"}`, proto.InvalidArguments)
 	alice.refused("price_alert", `{"item":"rune plate","below":5}`, proto.InvalidArguments)
+	alice.refused("price_alert", `{"item":"fire cape","below":5}`, proto.NotFound)
 	id := alice.call("price_alert", whip).has("set.item", "Abyssal whip", "price", "1500000").get("set.id").Str
 	alice.call("price_alert", whip).has("alerts.#", "1")
 	bob.refused("price_alert", `{"remove":"`+id+`"}`, proto.NotFound)
@@ -269,7 +292,8 @@ func TestDoctorSaysWhichPluginWouldAddWhat(t *testing.T) {
 	must(t, folder.ExportData(osrs.Login{Player: osrs.NewPlayer("Zezima"), At: time.Now()}))
 	examine(t, linkService, settings, false, "Account Data Exporter: Zezima", "Character Export: no account found")
 	must(t, folder.Write("account-data-exporter/Zezima.json", []byte("{")))
-	examine(t, linkService, settings, true, "account-data-exporter: it is half written")
+	examine(t, linkService, settings, true, "account-data-exporter, zezima: it is half written")
 	examine(t, linkService, folderSettings(folder+"/absent", t.TempDir()), true, "there is none at")
+	examine(t, linkService, folderSettings(folder+"/profiles2", t.TempDir()), false, "has no profiles2")
 	examine(t, linkService, folderSettings("off", t.TempDir()), false, "not followed")
 }

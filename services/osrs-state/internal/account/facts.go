@@ -1,8 +1,6 @@
 package account
 
 import (
-	"strings"
-
 	"github.com/go-json-experiment/json"
 
 	"github.com/waygate/waygate/services/osrs-state/internal/plugin"
@@ -50,15 +48,4 @@ func (a *Account) SlayerTask() (task SlayerTask, assigned bool) {
 		return SlayerTask{}, false
 	}
 	return task, true
-}
-
-// LootFrom returns all the loot that RuneLite has recorded from a monster or chest, and false if it has none.
-func (a *Account) LootFrom(name string) (plugin.LootSource, bool) {
-	for _, log := range a.LootLogs() {
-		if strings.EqualFold(log.Name, name) && log.Type != "PICKPOCKET" {
-			all := SumSpans(log.Spans)
-			return plugin.LootSource{Type: log.Type, Name: log.Name, Kills: all.Kills, First: all.From, Last: all.To, Drops: all.Drops}, true
-		}
-	}
-	return plugin.LootSource{}, false
 }

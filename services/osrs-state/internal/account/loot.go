@@ -18,6 +18,8 @@ const (
 	// maxSpanWeight caps the spans of all records together, at about 250 KB. A drop weighs 1.
 	maxSpanWeight = 20_000
 	spanOverhead  = 8
+	// lootLag is longer than RuneLite takes to save a kill.
+	lootLag = 15 * time.Minute
 )
 
 // Loot holds the running totals of RuneLite's Loot Tracker, and how they grew.
@@ -31,6 +33,11 @@ type LootRecord struct {
 	plugin.LootSource
 	// Spans has the differences between successive reads of the total, oldest first.
 	Spans []LootSpan `json:"spans,omitempty"`
+	// BeforeSpans is the time of the last kill that is in no span. It is set with the first span.
+	BeforeSpans time.Time `json:"beforeSpans,omitzero"`
+
+	// grewAfter is set during a merge: the total had not grown by then. It is zero if that is unknown.
+	grewAfter time.Time
 }
 
 // LootSpan is the loot of some consecutive kills.
@@ -39,8 +46,6 @@ type LootSpan struct {
 	To    time.Time         `json:"to"`   // the last kill
 	Kills int64             `json:"kills"`
 	Drops []plugin.Quantity `json:"drops"`
-	// Coarse marks a span that is more than the difference between two reads, so that its kills may lie far apart.
-	Coarse bool `json:"coarse,omitzero"`
 }
 
 // LootLog is all that is known of one source.
@@ -60,7 +65,7 @@ func (a *Account) LootLogs() (logs []LootLog) {
 			logs = append(logs, LootLog{Type: record.Type, Name: record.Name})
 		}
 		log := &logs[len(logs)-1]
-		if rest := record.beforeSpans(); rest.Kills > 0 {
+		if rest := record.unwatched(); rest.Kills > 0 {
 			log.Spans = append(log.Spans, rest)
 		}
 		log.Spans = append(log.Spans, record.Spans...)
@@ -70,19 +75,19 @@ func (a *Account) LootLogs() (logs []LootLog) {
 	return logs
 }
 
-// beforeSpans returns the part of the total that no span accounts for.
-func (r LootRecord) beforeSpans() LootSpan {
+// unwatched returns the part of the total that no span accounts for.
+func (r LootRecord) unwatched() LootSpan {
 	watched := SumSpans(r.Spans)
-	rest := LootSpan{From: r.First, To: r.Last, Kills: r.Kills - watched.Kills, Drops: addDrops(r.Drops, watched.Drops, -1), Coarse: true}
+	rest := LootSpan{From: r.First, To: r.Last, Kills: r.Kills - watched.Kills, Drops: addDrops(r.Drops, watched.Drops, -1)}
 	if len(r.Spans) > 0 {
-		rest.To = watched.From
+		rest.To = r.BeforeSpans
 	}
 	return rest
 }
 
 // SumSpans returns one span with the kills and drops of all.
 func SumSpans(spans []LootSpan) LootSpan {
-	sum := LootSpan{Coarse: true}
+	var sum LootSpan
 	for i, span := range spans {
 		if i == 0 || span.From.Before(sum.From) {
 			sum.From = span.From
@@ -113,10 +118,13 @@ func addDrops(a, b []plugin.Quantity, sign int64) []plugin.Quantity {
 	return sum
 }
 
-func lootOf(loot plugin.Loot) Loot {
+func lootOf(o Observation, loot plugin.Loot) Loot {
 	records := make([]LootRecord, len(loot.Sources))
 	for i, source := range loot.Sources {
 		records[i] = LootRecord{LootSource: source}
+		if o.Watched {
+			records[i].grewAfter = o.Clock.Add(-lootLag).Truncate(time.Millisecond)
+		}
 	}
 	return Loot{Sources: records}
 }
@@ -135,6 +143,7 @@ func fillLoot(_ *rows, older, newer Loot) Loot {
 		} else {
 			records = append(records, record)
 		}
+		records[len(records)-1].grewAfter = time.Time{}
 	}
 	if len(records) > maxLootRecords {
 		slices.SortFunc(records, func(a, b LootRecord) int { return b.Last.Compare(a.Last) })
@@ -150,10 +159,17 @@ func grow(earlier, later LootRecord) LootRecord {
 	switch gained := later.Kills - earlier.Kills; {
 	case len(later.Spans) > 0 || gained < 0:
 	case gained == 0:
-		later.Spans = earlier.Spans
+		later.Spans, later.BeforeSpans = earlier.Spans, earlier.BeforeSpans
 	default:
 		span := LootSpan{From: earlier.Last, To: later.Last, Kills: gained, Drops: addDrops(later.Drops, earlier.Drops, -1)}
-		later.Spans = append(slices.Clip(earlier.Spans), span)
+		// A last kill before that time came from another PC, through RuneLite's cloud sync.
+		if later.grewAfter.After(span.From) && later.grewAfter.Before(span.To) {
+			span.From = later.grewAfter
+		}
+		later.Spans, later.BeforeSpans = append(slices.Clip(earlier.Spans), span), earlier.BeforeSpans
+		if len(earlier.Spans) == 0 {
+			later.BeforeSpans = earlier.Last
+		}
 	}
 	return later
 }

@@ -39,8 +39,8 @@ func TestLootSpansAreCappedAndLoseNothing(t *testing.T) {
 func TestAResetOfLootKeepsWhatCameBefore(t *testing.T) {
 	t.Parallel()
 	a := withLoot(withLoot(&account.Account{}, firstKill, 300), firstKill.AddDate(0, 1, 0), 4)
-	all, _ := a.LootFrom("zulrah")
-	if spans := a.LootLogs()[0].Spans; all.Kills != 304 || all.Drops[0].Count() != 30_400 || spans[1].Kills != 4 {
+	spans := a.LootLogs()[0].Spans
+	if all := account.SumSpans(spans); all.Kills != 304 || all.Drops[0].Count() != 30_400 || spans[1].Kills != 4 {
 		t.Errorf("got %+v in %+v", all, spans)
 	}
 }

@@ -18,6 +18,8 @@ type Observation struct {
 	Clock time.Time
 	// Value is what plugin.Decode gave. Nil says that the part has not changed.
 	Value any
+	// Watched is set for loot whose link has kept reporting since its previous read, so that the new kills are recent.
+	Watched bool
 }
 
 // Merge returns the account after an observation. It is pure, and its result
@@ -140,7 +142,7 @@ func observed(o Observation) *Account {
 	case plugin.Farming:
 		a.Farming = datedFarming(o, value)
 	case plugin.Loot:
-		a.Loot = known(o, lootOf(value))
+		a.Loot = known(o, lootOf(o, value))
 	case plugin.Trades:
 		a.Trades = known(o, value)
 	case plugin.Profile:

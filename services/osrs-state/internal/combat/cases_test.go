@@ -147,3 +147,13 @@ func TestAmmunitionAndPotionsMatchTheCalculators(t *testing.T) {
 		}
 	}
 }
+
+func TestABossTaskNamesItsMonster(t *testing.T) {
+	for task, want := range map[string]string{
+		"The Giant Mole": "Giant Mole", "The Whisperer": "The Whisperer", "The Cave Kraken Boss": "Kraken", "Dagannoth Kings": "Dagannoth Rex",
+	} {
+		if got := realData(t).TaskMonster(task); got == nil || got.Name != want {
+			t.Errorf("%s: got %+v", task, got)
+		}
+	}
+}

@@ -50,6 +50,11 @@ type Prayer struct {
 	quest              string
 }
 
+// Excludes reports whether two prayers raise the same figure, so that the game allows only one of them.
+func (p Prayer) Excludes(other Prayer) bool {
+	return p.Class == other.Class && (min(p.accuracy, other.accuracy) > 0 || min(p.strength, other.strength) > 0)
+}
+
 // Prayers lists the offensive prayers, the weakest of each class first.
 var Prayers = []Prayer{
 	{Name: "Burst of Strength", Class: Melee, strength: 5, level: 4},

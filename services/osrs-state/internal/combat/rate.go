@@ -136,9 +136,13 @@ func newFight(player *Player, monster *Monster, l Loadout) fight {
 	f.defenceRoll = monster.defenceRoll(l.Style.Type, f.weapon.Category)
 	f.undead, f.onTask = monster.is("undead"), player.OnTask && monster.SlayerMonster
 	f.unloaded = f.weapon.NeedsAmmo() && !f.firesAmmo && f.spell == nil
-	f.immune = monster.immuneTo(f.class, f.weapon.Category) || monster.is("leafy") && !f.cutsLeaves(l.Gear[Ammo])
+	f.immune = monster.immuneTo(f.class, f.weapon.Category) || monster.is("leafy") && !f.cutsLeaves(l.Gear[Ammo]) ||
+		monster.is("vampyre3") && !hasAnyPrefix(f.weapon.baseName, vyreWeapons...)
 	return f
 }
+
+// vyreWeapons gives the starts of the names of the only weapons that harm the strongest vampyres, such as Vyrewatch.
+var vyreWeapons = []string{"Ivandis flail", "Blisterwood ", "Hallowed flail", "Sunspear"}
 
 // cutsLeaves reports whether the attack can harm a turoth or kurask.
 func (f *fight) cutsLeaves(ammo *Item) bool {

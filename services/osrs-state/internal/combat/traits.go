@@ -108,6 +108,9 @@ func traitsOf(item *Item) traits {
 	return t
 }
 
+// IsRubyBolts reports whether the item is enchanted ruby bolts, which deal less as the monster weakens.
+func (i *Item) IsRubyBolts() bool { return i.traits.hasAny(rubyBolts) }
+
 // A weaponKind names the weapons that share an effect.
 type weaponKind int
 

@@ -76,7 +76,7 @@ func Unmodelled(l Loadout, monster *Monster) []string {
 	}
 	add(unmodelledMonsters[monster.Name] != "", monster.Name, unmodelledMonsters[monster.Name])
 	add(monster.is("vampyre1") || monster.is("vampyre2") || monster.is("vampyre3"), monster.Name,
-		"vampyres' resistance to ordinary weapons, and the bonuses of silver and blisterwood")
+		"weaker vampyres' resistance to ordinary weapons, and the bonuses of silver and blisterwood")
 	add(monster.is("xerician") || slices.Contains(tombsOfAmascut, monster.ID) || slices.Contains(theatreOfBlood, monster.ID), monster.Name,
 		"raid scaling, and the rules of its room")
 	return effects

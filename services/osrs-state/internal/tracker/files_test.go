@@ -115,6 +115,29 @@ func TestQuestHelperDoesNotReplaceAFullerCopyOfTheSameBank(t *testing.T) {
 	}
 }
 
+func TestKillsAreRecentOnlyIfTheirLinkKeptReporting(t *testing.T) {
+	t.Parallel()
+	r := newRig(t)
+	first, kills := r.now.AddDate(-1, 0, 0), 0
+	kill := func(at time.Time) time.Duration {
+		kills++
+		o := r.fromFile(plugin.SourceRuneLite, "Zezima", "a", 0, plugin.PartLoot, fmt.Sprintf(
+			`{"sources":[{"type":"NPC","name":"Cow","kills":%d,"first":%q,"last":%q}]}`, kills, first.Format(time.RFC3339), at.Format(time.RFC3339)))
+		o.Clock = r.now
+		r.sendFiles(o)
+		v, _ := r.find()
+		return at.Sub(v.LootLogs()[0].Spans[kills-1].From)
+	}
+	kill(first)
+	if length := kill(r.now); length != 15*time.Minute {
+		t.Errorf("a kill that was watched has a span of %s", length)
+	}
+	r.pass(72 * time.Hour)
+	if length := kill(r.now); length != 72*time.Hour {
+		t.Errorf("a kill after the link was away has a span of %s", length)
+	}
+}
+
 func TestAnExportShowsAPlayerOnlineOnlyBriefly(t *testing.T) {
 	t.Parallel()
 	r := newRig(t)

@@ -33,6 +33,7 @@ type change struct {
 	next     *account.Account
 	exported time.Time // the newest write of an exporter
 	parts    []plugin.Part
+	linked   bool // whether the link was connected before this report, and so has no backlog
 }
 
 // Receive applies a report from a link of owner. What it acknowledges is on disk.
@@ -98,11 +99,11 @@ func (t *Tracker) fold(changes map[account.Key]*change, owner string, o report.O
 			}
 			tr = track(&account.Account{Key: key, Name: o.Name}, history.New())
 		}
-		c = &change{tracked: tr, next: tr.account}
+		c = &change{tracked: tr, next: tr.account, linked: t.links[linkKey{owner, o.Run}].connected(now)}
 	}
 	// The link that sent this may not know the XP that another PC or the plugin has seen.
 	if o.Source.IsExporter() && account.FarLess(o.Experience, experienceAt(c.next, c.history, ago(now, o.AgeMs)), key.Mode) {
-		return errors.New("it has far less XP than this character, so it is of another game mode")
+		return errors.New("it has far less XP than the stored account, so it is taken for another game mode; if it is not, use forget_account")
 	}
 	var value any
 	if o.Body != nil {
@@ -196,6 +197,9 @@ func (c *change) fold(o report.Observation, value any, now time.Time) error {
 		return err
 	}
 	c.keepBehind(&observation)
+	if o.Part == plugin.PartLoot {
+		observation.Watched, c.lootRun = c.linked && c.lootRun == o.Run, o.Run
+	}
 
 	if !hasRoomFor(c.next, o.Part) {
 		return fmt.Errorf("the account already has %d sections that Waygate does not know", plugin.MaxAdded)

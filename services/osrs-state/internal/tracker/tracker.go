@@ -69,7 +69,8 @@ type tracked struct {
 	digests   map[plugin.Part]string            // of the newest body of each part
 	unsaved   map[plugin.Part]store.EncodedPart // parts whose put is due or has failed
 	announced []string
-	online    bool // as the notifier was last told
+	lootRun   string // the run of the link that reported loot last
+	online    bool   // as the notifier was last told
 
 	headStale                    bool
 	savedAt, valuedAt, thinnedAt time.Time

@@ -170,11 +170,19 @@ func (c *Catalog) monsterVersions(query string) ([]*combat.Monster, error) {
 	return slices.DeleteFunc(slices.Concat(c.monsters[first], rest), other), nil
 }
 
+// MonsterNamed returns the usual version of the monster with exactly that name, apart from case and punctuation, or nil.
+func (c *Catalog) MonsterNamed(name string) *combat.Monster {
+	if names := c.monsterNames.Exact(name); len(names) > 0 {
+		return c.monsters[names[0]][0]
+	}
+	return nil
+}
+
 // TaskMonster returns the usual monster of a Slayer task, such as "Abyssal demons", or nil.
 func (c *Catalog) TaskMonster(task string) *combat.Monster {
 	for _, name := range lookup.TaskMonsters(task) {
-		if names := c.monsterNames.Exact(name); len(names) > 0 {
-			return c.monsters[names[0]][0]
+		if monster := c.MonsterNamed(name); monster != nil {
+			return monster
 		}
 	}
 	return nil

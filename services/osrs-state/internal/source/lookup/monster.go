@@ -31,7 +31,7 @@ func ExpandMonster(query string) string {
 var usualVersions = []string{"Post-quest", "Normal", "Regular", "Standard", "Serpentine", "Delve 1", "Upstairs"}
 
 // specialVersions lists words that mark a stronger or rarer version.
-var specialVersions = []string{"Catacombs", "Wilderness", "Alpha", "Awakened", "Hard mode", "Challenge Mode", "Entry mode", "Deadman"}
+var specialVersions = []string{"Catacombs", "Wilderness", "Alpha", "Awakened", "Hard mode", "Challenge Mode", "Entry mode", "Deadman", "Temple Trekking"}
 
 // VersionRank orders the versions of a monster. The usual one has the lowest rank.
 func VersionRank(monster, version string) int {
@@ -71,17 +71,20 @@ func FindVersion(monster string, versions []string, query string) (int, error) {
 var taskMonsters = map[string][]string{
 	"aberrantspectres":    {"Deviant spectre"},
 	"abyssaldemons":       {"Abyssal Sire"},
+	"araxytes":            {"Araxxor"},
 	"aviansies":           {"Kree'arra"},
 	"bears":               {"Grizzly bear", "Callisto", "Artio"},
 	"blackdemons":         {"Demonic gorilla", "Skotizo"},
 	"bluedragons":         {"Vorkath"},
 	"cavekraken":          {"Kraken"},
-	"araxytes":            {"Araxxor"},
+	"cavekrakenboss":      {"Kraken"},
 	"dagannoth":           {"Dagannoth Rex", "Dagannoth Prime", "Dagannoth Supreme"},
+	"dagannothkings":      {"Dagannoth Rex", "Dagannoth Prime", "Dagannoth Supreme"},
 	"elves":               {"Iorwerth Warrior", "Elf Warrior", "Iorwerth Archer", "Elf Archer"},
 	"fossilislandwyverns": {"Spitting Wyvern", "Taloned Wyvern", "Long-tailed Wyvern", "Ancient Wyvern"},
 	"gargoyles":           {"Dusk", "Dawn"},
 	"greaterdemons":       {"K'ril Tsutsaroth", "Skotizo", "Tormented Demon"},
+	"grotesqueguardians":  {"Dusk", "Dawn"},
 	"hellhounds":          {"Cerberus"},
 	"kalphite":            {"Kalphite Worker", "Kalphite Soldier", "Kalphite Guardian", "Kalphite Queen"},
 	"kalphites":           {"Kalphite Worker", "Kalphite Soldier", "Kalphite Guardian", "Kalphite Queen"},
@@ -109,7 +112,8 @@ func singulars(plural string) []string {
 
 // TaskMonsters returns names that the monster of a Slayer task could have, the likeliest first.
 func TaskMonsters(task string) []string {
-	return slices.Concat(singulars(strings.ToLower(task)), taskMonsters[Key(task)])
+	task = strings.TrimPrefix(strings.ToLower(task), "the ") // A boss task is named "The Giant Mole".
+	return slices.Concat(singulars(task), taskMonsters[Key(task)])
 }
 
 // CountsForTask reports whether a monster is known to count for a Slayer task. One whose name ends in the task's does,
@@ -117,7 +121,7 @@ func TaskMonsters(task string) []string {
 func CountsForTask(monster, task string) bool {
 	plain, _, _ := strings.Cut(monster, " (")
 	name := " " + strings.Join(Words(plain), " ")
-	return task != "" && slices.ContainsFunc(TaskMonsters(strings.TrimPrefix(task, "The ")), func(wanted string) bool {
+	return task != "" && slices.ContainsFunc(TaskMonsters(task), func(wanted string) bool {
 		return strings.HasSuffix(name, " "+strings.Join(Words(wanted), " "))
 	})
 }

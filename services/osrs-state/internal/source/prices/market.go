@@ -2,12 +2,17 @@ package prices
 
 import (
 	"context"
+	"time"
 
 	"github.com/waygate/waygate/services/osrs-state/internal/source/fetch"
 )
 
-// A Market is one copy of the item list and the prices, for a caller that values many things.
-type Market struct{ m market }
+// A Market is one copy of the item list and the prices, for a caller that values many things. Do not modify it.
+type Market struct {
+	Catalog   *Catalog       // nil in the zero Market, which knows only the price of coins
+	Latest    map[int]Latest // by item id
+	Freshness fetch.Freshness
+}
 
 // Market returns the item list and the prices, and fetches those whose copy has expired.
 func (c *Client) Market(ctx context.Context) (Market, error) {
@@ -20,20 +25,41 @@ func (c *Client) Market(ctx context.Context) (Market, error) {
 		return Market{}, err
 	}
 	freshness.SkippedEntries += listed.SkippedEntries
-	return Market{market{catalog, latest, freshness}}, nil
+	return Market{catalog, latest, freshness}, nil
 }
 
-// Value prices stacks.
-func (m Market) Value(stacks []Stack) Valuation { return m.m.value(stacks) }
+// A TradePrice is what one of an item costs to buy at once, and what selling it at once leaves after tax.
+type TradePrice struct {
+	Buy, Sell int64
+}
 
-// NameOf returns the name of any item, or "Item 123" if it is unknown.
-func (m Market) NameOf(id int) string { return m.m.catalog.NameOf(id) }
+// PriceOf returns the price of a listed item, or false if it has not traded lately. If only one side has, that side
+// stands in for the other.
+func (m Market) PriceOf(id int) (TradePrice, bool) {
+	recent := func(price, unixTime *int64) *int64 {
+		if unixTime == nil || m.Freshness.FetchedAt.Sub(time.Unix(*unixTime, 0)) > oldPrice {
+			return nil
+		}
+		return price
+	}
+	last := m.Latest[id]
+	high, low, traded := sides(recent(last.High, last.HighTime), recent(last.Low, last.LowTime))
+	if !traded || m.Catalog.Item(id) == nil {
+		return TradePrice{}, false
+	}
+	return TradePrice{high, low - Tax(id, low)}, true
+}
 
-// Catalog returns the item list.
-func (m Market) Catalog() *Catalog { return m.m.catalog }
-
-// Latest returns the last trades by item id. Do not modify the map.
-func (m Market) Latest() map[int]Latest { return m.m.latest }
-
-// Freshness returns the age of the prices.
-func (m Market) Freshness() fetch.Freshness { return m.m.freshness }
+// PriceOfName is PriceOf for the wiki's tables, which name items and give no ids.
+func (m Market) PriceOfName(name string) (TradePrice, bool) {
+	if name == "Coins" {
+		return TradePrice{1, 1}, true
+	}
+	if m.Catalog == nil {
+		return TradePrice{}, false
+	}
+	if found := m.Catalog.index.Exact(name); len(found) > 0 {
+		return m.PriceOf(found[0].ID)
+	}
+	return TradePrice{}, false
+}

@@ -90,18 +90,12 @@ func (c *Client) ValueCached(stacks []Stack) (Valuation, bool) {
 	if !haveCatalog || !havePrices {
 		return Valuation{}, false
 	}
-	return market{catalog, latest, freshness}.value(stacks), true
+	return Market{catalog, latest, freshness}.Value(stacks), true
 }
 
-// market holds the item list and the prices that one valuation uses.
-type market struct {
-	catalog   *Catalog
-	latest    map[int]Latest
-	freshness fetch.Freshness
-}
-
-func (m market) value(stacks []Stack) Valuation {
-	v := Valuation{TopItems: []ValuedStack{}, Freshness: m.freshness, Credit: Credit}
+// Value prices stacks.
+func (m Market) Value(stacks []Stack) Valuation {
+	v := Valuation{TopItems: []ValuedStack{}, Freshness: m.Freshness, Credit: Credit}
 	for _, stack := range stacks {
 		if stack.Qty > 0 {
 			m.add(&v, stack)
@@ -115,11 +109,11 @@ func (m market) value(stacks []Stack) Valuation {
 }
 
 // add counts one stack.
-func (m market) add(v *Valuation, stack Stack) {
+func (m Market) add(v *Valuation, stack Stack) {
 	parts := m.partsOf(stack)
-	priced, high, low := m.catalog.PriceParts(parts, m.latest)
+	priced, high, low := m.Catalog.PriceParts(parts, m.Latest)
 	if !slices.ContainsFunc(priced, func(part PricedPart) bool { return part.UnitHigh != nil }) {
-		stack.Name = cmp.Or(stack.Name, m.catalog.NameOf(stack.ID))
+		stack.Name = cmp.Or(stack.Name, m.Catalog.NameOf(stack.ID))
 		v.Unpriced = append(v.Unpriced, stack)
 		return
 	}
@@ -147,7 +141,7 @@ func (m market) add(v *Valuation, stack Stack) {
 
 // addParts counts the tax on the parts of qty items, and notes what is doubtful
 // about their prices. It reports whether any of the prices is old.
-func (m market) addParts(v *Valuation, parts []PricedPart, qty int64) (old bool) {
+func (m Market) addParts(v *Valuation, parts []PricedPart, qty int64) (old bool) {
 	for _, part := range parts {
 		if _, isCash := FaceValue(part.ID); isCash {
 			continue
@@ -158,7 +152,7 @@ func (m market) addParts(v *Valuation, parts []PricedPart, qty int64) (old bool)
 		}
 		v.TaxHigh = addProduct(v.TaxHigh, Tax(part.ID, *part.UnitHigh)*part.Qty, qty)
 		v.TaxLow = addProduct(v.TaxLow, Tax(part.ID, *part.UnitLow)*part.Qty, qty)
-		if m.latest[part.ID].AtCap() {
+		if m.Latest[part.ID].AtCap() {
 			v.AtCap = appendOnce(v.AtCap, part.Name)
 		}
 		old = old || m.isOld(part.ID)
@@ -173,21 +167,21 @@ func appendOnce(names []string, name string) []string {
 	return append(names, name)
 }
 
-func (m market) isOld(id int) bool {
-	return m.freshness.FetchedAt.Sub(m.latest[id].LastTrade()) > oldPrice
+func (m Market) isOld(id int) bool {
+	return m.Freshness.FetchedAt.Sub(m.Latest[id].LastTrade()) > oldPrice
 }
 
 // partsOf returns what one item of a stack is valued by, which for most is itself.
-func (m market) partsOf(stack Stack) []Part {
-	_, priced := m.latest[stack.ID]
-	listed, known := m.catalog.Item(stack.ID) != nil, untradeables()[stack.ID]
+func (m Market) partsOf(stack Stack) []Part {
+	_, priced := m.Latest[stack.ID]
+	listed, known := m.Catalog.Item(stack.ID) != nil, untradeables()[stack.ID]
 	switch {
 	case listed && !m.isOld(stack.ID):
 	case known != nil && len(known.Parts) > 0:
 		return known.Parts
 	case !listed && !priced && known == nil:
 		// A noted item has an id of its own, which the service does not know, but the same name.
-		if named := m.catalog.index.Exact(stack.Name); len(named) == 1 {
+		if named := m.Catalog.index.Exact(stack.Name); len(named) == 1 {
 			return []Part{{named[0].ID, 1}}
 		}
 	}

@@ -36,6 +36,20 @@ func TestTax(t *testing.T) {
 	}
 }
 
+func TestAnOldSideOfAPriceIsNotUsed(t *testing.T) {
+	m, err := sourcetest.New(t).Prices.Market(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	now, old := m.Freshness.FetchedAt.Unix(), m.Freshness.FetchedAt.AddDate(0, -2, 0).Unix()
+	for times, want := range map[[2]int64]prices.TradePrice{{now, now}: {Buy: 100, Sell: 4900}, {old, now}: {Buy: 5000, Sell: 4900}, {old, old}: {}} {
+		m.Latest = map[int]prices.Latest{4151: {High: new(int64(100)), HighTime: &times[0], Low: new(int64(5000)), LowTime: &times[1]}}
+		if got, _ := m.PriceOf(4151); got != want {
+			t.Errorf("traded at %v: got %+v, want %+v", times, got, want)
+		}
+	}
+}
+
 func TestValue(t *testing.T) {
 	got := value(t, sourcetest.New(t),
 		prices.Stack{ID: 995, Name: "Coins", Qty: 2_000_000_000},

@@ -48,6 +48,7 @@ func knight() *account.Account {
 		State:  known(plugin.State{AccountType: "NORMAL", Skills: skills}),
 		Quests: known(plugin.Quests{Quests: map[string]string{"King's Ransom": "FINISHED"}}),
 		Kills:  known(plugin.Kills{Bosses: []plugin.Boss{{Name: "Zulrah", Kills: new(int64(500))}}}),
+		Loot:   known(account.Loot{Sources: []account.LootRecord{{LootSource: plugin.LootSource{Type: "NPC", Name: "Zulrah", Kills: 90, Drops: []plugin.Quantity{{12922, 2}, {995, 7}}}}}}),
 		Bank:   bank, Equipment: container(map[int]int64{20000: 1}),
 		Sections: map[plugin.Part]*account.Known[plugin.Section]{
 			plugin.PartSlayer:  known(plugin.Section{Extra: plugin.Extra(`{"task":"Abyssal demons","taskRemaining":120}`)}),
@@ -162,6 +163,13 @@ func TestBestGearUsesWhatIsOwnedAndWearable(t *testing.T) {
 	r.want("best_gear", `{"monster":"Abyssal demon","style":"melee"}`, fields{"styles.#": "1", "styles.0.equipment.0.name": "Slayer helmet (i)"})
 	r.want("best_gear", `{"monster":"Zulrah"}`, fields{"styles.2": `{"style":"melee"}`, noted("harms Zulrah with melee"): "1"})
 	r.want("whats_next", `{}`, fields{"slayer.task": "Abyssal demons", "slayer.monster.id": "415", "slayer.gear.effects": `["Slayer helmet or black mask"]`})
+	r.want("best_gear", `{"budget":20000000}`, fields{"monster.name": "Zulrah", noted("most killed boss"): "1"})
+	novice := knight()
+	novice.Kills = nil
+	startWithGoods(t, novice).want("best_gear", `{}`, fields{"monster.name": "Abyssal demon", "onTask": "true"})
+	novice = knight()
+	novice.Kills, novice.Sections = nil, nil
+	startWithGoods(t, novice).wantError("best_gear", `{}`, proto.InvalidArguments, "give monster")
 
 	lacking := knight()
 	lacking.Quests.Value.Quests = map[string]string{"King's Ransom": "IN_PROGRESS", "The Fremennik Isles": "NOT_STARTED"}
@@ -243,7 +251,11 @@ func TestRealAdviceKeepsToTheMainGameAndFitsAModel(t *testing.T) {
 	player := knight()
 	// These are a broken helm, an empty blowpipe, a Gauntlet bow, a league's blowpipe, a minigame's arrows with a bow, darts and a whip.
 	player.Bank = container(map[int]int64{4884: 1, 12924: 1, 23903: 1, 30374: 1, 22229: 500, 861: 1, 811: 500, 4151: 1})
+	player.Sections[plugin.PartSlayer].Value.Extra = plugin.Extra(`{"task":"Abyssal demons","taskRemaining":9,"area":"Catacombs of Kourend"}`)
 	r := start(t, w, player)
+	r.want("dps", `{"monster":"Zulrah","equipment":["blowpipe"],"dart":"rune","prayers":["Rigour","Eagle Eye"]}`,
+		fields{"equipment.1.name": "Rune dart", noted("do not add up"): "1"})
+	r.want("whats_next", `{}`, fields{"slayer.monster.version": "Catacombs of Kourend"})
 	r.want("best_gear", `{"monster":"Abyssal demon","style":"melee","budget":1000000}`, fields{
 		`styles.0.purchases.#(items.#>1).items.#.note`: `["Already owned; part of Abyssal tentacle.","Part of Abyssal tentacle."]`,
 	})
@@ -252,7 +264,27 @@ func TestRealAdviceKeepsToTheMainGameAndFitsAModel(t *testing.T) {
 		`styles.#(style="ranged").equipment.#.name`:  `["Rune dart"]`,
 		`styles.#(style="ranged").purchases.0.items`: `[{"id":12926,"name":"Toxic blowpipe","qty":1,"cost":0,"note":"Already owned; charge or repair it, which is not priced."}]`,
 	}).Result
-	if len(result) > 35_000 || !json.Valid(result) || strings.Contains(string(result), "Vesta") {
+	if len(result) > 35_000 || !json.Valid(result) || strings.Contains(string(result), "Vesta") || strings.Contains(string(result), "Leather vambraces") {
 		t.Errorf("%d bytes: %.2000s", len(result), result)
 	}
+}
+
+func TestAdviceHoldsForTheWholeKill(t *testing.T) {
+	t.Parallel()
+	w := sourcetest.NewReal(t)
+	if err := w.Sim.UseRealCombatData(testenv.Shared(t, "osrs")); err != nil {
+		t.Fatal(err)
+	}
+	player := knight()
+	// These are a Dragon hunter crossbow, ruby and diamond dragon bolts, a whip, an Ivandis flail and a bow without arrows.
+	player.Bank = container(map[int]int64{21012: 1, 21944: 500, 21946: 500, 4151: 1, 22398: 1, 861: 1})
+	r := start(t, w, player)
+	got := gjson.ParseBytes(r.want("best_gear", `{"monster":"Rune dragon","style":"ranged","budget":100}`, fields{
+		`styles.0.equipment.#(slot="ammo").name`: "Ruby dragon bolts (e)", `styles.0.fasterKill.equipment.#(slot="ammo").name`: "Diamond dragon bolts (e)",
+		`styles.0.withinBudget.fasterKill.equipment.#(slot="ammo").name`: "Diamond dragon bolts (e)", noted("no ammunition for Magic shortbow"): "1",
+	}).Result).Get("styles.0")
+	if got.Get("fasterKill.secondsToKill").Num >= got.Get("secondsToKill").Num {
+		t.Errorf("got %s", got)
+	}
+	r.want("best_gear", `{"monster":"Vyrewatch Sentinel"}`, fields{`styles.0.equipment.#(slot="weapon").name`: "Ivandis flail", noted("Vyrewatch Sentinel with ranged"): "1"})
 }

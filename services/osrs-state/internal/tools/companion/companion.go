@@ -3,6 +3,7 @@
 package companion
 
 import (
+	"context"
 	"fmt"
 	"slices"
 	"strconv"
@@ -14,6 +15,7 @@ import (
 	"github.com/waygate/waygate/services/osrs-state/internal/source"
 	"github.com/waygate/waygate/services/osrs-state/internal/source/fetch"
 	"github.com/waygate/waygate/services/osrs-state/internal/source/lookup"
+	"github.com/waygate/waygate/services/osrs-state/internal/source/prices"
 )
 
 const maxCandidates = 20
@@ -78,6 +80,17 @@ func (s *provenance) gaps() string {
 		return ""
 	}
 	return fmt.Sprintf(" (%d of the wiki's entries could not be read)", s.Freshness.SkippedEntries)
+}
+
+// optionalMarket returns the market for an answer that is of use without prices, and credits them or notes their absence.
+func (t tools) optionalMarket(ctx context.Context, p *provenance) (prices.Market, *fetch.Freshness) {
+	m, err := t.sources.Prices.Market(ctx)
+	if err != nil {
+		p.note("Prices are left out: " + err.Error() + ".")
+		return m, nil
+	}
+	p.Credit += ". " + prices.Credit
+	return m, &m.Freshness
 }
 
 // A choice takes the place of an answer when a name fits several things.

@@ -18,6 +18,7 @@ import (
 	"github.com/waygate/waygate/services/osrs-state/internal/account"
 	"github.com/waygate/waygate/services/osrs-state/internal/plugin"
 	"github.com/waygate/waygate/services/osrs-state/internal/source/sourcetest"
+	"github.com/waygate/waygate/services/osrs-state/internal/tools"
 	"github.com/waygate/waygate/services/osrs-state/internal/tools/companion"
 )
 
@@ -34,7 +35,7 @@ func start(t *testing.T, w *sourcetest.World, accounts ...*account.Account) rig 
 	r, hub := rig{World: w, t: t, accounts: accounts}, hubtest.Start(t)
 	addr := wire.Address{Game: "osrs", Instance: wire.DefaultInstance, Service: "osrs-state"}
 	s := spoke.New(spoke.Config{Game: addr.Game, Service: addr.Service, Conn: hub.Connect(bus.Identity{Service: addr.Service}), Logger: hub.Logger})
-	companion.Register(s, w.Sources, r)
+	companion.Register(s, w.Sources, tools.Finder{Accounts: r, Prices: w.Prices})
 	hubtest.Go(t, s.Run)
 	r.client = hub.Client(addr).As(proto.Read)
 	return r
@@ -142,7 +143,7 @@ func TestASourceThatIsOffNamesItsSetting(t *testing.T) {
 	r.wantError("hiscores", `{}`, proto.NotConfigured, "OSRS_HISCORES_URL=off")
 	r.wantError("dps", `{"monster":"Vorkath"}`, proto.NotConfigured, "OSRS_COMBAT_URL=off")
 	r.wantError("drops", `{"monster":"Vorkath"}`, proto.NotConfigured, "OSRS_WIKI_URL=off")
-	start(t, w, knight()).want("whats_next", `{}`, fields{"slayer": `{"task":"Abyssal demons","taskRemaining":120}`, noted("OSRS_COMBAT_URL=off"): "1"})
+	start(t, w, knight()).want("whats_next", `{}`, fields{"slayer.[task,taskRemaining,gear]": `["Abyssal demons",120]`, noted("OSRS_COMBAT_URL=off"): "1"})
 	r.want("whats_next", `{}`, fields{"ready.#": "1", "quests": "", noted("OSRS_QUESTS_URL=off"): "1"})
 }
 

@@ -76,9 +76,7 @@ func (f *fighter) loadout(in dpsArgs) (l combat.Loadout, err error) {
 		err = spoke.Errorf(spoke.InvalidArguments, "give equipment, a list of item names or ids, because no account's gear is known to this caller; [] means bare hands")
 	}
 	if err == nil && in.Dart != "" {
-		if l.Dart, err = f.catalog.FindItem(in.Dart); err == nil && !l.Dart.IsDart() {
-			err = spoke.Errorf(spoke.InvalidArguments, "dart is %s, which a blowpipe cannot hold", l.Dart.Name)
-		}
+		l.Dart, err = f.findDart(in.Dart)
 	}
 	if err == nil && in.Spell != "" {
 		l.Spell, err = f.catalog.FindSpell(in.Spell)
@@ -97,6 +95,18 @@ func (f *fighter) loadout(in dpsArgs) (l combat.Loadout, err error) {
 		l.Gear[combat.Shield] = nil
 	}
 	return l, nil
+}
+
+// findDart returns the dart that an id, a name or just a metal means.
+func (f *fighter) findDart(query string) (*combat.Item, error) {
+	if dart, err := f.catalog.FindItem(query + " dart"); err == nil && dart.IsDart() {
+		return dart, nil
+	}
+	dart, err := f.catalog.FindItem(query)
+	if err == nil && !dart.IsDart() {
+		err = spoke.Errorf(spoke.InvalidArguments, "dart is %s, which a blowpipe cannot hold", dart.Name)
+	}
+	return dart, err
 }
 
 // givenGear puts each named item in its slot. A dart that is listed with a blowpipe goes in the blowpipe.

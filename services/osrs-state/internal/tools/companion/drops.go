@@ -13,6 +13,7 @@ import (
 	"github.com/waygate/waygate/services/osrs-state/internal/plugin"
 	"github.com/waygate/waygate/services/osrs-state/internal/source/fetch"
 	"github.com/waygate/waygate/services/osrs-state/internal/source/lookup"
+	"github.com/waygate/waygate/services/osrs-state/internal/source/prices"
 	"github.com/waygate/waygate/services/osrs-state/internal/source/wiki"
 )
 
@@ -80,6 +81,8 @@ type dryStreak struct {
 	OneIn         float64 `json:"oneIn"`
 	ExpectedDrops float64 `json:"expectedDrops"`
 	ChanceOfNone  float64 `json:"chanceOfNone"`
+	// Received is how many of the item RuneLite's Loot Tracker has recorded from this monster.
+	Received int64 `json:"received,omitempty"`
 }
 
 func (t tools) drops(ctx context.Context, call *spoke.Call, in dropsArgs) (dropsResult, error) {
@@ -107,7 +110,7 @@ func (t tools) drops(ctx context.Context, call *spoke.Call, in dropsArgs) (drops
 			result.Kills, result.Observed = &kills, new(view.Observed(plugin.PartKills))
 		}
 	}
-	var m market
+	var m prices.Market
 	m, result.PricesFreshness = t.optionalMarket(ctx, &result.provenance)
 	result.value(table, m)
 	if in.Item != "" {
@@ -115,8 +118,26 @@ func (t tools) drops(ctx context.Context, call *spoke.Call, in dropsArgs) (drops
 			return dropsResult{}, err
 		}
 	}
+	if result.Dry != nil && result.Observed != nil {
+		result.Dry.Received = received(view, page, result.Dry.Item, t.sources.Prices.Names(ctx))
+	}
 	result.Drops, result.DropsOmitted = firstOf(result.Drops, maxDropLines)
 	return result, nil
+}
+
+// received returns how many of an item an account's recorded loot has from a monster.
+func received(view *account.View, monster, item string, nameOf func(id int) string) (count int64) {
+	for _, log := range view.LootLogs() {
+		if plugin.BossKey(log.Name) != plugin.BossKey(cmp.Or(countedAs[monster], monster)) {
+			continue
+		}
+		for _, drop := range account.SumSpans(log.Spans).Drops {
+			if strings.EqualFold(nameOf(drop.ID()), item) {
+				count += drop.Count()
+			}
+		}
+	}
+	return count
 }
 
 // countedAs gives the name of the kill count for each page that has another name.
@@ -193,22 +214,22 @@ func (r *dropsResult) chooseVersion(lines []wiki.Drop, wanted string) ([]wiki.Dr
 }
 
 // value lists the lines with what each adds to an average kill.
-func (r *dropsResult) value(table []wiki.Drop, m market) {
+func (r *dropsResult) value(table []wiki.Drop, m prices.Market) {
 	total := 0.0
 	for _, drop := range table {
 		line := newDropLine(drop)
 		line.Item = drop.Item
 		chance, rated := drop.Chance()
-		if price, priced := m.priceOfName(drop.Item); rated && priced {
-			value := chance * float64(drop.Rolls) * drop.MeanQuantity * float64(price.sell)
+		if price, priced := m.PriceOfName(drop.Item); rated && priced {
+			value := chance * float64(drop.Rolls) * drop.MeanQuantity * float64(price.Sell)
 			total, line.ValuePerKill = total+value, rounded(value, 1)
-		} else if m.catalog != nil && !slices.Contains(r.NotValued, drop.Item) && len(r.NotValued) < maxDropLines {
+		} else if m.Catalog != nil && !slices.Contains(r.NotValued, drop.Item) && len(r.NotValued) < maxDropLines {
 			r.NotValued = append(r.NotValued, drop.Item)
 		}
 		r.Drops = append(r.Drops, line)
 	}
 	slices.SortStableFunc(r.Drops, func(a, b dropLine) int { return cmp.Compare(b.ValuePerKill, a.ValuePerKill) })
-	if m.catalog != nil {
+	if m.Catalog != nil {
 		r.AverageKill = new(int64(min(math.Round(total), 1e18)))
 		r.note("averageKill is at instant-sell prices after tax, and counts rare drops at their share. It leaves out notValued, which have no price or no rate.")
 	}
@@ -238,8 +259,8 @@ func (r *dropsResult) narrow(table []wiki.Drop, query string) error {
 		r.note("No kill count is known for this monster. Give kills for the chance of having had none.")
 	default:
 		kills := float64(*r.Kills)
-		r.Dry = &dryStreak{found[0], rounded(1/chance, 1), rounded(kills*chance, 3), math.Pow(1-chance, kills)}
-		r.note("chanceOfNone takes each kill as independent. It ignores drops that are certain at some count, and does not check whether the account has had one.")
+		r.Dry = &dryStreak{Item: found[0], OneIn: rounded(1/chance, 1), ExpectedDrops: rounded(kills*chance, 3), ChanceOfNone: math.Pow(1-chance, kills)}
+		r.note("chanceOfNone takes each kill as independent. It ignores drops that are certain at some count, and any that the account has had.")
 	}
 	return nil
 }

@@ -76,7 +76,7 @@ func (t tools) newFighter(ctx context.Context, in fightArgs, view *account.View)
 	f.noteInterpretation(in.Monster, f.monster.Name)
 	if view != nil && in.Boosts == nil {
 		f.supplies = map[string]bool{}
-		for _, stack := range t.namedStacks(ctx, view) {
+		for _, stack := range heldStacks(view) {
 			f.supplies[lookup.Key(wiki.WithoutDoses(stack.Name))] = true
 		}
 	}
@@ -106,6 +106,9 @@ func (f *fighter) setLevels() error {
 			}
 		case level == 0:
 			f.leftOut["levels"], level = bestChoice, 99
+			if f.view != nil {
+				f.note("The account's levels have not been seen, so they count as 99.")
+			}
 		}
 		*f.player.Levels.Of(skill), f.progress.Levels[skill] = level, level
 	}
@@ -142,6 +145,9 @@ func (f *fighter) setPrayers() error {
 		prayer, err := findNamed("offensive prayer", name, combat.Prayers, func(p combat.Prayer) []string { return []string{p.Name} })
 		if err != nil {
 			return err
+		}
+		if slices.ContainsFunc(f.player.Prayers, prayer[0].Excludes) {
+			f.note("Prayers that raise the same figure do not add up, so only the strongest counts.")
 		}
 		f.player.Prayers = append(f.player.Prayers, prayer...)
 	}

@@ -12,6 +12,7 @@ import (
 	"github.com/waygate/waygate/services/osrs-state/internal/account"
 	"github.com/waygate/waygate/services/osrs-state/internal/combat"
 	"github.com/waygate/waygate/services/osrs-state/internal/plugin"
+	"github.com/waygate/waygate/services/osrs-state/internal/source/combatdata"
 	"github.com/waygate/waygate/services/osrs-state/internal/source/fetch"
 )
 
@@ -44,10 +45,12 @@ type styleAdvice struct {
 	Style string `json:"style"`
 	// The loadout is missing if nothing that the account owns can harm the monster in this style.
 	*ratedLoadout
-	Purchases        []purchase `json:"purchases,omitempty"`
-	PurchasesOmitted int        `json:"purchasesOmitted,omitempty"`
-	WithinBudget     *basket    `json:"withinBudget,omitempty"`
-	ToObtain         []toObtain `json:"toObtain,omitempty"`
+	// FasterKill is set if the loadout has ruby bolts, and one without them kills sooner.
+	FasterKill       *ratedLoadout `json:"fasterKill,omitempty"`
+	Purchases        []purchase    `json:"purchases,omitempty"`
+	PurchasesOmitted int           `json:"purchasesOmitted,omitempty"`
+	WithinBudget     *basket       `json:"withinBudget,omitempty"`
+	ToObtain         []toObtain    `json:"toObtain,omitempty"`
 
 	search combat.Search
 	best   combat.Choice
@@ -94,13 +97,45 @@ func (t tools) bestGear(ctx context.Context, call *spoke.Call, in gearArgs) (gea
 	if err != nil {
 		return gearResult{}, err
 	}
-	return t.adviseGear(ctx, &view, in)
+	if in.Monster != "" {
+		return t.adviseGear(ctx, &view, in)
+	}
+	catalog, _, err := t.sources.Combat.Catalog(ctx)
+	if err != nil {
+		return gearResult{}, err
+	}
+	monster, why := usualMonster(view, catalog)
+	if monster == nil {
+		return gearResult{}, spoke.Errorf(spoke.InvalidArguments, "give monster, because no boss kill or Slayer task of %s is known", view.ID())
+	}
+	in.Monster = monster.Name
+	result, err := t.adviseGear(ctx, &view, in)
+	result.note(fmt.Sprintf("No monster was named, so this is for %s, %s.", monster.Name, why))
+	return result, err
+}
+
+// usualMonster returns the boss that an account has killed most, or else the monster of its Slayer task, or nil. It
+// also says which of the two that is.
+func usualMonster(view account.View, catalog *combatdata.Catalog) (monster *combat.Monster, why string) {
+	var most int64
+	if view.Kills != nil {
+		for _, boss := range view.Kills.Value.Bosses {
+			if found := catalog.MonsterNamed(boss.Name); found != nil && *boss.Kills > most {
+				monster, most = found, *boss.Kills
+			}
+		}
+	}
+	if monster != nil {
+		return monster, "the account's most killed boss"
+	}
+	task, _ := view.SlayerTask()
+	return catalog.TaskMonster(task.Name), "the account's Slayer task"
 }
 
 func (t tools) adviseGear(ctx context.Context, view *account.View, in gearArgs) (gearResult, error) {
 	if len(progressOf(view).Levels) == 0 || view.Bank == nil && len(heldStacks(view)) == 0 {
-		return gearResult{}, spoke.Errorf(spoke.Unavailable, "the levels or items of %s have not been seen yet; log in and open the bank once with Waygate running, "+
-			"and client_status says what is missing", view.ID())
+		return gearResult{}, spoke.Errorf(spoke.Unavailable, "the levels or items of %s have not been seen yet; log in and open the bank once, "+
+			"with Waygate running and the Account Data Exporter plugin on", view.ID())
 	}
 	f, err := t.newFighter(ctx, in.fightArgs, view)
 	if err != nil {
@@ -140,7 +175,11 @@ func (f *fighter) advise(class combat.Class, owned wardrobe) styleAdvice {
 		return advice
 	}
 	advice.ratedLoadout = new(f.describe(advice.best.Loadout))
-	for _, item := range advice.best.Items() {
+	advised := advice.best.Items()
+	if faster, found := f.fasterWithoutRuby(advice.search, advice.best, nil, 0); found {
+		advice.FasterKill, advised = new(f.describe(faster.Loadout)), append(advised, faster.Items()...)
+	}
+	for _, item := range advised {
 		if !owned.worn[item.ID] {
 			f.checkRequirement(item)
 		}
@@ -172,6 +211,15 @@ func (f *fighter) noteLimits(owned wardrobe) {
 	}
 	if f.view.Key.Mode != plugin.Standard {
 		f.note("This is the main game's data, without this mode's own items, relics or prices.")
+	}
+	var unloaded []string
+	for _, weapon := range owned.items {
+		if weapon.NeedsAmmo() && !slices.ContainsFunc(owned.items, weapon.Fires) {
+			unloaded = append(unloaded, weapon.Name)
+		}
+	}
+	if unloaded != nil {
+		f.note("The account has no ammunition for " + strings.Join(unloaded, ", ") + ".")
 	}
 	if slices.ContainsFunc(owned.items, (*combat.Item).IsBlowpipe) && !slices.ContainsFunc(owned.items, (*combat.Item).IsDart) {
 		f.note("The blowpipe is left out, because no darts are in the bank and those inside it cannot be seen. dps can rate it with a dart.")

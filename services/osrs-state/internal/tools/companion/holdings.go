@@ -1,9 +1,6 @@
 package companion
 
 import (
-	"cmp"
-	"context"
-	"slices"
 	"strings"
 
 	"github.com/waygate/waygate/pkg/spoke"
@@ -45,18 +42,6 @@ func stacksIn(containers ...*account.Known[plugin.Container]) (stacks []plugin.I
 // heldStacks returns all that an account has in its bank, carries or wears.
 func heldStacks(view *account.View) []plugin.Item {
 	return stacksIn(view.Bank, view.Inventory, view.Equipment)
-}
-
-// namedStacks is heldStacks with a name for each stack, since some sources give only ids.
-func (t tools) namedStacks(ctx context.Context, view *account.View) []plugin.Item {
-	stacks := heldStacks(view)
-	if slices.ContainsFunc(stacks, func(stack plugin.Item) bool { return stack.Name == "" }) {
-		nameOf := t.sources.Prices.Names(ctx)
-		for i, stack := range stacks {
-			stacks[i].Name = cmp.Or(stack.Name, nameOf(stack.ID))
-		}
-	}
-	return stacks
 }
 
 const noBankNote = "The bank has not been seen, so only what is worn or carried counts. Open the bank once with Waygate running."

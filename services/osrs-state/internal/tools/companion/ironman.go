@@ -47,7 +47,7 @@ func (t tools) addItemsToObtain(ctx context.Context, f *fighter, owned wardrobe,
 		if err != nil {
 			return err
 		}
-		upgrades, _ = firstOf(worthBuying(upgrades), maxToObtain) // With no costs, the most DPS comes first.
+		upgrades, _ = firstOf(worthBuying(upgrades, 0), maxToObtain) // With no costs, the most DPS comes first.
 		for _, u := range upgrades {
 			item := mainItem(u)
 			entry := toObtain{Name: item.Name, DPS: rounded(u.DPS, 4), DPSGain: rounded(u.DPS-advice.best.DPS, 4), Wiki: wiki.Link(item.Name)}

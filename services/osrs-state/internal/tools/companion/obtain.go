@@ -12,6 +12,7 @@ import (
 	"github.com/waygate/waygate/services/osrs-state/internal/plugin"
 	"github.com/waygate/waygate/services/osrs-state/internal/source/fetch"
 	"github.com/waygate/waygate/services/osrs-state/internal/source/lookup"
+	"github.com/waygate/waygate/services/osrs-state/internal/source/prices"
 	"github.com/waygate/waygate/services/osrs-state/internal/source/wiki"
 )
 
@@ -73,7 +74,7 @@ func (t tools) itemSources(ctx context.Context, call *spoke.Call, in sourcesArgs
 		return sourcesResult{}, err
 	}
 	result := sourcesResult{provenance: newProvenance(fetch.Freshness{}, wiki.Credit)}
-	var m market
+	var m prices.Market
 	m, result.PricesFreshness = t.optionalMarket(ctx, &result.provenance)
 	rows, err := t.findSources(ctx, in.Item, m)
 	if err != nil {
@@ -87,7 +88,7 @@ func (t tools) itemSources(ctx context.Context, call *spoke.Call, in sourcesArgs
 
 	var bank *crafter
 	if view != nil && len(rows.recipes.List) > 0 {
-		bank, result.Observed = t.newCrafter(ctx, view, &result.provenance), new(view.Observed(plugin.PartBank, plugin.PartState))
+		bank, result.Observed = newCrafter(view, &result.provenance), new(view.Observed(plugin.PartBank, plugin.PartState))
 	}
 	recipes, omitted := firstOf(rows.recipes.List, maxRecipes)
 	result.RecipesOmitted = omitted
@@ -99,7 +100,7 @@ func (t tools) itemSources(ctx context.Context, call *spoke.Call, in sourcesArgs
 
 // findSources reads the tables under the item's name in the game. If they have nothing, it tries the title of the
 // item's page, which settles the spelling and tells an item without sources from a wrong name.
-func (t tools) findSources(ctx context.Context, query string, m market) (sourceRows, error) {
+func (t tools) findSources(ctx context.Context, query string, m prices.Market) (sourceRows, error) {
 	name, err := gameName(strings.TrimSpace(query), m)
 	if err != nil {
 		return sourceRows{}, err
@@ -119,14 +120,14 @@ func (t tools) findSources(ctx context.Context, query string, m market) (sourceR
 }
 
 // gameName returns the name of the one item that a query means. If it means none or several, it is the query itself.
-func gameName(query string, m market) (string, error) {
+func gameName(query string, m prices.Market) (string, error) {
 	var names []string
-	if m.catalog != nil {
-		for _, item := range m.catalog.FindUntradeable(query) {
+	if m.Catalog != nil {
+		for _, item := range m.Catalog.FindUntradeable(query) {
 			names = append(names, item.Name)
 		}
 		if names == nil {
-			names = namesOf(m.catalog.Find(query))
+			names = namesOf(m.Catalog.Find(query))
 		}
 	}
 	if len(names) == 1 && names[0] != "" {
@@ -150,10 +151,10 @@ func (t tools) readSources(ctx context.Context, name string) (rows sourceRows, e
 	return rows, err
 }
 
-func listSources(rows sourceRows, m market) *itemSources {
+func listSources(rows sourceRows, m prices.Market) *itemSources {
 	list := &itemSources{Item: rows.name, Drops: []dropLine{}, Recipes: []ratedRecipe{}, Wiki: wiki.Link(wiki.WithoutDoses(rows.name))}
-	if price, priced := m.priceOfName(rows.name); priced {
-		list.Price = price.buy
+	if price, priced := m.PriceOfName(rows.name); priced {
+		list.Price = price.Buy
 	}
 	drops, omitted := firstOf(likeliestFirst(rows.drops.List), maxSourceDrops)
 	list.DropsOmitted = omitted

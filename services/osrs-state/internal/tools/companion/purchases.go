@@ -16,6 +16,8 @@ const (
 	ammoBatch = 1000
 	// maxPurchases is for each style, and leaves room for two in every slot.
 	maxPurchases = 22
+	// A cost is negligible if it is within a thousandth of the budget, and within maxNegligible coins.
+	maxNegligible = 50_000
 )
 
 // A purchase is one item, with its ammunition if the account has none, and what it alone would add.
@@ -41,6 +43,7 @@ type basket struct {
 	Cost    int64        `json:"cost"`
 	DPSGain float64      `json:"dpsGain"`
 	ratedLoadout
+	FasterKill *basket `json:"fasterKill,omitempty"` // as in styleAdvice
 }
 
 // wanted returns the usual version of each item that the account could use against the monster, and does not hold.
@@ -72,7 +75,7 @@ var assembled = map[string][]int{
 }
 
 // listing returns what to buy to have an item, or nil if the Grand Exchange has no price for that.
-func (f *fighter) listing(item *combat.Item, owned wardrobe, m market) []boughtItem {
+func (f *fighter) listing(item *combat.Item, owned wardrobe, m prices.Market) []boughtItem {
 	if f.holdsSpent(item, owned) {
 		return []boughtItem{{ID: item.ID, Name: item.Name, Qty: 1, Note: "Already owned; charge or repair it, which is not priced."}}
 	}
@@ -80,33 +83,33 @@ func (f *fighter) listing(item *combat.Item, owned wardrobe, m market) []boughtI
 		return partsListing(item, owned, m)
 	}
 	for _, version := range f.catalog.Versions(item.Name) {
-		price, traded := m.priceOf(version.ID)
+		price, traded := m.PriceOf(version.ID)
 		if !traded || version != item && !isUncharged(version) {
 			continue
 		}
-		bought := boughtItem{ID: version.ID, Name: m.catalog.NameOf(version.ID), Qty: 1}
+		bought := boughtItem{ID: version.ID, Name: m.Catalog.NameOf(version.ID), Qty: 1}
 		if item.UsedUp() {
 			bought.Qty = ammoBatch
 		}
 		if version != item {
 			bought.Note = "Its charges are not priced."
 		}
-		bought.Cost = price.buy * bought.Qty
+		bought.Cost = price.Buy * bought.Qty
 		return []boughtItem{bought}
 	}
 	return nil
 }
 
 // partsListing returns the parts of an untradeable item, or nil if one has no price. A part that is held costs nothing.
-func partsListing(item *combat.Item, owned wardrobe, m market) (parts []boughtItem) {
+func partsListing(item *combat.Item, owned wardrobe, m prices.Market) (parts []boughtItem) {
 	for _, id := range assembled[item.Name] {
-		part := boughtItem{ID: id, Name: m.catalog.NameOf(id), Qty: 1, Note: "Already owned; part of " + item.Name + "."}
+		part := boughtItem{ID: id, Name: m.Catalog.NameOf(id), Qty: 1, Note: "Already owned; part of " + item.Name + "."}
 		if owned.held[id] == 0 {
-			price, traded := m.priceOf(id)
+			price, traded := m.PriceOf(id)
 			if !traded {
 				return nil
 			}
-			part.Cost, part.Note = price.buy, "Part of "+item.Name+"."
+			part.Cost, part.Note = price.Buy, "Part of "+item.Name+"."
 		}
 		parts = append(parts, part)
 	}
@@ -115,7 +118,7 @@ func partsListing(item *combat.Item, owned wardrobe, m market) (parts []boughtIt
 
 // addPurchases adds to each style the purchases that fit a budget.
 func (t tools) addPurchases(ctx context.Context, f *fighter, owned wardrobe, budget int64, styles []styleAdvice) (*fetch.Freshness, error) {
-	m, err := t.market(ctx)
+	m, err := t.sources.Prices.Market(ctx)
 	if err != nil {
 		return nil, err
 	}
@@ -130,10 +133,14 @@ func (t tools) addPurchases(ctx context.Context, f *fighter, owned wardrobe, bud
 			offers = append(offers, offer)
 		}
 	}
-	itemsOf := func(upgrade combat.Upgrade) (items []boughtItem) {
+	itemsOf := func(upgrade combat.Upgrade) []boughtItem {
+		items := []boughtItem{}
 		for _, offer := range upgrade.Taken {
 			items = append(items, listings[offer.Item]...)
 			f.checkRequirement(offer.Item)
+			if offer.Item.IsRubyBolts() {
+				f.note("The gain of ruby bolts is at full health, and shrinks during the kill.")
+			}
 		}
 		return items
 	}
@@ -144,14 +151,20 @@ func (t tools) addPurchases(ctx context.Context, f *fighter, owned wardrobe, bud
 			return nil, err
 		}
 		perMillion := func(u combat.Upgrade) float64 { return (u.DPS - advice.best.DPS) / float64(max(u.Cost, 1)) * 1e6 }
-		upgrades = worthBuying(upgrades)
+		upgrades = worthBuying(upgrades, min(budget/1000, maxNegligible))
 		slices.SortStableFunc(upgrades, func(a, b combat.Upgrade) int { return cmp.Compare(perMillion(b), perMillion(a)) })
 		upgrades, advice.PurchasesOmitted = shortlist(upgrades)
 		for _, u := range upgrades {
 			advice.Purchases = append(advice.Purchases, purchase{itemsOf(u), u.Cost, rounded(u.DPS, 4), rounded(u.DPS-advice.best.DPS, 4), rounded(perMillion(u), 6)})
 		}
+		basketOf := func(u combat.Upgrade) *basket {
+			return &basket{Buy: itemsOf(u), Cost: u.Cost, DPSGain: rounded(u.DPS-advice.best.DPS, 4), ratedLoadout: f.describe(u.Loadout)}
+		}
 		if best := advice.search.BestWithin(offers, budget); best.Taken != nil {
-			advice.WithinBudget = &basket{itemsOf(best), best.Cost, rounded(best.DPS-advice.best.DPS, 4), f.describe(best.Loadout)}
+			advice.WithinBudget = basketOf(best)
+			if faster, found := f.fasterWithoutRuby(advice.search, best.Choice, offers, budget); found {
+				advice.WithinBudget.FasterKill = basketOf(faster)
+			}
 		} else {
 			f.note(fmt.Sprintf("Nothing within the budget improves %s.", advice.Style))
 		}
@@ -161,7 +174,7 @@ func (t tools) addPurchases(ctx context.Context, f *fighter, owned wardrobe, bud
 	if f.view.State.Value.AccountType == "" {
 		f.note("Whether the account is an ironman is unknown, so it is assumed to trade.")
 	}
-	return &m.freshness, nil
+	return &m.Freshness, nil
 }
 
 // mainItem returns the item that an upgrade is about. Anything else that it takes is ammunition for that.
@@ -172,9 +185,12 @@ func mainItem(u combat.Upgrade) *combat.Item {
 	return u.Taken[0].Item
 }
 
-// worthBuying drops each upgrade for which another in the same slot gives as much for no more coins.
-func worthBuying(upgrades []combat.Upgrade) (kept []combat.Upgrade) {
-	slices.SortStableFunc(upgrades, func(a, b combat.Upgrade) int { return cmp.Or(cmp.Compare(a.Cost, b.Cost), cmp.Compare(b.DPS, a.DPS)) })
+// worthBuying drops each upgrade for which another in the same slot gives as much for no more coins. All costs up
+// to negligible count as the same, or the ranking would start with leather armour for a few coins.
+func worthBuying(upgrades []combat.Upgrade, negligible int64) (kept []combat.Upgrade) {
+	slices.SortStableFunc(upgrades, func(a, b combat.Upgrade) int {
+		return cmp.Or(cmp.Compare(max(a.Cost, negligible), max(b.Cost, negligible)), cmp.Compare(b.DPS, a.DPS), cmp.Compare(a.Cost, b.Cost))
+	})
 	most := map[combat.Slot]float64{}
 	for _, u := range upgrades {
 		if slot := mainItem(u).Slot; u.DPS > most[slot] {

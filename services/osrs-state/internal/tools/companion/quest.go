@@ -167,7 +167,11 @@ func caveats(plan quests.Plan) []string {
 // playerOf converts an account to the levels, quests and diaries that the solver needs.
 func playerOf(view account.View) (quests.Player, error) {
 	if view.State == nil || view.Quests == nil {
-		return quests.Player{}, spoke.Errorf(spoke.Unavailable, "the levels and quests of %s have not been seen yet; log in once with Waygate running and the Account Data Exporter plugin on", view.ID())
+		unseen := "levels and quests"
+		if view.State != nil {
+			unseen = "quests"
+		}
+		return quests.Player{}, spoke.Errorf(spoke.Unavailable, "the %s of %s have not been seen yet; log in once with Waygate running and the Account Data Exporter plugin on", unseen, view.ID())
 	}
 	state := view.State.Value
 	player := quests.Player{Quests: view.Quests.Value.Quests, Levels: map[string]int{}, Diaries: diariesOf(view), Ironman: state.Ironman()}

@@ -10,6 +10,7 @@ import (
 	"github.com/waygate/waygate/pkg/spoke"
 	"github.com/waygate/waygate/services/osrs-state/internal/account"
 	"github.com/waygate/waygate/services/osrs-state/internal/plugin"
+	"github.com/waygate/waygate/services/osrs-state/internal/source/prices"
 	"github.com/waygate/waygate/services/osrs-state/internal/source/wiki"
 )
 
@@ -21,9 +22,9 @@ type crafter struct {
 	levels map[string]int // by the skill's name in lower case
 }
 
-func (t tools) newCrafter(ctx context.Context, view *account.View, p *provenance) *crafter {
+func newCrafter(view *account.View, p *provenance) *crafter {
 	c := &crafter{stock: wiki.Stock{}, levels: progressOf(view).Levels}
-	for _, stack := range t.namedStacks(ctx, view) {
+	for _, stack := range heldStacks(view) {
 		c.stock.Add(stack.Name, float64(stack.Qty))
 		if stack.Name == "" {
 			p.note("Some of the account's items have no known name, and are not counted.")
@@ -70,24 +71,24 @@ type ratedRecipe struct {
 }
 
 // rateRecipe prices a recipe, and checks it against bank unless that is nil.
-func rateRecipe(recipe wiki.Recipe, m market, bank *crafter) ratedRecipe {
+func rateRecipe(recipe wiki.Recipe, m prices.Market, bank *crafter) ratedRecipe {
 	rated := ratedRecipe{
 		Output: recipe.Output, Method: recipe.Method, Materials: append([]wiki.Amount{}, recipe.Materials...),
 		Skills: recipe.Skills, Tools: recipe.Tools, Facility: recipe.Facility, Vague: recipe.Vague,
 	}
 	cost := 0.0
 	for _, material := range recipe.Materials {
-		price, priced := m.priceOfName(material.Name)
-		cost += float64(price.buy) * material.Quantity
+		price, priced := m.PriceOfName(material.Name)
+		cost += float64(price.Buy) * material.Quantity
 		if !priced {
 			rated.Unpriced = append(rated.Unpriced, material.Name)
 		}
 	}
-	product, priced := m.priceOfName(recipe.Output.Name)
+	product, priced := m.PriceOfName(recipe.Output.Name)
 	if rated.Unpriced == nil {
 		rated.Cost = new(rounded(cost, 1))
 		if priced {
-			rated.Profit = new(rounded(float64(product.sell)*recipe.Output.Quantity-cost, 1))
+			rated.Profit = new(rounded(float64(product.Sell)*recipe.Output.Quantity-cost, 1))
 		}
 	}
 	if !priced {
@@ -141,7 +142,7 @@ func (t tools) bankedXP(ctx context.Context, call *spoke.Call, in sourcesArgs) (
 	}
 	result := sourcesResult{Observed: new(view.Observed(plugin.PartBank, plugin.PartState)), provenance: newProvenance(rows.Freshness, wiki.Credit)}
 	result.noteIncomplete(rows.Incomplete)
-	bank := t.newCrafter(ctx, &view, &result.provenance)
+	bank := newCrafter(&view, &result.provenance)
 	// Coins are no one's banked XP unless they go with another material.
 	allowed := slices.DeleteFunc(slices.Clone(rows.List), func(recipe wiki.Recipe) bool {
 		return bank.levelsLacking(recipe) != nil || !slices.ContainsFunc(recipe.Materials, func(m wiki.Amount) bool { return m.Name != "Coins" })

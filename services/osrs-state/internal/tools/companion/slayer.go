@@ -1,11 +1,13 @@
 package companion
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"time"
 
 	"github.com/waygate/waygate/services/osrs-state/internal/account"
+	"github.com/waygate/waygate/services/osrs-state/internal/plugin"
 )
 
 // taskGearTimeout keeps a first download of the combat data from holding up the rest of whats_next.
@@ -19,6 +21,8 @@ type slayerOutlook struct {
 	// MinutesOfCombat is how long the remaining kills take, without any time between them.
 	MinutesOfCombat     float64  `json:"minutesOfCombat,omitempty"`
 	RequirementsUnknown []string `json:"requirementsUnknown,omitempty"`
+	// Sources has the origins of the task and the bank, which the rest of whats_next does not use.
+	Sources map[plugin.Part]account.Origin `json:"sources"`
 	*provenance
 }
 
@@ -30,7 +34,7 @@ func (t tools) slayerOutlook(ctx context.Context, view account.View) (*slayerOut
 	}
 	ctx, cancel := context.WithTimeout(ctx, taskGearTimeout)
 	defer cancel()
-	outlook := &slayerOutlook{SlayerTask: task}
+	outlook := &slayerOutlook{SlayerTask: task, Sources: view.Origins(plugin.PartSlayer, plugin.PartBank)}
 	catalog, _, err := t.sources.Combat.Catalog(ctx)
 	if err != nil {
 		return outlook, err
@@ -39,14 +43,18 @@ func (t tools) slayerOutlook(ctx context.Context, view account.View) (*slayerOut
 	if monster == nil {
 		return outlook, fmt.Errorf("no one monster is known for %q, so name one to best_gear", task.Name)
 	}
-	advice, err := t.adviseGear(ctx, &view, gearArgs{fightArgs: fightArgs{Monster: monster.Name, OnTask: new(true)}})
+	fight := fightArgs{Monster: monster.Name, OnTask: new(true)}
+	if _, _, err := catalog.FindMonster(monster.Name, task.Area); err == nil { // Some versions are named after their area.
+		fight.Version = task.Area
+	}
+	advice, err := t.adviseGear(ctx, &view, gearArgs{fightArgs: fight})
 	if err != nil {
 		return outlook, err
 	}
 	outlook.Monster, outlook.provenance = &advice.Monster, &advice.provenance
 	if best := advice.Styles[0]; best.ratedLoadout != nil {
 		outlook.Gear, outlook.RequirementsUnknown = &best, advice.RequirementsUnknown
-		outlook.MinutesOfCombat = rounded(*best.SecondsToKill*float64(task.Remaining)/60, 1)
+		outlook.MinutesOfCombat = rounded(*cmp.Or(best.FasterKill, best.ratedLoadout).SecondsToKill*float64(task.Remaining)/60, 1)
 	}
 	return outlook, nil
 }

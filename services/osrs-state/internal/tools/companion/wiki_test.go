@@ -23,7 +23,7 @@ func TestDropsAreValuedAndADryStreakHasItsChance(t *testing.T) {
 		"averageKill": "48752", "drops.#.valuePerKill": "[29400,18228,600,523.6]", "notValued": `["Pet Snakeling","Shark"]`, "kills": "500",
 		"wiki": "https://oldschool.runescape.wiki/w/Zulrah",
 	})
-	dry := r.want("drops", `{"monster":"Zulrah","item":"tanz fang"}`, fields{"drops.#": "1", "dry.oneIn": "500.3", "averageKill": "48752"})
+	dry := r.want("drops", `{"monster":"Zulrah","item":"tanz fang"}`, fields{"drops.#": "1", "dry.oneIn": "500.3", "dry.received": "2", "averageKill": "48752"})
 	if got, want := gjson.GetBytes(dry.Result, "dry.chanceOfNone").Num, math.Pow(0.999, 1000); math.Abs(got-want) > 1e-9 {
 		t.Errorf("the chance is %v, want %v", got, want)
 	}

@@ -60,7 +60,7 @@ func (t tools) setAlert(ctx context.Context, call *spoke.Call, in alertArgs) (al
 	if err != nil {
 		return alertResult{}, err
 	}
-	item, err := oneItem(market.Catalog(), in.Item)
+	item, err := oneItem(market.Catalog, in.Item)
 	if err != nil {
 		return alertResult{}, err
 	}
@@ -72,8 +72,8 @@ func (t tools) setAlert(ctx context.Context, call *spoke.Call, in alertArgs) (al
 		return alertResult{}, err
 	}
 	r := alertResult{Set: &alert, Note: "It fires once, as the event price_alert, and is then removed. It reaches a phone only if WAYGATE_NOTIFY is set."}
-	r.Price, _ = watchedSide(alert, market.Latest()[item.ID])
-	if _, due := check(alert, market.Latest()[item.ID]); due {
+	r.Price, _ = watchedSide(alert, market.Latest[item.ID])
+	if _, due := check(alert, market.Latest[item.ID]); due {
 		r.Note = "The price is past that already, so the alert fires at once. " + r.Note
 	}
 	return r, nil
@@ -93,6 +93,9 @@ func oneItem(catalog *prices.Catalog, query string) (*prices.Item, error) {
 		return found[0], nil
 	case len(found) > 1:
 		return nil, spoke.Errorf(spoke.InvalidArguments, "%q fits %d items; set item to one, such as %s", query, len(found), list(found))
+	}
+	if unlisted := catalog.FindUntradeable(query); len(unlisted) > 0 {
+		return nil, spoke.Errorf(spoke.NotFound, "%s is untradeable, so it has no price to watch", unlisted[0].Name)
 	}
 	if similar := catalog.Similar(query); len(similar) > 0 {
 		return nil, spoke.Errorf(spoke.NotFound, "no Grand Exchange item matches %q; did you mean %s?", query, list(similar))

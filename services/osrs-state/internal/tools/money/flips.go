@@ -11,6 +11,7 @@ import (
 	"github.com/waygate/waygate/pkg/spoke"
 	"github.com/waygate/waygate/services/osrs-state/internal/account"
 	"github.com/waygate/waygate/services/osrs-state/internal/plugin"
+	"github.com/waygate/waygate/services/osrs-state/internal/source/fetch"
 	"github.com/waygate/waygate/services/osrs-state/internal/source/prices"
 )
 
@@ -58,6 +59,8 @@ type flip struct {
 	HourlyVolume   int64   `json:"hourlyVolume"` // of the slower side
 	BuyAgeSeconds  int64   `json:"buyAgeSeconds"`
 	SellAgeSeconds int64   `json:"sellAgeSeconds"`
+	// LimitResetsAt is set if the account's buy-limit window for the item has begun.
+	LimitResetsAt time.Time `json:"limitResetsAt,omitzero"`
 }
 
 // flips ranks the flips that fit some cash. The account is nil if the caller has none.
@@ -76,11 +79,12 @@ func (t tools) flips(ctx context.Context, r *result, v *account.View, in args) e
 	if err != nil {
 		return err
 	}
-	r.Flips, r.Freshness, r.Credit = &flipReport{Cash: search.cash}, market.Freshness(), prices.Credit
-	found := search.run(market.Catalog(), market.Latest(), hour, &r.Flips.Rejected)
+	search.volumeAge = time.Duration(averaged.AgeSeconds) * time.Second
+	r.Flips, r.Freshness, r.Credit = &flipReport{Cash: search.cash}, fetch.Oldest(market.Freshness, averaged), prices.Credit
+	found := search.run(market.Catalog, market.Latest, hour, &r.Flips.Rejected)
 	r.Flips.Items, r.Flips.Omitted = firstOf(found, in.Limit)
-	if averaged.Stale {
-		r.note(fmt.Sprintf("The volumes are %d minutes old, because they could not be renewed.", averaged.AgeSeconds/60))
+	if slices.ContainsFunc(r.Flips.Items, func(f flip) bool { return !f.LimitResetsAt.IsZero() }) {
+		r.note("An item with limitResetsAt was bought in the last four hours. Not every purchase is recorded, so less of its limit may be left.")
 	}
 	r.note(fmt.Sprintf("Each flip may use all the cash, so they are alternatives. Prices are the worse of the last trade and the hour's average, "+
 		"and the quantity is at most a tenth of four hours' volume. An item is left out unless both sides traded in the last %.0f minutes, "+
@@ -91,14 +95,20 @@ func (t tools) flips(ctx context.Context, r *result, v *account.View, in args) e
 // flipSearch holds what decides which flips are offered.
 type flipSearch struct {
 	cash   int64
-	bought map[int]int64 // what counts against each item's buy limit
+	bought map[int]int64     // what counts against each item's buy limit
+	resets map[int]time.Time // when each window that has begun ends
 	now    time.Time
 	wanted func(name string) bool
+	// volumeAge is the age of the hour's averages, which grows while they cannot be renewed.
+	volumeAge time.Duration
 }
 
 // useAccount takes the buy limits from an account, and the cash unless it was given.
 func (s *flipSearch) useAccount(r *result, v account.View) error {
-	s.bought = boughtOf(v)
+	s.bought, s.resets = boughtOf(v), map[int]time.Time{}
+	for _, window := range v.BoughtAt(v.Now) {
+		s.resets[window.ItemID] = window.WindowResetsAt.UTC()
+	}
 	if s.cash != 0 {
 		r.Observed = new(v.Observed(plugin.PartExchange))
 		return nil
@@ -121,6 +131,9 @@ func (s *flipSearch) useAccount(r *result, v account.View) error {
 			}
 		}
 	}
+	if v.State == nil || v.State.Value.AccountType == "" {
+		r.note("Whether the account is an ironman is unknown, so it is assumed to trade.")
+	}
 	r.Observed = new(v.Observed(plugin.PartBank, plugin.PartInventory))
 	return nil
 }
@@ -136,14 +149,23 @@ func boughtOf(v account.View) map[int]int64 {
 			}
 		}
 	}
+	// An offer that filled while the player was logged out is in no trade. It counts if its item's window is open.
 	exchange, _ := v.ExchangeAt(v.Now)
+	filled, pending := map[int]int64{}, map[int]int64{}
 	for _, offer := range exchange.Offers {
 		if offer.State == "BUYING" {
-			bought[offer.ItemID] += offer.TotalQuantity
+			bought[offer.ItemID] += offer.QuantityFilled
+			pending[offer.ItemID] += offer.TotalQuantity - offer.QuantityFilled
+		}
+		if offer.Buying {
+			filled[offer.ItemID] += offer.QuantityFilled
 		}
 	}
 	for _, window := range v.BoughtAt(v.Now) {
-		bought[window.ItemID] = max(bought[window.ItemID], window.BoughtInWindow)
+		bought[window.ItemID] = max(bought[window.ItemID], window.BoughtInWindow, filled[window.ItemID])
+	}
+	for id, quantity := range pending {
+		bought[id] += quantity
 	}
 	return bought
 }
@@ -170,10 +192,10 @@ func (s flipSearch) rate(item *prices.Item, last prices.Latest, hour prices.Aver
 	}
 	f := flip{
 		ID: item.ID, Name: item.Name, Members: item.Members, BuyLimit: item.Limit, HourlyVolume: min(hour.HighPriceVolume, hour.LowPriceVolume),
-		BuyAgeSeconds: max(0, s.now.Unix()-*last.LowTime), SellAgeSeconds: max(0, s.now.Unix()-*last.HighTime),
+		BuyAgeSeconds: max(0, s.now.Unix()-*last.LowTime), SellAgeSeconds: max(0, s.now.Unix()-*last.HighTime), LimitResetsAt: s.resets[item.ID],
 	}
 	switch {
-	case float64(max(f.BuyAgeSeconds, f.SellAgeSeconds)) > maxPriceAge.Seconds():
+	case float64(max(f.BuyAgeSeconds, f.SellAgeSeconds)) > maxPriceAge.Seconds() || s.volumeAge > maxPriceAge:
 		return flip{}, &out.Stale
 	case f.HourlyVolume < minHourlyVolume || hour.AvgLowPrice == nil || hour.AvgHighPrice == nil:
 		return flip{}, &out.Thin

@@ -70,7 +70,7 @@ func (t tools) loot(ctx context.Context, r *result, v account.View, in args) err
 	if err != nil {
 		return err
 	}
-	r.Observed, r.Loot, r.Freshness, r.Credit = new(v.Observed(plugin.PartLoot)), &lootReport{}, market.Freshness(), prices.Credit
+	r.Observed, r.Loot, r.Freshness, r.Credit = new(v.Observed(plugin.PartLoot)), &lootReport{}, market.Freshness, prices.Credit
 
 	var rows []sourceLoot
 	for _, log := range logs {
@@ -154,7 +154,7 @@ func priceSpan(market prices.Market, span account.LootSpan) (worth, []drop) {
 	w := worth{Kills: span.Kills, From: span.From, To: span.To}
 	drops := make([]drop, 0, len(counts))
 	for id, count := range counts {
-		d := drop{ID: id, Name: market.NameOf(id), Qty: count}
+		d := drop{ID: id, Name: market.Catalog.NameOf(id), Qty: count}
 		if valued := market.Value([]prices.Stack{{ID: id, Qty: count}}); valued.ValuedItems > 0 {
 			d.Value, w.Value, w.ValueAfterTax = &valued.TotalLow, w.Value+valued.TotalLow, w.ValueAfterTax+valued.AfterTaxLow
 		} else {
@@ -182,8 +182,8 @@ func (r *result) explainLoot(v account.View, in args, rows []sourceLoot) {
 		}
 	}
 	if in.Days > 0 && slices.ContainsFunc(rows, func(row sourceLoot) bool { return row.Basis == nearestSpan }) {
-		r.note("RuneLite keeps running totals, so a source marked nearest_span counts the recorded spans that end in the period. " +
-			"Loot under unplaced came partly before the period, at times that are unknown, and is in no total.")
+		r.note("RuneLite keeps running totals, so a source marked nearest_span counts the recorded spans that lie mostly in the period. " +
+			"Loot under unplaced may have come before the period, at times that are unknown, and is in no total.")
 	}
 	if len(rows) == 0 {
 		r.note("No kill was recorded in this period.")

@@ -50,8 +50,10 @@ func (in args) since(now time.Time) time.Time {
 // check refuses an argument that the report would ignore.
 func (in args) check() error {
 	switch {
-	case in.Kills != 0 && (in.Report != "loot" || in.Name == "" || in.Days != 0):
-		return spoke.Errorf(spoke.InvalidArguments, "kills goes with the report loot and a name, and not with days")
+	case in.Kills != 0 && (in.Report != "loot" || in.Days != 0):
+		return spoke.Errorf(spoke.InvalidArguments, "kills goes only with the report loot, and not with days")
+	case in.Kills != 0 && in.Name == "":
+		return spoke.Errorf(spoke.InvalidArguments, "with kills, set name to the monster")
 	case in.Cash != 0 && in.Report != "flips":
 		return spoke.Errorf(spoke.InvalidArguments, "cash goes only with the report flips")
 	case in.Days != 0 && in.Report == "flips":

@@ -1,6 +1,7 @@
 package money
 
 import (
+	"maps"
 	"testing"
 	"time"
 
@@ -14,7 +15,7 @@ var now = time.Date(2026, 6, 20, 12, 0, 0, 0, time.UTC)
 func daysAgo(n int) time.Time { return now.AddDate(0, 0, -n) }
 
 var spans = []account.LootSpan{
-	{From: daysAgo(90), To: daysAgo(9), Kills: 400, Coarse: true},
+	{From: daysAgo(90), To: daysAgo(9), Kills: 400},
 	{From: daysAgo(9), To: daysAgo(3), Kills: 30},
 	{From: daysAgo(3), To: daysAgo(1), Kills: 20},
 }
@@ -36,7 +37,7 @@ func TestAPeriodSetsAsideWhatItCannotPlace(t *testing.T) {
 	for days, want := range map[int]struct {
 		basis           basis
 		kills, unplaced int64
-	}{100: {exact, 450, 0}, 30: {nearestSpan, 50, 400}, 2: {nearestSpan, 20, 0}, 0: {exact, 0, 0}} {
+	}{100: {exact, 450, 0}, 30: {nearestSpan, 50, 400}, 4: {nearestSpan, 20, 30}, 2: {nearestSpan, 20, 0}, 0: {exact, 0, 0}} {
 		if got := killsSince(spans, daysAgo(days)); got.basis != want.basis || got.Kills != want.kills || got.unplaced.Kills != want.unplaced {
 			t.Errorf("%d days: got %d and %d unplaced as %s, want %v", days, got.Kills, got.unplaced.Kills, got.basis, want)
 		}
@@ -89,6 +90,7 @@ func TestAFlipNeedsAFreshLiquidMarginAfterTax(t *testing.T) {
 		"partly bought":            {edit: func(q *quote) { q.search.bought[1] = 90 }, profit: 10 * 78},
 		"one odd sale":             {edit: func(q *quote) { *q.last.High = 5000 }, profit: 100 * 78},
 		"an old price":             {edit: func(q *quote) { *q.last.LowTime -= 3600 }, rejected: rejected{Stale: 1}},
+		"old volumes":              {edit: func(q *quote) { q.search.volumeAge = time.Hour }, rejected: rejected{Stale: 1}},
 		"few trades":               {edit: func(q *quote) { q.hour.HighPriceVolume = 3 }, rejected: rejected{Thin: 1}},
 		"eaten by tax":             {edit: func(q *quote) { *q.last.High = 1015 }, rejected: rejected{NoMargin: 1}},
 		"no known limit":           {edit: func(q *quote) { q.item.Limit = 0 }, rejected: rejected{LimitUnknown: 1}},
@@ -109,6 +111,26 @@ func TestAFlipNeedsAFreshLiquidMarginAfterTax(t *testing.T) {
 		if out != test.rejected || f.Profit != test.profit {
 			t.Errorf("%s: got a profit of %d, and %+v", name, f.Profit, out)
 		}
+	}
+}
+
+func TestPurchasesCountOnceAgainstTheBuyLimit(t *testing.T) {
+	t.Parallel()
+	const recorded, unrecorded, old, open = 1, 2, 3, 4
+	exchange := plugin.Exchange{BuyLimitUsage: &plugin.BuyUsage{}}
+	for id, state := range map[int]string{recorded: "BOUGHT", unrecorded: "BOUGHT", old: "BOUGHT", open: "BUYING"} {
+		exchange.Offers = append(exchange.Offers, plugin.Offer{ItemID: id, State: state, Buying: true, TotalQuantity: 50, QuantityFilled: 30})
+	}
+	for id, count := range map[int]int64{recorded: 0, unrecorded: 0, open: 70} {
+		exchange.BuyLimitUsage.Items = append(exchange.BuyLimitUsage.Items, plugin.Bought{ItemID: id, BoughtInWindow: count, WindowStartedAt: now.Add(-time.Hour)})
+	}
+	trades := plugin.Trades{Trades: []plugin.Trade{{Buy: true, ItemID: old, Quantity: 30, At: daysAgo(1)}, {Buy: true, ItemID: recorded, Quantity: 30, At: now}}}
+	a := &account.Account{}
+	for part, value := range map[plugin.Part]any{plugin.PartExchange: exchange, plugin.PartTrades: trades} {
+		a = account.Merge(a, account.Observation{Part: part, Stamp: account.Stamp{At: now}, Value: value}, now)
+	}
+	if got, want := boughtOf(account.View{Account: a, Now: now}), map[int]int64{recorded: 30, unrecorded: 30, open: 90}; !maps.Equal(got, want) {
+		t.Errorf("got %v, want %v", got, want)
 	}
 }
 

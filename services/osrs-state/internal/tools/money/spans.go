@@ -49,8 +49,7 @@ func lastKills(spans []account.LootSpan, n int64) selection {
 	}
 }
 
-// killsSince selects the spans that end after a time. A span between two reads counts by its last kill, because
-// RuneLite saves every five minutes. A coarse one that began earlier is set aside.
+// killsSince selects the spans that end after a time. One that lies mostly before that time is set aside.
 func killsSince(spans []account.LootSpan, since time.Time) selection {
 	var within, unplaced []account.LootSpan
 	fit := exact
@@ -59,7 +58,7 @@ func killsSince(spans []account.LootSpan, since time.Time) selection {
 		case span.To.Before(since):
 		case !span.From.Before(since):
 			within = append(within, span)
-		case span.Coarse:
+		case since.Sub(span.From) > span.To.Sub(since):
 			unplaced, fit = append(unplaced, span), nearestSpan
 		default:
 			within, fit = append(within, span), nearestSpan
