@@ -90,8 +90,8 @@ func TestSuspensionEndsEveryTokenOfAnOwner(t *testing.T) {
 	s.Waygate("avatars", "suspend", "ada")
 	ada.Fails(nil, "waygate", "call", "rsbot_start_avatar", "avatar=alder")
 	slowly(t, "ada's token is revoked", func() bool { return !strings.Contains(s.Waygate("token", "list"), "ada") })
-	ada.Fails([]string{"token"}, "waygate", "call", "hub_status")
-	bob.Waygate("call", "hub_status")
+	ada.Fails([]string{"token"}, "waygate", "call", "rsbot_hiscores") // While she had one, the refusal spoke of her suspension.
+	bob.Waygate("call", "rsbot_hiscores")
 	harness.Contains(t, s.await("avatars suspend", "hub_audit_log"), "avatars credential set", "token revoke")
 }
 

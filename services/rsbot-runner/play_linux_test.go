@@ -206,7 +206,7 @@ func TestWhatKeepsAnAvatarFromStartingIsNamed(t *testing.T) {
 	r.await("avatar_status", `{"avatar":"taken"}`, "plays at most 1")
 	must(0, r.store.SuspendAvatar(t.Context(), store.Everyone, "alder", true))
 	r.has(r.await("avatar_status", `{"avatar":"taken"}`, `"state":"failed"`), "another name")
-	r.has(r.await("avatar_status", `{"avatar":"cedar"}`, "its runner has a fault"), `"state":"waiting"`, "!npm")
+	r.has(r.await("avatar_status", `{"avatar":"cedar"}`, "engine is not installed"), `"state":"waiting"`, "!npm")
 	if _, err := r.ann.Call(t.Context(), "start_avatar", alder); proto.CodeOf(err) != proto.Forbidden {
 		t.Errorf("starting a suspended avatar: %v", err)
 	}
@@ -217,7 +217,7 @@ func TestAMistypedModelIsCorrectedWithoutLosingTheAvatar(t *testing.T) {
 	r.start(nil)
 	r.call("create_avatar", `{"avatar":"alder","engine":"claude-code","model":"cluade-haiku","direction":"Gather wood."}`)
 	r.call("start_avatar", alder)
-	r.has(r.await("avatar_status", alder, `"state":"failed"`), "does not know the model")
+	r.has(r.await("avatar_status", alder, `"state":"failed"`), "does not know the model", "!--model")
 	r.call("start_avatar", `{"avatar":"alder","model":"claude-haiku-4-5"}`)
 	r.prompted("Gather wood.").Say("GOAL: Cut ten logs")
 	r.prompted("Cut ten logs")

@@ -70,7 +70,7 @@ func run(ctx context.Context, env service.Env, s setup.Setup, hub *spoke.Spoke) 
 		return err
 	}
 	defer r.db.Close()
-	r.fleet = &fleet.Fleet{Store: r.db.Store, Relay: relay.Relay{Conn: env.Conn}, AvatarsPerOwner: s.AvatarsPerOwner, OnChange: r.report.Changed}
+	r.fleet = &fleet.Fleet{Store: r.db.Store, Relay: relay.Relay{Conn: env.Conn}, AvatarsPerOwner: s.AvatarsPerOwner, OnChange: r.report.Changed, FindProgram: s.Program}
 	public, _ := s.Portal.URL() // setup.Parse has checked it.
 	r.health = newHealth(hub, r.report.Metrics, env.Logger, public.String())
 	tools.Register(hub, r.fleet, r.usable)

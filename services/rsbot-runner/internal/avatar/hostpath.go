@@ -12,17 +12,23 @@ const (
 // absolutePath matches a path of at least two levels, so that advice about /proc stays whole.
 var absolutePath = regexp.MustCompile(`(^|[\s"'\x60(=])/[\w.-]+/` + pathWord + spacedPath)
 
-// address matches a URL or a host and port whose host is an IP address or has no dot, as a container's name.
-var address = regexp.MustCompile(`\b[a-z]+://(?:[\d.]+|\[[\w:]+\]|[\w-]+)(?::\d+)?(?:/` + pathWord + `|\b$)|(?:\b\d+(?:\.\d+){3}|\[[\w:]+\]|\b[a-z][\w.-]*):\d{2,5}\b`)
+// plainAddress matches a URL whose host is an IP address or has no dot, as a container's name, or a port of an IP
+// address or of localhost.
+var plainAddress = regexp.MustCompile(`\b[a-z]+://(?:[\d.]+|\[[\w:]+\]|[\w-]+)(?::\d+)?(?:/` + pathWord + `|\b$)|(?:\b\d+(?:\.\d+){3}|\[[\w:]+\]|\blocalhost):\d{2,5}\b`)
+
+// namedPort matches a host's name with a port. Outside an error, that is more often something like "hp:10".
+var namedPort = regexp.MustCompile(`\b[a-z][\w.-]*:\d{2,5}\b`)
 
 // stackFrame matches a line of a JavaScript stack trace, such as "    at run (main.ts:3:9)".
 var stackFrame = regexp.MustCompile(`(?m)\n[ \t]*at .*(?::\d+:\d+\)?|\((?:native|unknown|<anonymous>)\))$`)
 
-// WithoutStack returns a text less the lines of any JavaScript stack trace.
-func WithoutStack(text string) string { return stackFrame.ReplaceAllString(text, "") }
+// CleanOutput drops stack traces from what a program in the sandbox printed, and replaces internal addresses.
+func CleanOutput(text string) string {
+	return plainAddress.ReplaceAllString(stackFrame.ReplaceAllString(text, ""), "[address]")
+}
 
 // HidePaths replaces each absolute path and internal address in an error's text, so that owners and agents do not
 // learn the layout of the operator's machine. It also drops a stack trace. Log the whole text for the operator.
 func HidePaths(text string) string {
-	return absolutePath.ReplaceAllString(address.ReplaceAllString(WithoutStack(text), "[address]"), "${1}[path]")
+	return absolutePath.ReplaceAllString(namedPort.ReplaceAllString(CleanOutput(text), "[address]"), "${1}[path]")
 }

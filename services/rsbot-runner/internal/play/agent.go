@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/sha256"
+	"errors"
 	"fmt"
 	"slices"
 	"time"
@@ -21,6 +22,9 @@ const (
 	pastGoalsShown = 20
 	maxNotes       = 10
 )
+
+// errNoEngine is the one fault of a runner that an owner can get round, so they are told of it.
+var errNoEngine = errors.New("its engine is not installed here: choose the other one, or ask the operator to install it")
 
 // agent is the state of an avatar's loop of turns. One goroutine owns it.
 type agent struct {
@@ -51,7 +55,7 @@ func (p *Player) newAgent(ctx context.Context) (a *agent, err error) {
 		return nil, fmt.Errorf("this runner does not know the engine %q: upgrade it", p.avatar.Engine)
 	}
 	if _, err := p.Setup.Program(a.engine.Program()); err != nil {
-		return nil, err
+		return nil, fmt.Errorf("%w (%w)", errNoEngine, err)
 	}
 	if a.checkout, err = rssdk.Open(p.Setup.Checkout); err != nil {
 		return nil, err

@@ -170,7 +170,11 @@ func (p *Player) keepPlaying(ctx context.Context) error {
 	restarts := retry.Policy{First: time.Second, Longest: longestRecovery, ResetAfter: longestRecovery}
 	restarts.OnRetry = func(err error, wait time.Duration) {
 		p.Logger.Warn("an avatar is held up, and will be tried again", "error", err, "retry_in", wait)
-		p.setStatus(avatar.Status{State: avatar.Waiting, Reason: runnerFaultReason})
+		status := avatar.Status{State: avatar.Waiting, Reason: runnerFaultReason}
+		if errors.Is(err, errNoEngine) {
+			status.Reason, status.Remedy = errNoEngine.Error(), avatar.FixModel
+		}
+		p.setStatus(status)
 	}
 	return restarts.Do(ctx, func() error {
 		err := p.play(ctx)

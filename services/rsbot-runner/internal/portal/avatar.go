@@ -69,7 +69,7 @@ func (p *Portal) showAvatar(v *request) (err error) {
 		return err
 	}
 	// The present choice is offered even if its credential has been removed.
-	view.Setups = setupsFor(credentials)
+	view.Setups = p.setupsFor(credentials)
 	if present := (engineChoice{a.Engine, a.Provider}); !slices.Contains(view.Setups, present) {
 		view.Setups = append(view.Setups, present)
 	}

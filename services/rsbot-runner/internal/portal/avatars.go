@@ -27,9 +27,10 @@ type engineChoice struct {
 func (s engineChoice) Value() string        { return string(s.Engine) + "/" + string(s.Provider) }
 func (s engineChoice) DefaultModel() string { return engine.DefaultModel(s.Provider) }
 
-func setupsFor(credentials []store.StoredCredential) []engineChoice {
+// setupsFor returns the choices that some credentials allow, with the default first.
+func (p *Portal) setupsFor(credentials []store.StoredCredential) []engineChoice {
 	var setups []engineChoice
-	for _, e := range []avatar.Engine{avatar.OpenCode, avatar.ClaudeCode} {
+	for _, e := range p.fleet.Engines() {
 		for _, credential := range credentials {
 			if slices.Contains(e.Providers(), credential.Provider) {
 				setups = append(setups, engineChoice{e, credential.Provider})
@@ -61,7 +62,7 @@ func (p *Portal) showAvatars(v *request) error {
 	if err != nil {
 		return err
 	}
-	return render(v, "avatars", "Your avatars", avatarsView{avatars, setupsFor(credentials)})
+	return render(v, "avatars", "Your avatars", avatarsView{avatars, p.setupsFor(credentials)})
 }
 
 // model reads a form's choice of engine, provider and model.

@@ -140,6 +140,10 @@ func TestMarkupStaysTextInChromium(t *testing.T) {
 
 	b.do(chromedp.Navigate(s.link("alice", -time.Hour)))
 	b.press("#invite button")
+	b.waitForText("#confirmation", "still signed in")
+	b.press("#sign-out button")
+	b.do(chromedp.Navigate(s.link("alice", -time.Hour)))
+	b.press("#invite button")
 	b.waitForText("#problem", "expired")
 	b.do(chromedp.Evaluate[chromedp.Void](fmt.Sprintf("location.href = %q", s.link("alice", time.Hour))))
 	b.waitFor(`document.querySelector("#link").value`)

@@ -85,7 +85,7 @@ func TestTheFeedShowsNoToolNameCommandOrStackTrace(t *testing.T) {
 	const thrown = "TypeError: tree is null\n    at chop (/work/bots/oakley/chop.ts:3:9)\n    at processTicks (native)"
 	must(t, s.play("alice", "oakley").Append(t.Context(), []avatar.Entry{
 		{At: time.Now(), Kind: avatar.ToolCall, Subject: "execute_code", Text: "await bot.chopTree()"},
-		{At: time.Now(), Kind: avatar.ToolResult, Subject: "execute_code", Text: "hp:10\n" + thrown},
+		{At: time.Now(), Kind: avatar.ToolResult, Subject: "execute_code", Text: "Checking http://localhost:7780/status/oakley\nhp:10\n" + thrown},
 		{At: time.Now(), Kind: avatar.ToolCall, Subject: "Bash", Text: "cat notes.txt"},
 		{At: time.Now(), Kind: avatar.ToolError, Subject: "Bash", Text: "refused by 127.0.0.1:7780\n" + thrown},
 		{At: time.Now(), Kind: avatar.ToolCall, Subject: "list_bots"},

@@ -38,6 +38,7 @@ var confirmations = map[string]string{
 	"approved":   "Script approved. Every avatar can now use it.",
 	"rejected":   "Script rejected.",
 	"withdrawn":  "Script withdrawn.",
+	"stayed":     "That link has been used or has expired, but you are still signed in.",
 	"signed-out": "You are signed out.",
 }
 

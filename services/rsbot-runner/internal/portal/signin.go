@@ -125,6 +125,9 @@ func (p *Portal) acceptInvitation(v *request) error {
 	if err == nil {
 		return p.signIn(v, store.Session{Owner: owner}, linkSessionLife)
 	}
+	if v.viewer != nil && proto.CodeOf(err) == proto.NotFound {
+		return v.redirect("/?done=stayed") // People reopen their link as they would a bookmark.
+	}
 	// Only failures count: a good link must work even for someone who shares an address with a flood.
 	if err := p.limitAddress(v, p.limits.signIns); err != nil {
 		return err

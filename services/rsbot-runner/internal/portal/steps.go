@@ -22,14 +22,14 @@ type step struct {
 	Label, Detail string
 }
 
-// stepOf puts a tool's entry in an owner's terms, without the tool's name, a shell command or a stack trace.
-// The avatar_log tool has the whole entry.
+// stepOf puts a tool's entry in an owner's terms, without the tool's name, a shell command, a stack trace or an
+// internal address. The avatar_log tool has the whole entry.
 func stepOf(entry avatar.Entry) step {
 	switch tool := strings.ToLower(entry.Subject); {
 	case entry.Kind == avatar.ToolError:
 		return step{"Error", avatar.HidePaths(entry.Text)}
 	case entry.Kind == avatar.ToolResult:
-		return step{"Result", avatar.WithoutStack(entry.Text)}
+		return step{"Result", avatar.CleanOutput(entry.Text)}
 	case tool == gameTool:
 		return step{"Acted", entry.Text}
 	default:

@@ -38,6 +38,8 @@ type Fleet struct {
 	AvatarsPerOwner int
 	// OnChange, if set, is told whose avatar has been changed.
 	OnChange func(owner string)
+	// FindProgram, if set, looks for a program on this runner, so that the default engine is one that is installed.
+	FindProgram func(name string) (path string, err error)
 
 	videos video.Cache
 }
@@ -82,7 +84,7 @@ func (f *Fleet) chooseModel(ctx context.Context, sc store.Scope, a *avatar.Avata
 	if err != nil {
 		return err
 	}
-	if a.Engine, a.Provider, err = choose(want, stored); err != nil {
+	if a.Engine, a.Provider, err = choose(want, f.Engines(), stored); err != nil {
 		return err
 	}
 	if a.Model = cmp.Or(strings.TrimSpace(want.Name), engine.DefaultModel(a.Provider)); a.Model == "" {
@@ -128,9 +130,22 @@ func (f *Fleet) SetModel(ctx context.Context, sc store.Scope, name string, want 
 	return err
 }
 
+// Engines returns the engines, with the default first. One that this runner lacks stays in the list, since
+// another runner may have it.
+func (f *Fleet) Engines() []avatar.Engine {
+	isInstalled := func(e avatar.Engine) bool {
+		_, err := f.FindProgram(engine.For(e).Program())
+		return err == nil
+	}
+	if f.FindProgram != nil && !isInstalled(avatar.OpenCode) && isInstalled(avatar.ClaudeCode) {
+		return []avatar.Engine{avatar.ClaudeCode, avatar.OpenCode}
+	}
+	return []avatar.Engine{avatar.OpenCode, avatar.ClaudeCode}
+}
+
 // choose returns the first engine and provider that fit what was asked, and prefers one with a credential.
-func choose(want Model, stored []store.StoredCredential) (chosen avatar.Engine, provider avatar.Provider, err error) {
-	for _, e := range []avatar.Engine{avatar.OpenCode, avatar.ClaudeCode} {
+func choose(want Model, engines []avatar.Engine, stored []store.StoredCredential) (chosen avatar.Engine, provider avatar.Provider, err error) {
+	for _, e := range engines {
 		for _, p := range e.Providers() {
 			if cmp.Or(want.Engine, e) != e || cmp.Or(want.Provider, p) != p {
 				continue

@@ -2,6 +2,7 @@ package fleet_test
 
 import (
 	"context"
+	"os/exec"
 	"slices"
 	"testing"
 	"time"
@@ -33,6 +34,22 @@ func TestEveryChangeIsMadeKnown(t *testing.T) {
 	storetest.OK(t, created, directed, started, f.Delete(ctx, ann, "alder"))
 	if !slices.Equal(told, slices.Repeat([]string{"ann"}, 5)) { // deleting stops it first
 		t.Errorf("told %v", told)
+	}
+}
+
+func TestTheDefaultEngineIsOneThatIsInstalled(t *testing.T) {
+	f, ctx, ann := fleet.Fleet{Store: storetest.New(t), AvatarsPerOwner: 5}, t.Context(), store.Of("ann")
+	storetest.OK(t, f.Store.AddOwner(ctx, "ann"), f.SetCredential(ctx, ann, "ann", avatar.Credential{Provider: avatar.Anthropic, Secret: "sk-ant-api-made-up"}))
+	for installed, want := range map[string]avatar.Engine{"claude": avatar.ClaudeCode, "opencode": avatar.OpenCode, "neither": avatar.OpenCode} {
+		f.FindProgram = func(name string) (string, error) {
+			if name != installed {
+				return "", exec.ErrNotFound
+			}
+			return name, nil
+		}
+		if a, err := f.Create(ctx, ann, fleet.NewAvatar{Name: installed, Owner: "ann"}); err != nil || a.Engine != want {
+			t.Errorf("with %s installed, the engine is %q (%v)", installed, a.Engine, err)
+		}
 	}
 }
 

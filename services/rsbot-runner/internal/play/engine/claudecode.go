@@ -202,8 +202,9 @@ func (c *claudeEvents) fault(result claudeEvent) *avatar.Fault {
 	case strings.HasPrefix(result.StartupFailure, "resume_"):
 		fault.Kind = avatar.LostSession
 	}
+	// Claude Code's own advice is to run /login or to pass --model, which an owner cannot.
+	fault.Message = strings.TrimSuffix(fault.Message, " Run --model to pick a different model.")
 	if fault.Kind == avatar.BadKey {
-		// Claude Code's own advice is to run /login, which an owner cannot.
 		fault.Message = "the provider does not accept the credential"
 	}
 	return fault
