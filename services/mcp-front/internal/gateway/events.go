@@ -14,7 +14,7 @@ import (
 	"github.com/waygate/waygate/services/mcp-front/internal/access"
 )
 
-// The hub's tool of events speaks of every game. A token for one game, and a
+// hub_recent_events returns every game's events. A token for one game, and a
 // game's own endpoint, get it too, with its filter fixed to that game.
 const (
 	eventsTool = "recent_events"

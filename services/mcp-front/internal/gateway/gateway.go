@@ -32,7 +32,7 @@ type Config struct {
 	Catalog *rpc.Catalog
 	// Sessions keeps clients' resource subscriptions across a restart.
 	Sessions jetstream.KeyValue
-	// Notice, if set, opens the servers' instructions.
+	// Notice, if set, is put before the MCP instructions.
 	Notice  string
 	Audit   *audit.Log
 	Logger  *slog.Logger

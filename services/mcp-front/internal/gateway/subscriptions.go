@@ -42,8 +42,8 @@ func subscriptionKey(caller access.Principal, session string) string {
 	return hex.EncodeToString(sum[:16])
 }
 
-// read calls use with the saved URIs, before any edit can follow. An error is
-// worth another try, so a later release's value counts as no URIs.
+// read calls use with the saved URIs, before any edit can follow. Callers retry
+// after an error, so a record in a newer format reads as empty.
 func (s *subscriptions) read(ctx context.Context, key string, use func(uris []string)) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -1,7 +1,7 @@
 // Package bridge serves MCP over stdio by relaying each message to a front.
 //
 // It holds no tools and no roles, so a client on stdio gets exactly what it
-// would get over HTTP, and any number of calls can run at once.
+// would get over HTTP, and its calls run concurrently.
 package bridge
 
 import (

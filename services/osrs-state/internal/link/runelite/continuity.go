@@ -48,8 +48,8 @@ func inOrder(a, b sample) (earlier, later sample) {
 	return a, b
 }
 
-// possible reports whether two samples can be of one character: the mode is the same, no skill has lost XP, and the
-// gain could have been made in the time between them.
+// possible reports whether two samples can be of one character: the mode is the same, no more XP was lost than
+// the mode or a rollback explains, and a gain across worlds could have been made in the time between them.
 func possible(a, b sample) bool {
 	a, b = inOrder(a, b)
 	if a.Mode != "" && b.Mode != "" && a.Mode != b.Mode {

@@ -1,7 +1,7 @@
 // Package runelite reads accounts from the files in RuneLite's folder: stock RuneLite's profile file, with Quest
 // Helper's bank in it, and the files of the Account Data Exporter and Character Export plugins.
 //
-// The folder also holds logins and tokens. So this package opens only those files, keeps only the keys that it knows,
+// The folder also holds logins and tokens. So this package opens only the profile and export files, keeps only the keys that it knows,
 // quotes nothing in its errors, and never writes there. The account hash leaves it only as a digest.
 package runelite
 

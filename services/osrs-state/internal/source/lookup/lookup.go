@@ -1,4 +1,4 @@
-// Package lookup finds an item or quest from what a player would type.
+// Package lookup resolves the names of items, quests, monsters and players from what a player would type.
 package lookup
 
 import (
@@ -54,7 +54,7 @@ func (x *Index[T]) Exact(name string) []T {
 	return values(found)
 }
 
-// Find returns what query can mean, shortest name first. A single result is
+// Find returns what query can mean, the name with the fewest words first. A single result is
 // safe to act on; several are candidates.
 func (x *Index[T]) Find(query string) []T {
 	words, key := Words(query), Key(query)

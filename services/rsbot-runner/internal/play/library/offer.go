@@ -46,7 +46,7 @@ func Check(name string, content []byte, secrets []string) (summary string, err e
 	return summarise(string(content)), nil
 }
 
-// summarise returns the comment with which a script starts, as one plain line.
+// summarise returns the first line of a script's leading comment, or an empty string if it has none.
 func summarise(script string) string {
 	script = strings.TrimLeft(script, "\ufeff \t\r\n")
 	if strings.HasPrefix(script, "/*") {
