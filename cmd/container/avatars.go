@@ -92,10 +92,11 @@ func checkWorldIsWritable(checkout string) error {
 // runnerSettings translates the host's settings, and fills in those that Compose knows better than the runner.
 func runnerSettings(host config.Settings, databasePassword, gateway string) config.Settings {
 	database := url.URL{Scheme: "postgres", User: url.UserPassword("postgres", databasePassword), Host: databaseAddr, Path: "postgres", RawQuery: "sslmode=disable"}
+	front, _ := host.PublicURL() // The front reports a mistake in it.
 	inside := config.Settings{
 		"DATABASE_URL":     cmp.Or(hostURL(host["DATABASE_URL"]), database.String()),
 		"RSBOT_PUBLIC_URL": cmp.Or(host["RSBOT_PUBLIC_URL"], ownersURL(host, host["RSBOT_PORT"])),
-		"RSBOT_MCP_URL":    cmp.Or(host["RSBOT_MCP_URL"], ownersURL(host, host["WAYGATE_PORT"])+"/mcp"),
+		"RSBOT_MCP_URL":    cmp.Or(host["RSBOT_MCP_URL"], cmp.Or(front, ownersURL(host, host["WAYGATE_PORT"]))+"/mcp"),
 		// A proxy on the Docker host arrives from the gateway, where outside a container it would from loopback.
 		"RSBOT_TRUSTED_PROXIES": cmp.Or(host["RSBOT_TRUSTED_PROXIES"], gateway),
 	}

@@ -27,6 +27,7 @@ func TestTheRunnerGetsAddressesThatWorkFromWhereTheyAreUsed(t *testing.T) {
 			settings{"WAYGATE_BIND": "0.0.0.0", "WAYGATE_HUB_PUBLIC_ADDR": "homelab.lan:443"},
 			settings{"RSBOT_PUBLIC_URL": "http://homelab.lan:18771", "RSBOT_MCP_URL": "http://homelab.lan:18770/mcp"},
 		},
+		"with a public front": {settings{"WAYGATE_PUBLIC_URL": "https://games.example"}, settings{"RSBOT_MCP_URL": "https://games.example/mcp"}},
 		"with the operator's own": {
 			settings{"RSBOT_PUBLIC_URL": "https://a.example", "RSBOT_TRUSTED_PROXIES": "10.0.0.2", "DATABASE_URL": "postgres://me:pw@localhost/db"},
 			settings{"RSBOT_PUBLIC_URL": "https://a.example", "RSBOT_TRUSTED_PROXIES": "10.0.0.2", "DATABASE_URL": "postgres://me:pw@host.docker.internal/db"},

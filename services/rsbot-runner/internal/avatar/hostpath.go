@@ -19,12 +19,13 @@ var plainAddress = regexp.MustCompile(`\b[a-z]+://(?:[\d.]+|\[[\w:]+\]|[\w-]+)(?
 // namedPort matches a host's name with a port. Outside an error, that is more often something like "hp:10".
 var namedPort = regexp.MustCompile(`\b[a-z][\w.-]*:\d{2,5}\b`)
 
-// stackFrame matches a line of a JavaScript stack trace, such as "    at run (main.ts:3:9)".
-var stackFrame = regexp.MustCompile(`(?m)\n[ \t]*at .*(?::\d+:\d+\)?|\((?:native|unknown|<anonymous>)\))$`)
+// stackLine matches a line of a JavaScript stack trace, such as "    at run (main.ts:3:9)". It also matches the
+// heading that rs-sdk puts before one, and the line after that, which repeats the error.
+var stackLine = regexp.MustCompile(`\n {2,}at .*|\n+Stack trace:\n.*`)
 
 // CleanOutput drops stack traces from what a program in the sandbox printed, and replaces internal addresses.
 func CleanOutput(text string) string {
-	return plainAddress.ReplaceAllString(stackFrame.ReplaceAllString(text, ""), "[address]")
+	return plainAddress.ReplaceAllString(stackLine.ReplaceAllString(text, ""), "[address]")
 }
 
 // HidePaths replaces each absolute path and internal address in an error's text, so that owners and agents do not

@@ -82,7 +82,7 @@ func TestOpenFeedsAreCapped(t *testing.T) {
 
 func TestTheFeedShowsNoToolNameCommandOrStackTrace(t *testing.T) {
 	s := newSite(t, nil)
-	const thrown = "TypeError: tree is null\n    at chop (/work/bots/oakley/chop.ts:3:9)\n    at processTicks (native)"
+	const thrown = "Error: tree is null\n\nStack trace:\nTypeError: tree is null\n    at chop (/work/bots/oakley/chop.ts:3:9)\n    at processTicks (nat … [clipped]"
 	must(t, s.play("alice", "oakley").Append(t.Context(), []avatar.Entry{
 		{At: time.Now(), Kind: avatar.ToolCall, Subject: "execute_code", Text: "await bot.chopTree()"},
 		{At: time.Now(), Kind: avatar.ToolResult, Subject: "execute_code", Text: "Checking http://localhost:7780/status/oakley\nhp:10\n" + thrown},
@@ -93,5 +93,5 @@ func TestTheFeedShowsNoToolNameCommandOrStackTrace(t *testing.T) {
 	v := s.signedIn("alice")
 	page := v.get("/avatars/oakley")
 	v.want(page, http.StatusOK, "bot.chopTree()", "hp:10", "tree is null", "Ran a command", "Used a tool")
-	v.wantNo(page, "execute_code", "Bash", "list_bots", "notes.txt", "chop.ts", "processTicks", "7780")
+	v.wantNo(page, "execute_code", "Bash", "list_bots", "notes.txt", "chop.ts", "processTicks", "Stack trace", "7780")
 }

@@ -192,7 +192,9 @@ func TestATypedDirectionIsNeverLost(t *testing.T) {
 	p.tap("#direct button")
 	p.waitForText("#direct #confirmation", "Direction saved")
 	s.wantColumn(saved, "Mine")
-	p.waitFor(`window.samePage`)
+	must(t, s.store.Direct(ctx, store.Everyone, "oakley", "Rest"))
+	p.waitForDirection("Rest")
+	p.waitFor(`window.samePage && !document.querySelector("#confirmation")`)
 
 	p.fill("#direction", "Smith")
 	must(t, s.store.DeleteSessionsOf(ctx, "alice"))
@@ -290,6 +292,8 @@ func TestEachBannerLeadsToItsFix(t *testing.T) {
 	p.fill("#anthropic-secret", madeUpKey+"2")
 	p.press("#credential-anthropic button")
 	p.waitForText("#anthropic summary", "Saved")
+	p.open("/")
+	p.waitForText("#avatar-ash", "has been replaced since")
 
 	must(t, s.store.RemoveCredential(ctx, store.Everyone, "alice", avatar.Anthropic))
 	p.open("/avatars/ash")

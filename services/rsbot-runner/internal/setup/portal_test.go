@@ -38,6 +38,17 @@ func TestMistakenSettingsAreNamed(t *testing.T) {
 	}
 }
 
+func TestOwnersAreGivenTheFrontsPublicAddress(t *testing.T) {
+	for want, values := range map[string]config.Settings{
+		"https://games.example.org/mcp": {"WAYGATE_PUBLIC_URL": "https://games.example.org/"},
+		"https://other.example.org/mcp": {"WAYGATE_PUBLIC_URL": "https://games.example.org", "RSBOT_MCP_URL": "https://other.example.org/mcp"},
+	} {
+		if s, err := Parse(values); err != nil || s.Portal.MCPURL != want {
+			t.Errorf("%v gave %s and %v", values, s.Portal.MCPURL, err)
+		}
+	}
+}
+
 func TestTheURLIsWrittenAsABrowserWould(t *testing.T) {
 	for want, values := range map[string]config.Settings{
 		"http://127.0.0.1:8771":       {},

@@ -71,6 +71,10 @@ func Parse(from config.Settings) (Setup, error) {
 		return s, err
 	}
 	s.KeyFile = cmp.Or(s.KeyFile, filepath.Join(s.top, "keys.json"))
+	// The front reports a mistake in its public URL.
+	if front, _ := from.PublicURL(); front != "" && from["RSBOT_MCP_URL"] == "" {
+		s.Portal.MCPURL = front + "/mcp"
+	}
 	return s, errors.Join(
 		config.Paths(&s.Checkout, &s.KeyFile, &s.SavesDir),
 		config.Between("RSBOT_MEMORY_MB", s.MemoryMB, 64, 1<<20), config.Between("RSBOT_PROCESSES", s.Processes, 16, 1<<16), config.Between("RSBOT_DISK_MB", s.DiskMB, 16, 1<<20),

@@ -60,7 +60,8 @@ func (s *Store) SetCredential(ctx context.Context, sc Scope, owner string, c ava
 			return err
 		}
 		return execute(ctx, tx, noOwner(owner), `
-			WITH cured AS (UPDATE avatars SET remedy = '' WHERE owner = $2 AND provider = $3 AND remedy = 'credential')
+			WITH cured AS (UPDATE avatars SET remedy = '', reason = 'it stopped over its credential, which has been replaced since: start it again'
+				WHERE owner = $2 AND provider = $3 AND remedy = 'credential')
 			INSERT INTO credentials (owner, provider, secret, base_url, price_input, price_output)
 			SELECT name, $3, $4, $5, $6, $7 FROM owners WHERE name = $2 AND ($1::text IS NULL OR name = $1)
 			ON CONFLICT (owner, provider) DO UPDATE SET secret = $4, base_url = $5, price_input = $6, price_output = $7, updated = now()`,

@@ -50,7 +50,7 @@ func (p *Proxy) Trouble(silenceLimit time.Duration) string {
 	h := &p.health
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.failure == "" && h.inFlight > 0 && time.Since(h.heard) > silenceLimit {
+	if h.inFlight > 0 && time.Since(h.heard) > silenceLimit {
 		return "the model provider has not answered yet"
 	}
 	return h.failure

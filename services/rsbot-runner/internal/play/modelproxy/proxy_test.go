@@ -227,6 +227,11 @@ func TestAnErrorIsTroubleWhetherItIsAStatusOrAnEvent(t *testing.T) {
 		if got := r.proxy.Trouble(time.Hour); !strings.Contains(got, c.want) || len(r.usage) != 0 {
 			t.Errorf("case %d: got %q and %d charges, want %q", i, got, len(r.usage), c.want)
 		}
+		endRetry := r.proxy.health.begin()
+		if got := r.proxy.Trouble(-time.Second); !strings.Contains(got, "has not answered") {
+			t.Errorf("case %d: while the retry hangs, got %q", i, got)
+		}
+		endRetry()
 		recovered.Store(true)
 		r.post(r.path, plain)
 		if got := r.proxy.Trouble(time.Hour); got != "" {

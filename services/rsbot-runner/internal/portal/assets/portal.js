@@ -211,6 +211,7 @@ function editDirection(form) {
       for (const field of document.querySelectorAll("[name=csrf]")) field.value = token;
       return send(sent);
     }
+    document.getElementById("confirmation")?.remove();
     for (const id of ["status", "power-answer", "direct-answer", "saved-direction"]) replace(page.getElementById(id));
     document.getElementById("direct-answer").append(page.getElementById("confirmation") ?? "");
     if (sent === form && (!problem || document.getElementById("newer-direction"))) adopt();
@@ -243,6 +244,7 @@ function editDirection(form) {
   document.addEventListener("part", () => {
     if (isEdited() || pending.size > 0 || base === saved().textContent) return;
     direction.value = saved().textContent;
+    document.getElementById("direct-answer").replaceChildren();
     adopt();
   });
   direction.addEventListener("input", keepDraft);
