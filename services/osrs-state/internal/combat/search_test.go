@@ -190,7 +190,7 @@ func BenchmarkBestOfAThousandItems(b *testing.B) {
 	s, _ := benchSearch(b, 1000)
 	for b.Loop() {
 		for _, s.Class = range combat.Classes {
-			s.Best()
+			s.FasterWithoutRuby(s.Best(), nil, 0)
 		}
 	}
 }
@@ -201,8 +201,8 @@ func BenchmarkPurchases(b *testing.B) {
 			s, offers := benchSearch(b, owned)
 			for b.Loop() {
 				for _, s.Class = range combat.Classes {
-					s.Best()
-					s.BestWithin(offers, math.MaxInt64/2)
+					s.FasterWithoutRuby(s.Best(), nil, 0)
+					s.FasterWithoutRuby(s.BestWithin(offers, math.MaxInt64/2).Choice, offers, math.MaxInt64/2)
 					must(s.Upgrades(b.Context(), offers, math.MaxInt64/2))
 				}
 			}

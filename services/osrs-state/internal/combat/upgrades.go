@@ -42,6 +42,17 @@ func (s Search) BestWithin(offers []Offer, budget int64) Upgrade {
 	return best
 }
 
+// FasterWithoutRuby returns a loadout without ruby bolts that kills sooner than best, and false if there is none. The
+// search compares DPS at full health, and that of ruby bolts falls during the kill.
+func (s Search) FasterWithoutRuby(best Choice, offers []Offer, budget int64) (Upgrade, bool) {
+	if !slices.ContainsFunc(best.Items(), (*Item).IsRubyBolts) {
+		return Upgrade{}, false
+	}
+	s.Owned = slices.DeleteFunc(slices.Clone(s.Owned), (*Item).IsRubyBolts)
+	other := s.BestWithin(slices.DeleteFunc(slices.Clone(offers), func(o Offer) bool { return o.Item.IsRubyBolts() }), budget)
+	return other, other.DPS > 0 && SecondsToKill(s.Player, other.Loadout, s.Monster) < SecondsToKill(s.Player, best.Loadout, s.Monster)
+}
+
 // offerOf returns the wardrobe's offer of a weapon, or bare hands if it has none.
 func (w *wardrobe) offerOf(weapon *Item) Offer {
 	return w.offers[Weapon][max(slices.IndexFunc(w.offers[Weapon], func(o Offer) bool { return o.Item == weapon }), 0)]

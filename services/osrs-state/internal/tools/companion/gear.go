@@ -22,6 +22,8 @@ const (
 	maxBudget = 1e15
 )
 
+const fasterKillNote = "Ruby bolts have the most DPS at full health, but deal less as the monster weakens. Prefer fasterKill, which kills sooner."
+
 type gearArgs struct {
 	fightArgs
 	Style  string `json:"style"`
@@ -176,7 +178,8 @@ func (f *fighter) advise(class combat.Class, owned wardrobe) styleAdvice {
 	}
 	advice.ratedLoadout = new(f.describe(advice.best.Loadout))
 	advised := advice.best.Items()
-	if faster, found := f.fasterWithoutRuby(advice.search, advice.best, nil, 0); found {
+	if faster, found := advice.search.FasterWithoutRuby(advice.best, nil, 0); found {
+		f.note(fasterKillNote)
 		advice.FasterKill, advised = new(f.describe(faster.Loadout)), append(advised, faster.Items()...)
 	}
 	for _, item := range advised {

@@ -162,7 +162,8 @@ func (t tools) addPurchases(ctx context.Context, f *fighter, owned wardrobe, bud
 		}
 		if best := advice.search.BestWithin(offers, budget); best.Taken != nil {
 			advice.WithinBudget = basketOf(best)
-			if faster, found := f.fasterWithoutRuby(advice.search, best.Choice, offers, budget); found {
+			if faster, found := advice.search.FasterWithoutRuby(best.Choice, offers, budget); found {
+				f.note(fasterKillNote)
 				advice.WithinBudget.FasterKill = basketOf(faster)
 			}
 		} else {
