@@ -47,6 +47,7 @@ var table = map[string]row{
 		g.subscribe(hubstore.TokensChanged)
 		g.publish(hubstore.TokensChanged)
 		g.own(hubstore.SessionBucket)
+		g.own(hubstore.FrontBucket)
 		g.publish(admin.StorageSubjects)
 	}},
 	"mc-rcon": {game: "mc", instances: true, bucketMiB: 1, grant: func(g *grant) {

@@ -48,8 +48,8 @@ type streamCheckpoint struct {
 	// Async is true if the stream's writes do not wait for the disk, so that a crash may take the newest.
 	Async  bool              `json:"async,omitempty"`
 	Blocks []filestore.Block `json:"blocks"`
-	// Keys has the sequence of each key's newest record. It is kept only for the
-	// sessions, where it tells a compacted block from one that has lost a sign-out.
+	// Keys has the sequence of each key's newest record. It is kept only for the buckets in
+	// clearedOnLoss, where it tells a compacted block from one that has lost a record such as a sign-out.
 	Keys map[string]uint64 `json:"keys,omitempty"`
 }
 

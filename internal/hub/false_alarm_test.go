@@ -90,9 +90,14 @@ func TestAPurgeIsRecordedWithoutWaitingForTheNextCheckpoint(t *testing.T) {
 }
 
 func TestACompactedSessionsBlockIsNoLossAndACutOneIs(t *testing.T) {
-	name := hubstore.SessionBucket.Stream()
+	t.Run("sessions", func(t *testing.T) { testCompactedAndCutBlocks(t, hubstore.SessionBucket, "sign in again") })
+	t.Run("front", func(t *testing.T) { testCompactedAndCutBlocks(t, hubstore.FrontBucket, "ask again for approval") })
+}
+
+func testCompactedAndCutBlocks(t *testing.T, bucket hubstore.Bucket, consequence string) {
+	name := bucket.Stream()
 	f := startIn(t, t.TempDir())
-	sessions, err := f.front().KeyValue(t.Context(), hubstore.SessionBucket.Name)
+	sessions, err := f.front().KeyValue(t.Context(), bucket.Name)
 	must(t, err)
 	put := func(key string, size int) {
 		_, err := sessions.PutString(t.Context(), key, value(0, size))
@@ -126,8 +131,8 @@ func TestACompactedSessionsBlockIsNoLossAndACutOneIs(t *testing.T) {
 		return dir
 	}
 	reportsNothing(t, withFirstBlock(first[signedIn:signedOut]))
-	startIn(t, withFirstBlock(first[:signedIn])).reportsLoss(name, "sign in again")
-	startIn(t, withFirstBlock(nil)).reportsLoss(name, "sign in again")
+	startIn(t, withFirstBlock(first[:signedIn])).reportsLoss(name, consequence)
+	startIn(t, withFirstBlock(nil)).reportsLoss(name, consequence)
 }
 
 func TestAnIndexThatAFullDiskCutShortIsNoDamage(t *testing.T) {

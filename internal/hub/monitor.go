@@ -232,7 +232,7 @@ func (m *monitor) observe(ctx context.Context, running *server.Server, js jetstr
 		files := filestore.At(filepath.Join(m.dataDir, StreamsDir), name)
 		blocks, err := files.Blocks()
 		var keys map[string]uint64
-		if err == nil && name == hubstore.SessionBucket.Stream() {
+		if err == nil && clearedOnLoss[name] != "" {
 			keys, err = newestRecords(ctx, files, blocks, state.FirstSeq)
 		}
 		if err != nil {

@@ -61,7 +61,14 @@ func streamLoss(stream string, how ...string) admin.StorageProblem {
 
 // Renews reports whether a stream's content comes back in normal use, so that no backup is needed for it.
 func Renews(stream string) bool {
-	return stream == hubstore.CatalogStream || stream == hubstore.StateStream || stream == hubstore.SessionBucket.Stream()
+	return stream == hubstore.CatalogStream || stream == hubstore.StateStream || clearedOnLoss[stream] != ""
+}
+
+// clearedOnLoss has the buckets that are emptied if they lose a record, with what that means for people.
+// The key's older record could otherwise bring back a sign-in, a replaced refresh token or a used approval.
+var clearedOnLoss = map[string]string{
+	hubstore.SessionBucket.Stream(): "every browser must sign in again",
+	hubstore.FrontBucket.Stream():   "every app must connect again, and callers must ask again for approval",
 }
 
 // streamContents says what a stream holds, by the start of its name.
@@ -72,6 +79,7 @@ var streamContents = []struct{ prefix, contents string }{
 	{hubstore.CatalogStream, "the list of known services"},
 	{hubstore.TokenBucket.Stream(), "the tokens"},
 	{hubstore.SessionBucket.Stream(), "the sign-ins and clients' subscriptions"},
+	{hubstore.FrontBucket.Stream(), "the connected apps' tokens, approvals and unsent notifications"},
 	{"KV_osrs-state", "the OSRS accounts and their history"},
 	{"KV_mc-chat-agent", "the chat agent's history"},
 	{"KV_mc-rcon", "the place reached in a Minecraft log"},

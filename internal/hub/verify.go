@@ -165,8 +165,8 @@ func (s streamScan) recordDamage() []damage {
 	}
 	// After a crash, the server itself may have removed a block since the checkpoint. Counting
 	// the messages settles that later, but a lost sign-out would revive a sign-in before then.
-	isSessions := s.Name == hubstore.SessionBucket.Stream()
-	mayHideSignOut := isSessions && slices.ContainsFunc(s.lost, func(b filestore.Block) bool {
+	consequence, isCleared := clearedOnLoss[s.Name]
+	mayHideSignOut := isCleared && slices.ContainsFunc(s.lost, func(b filestore.Block) bool {
 		return len(s.blocks) > 0 && b.Number >= s.blocks[0].Number
 	})
 	if len(s.lost) > 0 && (s.closed || mayHideSignOut) {
@@ -178,8 +178,8 @@ func (s streamScan) recordDamage() []damage {
 	if len(how) == 0 {
 		return nil
 	}
-	if isSessions {
-		return []damage{{streamLoss(s.Name, append(how, "every browser and connected app must sign in again")...), s.Clear}}
+	if isCleared {
+		return []damage{{streamLoss(s.Name, append(how, consequence)...), s.Clear}}
 	}
 	if strings.HasPrefix(s.Name, "KV_") {
 		how = append(how, describeKeys(slices.Sorted(slices.Values(s.missingKeys))))

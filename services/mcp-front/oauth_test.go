@@ -17,7 +17,10 @@ import (
 	"time"
 
 	"github.com/waygate/waygate/internal/admin"
+	"github.com/waygate/waygate/internal/bus"
+	"github.com/waygate/waygate/internal/bus/hubstore"
 	"github.com/waygate/waygate/internal/config"
+	"github.com/waygate/waygate/internal/service"
 	"github.com/waygate/waygate/internal/testenv"
 )
 
@@ -104,13 +107,42 @@ func TestAnAdminsLinkSignsAPhoneInToApproveAnAppsCall(t *testing.T) {
 	equal(t, "an app with the role admin", r.get(path, boss.Access).status, http.StatusUnauthorized)
 
 	phone := r.signIn(admin.Token{Name: "kim", Role: "read"})
-	equal(t, "a reader", phone.Open(publicURL+path).Status, http.StatusUnauthorized)
+	turnedAway := phone.Open(publicURL + path)
+	equal(t, "a reader", turnedAway.Status, http.StatusUnauthorized)
+	contains(t, turnedAway.Body, "waygate login --role admin")
 	page := phone.Open(r.loginLink(theOperator)).Submit("", "")
 	equal(t, "the page after an admin's link", page.URL.Path, path)
 	contains(t, page.Body, "claude@operator")
 	page.Submit("", "decision=approve")
 	careful.call("test_poke", "{}")
 	equal(t, "writes that ran", r.game.Pokes.Load(), 1)
+}
+
+func TestAnAppsApprovalIsItsOwnAndOutlastsARefreshAndAFloodOfSessions(t *testing.T) {
+	t.Parallel()
+	r := newPublicRig(t)
+	a, laptop := r.newApp("Claude"), r.signIn(theOperator)
+	asker, twin, reader := a.connect(laptop, "", "role=write"), a.connect(laptop, "", "role=write"), a.connect(laptop, "", "")
+	const arguments = `{"text":"Sam"}`
+	contains(t, r.client(modern, reader.Access).call("test_purge", arguments), "forbidden: ")
+	request := r.client(modern, asker.Access).askApproval("test_purge", arguments)
+	contains(t, laptop.Open(request.URL).Submit("", "decision=approve").Body, "claude@operator", ">Approved<")
+
+	// Any reader can write this much, by subscribing to resources in many sessions.
+	sessions, err := service.OpenBucket(t.Context(), r.hub.Connect(bus.Identity{Service: "mcp-front"}), hubstore.SessionBucket.Name, r.hub.Logger)
+	equal(t, "opening the bucket", err, nil)
+	for i := range 9 {
+		_, err := sessions.Put(t.Context(), fmt.Sprint("flood", i), make([]byte, hubstore.SessionBucket.MaxBytes/8))
+		equal(t, "writing", err, nil)
+	}
+	equal(t, "the oldest sign-in after the flood", laptop.Open(publicURL).Status, http.StatusUnauthorized)
+
+	refreshed := r.client(modern, a.refresh(asker.Refresh, "").Access)
+	r.client(modern, twin.Access).askApproval("test_purge", arguments)
+	refreshed.askApproval("test_purge", `{"text":"Alex"}`)
+	contains(t, refreshed.call("test_purge", arguments), `"caller":"claude@operator"`)
+	refreshed.askApproval("test_purge", arguments)
+	equal(t, "calls that ran", r.game.Pokes.Load(), 1)
 }
 
 func (r *rig) revoke(name string) {
@@ -245,6 +277,10 @@ func TestAnAppGetsWhatWasChosenAndNoMoreThanTheSignerHolds(t *testing.T) {
 	page.Submit("/-/apps/revoke", "name=claude@operator")
 	equal(t, "someone else's app", r.statusAt("/mcp", all.Access), http.StatusOK)
 	contains(t, operator.Open(publicURL).Body, "claude@sam", "claude-2@operator")
+	careful := r.signIn(admin.Token{Name: "careful", Role: "admin", ApproveWrites: true})
+	a.connect(careful, "", "")
+	careful.Open(publicURL).Submit("/-/apps/revoke", "name=claude@operator")
+	equal(t, "an app that an admin who needs approval tried to revoke", r.statusAt("/mcp", all.Access), http.StatusOK)
 	for range 2 {
 		equal(t, "revoking", page.Submit("/-/apps/revoke", "name=claude@sam").Status, http.StatusOK)
 	}

@@ -147,6 +147,10 @@ func (f *front) start(ctx, lifetime context.Context, parts *errgroup.Group) erro
 	if err != nil {
 		return err
 	}
+	frontBucket, err := service.OpenBucket(ctx, env.Conn, hubstore.FrontBucket.Name, env.Logger)
+	if err != nil {
+		return err
+	}
 	tokens, err := bus.RetryUntilAnswered(ctx, env.Conn, func() (*access.TokenStore, error) {
 		return access.NewTokenStore(ctx, env.Conn, tokenBucket, f.catalog, env.Settings.DataDir(), f.hosts.Private(), env.Logger)
 	})
@@ -155,7 +159,7 @@ func (f *front) start(ctx, lifetime context.Context, parts *errgroup.Group) erro
 	}
 	f.tokens.Store(tokens)
 	run(tokens.Run)
-	approvals, err := f.startApprovals(lifetime, sessions, run)
+	approvals, err := f.startApprovals(lifetime, frontBucket, run)
 	if err != nil {
 		return err
 	}
@@ -172,7 +176,7 @@ func (f *front) start(ctx, lifetime context.Context, parts *errgroup.Group) erro
 	run(mcp.Run)
 	f.server.RegisterOnShutdown(mcp.StopStreams)
 	signIns, publicURL := access.SessionStore{Tokens: tokens, Bucket: sessions}, f.hosts.PublicURL()
-	apps := access.NewAppStore(tokens, sessions, publicURL)
+	apps := access.NewAppStore(tokens, frontBucket, publicURL)
 	run(apps.Run)
 	var authorization *oauth.Server
 	if publicURL != "" {

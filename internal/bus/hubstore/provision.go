@@ -67,10 +67,12 @@ func (s Storage) ProvisionShared(ctx context.Context) error {
 			return err
 		}
 	}
-	if err := s.ProvisionBucket(ctx, TokenBucket); err != nil {
-		return err
+	for _, bucket := range sharedBuckets {
+		if err := s.ProvisionBucket(ctx, bucket); err != nil {
+			return err
+		}
 	}
-	return s.ProvisionBucket(ctx, SessionBucket)
+	return nil
 }
 
 func (s Storage) provision(ctx context.Context, stream jetstream.StreamConfig) error {
@@ -111,7 +113,10 @@ func (s Storage) Size(ctx context.Context) (int64, error) {
 
 // SharedStreams returns the subjects of each stream that ProvisionShared makes, by name.
 func SharedStreams() map[string]string {
-	subjects := map[string]string{TokenBucket.Stream(): TokenBucket.Subjects(), SessionBucket.Stream(): SessionBucket.Subjects()}
+	subjects := map[string]string{}
+	for _, bucket := range sharedBuckets {
+		subjects[bucket.Stream()] = bucket.Subjects()
+	}
 	for _, stream := range streams {
 		subjects[stream.Name] = stream.Subjects[0]
 	}
@@ -150,6 +155,12 @@ func (s Storage) ProvisionBucket(ctx context.Context, b Bucket) error {
 
 // The front's buckets.
 var (
-	TokenBucket   = Bucket{Name: "tokens", MaxBytes: 2 << 20}
+	TokenBucket = Bucket{Name: "tokens", MaxBytes: 2 << 20}
+	// SessionBucket holds sign-ins and clients' subscriptions. Any caller with a token can fill it.
 	SessionBucket = Bucket{Name: "sessions", MaxBytes: 4 << 20, MaxAge: 30 * day}
+	// FrontBucket holds apps' current tokens, approvals and unsent notifications. Each of
+	// those has a cap for one caller, so nobody can push out another's records.
+	FrontBucket = Bucket{Name: "front", MaxBytes: 8 << 20, MaxAge: 30 * day}
+
+	sharedBuckets = []Bucket{TokenBucket, SessionBucket, FrontBucket}
 )

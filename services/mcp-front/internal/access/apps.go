@@ -20,14 +20,17 @@ const (
 	appStateVersion = 1
 	// appIdleLifetime is how long a connected app lasts without a refresh.
 	appIdleLifetime = 30 * 24 * time.Hour
-	// maxAppsPerSigner keeps one person from using up the tokens of all.
-	maxAppsPerSigner = 50
+	// maxAppsPerPerson keeps one person from using up the tokens of all. An owner
+	// counts as one person, however many tokens and sign-ins they have.
+	maxAppsPerPerson = 50
+	// connectTime is the longest that a front takes from storing an app's state to storing its token.
+	connectTime = time.Minute
 )
 
 // AppStore keeps the apps that people have connected through OAuth. It is safe for concurrent use.
 //
 // A connected app is a token in the TokenStore, so it is listed, revoked and backed up like any other.
-// Its refresh and access tokens change every hour, so their digests are in a record beside the sessions.
+// Its refresh and access tokens change every hour, so their digests are in a record of their own.
 // Losing that record only makes the app connect again.
 type AppStore struct {
 	tokens    *TokenStore
@@ -52,7 +55,7 @@ type appState struct {
 	Expires      time.Time     `json:"expires"`
 }
 
-// NewAppStore returns a store that keeps its records in the sessions' bucket. Without
+// NewAppStore returns a store that keeps the apps' state in bucket. Without
 // a publicURL it accepts no access token, and still lists the apps.
 func NewAppStore(tokens *TokenStore, bucket jetstream.KeyValue, publicURL string) *AppStore {
 	return &AppStore{
@@ -123,31 +126,66 @@ func (s *AppStore) Connect(ctx context.Context, consent Consent, appSecret strin
 	if _, err := s.states.Write(ctx, id, state, 0); err != nil {
 		return Issued{}, err
 	}
-	states, listErr := s.readStates(ctx)
-	err := s.tokens.update(ctx, func(list *tokenList) error {
-		if !slices.ContainsFunc(list.Tokens, func(t storedToken) bool { return t.SHA256 == consent.SignerSHA256 && !t.Expired(now) }) {
-			return ErrInvalidToken
-		}
-		siblings := 0
-		list.Tokens = slices.DeleteFunc(list.Tokens, func(t storedToken) bool {
-			// An app that has just connected at another front is missing from states too.
-			_, alive := states[t.SHA256]
-			lapsed := t.App != nil && !alive && listErr == nil && now.Sub(t.Created) > time.Minute
-			if !lapsed && t.SignerSHA256 == consent.SignerSHA256 {
-				siblings++
-			}
-			return lapsed
-		})
-		if siblings >= maxAppsPerSigner {
-			return proto.Errorf(proto.TooLarge, "you have connected %d apps, which is the limit: revoke some on Waygate's status page", siblings)
-		}
-		return list.addFor(consent.Token.Name, storedToken{consent.Token, id, consent.SignerSHA256, consent.ClientSHA256}, now)
+	states, err := s.states.Changes(ctx, 0)
+	if err != nil {
+		return Issued{}, err
+	}
+	token := storedToken{consent.Token, id, consent.SignerSHA256, consent.ClientSHA256}
+	err = s.tokens.update(ctx, func(list *tokenList) error {
+		list.removeLapsedApps(states, now)
+		return list.addApp(token, now)
 	})
+	if err == nil || proto.CodeOf(err) == proto.TooLarge { // In both cases this front has just read the tokens.
+		s.removeUnusedStates(ctx, states, now)
+	}
 	if err != nil {
 		return Issued{}, err
 	}
 	issued.Holder, err = s.tokens.currentHolder(ctx, id)
 	return issued, err
+}
+
+// removeLapsedApps removes the apps whose state has expired or was lost. It keeps
+// one that has just connected, because states may have been read before that.
+func (l *tokenList) removeLapsedApps(states []hubstore.Change[appState], now time.Time) {
+	hasState := map[AppID]bool{}
+	for _, state := range states {
+		hasState[state.Key] = !errors.Is(state.Err, hubstore.ErrNotFound)
+	}
+	l.Tokens = slices.DeleteFunc(l.Tokens, func(t storedToken) bool {
+		return t.App != nil && !hasState[t.SHA256] && now.Sub(t.Created) > connectTime
+	})
+}
+
+// addApp adds an app, unless its person has lost access or has too many.
+func (l *tokenList) addApp(app storedToken, now time.Time) error {
+	if !slices.ContainsFunc(l.Tokens, func(t storedToken) bool { return t.SHA256 == app.SignerSHA256 && !t.Expired(now) }) {
+		return ErrInvalidToken
+	}
+	connected := 0
+	for _, t := range l.Tokens {
+		samePerson := t.SignerSHA256 == app.SignerSHA256 || app.Owner != "" && t.Owner == app.Owner
+		if t.App != nil && samePerson && !t.Expired(now) {
+			connected++
+		}
+	}
+	if connected >= maxAppsPerPerson {
+		return proto.Errorf(proto.TooLarge, "you have connected %d apps, which is the limit: revoke some on Waygate's status page", connected)
+	}
+	return l.addFor(app.Name, app, now)
+}
+
+// removeUnusedStates frees the room of the apps that were revoked or refused. Someone who
+// connects and revokes apps in a loop could otherwise push out the state of everyone else's.
+func (s *AppStore) removeUnusedStates(ctx context.Context, states []hubstore.Change[appState], now time.Time) {
+	unused := slices.DeleteFunc(states, func(state hubstore.Change[appState]) bool {
+		_, connected := s.tokens.holder(state.Key)
+		lastIssue := state.Value.Expires.Add(-appIdleLifetime)
+		return state.Err != nil || connected || now.Sub(lastIssue) <= connectTime
+	})
+	if err := s.states.Purge(ctx, unused); err != nil {
+		s.tokens.log.Warn("cannot remove the records of revoked apps", "error", err)
+	}
 }
 
 // Disconnect revokes an app, and returns what it was. The error is ErrInvalidToken if there is no such app.
@@ -163,16 +201,6 @@ func (s *AppStore) Disconnect(ctx context.Context, id AppID) (Principal, error) 
 func (s *AppStore) HasClient(clientID string) bool {
 	digest := secret.Digest(clientID)
 	return len(s.tokens.holders(func(p Principal) bool { return p.clientDigest == digest })) > 0
-}
-
-// readStates returns the state of each app that has not lapsed.
-func (s *AppStore) readStates(ctx context.Context) (map[AppID]appState, error) {
-	records, err := s.states.List(ctx)
-	states := make(map[AppID]appState, len(records))
-	for _, record := range records {
-		states[record.Key] = record.Value
-	}
-	return states, err
 }
 
 // ListTokens returns every token, oldest first, with each app's last use. An app that has lapsed shows as expired.
@@ -213,10 +241,12 @@ func (s *AppStore) FindManaged(visitor Principal, name string) (AppID, bool) {
 	return found[0].digest, true
 }
 
-// manages reports whether p may see and revoke an app: p connected it, owns its data, or is an admin of everything.
+// manages reports whether p may see and revoke an app: p connected it, owns its data, or is an admin
+// of everything. Someone whose writes need approval manages only the apps that they have connected.
 func (p Principal) manages(app Principal) bool {
 	ownsData := p.Owner != "" && p.Owner == app.Owner && p.Role.Allows(app.Role) && (p.Game == "" || p.Game == app.Game)
-	return app.App != nil && (app.signerDigest == p.digest || ownsData || p.Role == proto.Admin && p.Game == "")
+	isAdmin := p.Role == proto.Admin && p.Game == ""
+	return app.App != nil && (app.signerDigest == p.digest || (ownsData || isAdmin) && !p.ApproveWrites)
 }
 
 func (s *AppStore) withState(ctx context.Context, token admin.Token, id AppID) (admin.Token, error) {

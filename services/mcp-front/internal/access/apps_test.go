@@ -1,6 +1,7 @@
 package access
 
 import (
+	"crypto/rand"
 	"errors"
 	"testing"
 	"time"
@@ -8,6 +9,14 @@ import (
 	"github.com/waygate/waygate/internal/admin"
 	"github.com/waygate/waygate/proto"
 )
+
+func connectApp(t testing.TB, apps *AppStore, signer Principal) (Issued, error) {
+	t.Helper()
+	consent, err := signer.Delegate(admin.Token{Name: "claude", Role: proto.Read, App: &admin.App{Resource: "https://games.example/mcp"}}, "client")
+	must(t, err)
+	appSecret, _ := NewAppSecret()
+	return apps.Connect(t.Context(), consent, appSecret)
+}
 
 func TestLinksAndAppsTokensEndWithTheirTime(t *testing.T) {
 	ctx, now := t.Context(), time.Now()
@@ -30,10 +39,7 @@ func TestLinksAndAppsTokensEndWithTheirTime(t *testing.T) {
 	connect := func() (Issued, error) {
 		session, err := signIn(0)
 		must(t, err)
-		consent, err := session.Delegate(admin.Token{Name: "claude", Role: proto.Read, App: &admin.App{Resource: "https://games.example/mcp"}}, "client")
-		must(t, err)
-		appSecret, _ := NewAppSecret()
-		return apps.Connect(ctx, consent, appSecret)
+		return connectApp(t, apps, session.Principal)
 	}
 	call := func(store *AppStore, token Issued) error {
 		_, err := store.Identify(ctx, token.AccessToken, "/mcp")
@@ -78,6 +84,44 @@ func TestLinksAndAppsTokensEndWithTheirTime(t *testing.T) {
 	}
 }
 
+func TestAnOwnersTokensShareOneLimitOfApps(t *testing.T) {
+	now := time.Now()
+	app := func(signer, owner string) storedToken {
+		token := admin.Token{Name: "claude", Person: signer, Owner: owner, App: &admin.App{}}
+		return storedToken{Token: token, SHA256: rand.Text(), SignerSHA256: signer}
+	}
+	list := tokenList{Tokens: []storedToken{{SHA256: "laptop"}, {SHA256: "phone"}, {SHA256: "kim"}}}
+	for range maxAppsPerPerson {
+		must(t, list.addApp(app("laptop", "sam"), now))
+	}
+	if err := list.addApp(app("phone", "sam"), now); err == nil || proto.CodeOf(err) != proto.TooLarge {
+		t.Errorf("with the owner's second token: got %v, want too_large", err)
+	}
+	must(t, list.addApp(app("kim", "kim"), now))
+}
+
+func TestARevokedAppLeavesNoState(t *testing.T) {
+	ctx, now := t.Context(), time.Now()
+	tokens, bucket := startTokenStore(t)
+	tokens.now = func() time.Time { return now }
+	apps := NewAppStore(tokens, bucket, "https://games.example")
+	made, err := tokens.Create(ctx, admin.Token{Name: "laptop", Role: proto.Read})
+	must(t, err)
+	signer, _ := tokens.Identify(made.Secret)
+	kept, err := connectApp(t, apps, signer)
+	must(t, err)
+	for range 3 {
+		now = now.Add(connectTime + time.Second)
+		issued, err := connectApp(t, apps, signer)
+		must(t, errors.Join(err, tokens.Revoke(ctx, issued.Holder.Name)))
+	}
+	if states, err := apps.states.List(ctx); err != nil || len(states) != 2 {
+		t.Errorf("got %d states, %v; want those of the connected app and of the last one", len(states), err)
+	}
+	_, err = apps.Refresh(ctx, kept.RefreshToken)
+	must(t, err)
+}
+
 // BenchmarkIdentify measures the one step in which a call with an access token differs from one with a bearer token.
 func BenchmarkIdentify(b *testing.B) {
 	ctx := b.Context()
@@ -86,10 +130,7 @@ func BenchmarkIdentify(b *testing.B) {
 	made, err := tokens.Create(ctx, admin.Token{Name: "laptop", Role: proto.Read})
 	must(b, err)
 	signer, _ := tokens.Identify(made.Secret)
-	consent, err := signer.Delegate(admin.Token{Name: "claude", Role: proto.Read, App: &admin.App{Resource: "https://games.example/mcp"}}, "client")
-	must(b, err)
-	appSecret, _ := NewAppSecret()
-	issued, err := apps.Connect(ctx, consent, appSecret)
+	issued, err := connectApp(b, apps, signer)
 	must(b, err)
 
 	b.Run("bearer", func(b *testing.B) {

@@ -67,7 +67,7 @@ func start(t *testing.T, settings config.Settings) *rig {
 	destinations, err := ParseDestinations(settings)
 	must(t, err)
 	conn := hub.Connect(bus.Identity{Service: wire.FrontService})
-	bucket, err := service.OpenBucket(t.Context(), conn, hubstore.SessionBucket.Name, hub.Logger)
+	bucket, err := service.OpenBucket(t.Context(), conn, hubstore.FrontBucket.Name, hub.Logger)
 	must(t, err)
 	r.game, err = jetstream.New(hub.Connect(bus.Identity{Service: "dice"}))
 	must(t, err)

@@ -209,8 +209,9 @@ func (d Destination) redact(err error) error {
 	for _, values := range d.url.Query() {
 		secrets = append(secrets, values...)
 	}
-	if d.url.Scheme == pushover.Scheme || d.url.Scheme == discord.Scheme {
-		secrets = append(secrets, d.url.Host)
+	switch d.url.Scheme {
+	case pushover.Scheme, discord.Scheme, generic.Scheme: // Some receivers of webhooks give each one a secret host name.
+		secrets = append(secrets, d.url.Hostname())
 	}
 	slices.SortFunc(secrets, func(a, b string) int { return len(b) - len(a) }) // One may contain another.
 	text := quotedURL.ReplaceAllString(err.Error(), "[URL]")

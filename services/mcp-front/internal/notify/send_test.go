@@ -130,6 +130,13 @@ func TestAWebhookThatHangsHoldsOnlyAFewGoroutines(t *testing.T) {
 	}
 }
 
+func TestAWebhooksHostStaysOutOfErrors(t *testing.T) {
+	failure := &net.DNSError{Name: "secret.hooks.example", Err: "no such host"}
+	if got := senderTo(t, "https://secret.hooks.example:8443/", "").redact(failure).Error(); got != "lookup [hidden]: no such host" {
+		t.Errorf("got %s", got)
+	}
+}
+
 func TestWrongSettingsAreExplainedWithoutTheirSecrets(t *testing.T) {
 	for _, c := range []struct{ name, value, want string }{
 		{"WAYGATE_NOTIFY", "SECRET", "URL 1 of the setting WAYGATE_NOTIFY is not valid: write it like"},

@@ -92,6 +92,8 @@ type SignIn struct {
 	Problem string
 	// Next is the page that a sign-in leads to.
 	Next string
+	// ForAdmin is true if only an admin can use that page.
+	ForAdmin bool
 }
 
 // WriteSignIn refuses a visitor with the sign-in form.

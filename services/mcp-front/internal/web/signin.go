@@ -8,6 +8,7 @@ import (
 
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/mcp-front/internal/access"
+	"github.com/waygate/waygate/services/mcp-front/internal/gateway/approval"
 	"github.com/waygate/waygate/services/mcp-front/internal/statuspage"
 )
 
@@ -29,7 +30,11 @@ func (g *Gate) turnAway(w http.ResponseWriter, r *http.Request, refused error, p
 func (g *Gate) askToSignIn(w http.ResponseWriter, r *http.Request, problem string) {
 	next := pageAskedFor(r)
 	g.rememberPage(w, r, next)
-	g.site.Page.WriteSignIn(w, statuspage.SignIn{Problem: problem, Next: next})
+	g.writeSignIn(w, problem, next)
+}
+
+func (g *Gate) writeSignIn(w http.ResponseWriter, problem, next string) {
+	g.site.Page.WriteSignIn(w, statuspage.SignIn{Problem: problem, Next: next, ForAdmin: strings.HasPrefix(next, approval.Path)})
 }
 
 // pageAskedFor returns the page to show after a sign-in. For a form, that is the page that it was on.
@@ -69,7 +74,7 @@ func (g *Gate) signIn(w http.ResponseWriter, r *http.Request) {
 	if !ok {
 		g.auditStranger(r, r.URL.Path, proto.Errorf(unauthorized, "the token is wrong or was revoked"))
 		challenge(w)
-		g.site.Page.WriteSignIn(w, statuspage.SignIn{Problem: "That token is wrong or was revoked, or has expired.", Next: next})
+		g.writeSignIn(w, "That token is wrong or was revoked, or has expired.", next)
 		return
 	}
 	g.startSession(w, r, session, next)

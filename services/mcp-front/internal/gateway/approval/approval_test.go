@@ -50,7 +50,7 @@ func start(t *testing.T) *rig {
 	r := &rig{t: t, conn: hub.Connect(bus.Identity{Service: "test"})}
 	for range 2 {
 		conn := hub.Connect(bus.Identity{Service: wire.FrontService})
-		bucket, err := service.OpenBucket(t.Context(), conn, hubstore.SessionBucket.Name, hub.Logger)
+		bucket, err := service.OpenBucket(t.Context(), conn, hubstore.FrontBucket.Name, hub.Logger)
 		r.want(err, "")
 		r.Store = approval.New(approval.Config{
 			Conn: conn, Bucket: bucket, Audit: audit.New(conn, hub.Logger), Logger: hub.Logger, BaseURL: "https://games.example.org",
