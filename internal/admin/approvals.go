@@ -1,6 +1,7 @@
 package admin
 
 import (
+	"strings"
 	"time"
 
 	"github.com/waygate/waygate/internal/wire"
@@ -55,6 +56,16 @@ type Kinds struct {
 	Kinds []Kind `json:"kinds"`
 	// Unknown lists the names in the settings that match none of them.
 	Unknown []string `json:"unknown,omitempty"`
+	// Destinations has each one, with the error of this front's last message to it if that failed.
+	Destinations []NotificationTest `json:"destinations,omitempty"`
+}
+
+// Warning returns a sentence about the Unknown names, or "" if there are none.
+func (k Kinds) Warning() string {
+	if len(k.Unknown) == 0 {
+		return ""
+	}
+	return "the notification settings name kinds that no connected game has: " + strings.Join(k.Unknown, ", ") + "; `waygate notify kinds` lists the real ones"
 }
 
 // Kind is one kind of notification.

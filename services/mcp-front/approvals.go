@@ -16,20 +16,20 @@ import (
 // keep their records in bucket. They serve spokes and the waygate command until ctx ends.
 func (f *front) startApprovals(ctx context.Context, bucket jetstream.KeyValue, run func(func(context.Context) error)) (*approval.Store, error) {
 	conn, logger := f.env.Conn, f.env.Logger
-	notifier := notify.New(notify.Config{Destinations: f.destinations, Conn: conn, Bucket: bucket, Spokes: f.catalog.Spokes, Logger: logger})
+	f.notifier = notify.New(notify.Config{Destinations: f.destinations, Conn: conn, Bucket: bucket, Spokes: f.catalog.Spokes, Logger: logger})
 	run(func(ctx context.Context) error {
 		select {
 		case <-f.catalog.Loaded(): // Without the manifests, events would be passed over.
-			return notifier.Run(ctx)
+			return f.notifier.Run(ctx)
 		case <-ctx.Done():
 			return nil
 		}
 	})
-	approvals := approval.New(approval.Config{Conn: conn, Bucket: bucket, Audit: f.audit, Logger: logger, BaseURL: f.linkBase(), Asked: notifier.ApprovalAsked})
+	approvals := approval.New(approval.Config{Conn: conn, Bucket: bucket, Audit: f.audit, Logger: logger, BaseURL: f.linkBase(), Asked: f.notifier.ApprovalAsked})
 	return approvals, errors.Join(
 		approvals.Serve(ctx),
-		admin.TestNotifications.Serve(ctx, conn, notifier.Test),
-		admin.NotificationKinds.Serve(ctx, conn, notifier.Kinds),
+		admin.TestNotifications.Serve(ctx, conn, f.notifier.Test),
+		admin.NotificationKinds.Serve(ctx, conn, f.notifier.Kinds),
 	)
 }
 

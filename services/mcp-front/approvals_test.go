@@ -92,11 +92,13 @@ func TestOnlyAnAdminsSignInApprovesACall(t *testing.T) {
 	equal(t, "status without the form's token", status, http.StatusForbidden)
 	writer.askApproval("test_purge", arguments)
 	csrf := regexp.MustCompile(`name="csrf" value="(\w+)"`).FindStringSubmatch(page)[1]
-	for _, tap := range []string{"approve", "approve", "deny"} {
-		_, page = visit(request.URL, url.Values{"decision": {tap}, "csrf": {csrf}})
-		contains(t, page, ">Approved<", "Decided by boss")
+	for range 2 { // This is a double tap.
+		_, page = visit(request.URL, url.Values{"decision": {"approve"}, "csrf": {csrf}})
+		contains(t, page, ">Approved<", "Decided by boss", "Withdraw now")
 	}
 	contains(t, writer.call("test_purge", arguments), `"role":"write"`)
+	_, page = visit(request.URL, url.Values{"decision": {"deny"}, "csrf": {csrf}})
+	contains(t, page, "already used, so this decision came too late")
 	equal(t, "calls that ran", r.game.Pokes.Load(), 1)
 	equal(t, "notifications", len(phone.Messages()), 1)
 

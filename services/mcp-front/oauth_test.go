@@ -71,7 +71,7 @@ func TestALoginLinkWorksOnceAndLeadsToThePageFirstAskedFor(t *testing.T) {
 	t.Parallel()
 	r := newPublicRig(t)
 	wanted, link, phone := r.newApp("Claude").authorizeURL(""), r.loginLink(theOperator), r.browser()
-	equal(t, "before signing in", phone.Open(wanted).Status, http.StatusUnauthorized)
+	contains(t, phone.Open(wanted).Body, "An app is waiting to connect", "waygate login --role ROLE")
 	preview, page := r.browser().Open(link), phone.Open(link)
 	for range 2 { // This is a double tap.
 		equal(t, "the page after signing in", page.Submit("", "").URL.String(), wanted)

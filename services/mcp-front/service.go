@@ -14,6 +14,7 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/waygate/waygate/internal/admin"
 	"github.com/waygate/waygate/internal/bus"
 	"github.com/waygate/waygate/internal/bus/hubstore"
 	"github.com/waygate/waygate/internal/bus/rpc"
@@ -129,6 +130,7 @@ type front struct {
 	tokens  atomic.Pointer[access.TokenStore] // nil until the tokens are read
 
 	destinations []notify.Destination
+	notifier     *notify.Notifier
 }
 
 // start waits for the hub, unless ctx ends, and then opens the gate.
@@ -199,6 +201,9 @@ func (f *front) start(ctx, lifetime context.Context, parts *errgroup.Group) erro
 	}
 	if err := handler.Serve(ctx); err != nil {
 		return err
+	}
+	if kinds, _ := f.notifier.Kinds(ctx, admin.None{}); kinds.Warning() != "" { // It cannot fail.
+		env.Logger.Warn(kinds.Warning())
 	}
 	env.Logger.Info("serving MCP", "addr", f.addr, "needs_token", !tokens.Open())
 	env.Host.Serving(service.Serving{Addr: f.addr, Open: tokens.Open(), Status: hubtools.Status(f.catalog, f.storageProblems(ctx))})

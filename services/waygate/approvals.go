@@ -19,7 +19,7 @@ func newApprovalsCommand() *cobra.Command {
 	var all bool
 	cmd := command.Group("approvals", "List, approve and deny the calls that wait for an admin",
 		&cobra.Command{Use: "approve ID", Short: "Let a call run, once", Args: command.Arguments(1, 1), RunE: run(decideApproval(true))},
-		&cobra.Command{Use: "deny ID", Short: "Refuse a call", Args: command.Arguments(1, 1), RunE: run(decideApproval(false))},
+		&cobra.Command{Use: "deny ID", Short: "Refuse a call, or withdraw an approval that is unused", Args: command.Arguments(1, 1), RunE: run(decideApproval(false))},
 	)
 	cmd.RunE = run(func(ctx context.Context, p *process.Process, _ []string) error { return listApprovals(ctx, p, all) })
 	cmd.AddCommand(&cobra.Command{Use: "list", Short: "List the calls that wait, as `waygate approvals` does", Args: command.Arguments(0, 0), RunE: cmd.RunE})

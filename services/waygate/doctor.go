@@ -109,8 +109,12 @@ func checkRunning(ctx context.Context, p *process.Process) []service.Finding {
 	if findings = append(findings, service.Outcome("front", fmt.Sprintf("listening on %s; HTTP clients %s", front.Addr, access), err)); err != nil {
 		return findings
 	}
+	findings = append(findings, comparePublicURL(p.Settings, front.PublicURL)...)
 	if front.PublicURL != "" {
 		findings = append(findings, checkPublicURL(ctx, front.PublicURL)...)
+	}
+	if kinds, err := local.Ask(ctx, here, admin.NotificationKinds, admin.None{}); err == nil { // The next check reports a front that does not answer.
+		findings = append(findings, notificationFindings(kinds)...)
 	}
 	return append(findings, checkFront(ctx, p)...)
 }

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -12,11 +13,29 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/waygate/waygate/internal/config"
 	"github.com/waygate/waygate/internal/service"
 	"github.com/waygate/waygate/internal/web"
 )
 
 const publicURLCheck = "public URL"
+
+// comparePublicURL reports a setting that the running front does not have. An
+// empty one is no finding, because under Compose only the front has the setting.
+func comparePublicURL(settings config.Settings, running string) []service.Finding {
+	set, err := settings.PublicURL()
+	switch {
+	case err != nil:
+		return []service.Finding{service.Outcome(publicURLCheck, "", err)}
+	case set != "" && set != running:
+		return []service.Finding{{
+			Check: publicURLCheck, Level: service.Problem, Fix: "restart Waygate",
+			Detail: "WAYGATE_PUBLIC_URL is " + set + ", and the running Waygate has " + cmp.Or(running, "none"),
+		}}
+	default:
+		return nil
+	}
+}
 
 // checkPublicURL takes an app's first steps at WAYGATE_PUBLIC_URL, through whatever proxy or tunnel is there.
 func checkPublicURL(ctx context.Context, origin string) []service.Finding {

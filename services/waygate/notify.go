@@ -13,6 +13,7 @@ import (
 	"github.com/waygate/waygate/internal/admin"
 	"github.com/waygate/waygate/internal/command"
 	"github.com/waygate/waygate/internal/process"
+	"github.com/waygate/waygate/internal/service"
 )
 
 func newNotifyCommand() *cobra.Command {
@@ -30,6 +31,9 @@ func testNotifications(ctx context.Context, p *process.Process, _ []string) erro
 	if len(result.Tests) == 0 {
 		return errors.New("the running Waygate has no destinations: set WAYGATE_NOTIFY, such as to ntfy://ntfy.sh/TOPIC, and restart it")
 	}
+	if _, err := askForKinds(ctx, p); err != nil {
+		return err
+	}
 	failed := 0
 	for _, test := range result.Tests {
 		if test.Error == "" {
@@ -45,8 +49,36 @@ func testNotifications(ctx context.Context, p *process.Process, _ []string) erro
 	return nil
 }
 
-func listNotificationKinds(ctx context.Context, p *process.Process, _ []string) error {
+// askForKinds also prints a warning if a setting names an unknown kind, because a typo there turns notifications off.
+func askForKinds(ctx context.Context, p *process.Process) (admin.Kinds, error) {
 	list, err := ask(ctx, p, admin.NotificationKinds, admin.None{})
+	if warning := list.Warning(); warning != "" {
+		fmt.Fprintf(os.Stderr, "Warning: %s.\n", warning)
+	}
+	return list, err
+}
+
+// notificationFindings returns what doctor says of the destinations. It sends nothing to them.
+func notificationFindings(list admin.Kinds) (findings []service.Finding) {
+	const check = "notifications"
+	if warning := list.Warning(); warning != "" {
+		findings = append(findings, service.Finding{Check: check, Level: service.Problem, Detail: warning, Fix: "correct WAYGATE_NOTIFY_KINDS, or kinds= in WAYGATE_NOTIFY, and restart Waygate"})
+	}
+	for _, last := range list.Destinations {
+		finding := service.Finding{Check: check, Detail: "destination " + last.Destination + " is set; `waygate notify test` tries it"}
+		if last.Error != "" {
+			finding = service.Finding{
+				Check: check, Level: service.Problem, Detail: "the last message to destination " + last.Destination + " failed: " + last.Error,
+				Fix: "check its URL in WAYGATE_NOTIFY, and try it with `waygate notify test`",
+			}
+		}
+		findings = append(findings, finding)
+	}
+	return findings
+}
+
+func listNotificationKinds(ctx context.Context, p *process.Process, _ []string) error {
+	list, err := askForKinds(ctx, p)
 	if err != nil {
 		return err
 	}
@@ -58,9 +90,6 @@ func listNotificationKinds(ctx context.Context, p *process.Process, _ []string) 
 			byDefault = "yes"
 		}
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\n", kind.Name, byDefault, cmp.Or(strings.Trim(fmt.Sprint(kind.Destinations), "[]"), "-"), kind.Title)
-	}
-	if len(list.Unknown) > 0 {
-		fmt.Fprintf(os.Stderr, "Warning: the settings name kinds that no connected game has: %s\n", strings.Join(list.Unknown, ", "))
 	}
 	return table.Flush()
 }

@@ -252,10 +252,8 @@ func (n *Notifier) Test(ctx context.Context, _ admin.None) (admin.NotificationTe
 	var running sync.WaitGroup
 	for i, s := range n.senders {
 		running.Go(func() {
-			tests[i].Destination = s.String()
-			if err := s.send(ctx, message{title: "Waygate", body: "This is a test. Notifications will arrive here."}); err != nil {
-				tests[i].Error = err.Error()
-			}
+			_ = s.send(ctx, message{title: "Waygate", body: "This is a test. Notifications will arrive here."}) // It records its error.
+			tests[i] = *s.last.Load()
 		})
 	}
 	running.Wait()

@@ -28,6 +28,7 @@ import (
 )
 
 var dice = rpc.Spoke{Address: wire.Address{Game: "dice", Instance: wire.DefaultInstance, Service: "dice"}, State: wire.Ready, Manifest: wire.Manifest{
+	Tools: []wire.Tool{{OwnerScoped: true}},
 	Notifications: []wire.Notification{
 		{Event: "rolled", When: map[string]string{"sides": "6"}, Kind: "six", Title: "Six", Text: "{who} rolled[ for {stake} coins].", Default: true},
 		{Event: "rolled", Title: "Rolled", Text: "{who} rolled {sides}."},
@@ -157,10 +158,11 @@ func TestEachDestinationGetsOnlyItsOwnersEventsAndItsKinds(t *testing.T) {
 	r.askApproval()
 	r.after(0, "mine high "+approvalMessage)
 
+	r.spokes = append(r.spokes, rpc.Spoke{Address: wire.Address{Game: "mc"}, Manifest: wire.Manifest{Notifications: []wire.Notification{{Event: "crash", Title: "Crashed", Default: true}}}})
 	list, err := r.fronts[0].Kinds(t.Context(), admin.None{})
 	must(t, err)
 	const want = "{[{approval Approval needed true [1]} {offline Service offline true [1]} {dice.six Six true [1 2 3]} {dice.rolled Rolled false [2]} " +
-		"{dice.lost Die lost true [2]} {dice.stuck Table stuck true [1 2 3]}] [+dice.rold]}"
+		"{dice.lost Die lost true [2]} {dice.stuck Table stuck true [1]} {mc.crash Crashed true [1]}] [+dice.rold] [{1 (ntfy) } {2 (ntfy, for sam) } {3 (ntfy, for kim) }]}"
 	if got := fmt.Sprint(list); got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
 	}

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 
 	"github.com/nicholas-fedor/shoutrrr/pkg/services/chat/discord"
 	"github.com/nicholas-fedor/shoutrrr/pkg/services/chat/telegram"
@@ -21,6 +22,7 @@ import (
 	"github.com/nicholas-fedor/shoutrrr/pkg/types"
 	"github.com/nicholas-fedor/shoutrrr/pkg/util/jsonclient"
 
+	"github.com/waygate/waygate/internal/admin"
 	"github.com/waygate/waygate/internal/wire"
 )
 
@@ -150,14 +152,28 @@ type sender struct {
 	Destination
 	transport http.RoundTripper
 	slots     chan struct{}
+	// last is the outcome of the last send. Before the first, it has no error.
+	last atomic.Pointer[admin.NotificationTest]
+}
+
+// record makes an error, or its absence, the last outcome.
+func (s *sender) record(err error) {
+	outcome := admin.NotificationTest{Destination: s.String()}
+	if err != nil {
+		outcome.Error = err.Error()
+	}
+	s.last.Store(&outcome)
 }
 
 func newSender(d Destination, transport http.RoundTripper) *sender {
-	return &sender{Destination: d, transport: transport, slots: make(chan struct{}, maxOpenSends)}
+	s := &sender{Destination: d, transport: transport, slots: make(chan struct{}, maxOpenSends)}
+	s.record(nil)
+	return s
 }
 
 // send returns when the message is delivered or ctx ends. Its error holds none of the URL's secrets.
-func (s *sender) send(ctx context.Context, m message) error {
+func (s *sender) send(ctx context.Context, m message) (err error) {
+	defer func() { s.record(err) }()
 	send, err := s.open(&http.Client{Transport: boundTransport{ctx, s.transport}}, m)
 	if err != nil {
 		return s.redact(err)

@@ -25,7 +25,7 @@ var approvalStates = map[wire.ApprovalState]struct{ label, tone, note string }{
 
 type approvalView struct {
 	admin.Approval
-	Pending           bool
+	Pending, Unused   bool
 	Label, Tone, Note string
 	Place, Ago, Left  string
 	CSRFToken         string
@@ -34,7 +34,8 @@ type approvalView struct {
 func describeApproval(request admin.Approval, now time.Time) approvalView {
 	state := approvalStates[request.State]
 	return approvalView{
-		Approval: request, Pending: request.State == wire.ApprovalPending, Label: state.label, Tone: state.tone, Note: state.note,
+		Approval: request, Pending: request.State == wire.ApprovalPending, Unused: request.State == wire.ApprovalApproved,
+		Label: state.label, Tone: state.tone, Note: state.note,
 		Place: place(request.Spoke.Game, request.Spoke.Instance), Ago: ago(request.Created, now),
 		Left: count(int(math.Ceil(request.Expires.Sub(now).Minutes())), "minute"),
 	}

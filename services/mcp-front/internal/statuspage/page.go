@@ -92,8 +92,20 @@ type SignIn struct {
 	Problem string
 	// Next is the page that a sign-in leads to.
 	Next string
-	// ForAdmin is true if only an admin can use that page.
-	ForAdmin bool
+	// ForApproval is true if that page is about approvals, and ForApp if it connects an app.
+	ForApproval, ForApp bool
+}
+
+// Role returns the role that the form's example commands have.
+func (s SignIn) Role() string {
+	switch {
+	case s.ForApproval:
+		return string(proto.Admin)
+	case s.ForApp:
+		return "ROLE"
+	default:
+		return string(proto.Read)
+	}
 }
 
 // WriteSignIn refuses a visitor with the sign-in form.

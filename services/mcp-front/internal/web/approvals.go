@@ -77,7 +77,7 @@ func (g *Gate) showApproval(w http.ResponseWriter, r *http.Request) {
 	g.site.Page.WriteApproval(w, visitor, request)
 }
 
-// decideApproval leads back to the request's page, which shows the decision that stands. So a second tap changes nothing.
+// decideApproval leads back to the request's page, which shows the decision. A second tap on the same button changes nothing.
 func (g *Gate) decideApproval(w http.ResponseWriter, r *http.Request) {
 	visitor, ok := g.formSender(w, r)
 	if !ok || !g.requireApprover(w, r, visitor) {
@@ -89,8 +89,8 @@ func (g *Gate) decideApproval(w http.ResponseWriter, r *http.Request) {
 		// A second tap makes the browser abandon the first request, which must not stop halfway.
 		_, err = g.site.Approvals.Decide(context.WithoutCancel(r.Context()), visitor.Principal, admin.Decision{ID: id, Approve: choice == "approve"})
 	}
-	if err != nil && proto.CodeOf(err) != proto.Conflict {
-		g.writeProblem(w, "The request was not decided", err)
+	if err != nil {
+		g.writeProblem(w, "Your decision had no effect", err)
 		return
 	}
 	http.Redirect(w, r, approval.Path+"/"+url.PathEscape(id), http.StatusSeeOther)

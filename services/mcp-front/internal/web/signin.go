@@ -10,6 +10,7 @@ import (
 	"github.com/waygate/waygate/services/mcp-front/internal/access"
 	"github.com/waygate/waygate/services/mcp-front/internal/gateway/approval"
 	"github.com/waygate/waygate/services/mcp-front/internal/statuspage"
+	"github.com/waygate/waygate/services/mcp-front/internal/web/oauth"
 )
 
 // turnAway gives a browser the sign-in form, and any other client the usual error.
@@ -34,7 +35,9 @@ func (g *Gate) askToSignIn(w http.ResponseWriter, r *http.Request, problem strin
 }
 
 func (g *Gate) writeSignIn(w http.ResponseWriter, problem, next string) {
-	g.site.Page.WriteSignIn(w, statuspage.SignIn{Problem: problem, Next: next, ForAdmin: strings.HasPrefix(next, approval.Path)})
+	g.site.Page.WriteSignIn(w, statuspage.SignIn{
+		Problem: problem, Next: next, ForApproval: strings.HasPrefix(next, approval.Path), ForApp: strings.HasPrefix(next, oauth.AuthorizePath),
+	})
 }
 
 // pageAskedFor returns the page to show after a sign-in. For a form, that is the page that it was on.

@@ -1,7 +1,7 @@
 // Package approval keeps the requests that an admin approve one call. Spokes ask for and
 // use approvals over the hub, and admins decide on a page or with the waygate command.
 //
-// A request goes from pending to approved or denied, and from approved to used. Each step is
+// A request goes from pending to approved or denied, and from approved to used or denied. Each step is
 // a write that names the revision before it, so it happens once, however many fronts there are.
 package approval
 
@@ -95,14 +95,14 @@ func (s *Store) Get(ctx context.Context, who access.Principal, id string) (admin
 	return s.current(request), nil
 }
 
-// Decide approves or denies a pending request, and returns it. Repeating a decision changes
-// nothing and is no error. The code is Conflict if the request has expired or was decided the other way.
+// Decide approves or denies a request, and returns it. Denying also withdraws an approval that has not been used.
+// Repeating a decision changes nothing and is no error. The code is Conflict if it is too late for the decision.
 func (s *Store) Decide(ctx context.Context, who access.Principal, decision admin.Decision) (admin.Approval, error) {
 	request, err := s.Get(ctx, who, decision.ID)
 	if err != nil {
 		return request, err
 	}
-	if request.State == wire.ApprovalPending {
+	if canDecide(request.State, decision.Approve) {
 		if request, err = s.decideAudited(ctx, who, request, decision.Approve); err != nil {
 			return request, err
 		}
@@ -111,9 +111,14 @@ func (s *Store) Decide(ctx context.Context, who access.Principal, decision admin
 	case request.State == wire.ApprovalExpired:
 		return request, proto.Errorf(proto.Conflict, "the request %s has expired, so its caller must ask again", request.ID)
 	case (request.State == wire.ApprovalDenied) == decision.Approve:
-		return request, proto.Errorf(proto.Conflict, "the request %s is already %s, and a decision cannot be changed", request.ID, request.State)
+		return request, proto.Errorf(proto.Conflict, "the request %s is already %s, so this decision came too late", request.ID, request.State)
 	}
 	return request, nil
+}
+
+// canDecide reports whether a decision would change a request in a state.
+func canDecide(state wire.ApprovalState, approve bool) bool {
+	return state == wire.ApprovalPending || state == wire.ApprovalApproved && !approve
 }
 
 // decideAudited records a decision in the audit log before it takes effect, and its outcome afterwards.
@@ -131,7 +136,7 @@ func (s *Store) decideAudited(ctx context.Context, who access.Principal, request
 	}
 	decided := false
 	request, err := s.records.Update(ctx, request.ID, func(a *admin.Approval, found bool) error {
-		if decided = found && s.current(*a).State == wire.ApprovalPending; !decided {
+		if decided = found && canDecide(s.current(*a).State, approve); !decided {
 			return hubstore.ErrUnchanged
 		}
 		a.State, a.DecidedBy = state, who.Name

@@ -113,7 +113,6 @@ func TestAnApprovalCoversOneCallerAndItsExactArgumentsOnce(t *testing.T) {
 	r.count("notifications", &r.asked, 1)
 	r.decide(strings.ToUpper(id), true, "")
 	r.decide(id, true, "")
-	r.decide(id, false, proto.Conflict)
 
 	other, namesake := r.writer, r.writer.InChat(proto.Player{Name: "Alex", Verified: true, Operator: true}).As(proto.Write)
 	other.Caller, namesake.Caller = "other", r.writer.Caller
@@ -134,6 +133,7 @@ func TestAnApprovalCoversOneCallerAndItsExactArgumentsOnce(t *testing.T) {
 	if next := r.call(r.writer, "purge", arguments, proto.ApprovalRequired); next == id {
 		t.Error("the used request was offered again")
 	}
+	r.decide(id, false, proto.Conflict)
 
 	want := map[string]int{
 		"test purge approval_required": 2, "boss approvals approve started": 1, "boss approvals approve ok": 1, "test purge started": 1, "test purge ok": 1,
@@ -147,6 +147,16 @@ func TestAnApprovalCoversOneCallerAndItsExactArgumentsOnce(t *testing.T) {
 		}
 		return maps.Equal(got, want)
 	})
+}
+
+func TestAnUnusedApprovalCanBeWithdrawn(t *testing.T) {
+	r := start(t)
+	id := r.call(r.writer, "purge", `{}`, proto.ApprovalRequired)
+	r.decide(id, true, "")
+	r.decide(id, false, "")
+	r.decide(id, true, proto.Conflict)
+	r.call(r.writer, "purge", `{}`, proto.Forbidden)
+	r.count("calls that ran", &r.game.Pokes, 0)
 }
 
 func TestOnlyWritersAndOperatorsInChatMayAsk(t *testing.T) {
