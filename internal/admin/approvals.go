@@ -17,11 +17,13 @@ const (
 
 // Approval is a request that an admin approve one call. It is also the stored form.
 type Approval struct {
-	ID      string             `json:"id"`
-	Spoke   wire.Address       `json:"spoke"`
-	Call    wire.ApprovalCall  `json:"call"`
-	State   wire.ApprovalState `json:"state"`
-	Created time.Time          `json:"created"`
+	ID    string            `json:"id"`
+	Spoke wire.Address      `json:"spoke"`
+	Call  wire.ApprovalCall `json:"call"`
+	// TokenSHA256 is the digest of the token that asked, if a token did. A later token with the same name has another.
+	TokenSHA256 string             `json:"token_sha256,omitempty"`
+	State       wire.ApprovalState `json:"state"`
+	Created     time.Time          `json:"created"`
 	// Expires ends the time to decide, and after an approval the time to make the call.
 	Expires   time.Time `json:"expires"`
 	DecidedBy string    `json:"decided_by,omitempty"`

@@ -172,8 +172,10 @@ const LoginPath = "/-/login/"
 
 // LoginLink is a one-time link that signs a browser in.
 type LoginLink struct {
-	Code    string    `json:"code"`
-	Expires time.Time `json:"expires"`
+	// ReachesNothing is as in NewToken.
+	ReachesNothing bool      `json:"reaches_nothing,omitempty"`
+	Code           string    `json:"code"`
+	Expires        time.Time `json:"expires"`
 }
 
 // Instance names one instance of a game.

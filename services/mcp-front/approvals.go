@@ -25,7 +25,7 @@ func (f *front) startApprovals(ctx context.Context, bucket jetstream.KeyValue, r
 			return nil
 		}
 	})
-	approvals := approval.New(approval.Config{Conn: conn, Bucket: bucket, Audit: f.audit, Logger: logger, BaseURL: f.linkBase(), Asked: f.notifier.ApprovalAsked})
+	approvals := approval.New(approval.Config{Conn: conn, Bucket: bucket, Tokens: f.tokens.Load(), Audit: f.audit, Logger: logger, BaseURL: f.linkBase(), Asked: f.notifier.ApprovalAsked})
 	return approvals, errors.Join(
 		approvals.Serve(ctx),
 		admin.TestNotifications.Serve(ctx, conn, f.notifier.Test),

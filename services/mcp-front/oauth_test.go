@@ -22,6 +22,7 @@ import (
 	"github.com/waygate/waygate/internal/config"
 	"github.com/waygate/waygate/internal/service"
 	"github.com/waygate/waygate/internal/testenv"
+	"github.com/waygate/waygate/proto"
 )
 
 var theOperator = admin.Token{Name: "operator", Role: "admin"}
@@ -143,6 +144,24 @@ func TestAnAppsApprovalIsItsOwnAndOutlastsARefreshAndAFloodOfSessions(t *testing
 	contains(t, refreshed.call("test_purge", arguments), `"caller":"claude@operator"`)
 	refreshed.askApproval("test_purge", arguments)
 	equal(t, "calls that ran", r.game.Pokes.Load(), 1)
+}
+
+func TestAnAppThatTakesARevokedOnesNameGetsNoneOfItsRequests(t *testing.T) {
+	t.Parallel()
+	r := newPublicRig(t)
+	laptop := r.signIn(theOperator)
+	revoked := r.client(modern, r.newApp("Claude").connect(laptop, "", "role=write").Access)
+	approved, waiting := revoked.askApproval("test_purge", `{"text":"Sam"}`), revoked.askApproval("test_purge", `{"text":"Kim"}`)
+	laptop.Open(approved.URL).Submit("", "decision=approve")
+	r.revoke("claude@operator")
+
+	namesake := r.client(modern, r.newApp("Claude").connect(laptop, "", "role=write").Access)
+	contains(t, namesake.call("test_echo", `{}`), `"caller":"claude@operator"`)
+	for arguments, old := range map[string]proto.Approval{`{"text":"Sam"}`: approved, `{"text":"Kim"}`: waiting} {
+		equal(t, "the old request is reused", namesake.askApproval("test_purge", arguments).ID == old.ID, false)
+		contains(t, laptop.Open(old.URL).Body, ">Expired<")
+	}
+	equal(t, "calls that ran", r.game.Pokes.Load(), 0)
 }
 
 func (r *rig) revoke(name string) {

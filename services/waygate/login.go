@@ -64,6 +64,9 @@ func login(ctx context.Context, p *process.Process, token admin.Token, address s
 	fmt.Fprintf(os.Stderr, "Scan the code or open the link, to sign in as %s with the role %s. It works once, for %.0f minutes.\n"+
 		"`waygate token list` then shows the browser, and `waygate token revoke` signs it out.\n",
 		token.Name, token.Role, time.Until(made.Expires).Minutes())
+	if made.ReachesNothing {
+		fmt.Fprintln(os.Stderr, reachesNothingWarning)
+	}
 	return nil
 }
 

@@ -17,6 +17,9 @@ import (
 	"github.com/waygate/waygate/internal/process"
 )
 
+const reachesNothingWarning = "Warning: no such game or instance has connected, so this token reaches nothing yet.\n" +
+	"`waygate call hub_status` shows their names, such as mc and osrs."
+
 func newTokenCommand() *cobra.Command {
 	return command.Group("token", "Create, list and revoke the tokens of HTTP clients", newTokenCreateCommand(),
 		&cobra.Command{Use: "list", Short: "List the tokens, the browsers signed in by a link, and the connected apps", Args: command.Arguments(0, 0), RunE: run(listTokens)},
@@ -48,8 +51,7 @@ func newTokenCreateCommand() *cobra.Command {
 			}
 			fmt.Println(made.Secret)
 			if made.ReachesNothing {
-				fmt.Fprintln(os.Stderr, "Warning: no such game or instance has connected, so this token reaches nothing yet.\n"+
-					"`waygate call hub_status` shows their names.")
+				fmt.Fprintln(os.Stderr, reachesNothingWarning)
 			}
 			if made.First {
 				fmt.Fprintln(os.Stderr, "Warning: this is the first token. From now on every HTTP client needs one, on this machine too,\n"+

@@ -184,6 +184,21 @@ func (s *TokenStore) Identify(bearer string) (Principal, bool) {
 	return s.bearerHolder(sum)
 }
 
+// DigestOf asks the hub for the digest of the token with a name. It returns "" if there is none.
+func (s *TokenStore) DigestOf(ctx context.Context, name string) (string, error) {
+	list, err := s.read(ctx)
+	if i := slices.IndexFunc(list.Tokens, withName(name)); i >= 0 {
+		return list.Tokens[i].SHA256, nil
+	}
+	return "", err
+}
+
+// Works reports whether the token with a digest has neither been revoked nor expired.
+func (s *TokenStore) Works(digest string) bool {
+	_, ok := s.holder(digest)
+	return ok
+}
+
 // bearerHolder is holder for bearer tokens alone. An app knows the secret of its own
 // token, and must not get past the hour and the endpoint of its access tokens with it.
 func (s *TokenStore) bearerHolder(sum string) (Principal, bool) {

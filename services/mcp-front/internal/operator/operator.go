@@ -65,10 +65,15 @@ func (h Handler) createToken(ctx context.Context, token admin.Token) (made admin
 		made, err = h.Tokens.Create(ctx, token)
 		return err
 	})
-	made.ReachesNothing = token.Game != "" && !slices.ContainsFunc(h.Catalog.Spokes(), func(s rpc.Spoke) bool {
+	made.ReachesNothing = h.reachesNothing(token)
+	return made, err
+}
+
+// reachesNothing reports whether a token is limited to a game or an instance that has never connected.
+func (h Handler) reachesNothing(token admin.Token) bool {
+	return token.Game != "" && !slices.ContainsFunc(h.Catalog.Spokes(), func(s rpc.Spoke) bool {
 		return s.Game == token.Game && (token.Instance == "" || s.Instance == token.Instance)
 	})
-	return made, err
 }
 
 func (h Handler) createLoginLink(ctx context.Context, token admin.Token) (link admin.LoginLink, err error) {
@@ -76,6 +81,7 @@ func (h Handler) createLoginLink(ctx context.Context, token admin.Token) (link a
 		link, err = h.Sessions.CreateLink(ctx, token)
 		return err
 	})
+	link.ReachesNothing = h.reachesNothing(token)
 	return link, err
 }
 

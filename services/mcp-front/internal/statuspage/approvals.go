@@ -20,7 +20,7 @@ var approvalStates = map[wire.ApprovalState]struct{ label, tone, note string }{
 	wire.ApprovalApproved: {"Approved", "good", "It can run once. The chat agent carries on by itself; any other assistant must be told to try again."},
 	wire.ApprovalUsed:     {"Approved and used", "good", "The call was started, and cannot run again without a new approval."},
 	wire.ApprovalDenied:   {"Denied", "bad", "Nothing was done."},
-	wire.ApprovalExpired:  {"Expired", "idle", "Nothing was done. The caller must ask again."},
+	wire.ApprovalExpired:  {"Expired", "idle", "Nothing was done, because the time ran out or the caller was revoked."},
 }
 
 type approvalView struct {

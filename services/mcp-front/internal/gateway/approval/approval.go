@@ -41,6 +41,7 @@ const (
 type Config struct {
 	Conn   *nats.Conn
 	Bucket jetstream.KeyValue
+	Tokens *access.TokenStore
 	Audit  *audit.Log
 	Logger *slog.Logger
 	// BaseURL is where an admin's browser reaches the front.
@@ -177,9 +178,12 @@ func (s *Store) all(ctx context.Context) (requests []admin.Approval, err error) 
 	return requests, nil
 }
 
-// current returns a request with the state that it has now. Expiry is never stored.
+// current returns a request with the state that it has now. It expires with its
+// time or with its caller's token, and that is never stored.
 func (s *Store) current(request admin.Approval) admin.Approval {
-	if settled := request.State == wire.ApprovalDenied || request.State == wire.ApprovalUsed; !settled && !s.Now().Before(request.Expires) {
+	settled := request.State == wire.ApprovalDenied || request.State == wire.ApprovalUsed
+	revoked := request.TokenSHA256 != "" && !s.Tokens.Works(request.TokenSHA256)
+	if !settled && (revoked || !s.Now().Before(request.Expires)) {
 		request.State = wire.ApprovalExpired
 	}
 	return request

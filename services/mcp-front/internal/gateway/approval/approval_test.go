@@ -52,8 +52,12 @@ func start(t *testing.T) *rig {
 		conn := hub.Connect(bus.Identity{Service: wire.FrontService})
 		bucket, err := service.OpenBucket(t.Context(), conn, hubstore.FrontBucket.Name, hub.Logger)
 		r.want(err, "")
+		tokenBucket, err := service.OpenBucket(t.Context(), conn, hubstore.TokenBucket.Name, hub.Logger)
+		r.want(err, "")
+		tokens, err := access.NewTokenStore(t.Context(), conn, tokenBucket, nil, t.TempDir(), true, hub.Logger)
+		r.want(err, "")
 		r.Store = approval.New(approval.Config{
-			Conn: conn, Bucket: bucket, Audit: audit.New(conn, hub.Logger), Logger: hub.Logger, BaseURL: "https://games.example.org",
+			Conn: conn, Bucket: bucket, Tokens: tokens, Audit: audit.New(conn, hub.Logger), Logger: hub.Logger, BaseURL: "https://games.example.org",
 			Asked: func(context.Context, admin.Approval, string) { r.asked.Add(1) },
 			Now:   func() time.Time { return time.Now().Add(time.Duration(r.ahead.Load())) },
 		})

@@ -109,6 +109,10 @@ func (s *Store) useOrAsk(ctx context.Context, from wire.Address, call wire.Appro
 	if err := checkCall(&call, attempt); err != nil {
 		return admin.Approval{}, proto.Errorf(proto.InvalidArguments, "the request for approval is malformed: %w", err)
 	}
+	token, err := s.tokenOf(ctx, call)
+	if err != nil {
+		return admin.Approval{}, unavailable(err)
+	}
 	s.asking.Lock()
 	defer s.asking.Unlock()
 	recent, err := s.all(ctx)
@@ -116,7 +120,7 @@ func (s *Store) useOrAsk(ctx context.Context, from wire.Address, call wire.Appro
 		return admin.Approval{}, err
 	}
 	for _, request := range recent {
-		if request.Spoke != from || !covers(request.Call, call) {
+		if request.Spoke != from || request.TokenSHA256 != token || !covers(request.Call, call) {
 			continue
 		}
 		if request.State == wire.ApprovalApproved {
@@ -133,7 +137,7 @@ func (s *Store) useOrAsk(ctx context.Context, from wire.Address, call wire.Appro
 	}
 	now := s.Now().UTC()
 	request := admin.Approval{
-		ID: strings.ToLower(wire.NewID()[:idLength]), Spoke: from, Call: call,
+		ID: strings.ToLower(wire.NewID()[:idLength]), Spoke: from, Call: call, TokenSHA256: token,
 		State: wire.ApprovalPending, Created: now, Expires: now.Add(timeToDecide),
 	}
 	if _, err := s.records.Write(ctx, request.ID, request, 0); err != nil {
@@ -141,6 +145,15 @@ func (s *Store) useOrAsk(ctx context.Context, from wire.Address, call wire.Appro
 	}
 	s.Asked(ctx, request, s.link(request))
 	return request, nil
+}
+
+// tokenOf returns the digest of the token that has made a call, or "" for any other kind of caller.
+// Spokes know a token only by its name, which a new token can take once the old one is revoked.
+func (s *Store) tokenOf(ctx context.Context, call wire.ApprovalCall) (string, error) {
+	if call.Kind != proto.KindToken && call.Kind != proto.KindOwner {
+		return "", nil
+	}
+	return s.Tokens.DigestOf(ctx, call.Caller)
 }
 
 // use marks an approved request as used by an attempt, unless another got there first.
