@@ -85,8 +85,10 @@ func TestASpokeWrittenFromTheSpecificationWorks(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	examples := regexp.MustCompile("(?s)```json\r?\n(.*?)```").FindAllSubmatch(readme, -1)
-	manifest, beat := examples[0][1], examples[1][1]
+	firstExample := func(heading string) []byte {
+		return regexp.MustCompile("(?s)\n## " + heading + ".*?```json\r?\n(.*?)```").FindSubmatch(readme)[1]
+	}
+	manifest, beat := firstExample("Manifest"), firstExample("Heartbeats")
 
 	hub := hubtest.Start(t)
 	hub.Catalog()
