@@ -139,7 +139,7 @@ func TestChatIsShownNeitherPathsNorSearchesThatItCannotRun(t *testing.T) {
 	}
 	for who, want := range map[proto.Player]bool{plainPlayer: false, operatorPlayer: true} {
 		got := string(r.InChat(who).MustCall("list_scripts", nil, nil).Result)
-		if strings.Contains(got, `"name":"find_items"`) != want || !strings.Contains(got, `"name":"player_info"`) {
+		if strings.Contains(got, `"name":"find_items"`) != want || strings.Contains(got, `"name":"build"`) != want || !strings.Contains(got, `"name":"player_info"`) {
 			t.Errorf("%s got %.200s", who.Name, got)
 		}
 	}

@@ -79,8 +79,8 @@ func (h handlers) listScripts(_ context.Context, call *spoke.Call, in struct{ Na
 		return scriptList{[]listedScript{{Name: s.Name, Description: s.Description, Role: s.Role, Args: s.InputSchema, Result: s.OutputSchema}}}, err
 	}
 	for _, s := range h.server.Toolbox.Scripts {
-		// A search that this player may not run would only cost the model tokens.
-		if s.Role == proto.Read && s.Privacy == toolbox.Hidden && h.server.Privacy.Limits(call.Principal()) {
+		// A script that a plain player may not run would only cost the model tokens.
+		if h.server.Privacy.Limits(call.Principal()) && (!call.Role.Allows(s.Role) || s.Role == proto.Read && s.Privacy == toolbox.Hidden) {
 			continue
 		}
 		list.Scripts = append(list.Scripts, listedScript{Name: s.Name, Description: wire.FirstSentence(s.Description), Role: s.Role, Takes: argumentNames(s.InputSchema)})

@@ -42,7 +42,7 @@ func (t *Toolset) For(caller proto.Principal) Offer {
 				// The model reaches it through run_script, and list_scripts leaves out what the player may not run.
 			case t.isOwn(spoke) && caller.Role.Allows(tool.Role) && !t.isOff(tool):
 				call.Instance = spoke.Instance
-				offer.add(tool.Name, tool, call)
+				offer.add(tool.Name, shortenFor(caller, tool), call)
 			case t.isExtra(spoke, tool):
 				call.Role = proto.Read
 				offer.add(wire.FullName(spoke.Game, tool.Name), tool, call)
