@@ -71,7 +71,10 @@ func TestTheOfficialClientsSignInRefreshAndAreRevoked(t *testing.T) {
 	harness.Contains(t, up.Log(), "Hosted apps   "+s.URL("/mcp"))
 	doctor, _, _ := s.Try("waygate", "doctor")
 	harness.Contains(t, doctor, "ok    public URL: apps can find how to sign in", "has a private address")
+	s.with(map[string]string{"WAYGATE_PUBLIC_URL": "https://games.example"}).Fails([]string{"the running Waygate has " + s.URL("")}, "waygate", "doctor")
 	s.Fails([]string{"at most the role write"}, "waygate", "login", "--role", "admin", "--owner", "sam")
+	_, warned, _ := s.Try("waygate", "login", "--role", "read", "--game", "minecraft")
+	harness.Contains(t, warned, "no such game")
 	browser := s.signedInBrowser("--role", "admin", "--name", "kim")
 	allow := func(address string) url.Values { return browser.Open(address).Submit("", "decision=allow").Redirect() }
 

@@ -24,7 +24,7 @@ const (
 	Locate      Op[None, Front]     = "wg.admin.front.locate"
 	CreateToken Op[Token, NewToken] = "wg.admin.front.create-token"
 	ListTokens  Op[None, Tokens]    = "wg.admin.front.tokens"
-	RevokeToken Op[Name, None]      = "wg.admin.front.revoke-token"
+	RevokeToken Op[Name, Revoked]   = "wg.admin.front.revoke-token"
 	Forget      Op[Instance, None]  = "wg.admin.front.forget"
 	// CreateLoginLink takes what the browser may do, with the person's name as Name.
 	CreateLoginLink Op[Token, LoginLink] = "wg.admin.front.create-login-link"
@@ -115,8 +115,18 @@ type Token struct {
 	ApproveWrites bool `json:"approve_writes,omitempty"`
 	// Person is who signed in by a link, or who connected the app. A bearer token has none.
 	Person string `json:"person,omitempty"`
+	// Device is the kind of device, such as iPhone, of a browser that signed in by a link. The browser says so itself.
+	Device string `json:"device,omitempty"`
 	// App is set for an app that was connected through OAuth.
 	App *App `json:"app,omitempty"`
+}
+
+// DefaultPerson is the Person of a sign-in whose link named nobody.
+const DefaultPerson = "operator"
+
+// Revoked names the apps that were revoked along with a token.
+type Revoked struct {
+	Apps []string `json:"apps,omitempty"`
 }
 
 // App describes a connected app.
@@ -129,6 +139,8 @@ type App struct {
 	Resource string `json:"resource"`
 	// Games lists the only games that it reaches, if there are several. One alone is the Token's Game.
 	Games []string `json:"games,omitempty"`
+	// ConnectedBy is set in lists. It names the sign-in or token whose revocation would revoke the app too.
+	ConnectedBy string `json:"connected_by,omitempty"`
 	// LastUsed is set in lists, once the app has made a request.
 	LastUsed time.Time `json:"last_used,omitzero"`
 }

@@ -48,9 +48,9 @@ func (c *Call) useApproval(ctx context.Context, role Role) error {
 		return nil
 	case wire.ApprovalPending:
 		return &proto.Error{Code: ApprovalRequired, Approval: &answer.Approval, Message: fmt.Sprintf(
-			"nothing was done, because an admin must approve this call to %s. Give the user this link to the request %s: %s (or `waygate approvals`). "+
+			"nothing was done, because an admin must approve this call to %s. Give the user the link %s to the request %s. "+
 				"Once it is approved, make exactly the same call again. The request expires at %s",
-			c.endpoint.name, answer.ID, answer.URL, answer.Expires.UTC().Format(time.RFC3339))}
+			c.endpoint.name, answer.URL, answer.ID, answer.Expires.UTC().Format(time.RFC3339))}
 	default:
 		return Errorf(Forbidden, "%w to %s (request %s), so nothing was done; do not ask again", proto.ErrDenied, c.endpoint.name, answer.ID)
 	}

@@ -40,6 +40,12 @@ func TestAnAppFindsOutHowToSignIn(t *testing.T) {
 	}
 	contains(t, r.get("/mcp", "wga_wrong").header.Get("WWW-Authenticate"), `error="invalid_token"`, "resource_metadata")
 	contains(t, r.get("/.well-known/oauth-authorization-server", "").body, `"issuer":"`+publicURL+`"`, `"token_endpoint_auth_methods_supported":["none"]`)
+	for _, lost := range []string{"GET /", "POST /", "GET /sse", "POST /sse"} {
+		method, path, _ := strings.Cut(lost, " ")
+		answer := r.do(t.Context(), method, path, nil, "Accept", "application/json, text/event-stream")
+		equal(t, lost, answer.status, http.StatusNotFound)
+		contains(t, answer.body, publicURL+"/mcp")
+	}
 	equal(t, "other metadata", r.get("/.well-known/openid-configuration", "").status, http.StatusNotFound)
 
 	equal(t, "a bearer token from another origin", r.get("/test/score", r.token("laptop", "read", "", "", ""), foreign...).status, http.StatusOK)
@@ -195,6 +201,7 @@ func TestBadAuthorizationRequestsAreRefused(t *testing.T) {
 		contains(t, page.Body, want)
 	}
 	equal(t, "connections to the private server", dialed.Load(), 0)
+	contains(t, browser.Open(a.authorizeURL("resource="+publicURL+"/mcp/minecraft")).Body, "has no game called", "hub, test")
 
 	for changes, want := range map[string]string{
 		"response_type=token": "unsupported_response_type", "code_challenge=": "invalid_request", "code_challenge_method=plain": "invalid_request",
@@ -306,6 +313,32 @@ func TestAnAppGetsWhatWasChosenAndNoMoreThanTheSignerHolds(t *testing.T) {
 	equal(t, "a revoked app", r.statusAt("/mcp", friends.Access), http.StatusUnauthorized)
 	operator.Open(publicURL).Submit("/-/sign-out", "")
 	equal(t, "an app after its person has signed out", r.statusAt("/mcp", all.Access), http.StatusOK)
+}
+
+func TestPeopleFindTheirOwnSignInsAndApps(t *testing.T) {
+	t.Parallel()
+	r := newPublicRig(t)
+	a, mum := r.newApp("Claude"), admin.Token{Name: "mum", Role: "write"}
+	phone := r.signIn(mum)
+	a.connect(phone, "", "")
+	a.connect(r.signIn(theOperator), "", "")
+
+	page := phone.Open(r.loginLink(mum)).Submit("", "")
+	_, listed := r.listTokens()["browser@mum"]
+	equal(t, "the browser's earlier sign-in is listed", listed, false)
+	contains(t, page.Body, "claude@mum")
+	for _, stranger := range []admin.Token{{Name: "dad", Role: "write"}, {Name: "mum", Role: "write", Owner: "mum"}, {Name: "operator", Role: "write"}} {
+		equal(t, stranger.Name+" sees an app", strings.Contains(r.signIn(stranger).Open(publicURL).Body, "claude@"), false)
+	}
+
+	a.connect(phone, "", "")
+	equal(t, "the app's sign-in", r.listTokens()["claude-2@mum"].App.ConnectedBy, "browser-2@mum")
+	revoked, err := admin.RevokeToken.Ask(t.Context(), r.operator, admin.Name{Name: "browser-2@mum"})
+	equal(t, "the apps that went with it", fmt.Sprint(revoked.Apps, err), "[claude-2@mum] <nil>")
+
+	r.do(t.Context(), http.MethodPost, strings.TrimPrefix(r.loginLink(admin.Token{Name: "kim", Role: "read"}), publicURL), strings.NewReader("form_id=1"),
+		"Content-Type", "application/x-www-form-urlencoded", "User-Agent", "Mozilla/5.0 (Linux; Android 16; K) Mobile")
+	equal(t, "the device", r.listTokens()["browser@kim"].Device, "Android")
 }
 
 func TestAnAppWorksAtEveryFrontUntilItIsRevoked(t *testing.T) {

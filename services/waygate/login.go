@@ -31,7 +31,7 @@ func newLoginCommand() *cobra.Command {
 			if token.Role == "" {
 				return errors.New("say what the browser may do: --role read, write or admin")
 			}
-			token.Name = cmp.Or(token.Name, token.Owner, "operator")
+			token.Name = cmp.Or(token.Name, token.Owner, admin.DefaultPerson)
 			return login(ctx, p, token, address)
 		}),
 	}

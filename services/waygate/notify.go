@@ -43,6 +43,7 @@ func testNotifications(ctx context.Context, p *process.Process, _ []string) erro
 		failed++
 		fmt.Printf("Destination %s: FAILED: %s\n", test.Destination, test.Error)
 	}
+	fmt.Println("These are the destinations that Waygate started with. Restart it after you change WAYGATE_NOTIFY.")
 	if failed > 0 {
 		return fmt.Errorf("%d of %d destinations failed", failed, len(result.Tests))
 	}

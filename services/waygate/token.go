@@ -124,7 +124,13 @@ func tokenNotes(t admin.Token) (notes []string) {
 	case t.App != nil:
 		notes = append(notes, fmt.Sprintf("app %q at %s", t.App.Name, t.App.Host), "last used "+t.App.LastUsed.Local().Format(dateAndMinute))
 	case !t.IsBearer():
-		notes = append(notes, "browser signed in by a link")
+		notes = append(notes, "browser signed in by a link at "+t.Created.Local().Format(dateAndMinute))
+	}
+	if t.Device != "" {
+		notes = append(notes, "on "+t.Device)
+	}
+	if t.App != nil && t.App.ConnectedBy != "" {
+		notes = append(notes, "connected by "+t.App.ConnectedBy)
 	}
 	if t.ApproveWrites {
 		notes = append(notes, "writes need approval")
@@ -133,9 +139,13 @@ func tokenNotes(t admin.Token) (notes []string) {
 }
 
 func revokeToken(ctx context.Context, p *process.Process, args []string) error {
-	if _, err := ask(ctx, p, admin.RevokeToken, admin.Name{Name: args[0]}); err != nil {
+	revoked, err := ask(ctx, p, admin.RevokeToken, admin.Name{Name: args[0]})
+	if err != nil {
 		return err
 	}
 	fmt.Printf("Revoked the token %s.\n", args[0])
+	if len(revoked.Apps) > 0 {
+		fmt.Printf("Revoked the apps that were connected with it: %s.\n", strings.Join(revoked.Apps, ", "))
+	}
 	return nil
 }

@@ -1,6 +1,7 @@
 package access
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -98,11 +99,9 @@ func (p Principal) Delegate(asked admin.Token, clientID string) (Consent, error)
 	if len(app.Games) == 1 {
 		token.Game, app.Games = app.Games[0], nil
 	}
-	token.Name, token.Role, token.App, token.Created = asked.Name, asked.Role, &app, time.Time{}
+	token.Name, token.Role, token.App, token.Created, token.Device = asked.Name, asked.Role, &app, time.Time{}, ""
 	token.ApproveWrites = (p.ApproveWrites || asked.ApproveWrites) && asked.Role != proto.Read
-	if p.IsBearer() {
-		token.Person = p.Name
-	} else {
+	if token.Person = p.person(); !p.IsBearer() {
 		token.Expires = time.Time{} // An app outlasts the browser's sign-in, though not a token's own expiry.
 	}
 	return Consent{Token: token, SignerSHA256: p.digest, ClientSHA256: secret.Digest(clientID)}, nil
@@ -214,6 +213,9 @@ func (s *AppStore) ListTokens(ctx context.Context) ([]admin.Token, error) {
 		if tokens[i], err = s.withState(ctx, stored.Token, stored.SHA256); err != nil {
 			return nil, err
 		}
+		if signer := slices.IndexFunc(list.Tokens, withDigest(stored.SignerSHA256)); signer >= 0 {
+			tokens[i].App.ConnectedBy = list.Tokens[signer].Name
+		}
 	}
 	return tokens, nil
 }
@@ -241,12 +243,25 @@ func (s *AppStore) FindManaged(visitor Principal, name string) (AppID, bool) {
 	return found[0].digest, true
 }
 
-// manages reports whether p may see and revoke an app: p connected it, owns its data, or is an admin
-// of everything. Someone whose writes need approval manages only the apps that they have connected.
+// person returns the name that p's apps have after their @.
+func (p Principal) person() string { return cmp.Or(p.Person, p.Name) }
+
+// manages reports whether p may see and revoke an app. Apart from the apps that p has connected, an admin
+// of everything manages all, and anyone else those of their own that have no more access than p has.
 func (p Principal) manages(app Principal) bool {
-	ownsData := p.Owner != "" && p.Owner == app.Owner && p.Role.Allows(app.Role) && (p.Game == "" || p.Game == app.Game)
-	isAdmin := p.Role == proto.Admin && p.Game == ""
-	return app.App != nil && (app.signerDigest == p.digest || (ownsData || isAdmin) && !p.ApproveWrites)
+	switch {
+	case app.App == nil:
+		return false
+	case app.signerDigest == p.digest:
+		return true
+	case p.ApproveWrites: // Revoking would be a write that nobody has approved.
+		return false
+	case p.Role == proto.Admin && p.Game == "":
+		return true
+	}
+	// The default name proves nothing, because a guest's link may have it too.
+	isOwn := p.Owner == app.Owner && (p.Owner != "" || p.person() == app.Person && app.Person != admin.DefaultPerson)
+	return isOwn && p.Role.Allows(app.Role) && (p.Game == "" || p.Game == app.Game) && (p.Instance == "" || p.Instance == app.Instance)
 }
 
 func (s *AppStore) withState(ctx context.Context, token admin.Token, id AppID) (admin.Token, error) {

@@ -34,7 +34,7 @@ func TestLinksAndAppsTokensEndWithTheirTime(t *testing.T) {
 		link, err := sessions.CreateLink(ctx, admin.Token{Name: "sam", Role: proto.Read})
 		must(t, err)
 		now = now.Add(wait)
-		return sessions.UseLink(ctx, link.Code, "form")
+		return sessions.UseLink(ctx, link.Code, "form", "")
 	}
 	connect := func() (Issued, error) {
 		session, err := signIn(0)
@@ -113,7 +113,7 @@ func TestARevokedAppLeavesNoState(t *testing.T) {
 	for range 3 {
 		now = now.Add(connectTime + time.Second)
 		issued, err := connectApp(t, apps, signer)
-		must(t, errors.Join(err, tokens.Revoke(ctx, issued.Holder.Name)))
+		must(t, errors.Join(err, revokeOnly(ctx, tokens, issued.Holder.Name)))
 	}
 	if states, err := apps.states.List(ctx); err != nil || len(states) != 2 {
 		t.Errorf("got %d states, %v; want those of the connected app and of the last one", len(states), err)

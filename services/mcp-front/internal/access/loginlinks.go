@@ -65,13 +65,13 @@ func (s SessionStore) FindLink(ctx context.Context, code string) (admin.Token, e
 
 // UseLink returns a new session for a link, or ErrDeadLink. formID is a random value from the page
 // that was shown. A double tap sends it twice, and a browser keeps only the second answer.
-func (s SessionStore) UseLink(ctx context.Context, code, formID string) (Session, error) {
+func (s SessionStore) UseLink(ctx context.Context, code, formID, device string) (Session, error) {
 	key, form := secret.Digest(code), secret.Digest(formID)
 	link, err := s.links().Update(ctx, key, func(link *loginLink, found bool) error {
 		if !found || formID == "" || link.UsedBy != "" && link.UsedBy != form {
 			return ErrDeadLink
 		}
-		link.UsedBy = form
+		link.UsedBy, link.Token.Device = form, device
 		return nil
 	})
 	if err == nil && !link.Made {

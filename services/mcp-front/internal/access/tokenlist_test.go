@@ -127,8 +127,8 @@ func TestARevocationKeepsTheRecordThatAnotherFrontIsAdding(t *testing.T) {
 	ctx := t.Context()
 	first, _ := startTokenStore(t)
 	storeVersion1(t, first, "a", "b", "c")
-	must(t, errors.Join(first.migrate(ctx), first.Revoke(ctx, "a")))
-	second, revoke := anotherFront(t, first), sync.OnceFunc(func() { must(t, errors.Join(first.Revoke(ctx, "b"), first.Revoke(ctx, "c"))) })
+	must(t, errors.Join(first.migrate(ctx), revokeOnly(ctx, first, "a")))
+	second, revoke := anotherFront(t, first), sync.OnceFunc(func() { must(t, errors.Join(revokeOnly(ctx, first, "b"), revokeOnly(ctx, first, "c"))) })
 	second.bucket = hookedBucket{first.bucket, func(key string) error {
 		if key == hubstore.TokensKey {
 			revoke()

@@ -115,16 +115,23 @@ func checkToken(token admin.Token, games Games) error {
 }
 
 // Revoke removes a token and the apps that were connected with it, and ends their requests.
-func (s *TokenStore) Revoke(ctx context.Context, name string) error {
-	return s.update(ctx, func(list *tokenList) error {
+func (s *TokenStore) Revoke(ctx context.Context, name string) (revoked admin.Revoked, err error) {
+	err = s.update(ctx, func(list *tokenList) error {
 		i := slices.IndexFunc(list.Tokens, withName(name))
 		if i < 0 {
 			return proto.Errorf(proto.NotFound, "no token is called %.80q; `waygate token list` shows them", name)
 		}
 		digest := list.Tokens[i].SHA256
-		list.Tokens = slices.DeleteFunc(list.Tokens, func(t storedToken) bool { return t.SHA256 == digest || t.SignerSHA256 == digest })
+		revoked.Apps = nil // This may be a second try.
+		list.Tokens = slices.DeleteFunc(list.Tokens, func(t storedToken) bool {
+			if t.SignerSHA256 == digest {
+				revoked.Apps = append(revoked.Apps, t.Name)
+			}
+			return t.SHA256 == digest || t.SignerSHA256 == digest
+		})
 		return nil
 	})
+	return revoked, err
 }
 
 // RevokeOwner removes every token that names an owner, and ends their requests. It reports whether there was any.

@@ -1,6 +1,7 @@
 package access
 
 import (
+	"context"
 	"errors"
 	"testing"
 
@@ -33,6 +34,12 @@ func startTokenStore(t testing.TB) (_ *TokenStore, sessions jetstream.KeyValue) 
 	return tokens, sessions
 }
 
+// revokeOnly is Revoke for a test that needs only its error.
+func revokeOnly(ctx context.Context, tokens *TokenStore, name string) error {
+	_, err := tokens.Revoke(ctx, name)
+	return err
+}
+
 func TestTokensInANewerFormatAreNeverOverwritten(t *testing.T) {
 	const newer = `{"v":3,"tokens":[{"name":"phone","role":"read"}]}`
 	ctx := t.Context()
@@ -43,7 +50,7 @@ func TestTokensInANewerFormatAreNeverOverwritten(t *testing.T) {
 
 	_, creating := tokens.Create(ctx, admin.Token{Name: "laptop", Role: proto.Read})
 	_, listing := tokens.List(ctx)
-	for what, err := range map[string]error{"create": creating, "list": listing, "revoke": tokens.Revoke(ctx, "phone")} {
+	for what, err := range map[string]error{"create": creating, "list": listing, "revoke": revokeOnly(ctx, tokens, "phone")} {
 		if !errors.Is(err, wire.ErrNewer) {
 			t.Errorf("%s: got %v", what, err)
 		}

@@ -91,10 +91,10 @@ func (h Handler) listTokens(ctx context.Context, _ admin.None) (admin.Tokens, er
 }
 
 // revokeToken is audited afterwards: a full audit log must not keep a token alive.
-func (h Handler) revokeToken(ctx context.Context, token admin.Name) (admin.None, error) {
-	err := h.Tokens.Revoke(ctx, token.Name)
+func (h Handler) revokeToken(ctx context.Context, token admin.Name) (admin.Revoked, error) {
+	revoked, err := h.Tokens.Revoke(ctx, token.Name)
 	h.Audit.Done(ctx, newEntry("token revoke", token), err)
-	return admin.None{}, err
+	return revoked, err
 }
 
 func (h Handler) forget(ctx context.Context, retired admin.Instance) (admin.None, error) {

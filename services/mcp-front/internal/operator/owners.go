@@ -77,7 +77,7 @@ func (h Handler) revokeOwnerToken(ctx context.Context, asked admin.Token) (admin
 		return admin.None{}, proto.Errorf(proto.NotFound, "you have no token called %.40q", asked.Name)
 	}
 	token, _ := ownToken(asked) // listing has checked it
-	err = h.Tokens.Revoke(ctx, token.Name)
+	_, err = h.Tokens.Revoke(ctx, token.Name)
 	h.Audit.Done(ctx, ownerEntry("token revoke", token), err)
 	return admin.None{}, err
 }

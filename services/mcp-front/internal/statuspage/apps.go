@@ -20,7 +20,7 @@ var (
 // roleMeanings says what each role lets an app or a browser do.
 var roleMeanings = map[proto.Role]string{
 	proto.Read:  "Look at your games, and change nothing.",
-	proto.Write: "Also build, send messages and steer avatars.",
+	proto.Write: "Also change things, such as builds, price alerts and avatars.",
 	proto.Admin: "Do everything, such as ban players and restore a world.",
 }
 
@@ -54,17 +54,25 @@ func (p *Page) WriteConsent(w http.ResponseWriter, consent Consent) {
 	for _, role := range consent.Roles {
 		view.RoleOptions = append(view.RoleOptions, option{string(role), roleMeanings[role]})
 	}
-	for _, spoke := range p.catalog.Spokes() {
-		game := option{spoke.Game, gameTitle(spoke.Game)}
-		offered := consent.Game == "" && spoke.Game != wire.HubGame && consent.Visitor.Check(spoke.Game, spoke.Instance, proto.Read) == nil
-		if offered && !slices.Contains(view.Games, game) {
-			view.Games = append(view.Games, game)
+	for _, game := range p.GamesOf(consent.Visitor) {
+		if consent.Game == "" && game != wire.HubGame {
+			view.Games = append(view.Games, option{game, gameTitle(game)})
 		}
 	}
 	if consent.Game != "" {
 		view.Game = gameTitle(consent.Game)
 	}
 	p.writeWithPolicy(w, http.StatusOK, consentTemplate, view, redirectingPolicy)
+}
+
+// GamesOf returns the ids of the games that have connected, and that a visitor reaches.
+func (p *Page) GamesOf(visitor Visitor) (games []string) {
+	for _, spoke := range p.catalog.Spokes() {
+		if visitor.Check(spoke.Game, spoke.Instance, proto.Read) == nil && !slices.Contains(games, spoke.Game) {
+			games = append(games, spoke.Game)
+		}
+	}
+	return games
 }
 
 func gameTitle(game string) string {
@@ -108,6 +116,8 @@ func describeApps(apps []admin.Token, now time.Time) (views []appView) {
 		}
 		if len(titles) > 0 {
 			view.Reach = strings.Join(titles, ", ")
+		} else if app.Owner != "" {
+			view.Reach = "Games with accounts"
 		}
 		if !app.App.LastUsed.IsZero() {
 			view.LastUse = "Last used " + ago(app.App.LastUsed, now)

@@ -43,6 +43,17 @@ func allowCrossOrigin(w http.ResponseWriter, r *http.Request) (answered bool) {
 	return true
 }
 
+// isLostApp reports whether an MCP client without a token has come to a path that is no MCP endpoint. A
+// challenge would take its user through the whole sign-in, for a token that cannot work at that path.
+func (g *Gate) isLostApp(r *http.Request) bool {
+	return g.site.OAuth != nil && r.Header.Get("Authorization") == "" &&
+		strings.Contains(r.Header.Get("Accept"), "text/event-stream") && g.site.OAuth.Challenge(r.URL.Path) == ""
+}
+
+func (g *Gate) refuseLostApp(w http.ResponseWriter) {
+	writeError(w, proto.Errorf(proto.NotFound, "this is not an MCP endpoint; give the app the URL %s/mcp", g.hosts.PublicURL()))
+}
+
 // identifyCaller is identify for the routes that an app's access token may reach too. No page takes one,
 // so an app cannot approve a request, or connect another app.
 func (g *Gate) identifyCaller(r *http.Request) (access.Principal, error) {

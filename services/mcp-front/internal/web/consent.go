@@ -6,6 +6,7 @@ import (
 	"net/http"
 	"slices"
 	"strconv"
+	"strings"
 
 	"github.com/waygate/waygate/internal/admin"
 	"github.com/waygate/waygate/internal/wire"
@@ -75,13 +76,24 @@ func (g *Gate) authorizationRequest(w http.ResponseWriter, r *http.Request, visi
 		return req, false
 	}
 	if err == nil && req.Game != "" {
-		err = visitor.Check(req.Game, "", proto.Read)
+		err = g.checkGame(visitor, req.Game)
 	}
 	if err != nil {
 		g.audit.Refused(refusal(visitor.Name, "app connect", err))
 		g.writeProblem(w, notConnected, err)
 	}
 	return req, err == nil
+}
+
+// checkGame refuses the endpoint of a game that is out of the visitor's reach, or has
+// never connected. The consent page is the only place where a person would read of a mistyped URL.
+func (g *Gate) checkGame(visitor statuspage.Visitor, game string) error {
+	games := g.site.Page.GamesOf(visitor)
+	if err := visitor.Check(game, "", proto.Read); err != nil || slices.Contains(games, game) {
+		return err
+	}
+	return proto.Errorf(proto.NotFound, "Waygate has no game called %q. Give the app the URL `%s/mcp`, or that with a slash and one of these after it: %s.",
+		game, g.hosts.PublicURL(), strings.Join(games, ", "))
 }
 
 // returnToApp answers with 303, because a browser would repeat the POST after a 307.

@@ -115,6 +115,10 @@ func (g *Gate) onceOpen(serve http.HandlerFunc) http.HandlerFunc {
 }
 
 func (g *Gate) serveCaller(w http.ResponseWriter, r *http.Request) {
+	if g.isLostApp(r) {
+		g.refuseLostApp(w)
+		return
+	}
 	caller, err := g.identifyCaller(r)
 	if err != nil {
 		if proto.CodeOf(err) == unauthorized {

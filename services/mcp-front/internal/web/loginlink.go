@@ -24,6 +24,10 @@ const (
 // pastedLink finds a login link in the sign-in form's field. An app's built-in browser can get the link no other way.
 var pastedLink = regexp.MustCompile(admin.LoginPath + `\w+$`)
 
+// devicePattern finds the kind of device in a User-Agent, by which a person tells their sign-ins apart.
+// It skips a bare "Linux", which Android's has too.
+var devicePattern = regexp.MustCompile(`iPhone|iPad|Android|Windows|Macintosh|CrOS|Linux \w+`)
+
 // rememberPage sets the page that a login link leads to.
 func (g *Gate) rememberPage(w http.ResponseWriter, r *http.Request, page string) {
 	if page == "/" {
@@ -61,7 +65,7 @@ func (g *Gate) useLoginLink(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	ctx := uninterrupted(r)
-	session, err := g.site.Sessions.UseLink(ctx, r.PathValue("code"), r.PostForm.Get("form_id"))
+	session, err := g.site.Sessions.UseLink(ctx, r.PathValue("code"), r.PostForm.Get("form_id"), devicePattern.FindString(r.UserAgent()))
 	if err != nil {
 		g.refuseLoginLink(w, r, err)
 		return

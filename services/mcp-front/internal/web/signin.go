@@ -15,6 +15,10 @@ import (
 
 // turnAway gives a browser the sign-in form, and any other client the usual error.
 func (g *Gate) turnAway(w http.ResponseWriter, r *http.Request, refused error, problem string) {
+	if g.isLostApp(r) {
+		g.refuseLostApp(w)
+		return
+	}
 	challenge(w)
 	if !strings.Contains(r.Header.Get("Accept"), "text/html") {
 		g.refuse(w, r, refused)
@@ -84,9 +88,13 @@ func (g *Gate) signIn(w http.ResponseWriter, r *http.Request) {
 }
 
 func (g *Gate) startSession(w http.ResponseWriter, r *http.Request, session access.Session, next string) {
+	earlier, notSignedIn := g.sessions(r).Load(r)
 	if g.sessions(r).Start(w, r, session, access.SessionLifetime) != nil {
 		g.site.Page.WriteHubDown(w)
 		return
+	}
+	if notSignedIn == nil && earlier.Name != session.Name {
+		_ = g.site.Sessions.EndSignIn(uninterrupted(r), earlier) // If this fails, only a row stays in the list of tokens.
 	}
 	g.forgetPage(w, r)
 	http.Redirect(w, r, next, http.StatusSeeOther)

@@ -210,7 +210,7 @@ func (s *Store) checkLimits(recent []admin.Approval, call wire.ApprovalCall) err
 			own++
 		}
 	}
-	const advice = "in the last hour that were not approved; nothing was done and no admin was asked, so wait for a decision or try again later"
+	const advice = "in the last hour that were not approved; nothing was done and no admin was asked; each request counts until it is approved or an hour old"
 	switch {
 	case own >= maxPerCaller:
 		return proto.Errorf(proto.Busy, "this call needs an admin's approval, but this caller has made %d requests "+advice, own)
