@@ -2,6 +2,7 @@ package e2e
 
 import (
 	"encoding/json"
+	"errors"
 	"fmt"
 	"regexp"
 	"strings"
@@ -20,6 +21,7 @@ const maxPlainPromptBytes = 3 * 3000
 func TestAPlainPlayersPromptIsSmallAndItsHintsWork(t *testing.T) {
 	c := newChatSite(t, model.Obedient)
 	c.game.Do(func(g *minecraft.Game) { g.Player("Sam").Pos = minecraft.Vec{2345.5, 71, 3.5} })
+	check(t, errors.Join(c.game.KeepTerrain(), c.game.SavePlayer("Sam")))
 	c.site = c.with(c.model.SettingsFor(model.Ollama)).with(map[string]string{"AI_API": "chat-completions", "AI_CONTEXT_TOKENS": fmt.Sprint(model.OllamaContextTokens)})
 	c.Up()
 	c.WaitForSpoke("mc-chat-agent", "default", "ready")

@@ -1,6 +1,7 @@
 package e2e
 
 import (
+	"context"
 	"net/http"
 	"net/http/httptest"
 	"slices"
@@ -61,8 +62,8 @@ func TestAFriendAloneIsToldOfTheirHerbsBirdHousesAndOffers(t *testing.T) {
 	player.BirdHouses = []osrs.BirdHouse{{Space: "Mushroom Meadow (North)", State: "SEEDED", VisitedAt: now}}
 	game.Login(player)
 	s.joined("osrs-link", "--owner", "alice").with(settings).Start("osrs-link")
-	s.waitForCall("Ranarr", "osrs_farming_state")
-	s.waitForCall("Nature rune", "osrs_grand_exchange")
+	s.waitForCall("Ranarr", "osrs_farming_state", "account=alice:Zezima")
+	s.waitForCall("Nature rune", "osrs_grand_exchange", "account=alice:Zezima")
 
 	game.Play(func(p *osrs.Player) {
 		p.Offers[0].State, p.Offers[0].Completed = "BOUGHT", 1000
@@ -73,7 +74,6 @@ func TestAFriendAloneIsToldOfTheirHerbsBirdHousesAndOffers(t *testing.T) {
 	testenv.Eventually(t, "alice is told of all three", func() bool {
 		return !slices.ContainsFunc(want, func(line string) bool { return !strings.Contains(strings.Join(p.shown("alices"), "\n"), line) })
 	})
-	t.Log(p.shown("alices"))
 	if others := slices.Concat(p.shown("mine"), p.shown("bobs")); len(others) > 0 {
 		t.Errorf("other people were told: %q", others)
 	}
@@ -102,10 +102,13 @@ func TestAFailedSnapshotIsToldByDefault(t *testing.T) {
 
 func TestAFailedAvatarIsToldByDefault(t *testing.T) {
 	p := startPhones(t)
-	s := newAvatarSite(newSite(t).with(map[string]string{"WAYGATE_NOTIFY": p.url("mine")}), model.Obedient)
+	s := newAvatarSite(newSite(t).with(map[string]string{"WAYGATE_NOTIFY": p.url("mine")}), func(context.Context, model.Request) model.Reply {
+		return model.Reply{Failure: &model.Failure{Status: http.StatusUnauthorized, Type: "authentication_error", Message: "The key was revoked."}}
+	})
 	s.Up()
 	s.WaitForSpoke("rsbot-runner", "default", "ready")
+	s.storeCredential("waygate", "operator")
 	s.Waygate("call", "rsbot_create_avatar", "avatar=alder", "engine=claude-code")
 	s.Waygate("call", "rsbot_start_avatar", "avatar=alder")
-	harness.Contains(t, p.first("mine"), "Avatar failed\nalder has stopped.", "has no anthropic credential")
+	harness.Contains(t, p.first("mine"), "Avatar failed\nalder has stopped.", "refused the credential")
 }
