@@ -85,6 +85,7 @@ func TestALoginLinkWorksOnceAndLeadsToThePageFirstAskedFor(t *testing.T) {
 	}
 	equal(t, "the link's form in another browser", preview.Submit("", "").Status, http.StatusNotFound)
 	equal(t, "the link in another browser", r.browser().Open(link).Status, http.StatusNotFound)
+	contains(t, phone.Open(link).Body, "still signed in as browser@operator")
 	equal(t, "tokens", len(r.listTokens()), 1)
 
 	// The sign-in form takes a link or a token, and leads only to the front's own pages.

@@ -5,6 +5,7 @@ import (
 	"crypto/rand"
 	"encoding/base64"
 	"errors"
+	"fmt"
 	"net/http"
 	"regexp"
 	"time"
@@ -77,6 +78,9 @@ func (g *Gate) useLoginLink(w http.ResponseWriter, r *http.Request) {
 func (g *Gate) refuseLoginLink(w http.ResponseWriter, r *http.Request, err error) {
 	if errors.Is(err, access.ErrDeadLink) {
 		g.auditStranger(r, admin.LoginPath, err)
+		if session, notSignedIn := g.sessions(r).Load(r); notSignedIn == nil {
+			err = fmt.Errorf("%w This browser is still signed in as %s, with the role %s.", err, session.Name, session.Role)
+		}
 	}
 	g.writeProblem(w, "This link does not work", err)
 }
