@@ -2,6 +2,7 @@ package access
 
 import (
 	"context"
+	"crypto/sha256"
 	"maps"
 	"strings"
 	"sync/atomic"
@@ -29,13 +30,20 @@ type checkedToken struct {
 	noted atomic.Int64
 }
 
+// cacheKey returns an access token's SHA-256. Unlike secret.Digest it allocates nothing,
+// which keeps a call as cheap as one with a bearer token, although the token is longer.
+func cacheKey(bearer string) [sha256.Size]byte {
+	var buffer [128]byte
+	return sha256.Sum256(append(buffer[:0], bearer...))
+}
+
 // IsAccessToken reports whether a bearer token has the form of an app's.
 func IsAccessToken(bearer string) bool { return strings.HasPrefix(bearer, accessPrefix) }
 
 // Identify returns the app that holds an access token, for a request to a path. A token works only at the MCP
 // endpoint that it was issued for, and those below it. The error is ErrInvalidToken, unless the hub fails.
 func (s *AppStore) Identify(ctx context.Context, bearer, path string) (Principal, error) {
-	digest := secret.Digest(bearer)
+	digest := cacheKey(bearer)
 	s.mu.RLock()
 	token := s.checked[digest]
 	s.mu.RUnlock()
@@ -77,11 +85,11 @@ func (s *AppStore) check(ctx context.Context, bearer string) (*checkedToken, err
 	token, now := &checkedToken{app: id, expires: expires, endpoint: "/" + endpoint}, s.tokens.now()
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	maps.DeleteFunc(s.checked, func(_ string, t *checkedToken) bool { return !now.Before(t.expires) })
+	maps.DeleteFunc(s.checked, func(_ [sha256.Size]byte, t *checkedToken) bool { return !now.Before(t.expires) })
 	if len(s.checked) >= maxCheckedTokens {
 		clear(s.checked)
 	}
-	s.checked[secret.Digest(bearer)] = token
+	s.checked[cacheKey(bearer)] = token
 	return token, nil
 }
 

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"crypto/rand"
+	"crypto/sha256"
 	"errors"
 	"slices"
 	"sync"
@@ -42,8 +43,8 @@ type AppStore struct {
 	used chan string
 
 	mu sync.RWMutex
-	// checked has the access tokens that this front has looked up, by digest.
-	checked map[string]*checkedToken
+	// checked has the access tokens that this front has looked up, by cacheKey.
+	checked map[[sha256.Size]byte]*checkedToken
 }
 
 // appState is stored under the digest of the app's token.
@@ -60,7 +61,7 @@ type appState struct {
 // a publicURL it accepts no access token, and still lists the apps.
 func NewAppStore(tokens *TokenStore, bucket jetstream.KeyValue, publicURL string) *AppStore {
 	return &AppStore{
-		tokens: tokens, publicURL: publicURL, used: make(chan string, 256), checked: map[string]*checkedToken{},
+		tokens: tokens, publicURL: publicURL, used: make(chan string, 256), checked: map[[sha256.Size]byte]*checkedToken{},
 		states: hubstore.Records[appState]{
 			Conn: tokens.conn, Bucket: bucket, Prefix: "app.", Version: appStateVersion,
 			Now: func() time.Time { return tokens.now() }, Expires: func(state appState) time.Time { return state.Expires },
