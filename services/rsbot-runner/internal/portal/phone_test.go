@@ -78,9 +78,9 @@ func (p *phone) openInvitation(owner string) {
 	p.open(strings.TrimPrefix(p.site.link(owner, time.Hour), p.site.url))
 }
 
-func (p *phone) signIn(owner string) {
+func (p *phone) signInAsAlice() {
 	p.t.Helper()
-	p.openInvitation(owner)
+	p.openInvitation("alice")
 	p.press("#invite button")
 }
 
@@ -170,7 +170,7 @@ func TestATypedDirectionIsNeverLost(t *testing.T) {
 	s := p.site
 	must(t, s.play("alice", "oakley").Release(ctx))
 	must(t, s.store.Enable(ctx, store.Everyone, "oakley", false))
-	p.signIn("alice")
+	p.signInAsAlice()
 	p.open("/avatars/oakley")
 	// The video and the feed last as long as the page does.
 	p.do(chromedp.Evaluate[chromedp.Void](`window.samePage = true`))
@@ -199,9 +199,11 @@ func TestATypedDirectionIsNeverLost(t *testing.T) {
 	p.fill("#direction", "Smith")
 	must(t, s.store.DeleteSessionsOf(ctx, "alice"))
 	p.waitForText("#connection", "signed out")
+	p.waitFor(`!document.querySelector("#status .state").checkVisibility({ visibilityProperty: true })`)
 	p.tap("#direct button")
+	p.waitForText("#direct-answer", "not saved yet")
 	p.press("#connection a")
-	p.signIn("alice")
+	p.signInAsAlice()
 	p.waitForDirection("Smith")
 	p.waitForText("#direct-answer", "not saved yet")
 }
@@ -212,7 +214,7 @@ func TestNoTapOnAnAvatarsPageIsLostOrDoubled(t *testing.T) {
 	s := p.site
 	must(t, s.play("alice", "oakley").Release(ctx))
 	must(t, s.store.Enable(ctx, store.Everyone, "oakley", false))
-	p.signIn("alice")
+	p.signInAsAlice()
 	p.open("/avatars/oakley")
 
 	// Start is pressed while the direction is on its way.
@@ -234,6 +236,7 @@ func TestNoTapOnAnAvatarsPageIsLostOrDoubled(t *testing.T) {
 	// A refusal stays on the page after the feed has connected again.
 	s.restart(nil, func(portal *Portal) { portal.limits.changes = web.NewRateLimiter(0, time.Hour) })
 	p.fill("#direction", "Mine")
+	p.waitFor(`!document.querySelector("#confirmation")`)
 	p.tap("#direct button")
 	p.waitForText("#direct-answer", "too many requests")
 	p.waitForText("#feed-state", "Live")
@@ -274,7 +277,7 @@ func TestEachBannerLeadsToItsFix(t *testing.T) {
 	s := p.site
 	must(t, s.play("alice", "oakley").Fail(ctx, "the provider does not know the model", avatar.FixModel))
 	must(t, s.play("alice", "ash").Fail(ctx, "the provider refused the credential", avatar.FixCredential))
-	p.signIn("alice")
+	p.signInAsAlice()
 
 	p.press("#avatar-oakley p a")
 	p.fill("#model", "no good")
@@ -308,7 +311,7 @@ func TestAnOpenPageStaysTrue(t *testing.T) {
 	s := p.site
 	claim := s.play("alice", "oakley")
 	s.operator("alice")
-	p.signIn("alice")
+	p.signInAsAlice()
 	for _, path := range []string{"/", "/operator"} {
 		must(t, claim.SetStatus(ctx, avatar.Status{State: avatar.Playing}))
 		p.open(path)

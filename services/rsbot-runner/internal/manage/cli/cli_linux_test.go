@@ -38,6 +38,7 @@ func TestAnOperatorsSession(t *testing.T) {
 		{"rotate-key", "", "Sealed 1 secrets"},
 		{"credential remove ann anthropic", "", "Removed"},
 		{"suspend ann", "", "ann is suspended."},
+		{"invite ann", "", "only after `waygate avatars resume ann`"},
 		{"import -", "not a dump", "not a dump that"},
 		{"owners", "", "ann suspended - $0.00 $2.50"},
 		{"import before.dump", "", "Imported."},

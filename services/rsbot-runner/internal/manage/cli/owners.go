@@ -39,7 +39,11 @@ func newInvite() *cobra.Command {
 		}
 		s.printf("%s", setup.InviteURL(public, secret))
 		s.printStderr("This link signs %s in once, within %.0f hours. It replaces any earlier one.", owner, invitationValid.Hours())
-		return nil
+		invited, err := s.db.Owner(ctx, store.Everyone, owner)
+		if invited.Suspended {
+			s.printStderr("%s is suspended, so it works only after `waygate avatars resume %[1]s`.", owner)
+		}
+		return err
 	})
 	cmd.Flags().BoolVar(&operator, "operator", false, "let this owner use the operator's page; --operator=false ends that")
 	return cmd

@@ -89,7 +89,7 @@ async function refresh(parts) {
 function follow(feed) {
   const state = document.getElementById("feed-state");
   const lastID = () => Number(feed.lastElementChild?.dataset.id ?? 0);
-  let source, retry, ended;
+  let source, retry;
 
   function show(words, tone) {
     state.textContent = words;
@@ -98,7 +98,6 @@ function follow(feed) {
   }
 
   function end(reason) {
-    ended = true;
     clearTimeout(retry);
     source.close();
     show(reason, "bad");
@@ -127,7 +126,7 @@ function follow(feed) {
   function connect() {
     clearTimeout(retry);
     source?.close();
-    if (document.hidden || ended) return;
+    if (document.hidden) return;
     const address = new URL(feed.dataset.events, location.href);
     address.searchParams.set("after", lastID());
     source = new EventSource(address);
@@ -213,8 +212,9 @@ function editDirection(form) {
     }
     document.getElementById("confirmation")?.remove();
     for (const id of ["status", "power-answer", "direct-answer", "saved-direction"]) replace(page.getElementById(id));
-    document.getElementById("direct-answer").append(page.getElementById("confirmation") ?? "");
     if (sent === form && (!problem || document.getElementById("newer-direction"))) adopt();
+    // More may have been typed while the form was on its way.
+    if (!isEdited()) document.getElementById("direct-answer").append(page.getElementById("confirmation") ?? "");
     return !problem;
   }
 
@@ -247,7 +247,10 @@ function editDirection(form) {
     document.getElementById("direct-answer").replaceChildren();
     adopt();
   });
-  direction.addEventListener("input", keepDraft);
+  direction.addEventListener("input", () => {
+    document.getElementById("confirmation")?.remove();
+    keepDraft();
+  });
 
   const draft = JSON.parse(localStorage.getItem(draftKey));
   if (draft && !isEdited()) {
