@@ -27,6 +27,9 @@ type sampleFacts struct {
 	RevokedToken string    `json:"revoked_token"`
 	DiceLogin    string    `json:"dice_login"`
 	GamePassword string    `json:"game_password"`
+	// These are empty in the samples before v4.
+	ExpiredToken string `json:"expired_token"`
+	Snapshot     string `json:"snapshot"`
 }
 
 // sample is what one release stored.

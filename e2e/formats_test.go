@@ -54,6 +54,12 @@ func TestAnEarlierDataFolderOpens(t *testing.T) {
 			harness.Contains(t, requests[0].Text(), "my dog is called Rex")
 		}
 		checkWhatNeverExpires(c, sample)
+		if sample.Snapshot != "" { // A backup leaves snapshots out.
+			c.Waygate("snapshot", "verify")
+			exported := filepath.Join(t.TempDir(), "world")
+			c.Waygate("snapshot", "export", sample.Snapshot, exported)
+			harness.Contains(t, c.Waygate("script", "find_blocks", "block_id=gold_block", "--world-dir", exported), `"total": 2`)
+		}
 	})
 }
 
@@ -86,6 +92,13 @@ func checkWhatNeverExpires(c chatSite, sample sample) {
 	}
 
 	checkState(c.site)
+	if sample.ExpiredToken != "" {
+		if status, _ := c.Get("/mc/status", bearer(sample.ExpiredToken)...); status != http.StatusUnauthorized {
+			t.Errorf("the expired token gets %d", status)
+		}
+		c.gives([]string{"osrs_price_alert"}, `"item":"Abyssal whip"`, `"below":1000`)
+		c.gives([]string{"osrs_find_item", "query=whip", "account=Lynx Titan"}, "account-data-exporter")
+	}
 
 	// The catalog remembers a spoke that is not running, and its hub user gets in.
 	c.WaitForSpoke("dice", "default", "offline")
@@ -93,8 +106,8 @@ func checkWhatNeverExpires(c chatSite, sample sample) {
 	c.with(map[string]string{"NATS_URL": sample.relocate(c.site, sample.DiceLogin)}).Start("dice")
 	c.WaitForSpoke("dice", "default", "ready")
 
-	c.gives([]string{"osrs_find_item", "query=whip"}, "Zezima", "Abyssal whip", `"container":"bank"`)
-	c.gives([]string{"osrs_progress_delta", "period=session", "chart=false"}, `"metric":"woodcutting","kind":"skill","gained":4321,"end":5321`)
+	c.gives([]string{"osrs_find_item", "query=whip", "account=Zezima"}, "Zezima", "Abyssal whip", `"container":"bank"`)
+	c.gives([]string{"osrs_progress_delta", "period=session", "chart=false", "account=Zezima"}, `"metric":"woodcutting","kind":"skill","gained":4321,"end":5321`)
 
 	// A friend's link remembers its login, and delivers what it saw while the hub was down.
 	c.with(map[string]string{"WAYGATE_DATA": sample.copy(c.site, "friend", t.TempDir())}).Start("osrs-link")

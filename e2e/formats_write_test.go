@@ -20,6 +20,7 @@ import (
 	"github.com/waygate/waygate/internal/sim/minecraft"
 	"github.com/waygate/waygate/internal/sim/model"
 	"github.com/waygate/waygate/internal/sim/osrs"
+	"github.com/waygate/waygate/internal/sim/osrsweb"
 	"github.com/waygate/waygate/internal/testenv"
 )
 
@@ -37,6 +38,12 @@ func TestWriteASampleOfTheStoredFormats(t *testing.T) {
 	out := t.TempDir()
 	runelite, settings := startRuneLite(t)
 	c := newChatSite(t, model.Obedient)
+	web, err := osrsweb.Start()
+	check(t, err)
+	t.Cleanup(web.Close)
+	folder := osrs.Folder(t.TempDir())
+	check(t, folder.ExportData(osrs.Login{Player: osrs.NewPlayer("Lynx Titan"), World: 302, At: time.Now(), BankSeenAt: time.Now()}))
+	settings["RUNELITE_DIR"], settings["OSRS_PRICES_URL"] = string(folder), web.Settings()["OSRS_PRICES_URL"]
 	avatars := newAvatarSite(c.with(settings), playOneGoal)
 	c.site = avatars.site
 	check(t, c.game.KeepTerrain())
@@ -47,6 +54,7 @@ func TestWriteASampleOfTheStoredFormats(t *testing.T) {
 		Token:        c.Waygate("token", "create", "laptop", "--role", "read"),
 		OwnersToken:  c.Waygate("token", "create", "alices", "--role", "write", "--owner", "alice"),
 		RevokedToken: c.Waygate("token", "create", "lost", "--role", "admin"),
+		ExpiredToken: c.Waygate("token", "create", "guest", "--role", "read", "--expires", "1s"),
 		DiceLogin:    c.Waygate("join", "dice"),
 	}
 	c.Waygate("token", "revoke", "lost")
@@ -54,11 +62,17 @@ func TestWriteASampleOfTheStoredFormats(t *testing.T) {
 	c.WaitForSpoke("dice", "default", "ready")
 	dice.Stop()
 	storeMinecraft(c)
+	var taken struct{ Snapshot string }
+	check(t, json.Unmarshal([]byte(c.Waygate("script", "snapshot_world")), &taken))
+	facts.Snapshot = taken.Snapshot
 	storeAnAccount(c.site, runelite)
+	c.waitForCall("Lynx Titan", "osrs_list_accounts")
+	c.Waygate("call", "osrs_price_alert", "item=Abyssal whip", "below=1000")
 	facts.GamePassword = storeAnAvatar(avatars)
 
 	friend := c.with(map[string]string{"WAYGATE_DATA": filepath.Join(out, "friend")})
 	friendsGame, settings := startRuneLite(t)
+	settings["RUNELITE_DIR"] = "off"
 	link := friend.with(settings).Start("osrs-link", "join", c.Waygate("join", "osrs-link", "--owner", "alice"))
 	c.waitForRoute("/osrs/health", "LOGIN_SCREEN", bearer(facts.OwnersToken)...)
 	c.Waygate("avatars", "export", filepath.Join(out, "avatars.dump"))
@@ -108,9 +122,9 @@ func storeAnAccount(s *site, runelite *osrs.Plugin) {
 	player.XP["Woodcutting"] = 1000
 	runelite.Login(player)
 	runelite.OpenBank()
-	s.waitForCall("Abyssal whip", "osrs_find_item", "query=whip")
+	s.waitForCall("Abyssal whip", "osrs_find_item", "query=whip", "account=Zezima")
 	runelite.Play(func(p *osrs.Player) { p.XP["Woodcutting"] += 4321 })
-	s.waitForCall("4321", "osrs_progress_delta", "period=session", "chart=false")
+	s.waitForCall("4321", "osrs_progress_delta", "period=session", "chart=false", "account=Zezima")
 	runelite.Logout()
 	s.waitForCall("LOGIN_SCREEN", "osrs_client_status")
 }
