@@ -125,7 +125,7 @@ func (s *spool) write(name string, e entry) error {
 
 // fileName returns the name of the key's spool file. It is a hash, since player names may differ only in case or
 // be reserved on Windows.
-func (t observationKey) fileName() string {
-	sum := sha256.Sum256([]byte(t.Name + "/" + t.Mode + "/" + t.Login))
-	return fmt.Sprintf("%x-%s.json", sum[:8], t.Part)
+func (k observationKey) fileName() string {
+	sum := sha256.Sum256([]byte(k.Name + "/" + k.Mode + "/" + k.Login))
+	return fmt.Sprintf("%x-%s.json", sum[:8], k.Part)
 }

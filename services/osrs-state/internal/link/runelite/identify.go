@@ -124,8 +124,7 @@ func (d *folder) adopt(name string, p *profile) *character {
 	c := d.characterOf(name, p)
 	if c == nil {
 		c = &character{Last: sample{Mode: p.Mode}}
-		known := append(d.memory.Characters[name], c)
-		d.memory.Characters[name] = known[max(0, len(known)-maxCharacters):]
+		d.memory.Characters[name] = appendCapped(d.memory.Characters[name], c, maxCharacters)
 	}
 	c.Profile, d.memory.changed = p.character, true
 	return c

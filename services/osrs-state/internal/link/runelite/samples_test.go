@@ -85,7 +85,7 @@ func TestFilesReadTheSameHoweverTheyWereSaved(t *testing.T) {
 		},
 	} {
 		got := withSamples(t, func(_, text string) string { return edit(text) }).read()
-		sameBody := cmp.Comparer(func(a, b []byte) bool { return slices.Equal(a, b) })
+		sameBody := cmp.Comparer(slices.Equal[[]byte])
 		if diff := cmp.Diff(want, got, sameBody); diff != "" {
 			t.Errorf("%s: %.1000s", name, diff)
 		}

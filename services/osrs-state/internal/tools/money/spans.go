@@ -2,6 +2,7 @@ package money
 
 import (
 	"math"
+	"slices"
 	"time"
 
 	"github.com/waygate/waygate/services/osrs-state/internal/account"
@@ -32,8 +33,8 @@ type selection struct {
 func lastKills(spans []account.LootSpan, n int64) selection {
 	start, closest := 0, int64(math.MaxInt64)
 	var kills int64
-	for i := len(spans) - 1; i >= 0; i-- {
-		kills += spans[i].Kills
+	for i, span := range slices.Backward(spans) {
+		kills += span.Kills
 		if gap := max(kills-n, n-kills); gap < closest {
 			start, closest = i, gap
 		}
