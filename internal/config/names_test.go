@@ -43,7 +43,7 @@ func TestEverySettingIsKnownAndDocumented(t *testing.T) {
 		}
 		for _, match := range found {
 			// These are not the user's to put in a file.
-			if name := match[1]; !slices.Contains(known, name) && name != "WAYGATE_COMPOSE" && name != "PATH" {
+			if name := match[1]; !slices.Contains(known, name) && !slices.Contains([]string{"WAYGATE_COMPOSE", "PATH", "HOME", "USERPROFILE", "XDG_DATA_HOME"}, name) {
 				t.Errorf("add %s to the list in names.go", name)
 			}
 		}
