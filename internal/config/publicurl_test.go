@@ -7,14 +7,14 @@ import (
 
 func TestThePublicURLIsAnOrigin(t *testing.T) {
 	for setting, want := range map[string]string{
-		"":                                 "",
-		" HTTPS://Games.Example.org:443/ ": "https://games.example.org",
-		"https://games.example.org/mcp":    "https://games.example.org",
-		"https://games.example.org:8443":   "https://games.example.org:8443",
-		"http://localhost:8770":            "http://localhost:8770",
-		"http://[::1]:8770/":               "http://[::1]:8770",
+		"":                               "",
+		"HTTPS://Games.Example.org:443/": "https://games.example.org",
+		"https://games.example.org/mcp":  "https://games.example.org",
+		"https://games.example.org:8443": "https://games.example.org:8443",
+		"http://localhost:8770":          "http://localhost:8770",
+		"http://[::1]:8770/":             "http://[::1]:8770",
 	} {
-		if got, err := (Settings{"WAYGATE_PUBLIC_URL": setting}).PublicURL(); got != want || err != nil {
+		if got, err := (Settings{"WAYGATE_PUBLIC_URL": " " + setting + " "}).PublicURL(); got != want || err != nil {
 			t.Errorf("%q gives %q, %v", setting, got, err)
 		}
 	}

@@ -91,10 +91,11 @@ func (p Provider) shownToModel(r Request) Request {
 
 // addQuirks puts the model's thinking where the provider has it, and returns the provider's finish reason.
 func (p Provider) addQuirks(reply *chatReply, reason string, thinking Content) string {
-	thought := ""
+	var joined strings.Builder
 	for _, block := range thinking {
-		thought += block.Thinking
+		joined.WriteString(block.Thinking)
 	}
+	thought := joined.String()
 	switch p {
 	case OpenRouter:
 		reply.Reasoning, reply.Details = thought, json.RawMessage("[]")
