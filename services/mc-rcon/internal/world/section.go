@@ -32,9 +32,9 @@ func blockIndex(p Pos) int { return p.Y&15<<8 | p.Z&15<<4 | p.X&15 }
 // Counts returns how many blocks have each state of the palette. It reuses the memory of buffer,
 // which may be nil.
 func (s *Section) Counts(buffer []int) []int {
-	counts := append(buffer[:0], make([]int, len(s.Palette))...)
-	s.blocks.count(counts)
-	return counts
+	buffer = append(buffer[:0], make([]int, len(s.Palette))...)
+	s.blocks.count(buffer)
+	return buffer
 }
 
 // Blocks yields the position of each block, with its index in the palette. chunk is the chunk

@@ -73,11 +73,11 @@ func (rr *recordReader) linesWith(wanted string) (lines []byte) {
 	if wanted == "" || strings.ContainsFunc(wanted, func(r rune) bool { return r > unicode.MaxASCII }) {
 		return rr.text
 	}
-	lowered := append(rr.lowered[:0], rr.text...)
+	rr.lowered = append(rr.lowered[:0], rr.text...)
+	lowered := rr.lowered
 	for i, c := range lowered {
 		lowered[i] = asciiLower[c]
 	}
-	rr.lowered = lowered
 	for end := 0; ; {
 		found := bytes.Index(lowered[end:], []byte(wanted))
 		if found < 0 {
