@@ -23,13 +23,15 @@ import (
 	"github.com/waygate/waygate/internal/process"
 )
 
-// setUpAvatars readies the rsbot profile. It does what needs root, so that the runner never is.
+// setUpAvatars prepares the volume, the database password and the logins of the rsbot profile. It does the
+// steps that need root, so that the runner never runs as root.
 func setUpAvatars(ctx context.Context, p *process.Process) error {
 	uid, gid, err := parseUser(p.Settings["RSBOT_USER"])
 	if err != nil {
 		return err
 	}
-	// This runs before each command too, and root has no business in workspaces that are in use.
+	// The owner is changed only if it is wrong. Set-up also runs before each of the runner's commands, and
+	// root must not touch workspaces that are in use.
 	var volume unix.Stat_t
 	if err = unix.Stat(rsbotVolume, &volume); err == nil && (int(volume.Uid) != uid || int(volume.Gid) != gid) {
 		err = handOver(rsbotVolume, uid, gid)
@@ -68,7 +70,8 @@ func startRunner(host config.Settings, args []string) error {
 	return replaceWith(runnerSettings(host, string(password), gateway()), "rsbot-runner", args...)
 }
 
-// checkWorldIsWritable gives the fix that only Compose has. The runner explains any other flaw.
+// checkWorldIsWritable returns an error if this user may not write in the rs-sdk checkout. It is checked
+// here because the fix is specific to Compose. The runner reports any other problem with the checkout.
 func checkWorldIsWritable(checkout string) error {
 	engine := filepath.Join(checkout, "server", "engine")
 	if !errors.Is(unix.Access(engine, unix.W_OK), unix.EACCES) {
@@ -77,7 +80,7 @@ func checkWorldIsWritable(checkout string) error {
 	var folder unix.Stat_t
 	err := unix.Stat(engine, &folder)
 	if err != nil {
-		err = unix.Stat(checkout, &folder) // this user may not even enter it
+		err = unix.Stat(checkout, &folder) // This user may not even enter the checkout.
 	}
 	if err != nil {
 		return fmt.Errorf("find the owner of RSSDK_DIR: %w", err)
@@ -89,7 +92,8 @@ func checkWorldIsWritable(checkout string) error {
 	return fmt.Errorf("the world keeps its accounts and saves in RSSDK_DIR, where user %d cannot write: %s", os.Getuid(), fix)
 }
 
-// runnerSettings translates the host's settings, and fills in those that Compose knows better than the runner.
+// runnerSettings translates the Docker host's settings for the runner's container. It also fills in the
+// defaults that depend on docker-compose.yml, such as the database's address.
 func runnerSettings(host config.Settings, databasePassword, gateway string) config.Settings {
 	database := url.URL{Scheme: "postgres", User: url.UserPassword("postgres", databasePassword), Host: databaseAddr, Path: "postgres", RawQuery: "sslmode=disable"}
 	front, _ := host.PublicURL() // The front reports a mistake in it.
@@ -97,7 +101,7 @@ func runnerSettings(host config.Settings, databasePassword, gateway string) conf
 		"DATABASE_URL":     cmp.Or(hostURL(host["DATABASE_URL"]), database.String()),
 		"RSBOT_PUBLIC_URL": cmp.Or(host["RSBOT_PUBLIC_URL"], ownersURL(host, host["RSBOT_PORT"])),
 		"RSBOT_MCP_URL":    cmp.Or(host["RSBOT_MCP_URL"], cmp.Or(front, ownersURL(host, host["WAYGATE_PORT"]))+"/mcp"),
-		// A proxy on the Docker host arrives from the gateway, where outside a container it would from loopback.
+		// Requests from a proxy on the Docker host come from the gateway's address, and not from loopback.
 		"RSBOT_TRUSTED_PROXIES": cmp.Or(host["RSBOT_TRUSTED_PROXIES"], gateway),
 	}
 	for _, name := range []string{"RSBOT_WORLD_URL", "RSBOT_GATEWAY_URL", "RSBOT_ANTHROPIC_URL"} {
@@ -109,7 +113,8 @@ func runnerSettings(host config.Settings, databasePassword, gateway string) conf
 	return inside
 }
 
-// ownersURL is browserURL, with the machine's public name where the port is on every interface.
+// ownersURL returns the URL at which avatars' owners reach a published port. If the port is on every
+// interface, the URL has the machine's public name. Otherwise it is the same as browserURL.
 func ownersURL(host config.Settings, port string) string {
 	bind, _ := netip.ParseAddr(strings.Trim(host["WAYGATE_BIND"], "[]"))
 	if name, _, _ := net.SplitHostPort(publicAddr(host)); bind.IsUnspecified() && name != unknownHost {
@@ -124,7 +129,7 @@ func gateway() string {
 	if err != nil {
 		return ""
 	}
-	routes, _ := proc.NetRoute() // without them, no proxy is trusted
+	routes, _ := proc.NetRoute() // If the routes cannot be read, no proxy is trusted.
 	for _, route := range routes {
 		if route.Destination == 0 && route.Gateway != 0 {
 			return net.IP(binary.NativeEndian.AppendUint32(nil, route.Gateway)).String()

@@ -39,6 +39,6 @@ func backupSettings(host config.Settings, passwordDir string) (config.Settings, 
 	if err != nil {
 		return nil, err
 	}
-	// RSSDK_DIR is what turns avatars on. A backup does not read that folder.
+	// RSSDK_DIR is set only because it turns avatars on. A backup does not read that folder.
 	return config.Settings{"DATABASE_URL": runnerSettings(host, string(password), "")["DATABASE_URL"], "RSSDK_DIR": checkoutDir}, nil
 }

@@ -13,7 +13,8 @@ import (
 
 const requestTimeout = 8 * time.Second
 
-// checkHealth fails with the route's own reason, which `docker inspect` shows.
+// checkHealth requests a health route, and returns an error unless it answers 200. The error includes the
+// response's body, so that `docker inspect` shows the reason.
 func checkHealth(ctx context.Context, url string) error {
 	status, body, err := get(ctx, url, "")
 	if err == nil && status != http.StatusOK {
@@ -33,7 +34,7 @@ func get(ctx context.Context, url, token string) (status int, body string, err e
 	if token != "" {
 		request.Header.Set("Authorization", "Bearer "+token)
 	}
-	// Docker hands its own proxy settings to every container.
+	// The transport ignores HTTP_PROXY, because Docker passes its own proxy settings to every container.
 	direct := http.Client{Transport: &http.Transport{DisableKeepAlives: true}}
 	response, err := direct.Do(request)
 	if err != nil {

@@ -1,7 +1,7 @@
 //go:build linux
 
-// Command waygate-container does for docker-compose.yml what shell scripts
-// would, in an image that has no shell. It is in no release.
+// Command waygate-container runs the set-up steps, entry points and health checks of docker-compose.yml. It
+// takes the place of shell scripts, because the image has no shell. It is not part of a release.
 package main
 
 import (
@@ -16,7 +16,7 @@ import (
 	"github.com/waygate/waygate/internal/wire"
 )
 
-// Where docker-compose.yml mounts things.
+// These are the mount points in docker-compose.yml.
 const (
 	loginsDir    = "/logins"
 	grafanaDir   = "/secrets/grafana"
@@ -25,11 +25,11 @@ const (
 	minecraftDir = "/minecraft"
 	runeLiteDir  = "/runelite"
 	checkoutDir  = "/rs-sdk"
-	rsbotVolume  = "/rsbot" // in rsbot-setup, where /data is the hub's
+	rsbotVolume  = "/rsbot" // rsbot-setup mounts it here, because its /data is the hub's volume.
 )
 
-// The other containers, as this one reaches them. On a network shared with
-// Minecraft servers, plain "hub" may well be a lobby.
+// These are the addresses of the other containers. The hub is not called "hub", because a Minecraft lobby
+// server on a shared network often has that name.
 const (
 	hubAddr      = "waygate-hub:8772"
 	frontURL     = "http://mcp-front:8770"
@@ -57,7 +57,7 @@ func run(ctx context.Context, p *process.Process, command string, args []string)
 	case command == "secrets":
 		return showSecrets(ctx, p, os.Stdout)
 	case command == "health" && len(args) == 1:
-		// Docker runs a check as the container's first user, who may be root.
+		// Root is dropped first. Docker runs a health check as the user who started the container, who may be root.
 		if os.Geteuid() == 0 {
 			if err := become(imageUser); err != nil {
 				return err

@@ -40,7 +40,7 @@ func startMinecraft(p *process.Process, instance, instanceDir string, args []str
 // the folder above alone, which may be the operator's, with other things in it.
 func giveToOwner(dir, serverDir string) error {
 	if os.Geteuid() != 0 {
-		return nil // the operator chose a user
+		return nil // The operator has already chosen the container's user.
 	}
 	owner, err := ownerOf(serverDir)
 	if err := errors.Join(err, os.MkdirAll(dir, 0o700)); err != nil {

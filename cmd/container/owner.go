@@ -19,7 +19,7 @@ import (
 	"github.com/waygate/waygate/internal/config"
 )
 
-// user is a user's and a group's number.
+// user is a numeric user ID and group ID.
 type user struct{ uid, gid int }
 
 // imageUser owns the image's own volumes, and runs the minecraft profile's server.
@@ -35,12 +35,12 @@ func ownerOf(path string) (user, error) {
 	return user{int(file.Uid), int(file.Gid)}, nil
 }
 
-// userFor returns who works in a folder: its owner, who can read all of its files
-// and whose new files other programs there can read, but never the host's root.
-// uidMap is the text of /proc/self/uid_map. In rootless Docker it shows that the
-// container's user 0 is an ordinary user of the host.
+// userFor returns the user that a service should run as, given the owner of its folder. That is the owner,
+// who can read all of the files and whose new files other programs can read. If the owner is the host's
+// root, it is imageUser instead. uidMap is the text of /proc/self/uid_map, which in rootless Docker shows
+// that the container's user 0 is an ordinary user of the host.
 func userFor(owner user, uidMap string) user {
-	first := strings.Fields(uidMap) // the ID inside, the ID outside, and a count
+	first := strings.Fields(uidMap) // A line has the ID inside, the ID outside, and a count.
 	rootless := len(first) >= 2 && first[0] == "0" && first[1] != "0"
 	if owner.uid == 0 && !rootless {
 		return imageUser
@@ -49,16 +49,16 @@ func userFor(owner user, uidMap string) user {
 }
 
 func readUIDMap() string {
-	uidMap, _ := os.ReadFile("/proc/self/uid_map") // a kernel without it has no rootless Docker
+	uidMap, _ := os.ReadFile("/proc/self/uid_map") // A kernel without this file has no rootless Docker.
 	return string(uidMap)
 }
 
-// becomeOwner gives up root for the user who works in dir. First it hands that user
-// the volume at own, which a different one may have had before, and those of the
-// paths in dir that belong to root.
+// becomeOwner drops root, and becomes the user that userFor chooses for dir. First it gives that user the
+// service's own volume, at own, which may belong to an earlier user, and those of the paths in dir that
+// belong to root.
 func becomeOwner(logger *slog.Logger, dir, own string, paths ...string) error {
 	if os.Geteuid() != 0 {
-		return nil // the operator chose a user
+		return nil // The operator has already chosen the container's user.
 	}
 	owner, err := ownerOf(dir)
 	if err != nil {
@@ -87,8 +87,8 @@ func become(u user) error {
 	if u.uid != 0 {
 		return nil
 	}
-	// Rootless Docker's user 0 keeps its capabilities. They belong to a thread, so this
-	// one must be the one that execs. With no-new-privileges, that does not bring them back.
+	// In rootless Docker, user 0 keeps its capabilities, so they are dropped here. Capabilities belong to a
+	// thread, so the same thread must call exec later. With no-new-privileges, exec does not restore them.
 	runtime.LockOSThread()
 	var none [2]unix.CapUserData
 	return unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &none[0])
@@ -101,7 +101,8 @@ func memoryPaths(instance string) []string {
 	return []string{".", "capability.md", lock, instance, filepath.Join(instance, "server.md"), filepath.Join(instance, lock)}
 }
 
-// takeFromRoot gives a user those of the paths in dir that exist and belong to root. No link leads it outside.
+// takeFromRoot gives a user those of the paths in dir that exist and belong to root. It follows no symbolic
+// link out of dir.
 func takeFromRoot(dir string, paths []string, to user) error {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
@@ -110,7 +111,7 @@ func takeFromRoot(dir string, paths []string, to user) error {
 	defer root.Close()
 	for _, path := range paths {
 		if info, err := root.Lstat(path); err != nil || info.Sys().(*syscall.Stat_t).Uid != 0 {
-			continue // the service itself reports a file that it cannot reach
+			continue // The service itself reports a file that it cannot reach.
 		}
 		if err := root.Lchown(path, to.uid, to.gid); err != nil {
 			return err
@@ -119,7 +120,7 @@ func takeFromRoot(dir string, paths []string, to user) error {
 	return nil
 }
 
-// handOver changes the owner of all that is in dir, and last of dir itself. No link leads it outside.
+// handOver changes the owner of everything in dir, and then of dir itself. It follows no symbolic link out of dir.
 func handOver(dir string, uid, gid int) error {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
@@ -131,7 +132,7 @@ func handOver(dir string, uid, gid int) error {
 			err = root.Lchown(path, uid, gid)
 		}
 		if errors.Is(err, fs.ErrNotExist) {
-			return nil // the running service has just removed it
+			return nil // The running service has just removed the file.
 		}
 		return err
 	})

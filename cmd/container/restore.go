@@ -11,8 +11,9 @@ import (
 	"github.com/waygate/waygate/internal/datadir"
 )
 
-// restore runs `waygate restore` as root, which gives each file to the owner of
-// its volume. In a new volume root would also make the lock, and shut the hub out.
+// restore runs `waygate restore` as root, which gives each file to the owner of its volume. It first
+// creates the lock file for the data folder's owner. In a new volume, root would otherwise own that file,
+// and the hub could not open it.
 func restore(dataDir string, args []string) error {
 	unlock, err := datadir.Lock(dataDir)
 	if errors.Is(err, datadir.ErrLocked) {

@@ -53,8 +53,8 @@ Grafana user      admin
 Grafana password  %[4]s
 `
 
-// adminToken returns the token kept at path, and makes one if that does not
-// work. Set-up leaves this alone, so that a restart never undoes a revocation.
+// adminToken returns the token stored at path, or creates one if that is missing or no longer works. setUp
+// does not call it, so that a restart never replaces a token that was revoked.
 func (op operator) adminToken(ctx context.Context, path string) (string, error) {
 	list, err := admin.ListTokens.Ask(ctx, op.conn, admin.None{})
 	if err != nil {
@@ -77,7 +77,8 @@ func (op operator) adminToken(ctx context.Context, path string) (string, error) 
 	return made.Secret, atomicfile.Write(path, []byte(made.Secret), 0o600)
 }
 
-// freeName avoids the name of a restored token, which clients may still use.
+// freeName returns a name for the admin token that no token has. A restore may have brought back one called
+// "admin", which clients may still use.
 func freeName(tokens []admin.Token) string {
 	name := "admin"
 	taken := func(token admin.Token) bool { return token.Name == name }

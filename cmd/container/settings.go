@@ -14,17 +14,18 @@ import (
 	"github.com/waygate/waygate/internal/config"
 )
 
-// The operator writes .env as the Docker host sees things, and so it also serves
-// `waygate up`. This file translates it for a container.
+// The operator writes .env with the Docker host's paths and addresses, so that it also works for `waygate
+// up`. This file translates them for a container.
 
 const (
 	dockerHost = "host.docker.internal"
-	// unknownHost tells whoever reads a join line what is missing. It never resolves.
+	// unknownHost stands in a join line when the hub's public address is unknown. It never resolves, and
+	// its name tells the reader what to set.
 	unknownHost = "set-WAYGATE_HUB_PUBLIC_ADDR.invalid"
 )
 
-// minecraftSettings says where the server is. mount holds the host's MC_DIR, or
-// else the volume of the minecraft profile, which may never have been used.
+// minecraftSettings returns MC_DIR and RCON_HOST as mc-rcon's container needs them. mount holds the host's
+// MC_DIR, or else the volume of the minecraft profile, which may never have been used.
 func minecraftSettings(host config.Settings, mount string) config.Settings {
 	_, err := os.Stat(filepath.Join(mount, "server.properties"))
 	profileInUse := err == nil || strings.EqualFold(host["EULA"], "true")
@@ -56,8 +57,8 @@ func hostURL(address string) string {
 	return u.String()
 }
 
-// publicAddr returns the address for join lines. Left to itself, the hub would
-// give its container's, which no other machine can reach.
+// publicAddr returns the hub's address for the lines that `waygate join` prints. By default the hub would
+// use its container's address, which no other machine can reach.
 func publicAddr(host config.Settings) string {
 	name := strings.TrimSpace(host["WAYGATE_HUB_PUBLIC_ADDR"])
 	if _, _, err := net.SplitHostPort(name); err == nil {

@@ -29,9 +29,9 @@ import (
 )
 
 const (
-	hubTimeout = 90 * time.Second // longer than a hub may take to start
-	// sharedMode suits a file whose volume only its readers mount, as users
-	// who are not known here.
+	hubTimeout = 90 * time.Second // This is longer than a hub may take to start.
+	// sharedMode lets any user read a secret, because the user IDs of its readers are not known here. That
+	// is safe since only their containers mount its volume.
 	sharedMode = 0o644
 )
 
@@ -66,11 +66,12 @@ func makePassword(path string) error {
 // operator is a connection with the data folder's own credential.
 type operator struct {
 	conn *nats.Conn
-	// pin is the path of every URL that this hub gives out.
+	// pin is the hash of the hub's public key, which is the path of every login URL that the hub gives out.
 	pin string
 }
 
-// dialOperator waits for the hub, whose network this container shares.
+// dialOperator connects to the hub as the operator, and retries until the hub has started. This container
+// shares the hub's network, so the loopback address in the credential works.
 func dialOperator(ctx context.Context, dataDir string) (operator, error) {
 	ctx, cancel := context.WithTimeout(ctx, hubTimeout)
 	defer cancel()
@@ -94,12 +95,12 @@ func tryOperator(dataDir string) (operator, error) {
 	if err != nil {
 		return operator{}, err
 	}
-	parsed, _ := url.Parse(login) // it was just dialled
+	parsed, _ := url.Parse(login) // It was just dialled, so it is valid.
 	return operator{conn: conn, pin: parsed.Path}, nil
 }
 
-// issueLogins sees that each folder in dir, called SERVICE or SERVICE.INSTANCE,
-// has a .env with a login that works. So an override adds a service by mounting a volume.
+// issueLogins makes sure that each folder in dir, called SERVICE or SERVICE.INSTANCE, has a .env file with
+// a working login. A Compose override can therefore add a service by mounting a volume there.
 func (op operator) issueLogins(ctx context.Context, dir string, logger *slog.Logger) error {
 	folders, err := os.ReadDir(dir)
 	if err != nil {
@@ -123,6 +124,7 @@ func (op operator) issueLogins(ctx context.Context, dir string, logger *slog.Log
 	return nil
 }
 
+// issueLogin writes a new login to path and revokes the old one, unless that is still valid for this service and hub.
 func (op operator) issueLogin(ctx context.Context, path string, want admin.User, known []admin.User) (made bool, err error) {
 	name, pin, err := readLogin(path)
 	if err != nil {
@@ -152,7 +154,7 @@ func (op operator) issueLogin(ctx context.Context, path string, want admin.User,
 
 const loginPrefix = "NATS_URL="
 
-// readLogin returns nothing for a file that is missing or damaged.
+// readLogin returns the user name and the pin in a login file. Both are empty if the file is missing or damaged.
 func readLogin(path string) (name, pin string, err error) {
 	text, err := os.ReadFile(path)
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {

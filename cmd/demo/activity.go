@@ -7,8 +7,8 @@ import (
 	"github.com/waygate/waygate/internal/pause"
 )
 
-// keepBusy gives each game its next step, until ctx ends. The first come
-// quickly, so that a newcomer sees something happen.
+// keepBusy advances each game by one step at a time, until ctx ends. The first steps come quickly, so that
+// a newcomer sees something happen.
 func keepBusy(ctx context.Context, games ...func(step int)) {
 	const quickSteps, quick, leisurely = 8, 2 * time.Second, 20 * time.Second
 	for step := 0; ; step++ {

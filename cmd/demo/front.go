@@ -15,11 +15,10 @@ import (
 	"github.com/waygate/waygate/internal/pause"
 )
 
-// front is where the demo is served. The demo asks it, as an assistant would,
-// whether each game is ready to be shown.
+// front is an MCP client of the demo's own front. The demo calls tools through it to learn when each game is ready.
 type front struct {
 	url   string
-	token string // empty if none is needed
+	token string // It is empty if the front needs no token.
 }
 
 func newFront(listenAddr, token string) *front {

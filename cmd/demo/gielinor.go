@@ -12,10 +12,11 @@ import (
 	"github.com/waygate/waygate/internal/sim/osrsweb"
 )
 
-// gielinor is RuneScape: one player's RuneLite, and the public services.
+// gielinor simulates Old School RuneScape, whose world has that name: one player's RuneLite, and the public
+// web services.
 type gielinor struct {
 	runeLite *osrs.Plugin
-	folder   osrs.Folder // RuneLite's
+	folder   osrs.Folder // This is RuneLite's data folder.
 	web      *osrsweb.Server
 }
 
@@ -53,7 +54,7 @@ func (g *gielinor) settings() config.Settings {
 
 // catchUp plays the past month, and then logs in for today.
 func (g *gielinor) catchUp(ctx context.Context, h *hub.Hub, front *front) error {
-	// A bank gets a value in the history only if prices are at hand.
+	// Prices are loaded first, because the history records a bank's value only if they are known.
 	if err := front.await(ctx, "osrs_ge_price", `{"nameOrId":"Shark"}`, "Shark"); err != nil {
 		return err
 	}
@@ -75,7 +76,8 @@ func (g *gielinor) catchUp(ctx context.Context, h *hub.Hub, front *front) error 
 	return front.await(ctx, "osrs_whats_next", `{}`, "Ranarr")
 }
 
-// step fishes. The first catch brings a level, and an offer fills soon after.
+// step has the player catch one shark. The first catch gains a level, and the second completes a Grand
+// Exchange offer.
 func (g *gielinor) step(step int) {
 	g.runeLite.Play(func(p *osrs.Player) {
 		p.XP["Fishing"] += sharkXP

@@ -18,7 +18,7 @@ import (
 	mcrcon "github.com/waygate/waygate/services/mc-rcon"
 )
 
-// The origin of Sunny's cottage, south of the field.
+// This is the origin of Sunny's cottage, south of the field.
 const cottageX, cottageY, cottageZ = 4, villageY + 1, 15
 
 // sufferGrief builds Sunny's cottage, and has Mallory wreck and rob it last night. It leaves

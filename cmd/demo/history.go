@@ -15,9 +15,8 @@ import (
 	"github.com/waygate/waygate/internal/wire"
 )
 
-// The history reaches osrs-state as it would from a link that was cut off from
-// the hub: as observations that say how old they are. These types are the part
-// of its protocol that this takes.
+// The demo sends the history to osrs-state as observations that state their age, as osrs-link does after it
+// was cut off from the hub. These types are the part of the link's protocol that the demo needs.
 type (
 	report struct {
 		Version      int           `json:"version"`
@@ -43,11 +42,11 @@ type (
 )
 
 const (
-	historyDays = 32 // to cover the longest month
+	historyDays = 32 // This covers the longest month.
 	historyRun  = "demo-history"
 )
 
-// sight is what RuneLite showed at one time, by part.
+// sight is a snapshot of RuneLite at one time, as JSON for each part of the account.
 type sight struct {
 	at    time.Time
 	parts map[string]json.RawMessage
@@ -72,7 +71,8 @@ func playMonth(ctx context.Context, h *hub.Hub, player *osrs.Player, now time.Ti
 	return nil
 }
 
-// rehearse plays in a RuneLite of its own, which the live link does not watch.
+// rehearse plays the past month, and returns each day's snapshots. It uses a separate simulated RuneLite,
+// so that the live link does not see them.
 func rehearse(ctx context.Context, player *osrs.Player, now time.Time) ([]sight, error) {
 	runeLite, err := osrs.Start(0)
 	if err != nil {
@@ -84,7 +84,7 @@ func rehearse(ctx context.Context, player *osrs.Player, now time.Time) ([]sight,
 	var progress, banks []sight
 	for daysAgo := historyDays; daysAgo > 0; daysAgo-- {
 		if daysAgo%7 == 3 {
-			continue // a day off
+			continue // The player takes one day off each week.
 		}
 		at := now.Add(-time.Duration(daysAgo) * 24 * time.Hour)
 		runeLite.SetClockError(time.Until(at))
@@ -97,8 +97,8 @@ func rehearse(ctx context.Context, player *osrs.Player, now time.Time) ([]sight,
 		progress = append(progress, sight{at, map[string]json.RawMessage{"state": parts["state"], "quests": parts["quests"], "bossKc": parts["bossKc"]}})
 		banks = append(banks, sight{at, map[string]json.RawMessage{"bank": parts["bank"]}})
 	}
-	// The banks come last and together, because once osrs-state has valued a bank
-	// at today's date, it files no older one before that.
+	// The banks are sent last and together. Once osrs-state has recorded a bank's value for today, it
+	// records none for an earlier day.
 	return append(progress, banks...), nil
 }
 

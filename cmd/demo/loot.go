@@ -8,7 +8,7 @@ import (
 	"github.com/waygate/waygate/internal/sim/osrs"
 )
 
-// The ids of what Zulrah drops here. The logs are noted.
+// These are the item ids of Zulrah's drops in the demo. The logs are dropped as bank notes.
 const (
 	coins         = 995
 	notedYewLogs  = 1516
@@ -16,8 +16,8 @@ const (
 	tanzaniteFang = 12922
 )
 
-// recordLoot has RuneLite save its profile file before, during and after the last 100 Zulrah kills, as the real
-// one does while they are being made. The file also has a week's trades.
+// recordLoot saves RuneLite's profile file before, during and after the last 100 Zulrah kills, as the real
+// client would. The file also has a week's trades.
 func (g *gielinor) recordLoot(ctx context.Context, front *front, player *osrs.Player, now time.Time) error {
 	daysAgo := func(days int) time.Time { return now.AddDate(0, 0, -days) }
 	profile := osrs.Profile{Hash: 1, Type: "STANDARD", Name: player.Name, Values: map[string]string{}}

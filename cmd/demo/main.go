@@ -16,7 +16,7 @@ import (
 	"github.com/waygate/waygate/internal/process"
 )
 
-// defaultAddr is not the usual one, so that the demo can run beside a real Waygate.
+// defaultAddr is where the demo listens. It is not Waygate's usual port, so that both can run at once.
 const defaultAddr = "127.0.0.1:8773"
 
 const notice = "This is a demo. The games are simulated, and every player, price, bonus, drop rate and quest requirement is made up."
@@ -73,7 +73,8 @@ func play(ctx context.Context, dir string) error {
 	}
 	defer gielinor.close()
 
-	// Nothing else is read from the environment or from .env, where it could lead to a real game.
+	// Only WAYGATE_ADDR is read from the environment, and .env is not read, because other settings could
+	// point at a real game.
 	own := config.Settings{"WAYGATE_ADDR": cmp.Or(os.Getenv("WAYGATE_ADDR"), defaultAddr), "WAYGATE_HUB_ADDR": "127.0.0.1:0", "WAYGATE_DATA": dir}
 	waygate, err := startHub(own, village.Settings(), gielinor.settings())
 	if err != nil {

@@ -60,7 +60,7 @@ func (v village) saveLastNightsPlayers() error {
 	)
 }
 
-// loseSteve has the server save its players, and Steve then fall off the hill with his best pickaxe.
+// loseSteve saves the online players, and then has Steve fall off the hill and die with his best pickaxe.
 func (v village) loseSteve() error {
 	v.Do(func(game *minecraft.Game) {
 		game.Player("Alex").Data["LastDeathLocation"] = `{pos: [I; -30, 66, 12], dimension: "minecraft:overworld"}`

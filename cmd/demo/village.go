@@ -31,7 +31,7 @@ func startVillage(dir string) (village, error) {
 	return village{server}, nil
 }
 
-// open lets the regulars in, once Waygate is watching.
+// open waits until Waygate can reach the server, and then has Alex and Steve join.
 func (v village) open(ctx context.Context, front *front) error {
 	if err := front.await(ctx, "mc_run_command", `{"command":"list"}`, "players online"); err != nil {
 		return err

@@ -22,7 +22,7 @@ import (
 	osrsstate "github.com/waygate/waygate/services/osrs-state"
 )
 
-// services leaves out the chat agent, which needs a model.
+// services lists what the demo runs. The chat agent is left out, because it needs a language model.
 var services = []service.Definition{
 	{Name: wire.FrontService, Run: mcpfront.Run},
 	{Name: "mc-rcon", Run: mcrcon.Run},
@@ -30,7 +30,7 @@ var services = []service.Definition{
 	{Name: "osrs-link", Run: osrsstate.RunLink},
 }
 
-// waygate is the real hub and services. It is their service.Host.
+// waygate runs the real hub and services, and is their service.Host.
 type waygate struct {
 	service.Standalone
 	settings config.Settings
@@ -80,7 +80,8 @@ func (w *waygate) serve(ctx context.Context) error {
 // Serving implements service.Host.
 func (w *waygate) Serving(front service.Serving) { w.serving <- front }
 
-// front waits for the front. Beyond loopback, as in a container, it needs a token like any other.
+// front waits until the front is serving, and returns a client of it. It creates a token if the front needs
+// one, as it does when it listens on more than loopback, such as in a container.
 func (w *waygate) front(ctx context.Context) (*front, error) {
 	select {
 	case <-ctx.Done():
