@@ -29,11 +29,12 @@ func toolsOf(game, service string) []string {
 	return wire.BuiltInTools(game, func(tool wire.Tool) bool { return tool.Service == service })
 }
 
-// table generates every user's permissions, in `waygate up` too.
+// table defines each built-in service's permissions. They apply to the services inside `waygate up` too.
 var table = map[string]row{
 	wire.FrontService: {game: wire.HubGame, grant: func(g *grant) {
 		g.serve("*")
-		g.subscribe(wire.Calls.Subject(wire.HubGame, ">"), wire.Reads.Subject(wire.HubGame, ">")) // under its rpc.HubAlias too
+		// The wildcard also covers the instance that rpc.HubAlias names.
+		g.subscribe(wire.Calls.Subject(wire.HubGame, ">"), wire.Reads.Subject(wire.HubGame, ">"))
 		g.followCatalog()
 		g.publish(wire.Calls.All(), wire.Reads.All(), wire.Cancels.All())
 		g.subscribe(wire.Progress.All(), wire.Changes.All(), wire.Approvals.All(), admin.FrontSubjects, admin.OwnerSubjects)
@@ -86,7 +87,7 @@ var operator = bus.Identity{Service: "operator", Instance: wire.DefaultInstance}
 
 var operatorRow = row{grant: func(g *grant) {
 	g.publish(admin.HubSubjects, admin.FrontSubjects, admin.StorageSubjects, "$JS.API.STREAM.NAMES")
-	g.backUp("*") // whoever has this login can read the files
+	g.backUp("*") // Whoever has this login can read the streams' files in any case.
 }}
 
 // lookUp returns the row for an identity. A name that is not in the table is a
@@ -117,6 +118,7 @@ func lookUp(id bus.Identity) (row, error) {
 	return r, wire.CheckName("owner", id.Owner)
 }
 
+// checkOwnGame returns an error unless name can be the id of a game of the operator's own.
 func checkOwnGame(name string) error {
 	all := slices.Sorted(maps.Keys(table))
 	ofGame := slices.DeleteFunc(slices.Clone(all), func(service string) bool { return table[service].game != name })

@@ -14,11 +14,11 @@ import (
 
 var (
 	hostPattern = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.-]{0,252}$`)
-	// Networks that lead only to this machine's containers and virtual machines.
+	// innerNetwork matches the names of interfaces that lead only to this machine's containers and virtual machines.
 	innerNetwork = regexp.MustCompile(`^(docker|br-|veth|virbr|lxcbr|lxdbr|incusbr|cni|flannel|podman|vmnet|vboxnet|bridge1|vEthernet \((WSL|Default)|VMware|VirtualBox)`)
 )
 
-// publicAddr is what the operator has said of the address in logins. Either part may be empty.
+// publicAddr is the parsed WAYGATE_HUB_PUBLIC_ADDR, the address that goes in logins. Either part may be empty.
 type publicAddr struct{ host, port string }
 
 func parsePublicAddr(setting string) (publicAddr, error) {
@@ -39,8 +39,8 @@ func parsePublicAddr(setting string) (publicAddr, error) {
 	return publicAddr{host, port}, nil
 }
 
-// resolve fills in the rest from the listener. It looks afresh each time, since
-// a machine's address can change.
+// resolve returns the host and port for a login, and takes any that the setting leaves out from the
+// listener. It caches nothing, since a machine's address can change.
 func (p publicAddr) resolve(listener *net.TCPAddr) (host, port string) {
 	port = cmp.Or(p.port, strconv.Itoa(listener.Port))
 	if p.host != "" {
@@ -52,7 +52,7 @@ func (p publicAddr) resolve(listener *net.TCPAddr) (host, port string) {
 	if found := ownAddresses(); len(found) > 0 {
 		return likeliest(found).ip.String(), port
 	}
-	name, _ := os.Hostname() // without one, only this machine can connect
+	name, _ := os.Hostname() // Without a host name, only this machine can connect.
 	if !hostPattern.MatchString(name) {
 		name = "localhost"
 	}
@@ -66,7 +66,7 @@ type ownAddress struct {
 }
 
 func ownAddresses() (found []ownAddress) {
-	interfaces, _ := net.Interfaces() // the caller falls back on the host name
+	interfaces, _ := net.Interfaces() // On an error, the caller falls back on the host name.
 	for _, device := range interfaces {
 		if device.Flags&net.FlagUp == 0 || device.Flags&net.FlagLoopback != 0 {
 			continue

@@ -45,8 +45,8 @@ func (h *Hub) ExpectFront() error {
 	})
 }
 
-// OnYield lets the operator ask this process to stop, by having stop called.
-// It keeps answering until the hub is closed.
+// OnYield calls stop whenever the operator sends admin.Yield to ask this process to exit. It keeps
+// answering until the hub is closed.
 func (h *Hub) OnYield(stop func()) error {
 	return admin.Yield.Serve(context.Background(), h.conn, func(context.Context, admin.None) (admin.None, error) {
 		stop()
@@ -67,7 +67,7 @@ func (h *Hub) Join(ctx context.Context, user admin.User) (admin.Login, error) {
 		return admin.Login{}, err
 	}
 	h.monitor.recordLoginFiles()
-	_ = h.checkpoint(ctx) // tried again in a few seconds
+	_ = h.checkpoint(ctx) // If it fails, it is tried again in a few seconds.
 	h.log.Info("made a hub user", "user", name)
 	return admin.Login{
 		Name: name, URL: h.loginURL(name, password, net.JoinHostPort(host, port)),
@@ -92,7 +92,7 @@ func (h *Hub) revoke(_ context.Context, user admin.Name) (none admin.None, _ err
 		return none, err
 	}
 	for _, conn := range open.Conns {
-		_ = h.server.DisconnectClientByID(conn.Cid) // fails only if it has already gone
+		_ = h.server.DisconnectClientByID(conn.Cid) // It fails only if the client has already gone.
 	}
 	return none, nil
 }

@@ -22,11 +22,12 @@ import (
 const (
 	keyVersion  = 1
 	keyFileName = "hub/key.json"
-	// certificateName is for clients that check a name. Waygate's check the pin.
+	// certificateName is the host name in the certificate, for other NATS clients. Waygate's own clients
+	// check the pin instead.
 	certificateName = "waygate"
 )
 
-// keyFile holds what every login pins, so it is never replaced.
+// keyFile holds the hub's TLS certificate and private key. Every login pins this key, so it is never replaced.
 type keyFile struct {
 	V           int    `json:"v"`
 	Certificate string `json:"certificate"`
@@ -35,8 +36,8 @@ type keyFile struct {
 
 func keyPath(dataDir string) string { return filepath.Join(dataDir, keyFileName) }
 
-// ownCertificate returns the hub's certificate, which it makes at the first
-// start. It leaves the public half where other NATS clients can be given it.
+// ownCertificate returns the hub's certificate, which it creates at the first start. It also writes the
+// public part to hub/certificate.pem, for other NATS clients.
 func ownCertificate(dataDir string) (tls.Certificate, error) {
 	certificate, err := loadKey(dataDir)
 	if errors.Is(err, fs.ErrNotExist) {
@@ -48,7 +49,8 @@ func ownCertificate(dataDir string) (tls.Certificate, error) {
 		return certificate, err
 	}
 	path, public := filepath.Join(dataDir, "hub", "certificate.pem"), encodePEM("CERTIFICATE", certificate.Leaf.Raw)
-	if stored, _ := os.ReadFile(path); string(stored) == public { // a full disk could not take it again
+	if stored, _ := os.ReadFile(path); string(stored) == public {
+		// An unchanged file is not written again, since that would fail on a full disk.
 		return certificate, nil
 	}
 	return certificate, atomicfile.Write(path, []byte(public), 0o644)
@@ -74,7 +76,7 @@ func makeKey(dataDir string) error {
 	template := &x509.Certificate{
 		Subject:  pkix.Name{CommonName: certificateName},
 		DNSNames: []string{certificateName},
-		// It is valid whatever a clock says. The end is RFC 5280's "no expiry".
+		// The certificate is valid at any date, so a wrong clock does not matter. NotAfter is RFC 5280's "no expiry".
 		NotBefore:   time.Unix(0, 0),
 		NotAfter:    time.Date(9999, 12, 31, 23, 59, 59, 0, time.UTC),
 		KeyUsage:    x509.KeyUsageDigitalSignature,

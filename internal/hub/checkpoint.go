@@ -20,12 +20,12 @@ const CheckpointFile = "hub/checkpoint.json"
 const (
 	checkpointVersion = 1
 	maxProblems       = 50
-	// repairedLifetime is how long damage that cost nothing is still mentioned.
+	// repairedLifetime is how long damage that was repaired without loss is still reported.
 	repairedLifetime = 7 * 24 * time.Hour
 )
 
-// checkpoint is what the hub had stored at one moment. A record's checksum cannot
-// show that the record is missing, so the next start compares the files with this.
+// checkpoint records what the hub had stored at one moment. The next start compares the files with it to
+// find missing records, which checksums cannot reveal.
 type checkpoint struct {
 	V int `json:"v"`
 	// Stopped is true if the store was closed, so that its files must still be exactly as listed.
@@ -45,7 +45,7 @@ type streamCheckpoint struct {
 	FirstTime time.Time `json:"first_time"`
 	LastSeq   uint64    `json:"last_seq"`
 	LastTime  time.Time `json:"last_time"`
-	// Async is true if the stream's writes do not wait for the disk, so that a crash may take the newest.
+	// Async is true if the stream's writes do not wait for the disk, so that a crash may lose the newest ones.
 	Async  bool              `json:"async,omitempty"`
 	Blocks []filestore.Block `json:"blocks"`
 	// Keys has the sequence of each key's newest record. It is kept only for the buckets in
@@ -55,7 +55,8 @@ type streamCheckpoint struct {
 
 func checkpointPath(dataDir string) string { return filepath.Join(dataDir, CheckpointFile) }
 
-// loadCheckpoint returns an empty checkpoint if there is none, and one with only a problem if it is damaged.
+// loadCheckpoint reads the checkpoint file. If that is missing, it returns an empty checkpoint. If it is
+// damaged, it returns an empty one that reports the damage.
 func loadCheckpoint(dataDir string) (checkpoint, error) {
 	var stored checkpoint
 	switch err := loadFile(checkpointPath(dataDir), checkpointVersion, &stored); {

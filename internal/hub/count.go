@@ -9,12 +9,13 @@ import (
 	"github.com/waygate/waygate/internal/hub/filestore"
 )
 
-// unexplainedLoss returns how many messages a stream that has just been opened has lost
-// since a checkpoint. It returns 0 if the stream's limits or a purge may have removed them.
-// blocks are its files from before it was opened, and lost is what lostBlocks made of them.
+// unexplainedLoss returns how many messages a stream that has just been opened has lost since a checkpoint.
+// It returns 0 if the stream's limits or a purge may have removed them. blocks are its files from before it
+// was opened, lost is the result of lostBlocks for them, and stopped says whether the checkpoint was made
+// at a clean stop.
 func unexplainedLoss(was streamCheckpoint, now server.StreamDetail, blocks, lost []filestore.Block, stopped bool) int {
 	config, state := now.Config, now.State
-	isLog := config.MaxMsgsPer <= 0 // a new message replaces no other
+	isLog := config.MaxMsgsPer <= 0 // In a log, a new message replaces no other.
 	missing := int(was.Messages) - int(state.Msgs)
 	if isLog && state.LastSeq > was.LastSeq {
 		missing += int(state.LastSeq - was.LastSeq)
@@ -22,7 +23,8 @@ func unexplainedLoss(was streamCheckpoint, now server.StreamDetail, blocks, lost
 	if missing <= 0 || was.Messages == 0 || was.Async && !stopped {
 		return 0
 	}
-	// Limits remove only the oldest messages, and nothing purges a log.
+	// Messages missing from the middle of a log are lost, because limits remove only the oldest, and
+	// nothing purges a log.
 	if inside := missing - (int(state.FirstSeq) - int(was.FirstSeq)); isLog && inside > 0 {
 		return inside
 	}

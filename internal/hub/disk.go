@@ -11,7 +11,8 @@ import (
 	"github.com/waygate/waygate/internal/datadir"
 )
 
-// minFreeBytes keeps the store from being opened on a disk that is about to be full again.
+// minFreeBytes is the free space below which the disk counts as full. The margin keeps the store from being
+// opened again on a disk that is about to fill up.
 const minFreeBytes = 16 << 20
 
 var (
@@ -33,7 +34,8 @@ func diskIsFull(dataDir string) bool {
 	return err == nil && free < minFreeBytes
 }
 
-// diskWorks also tries a write, since free space says nothing of quotas or a read-only disk.
+// diskWorks reports whether the disk has space and accepts a test write. Free space alone does not show a
+// full quota or a read-only disk.
 func diskWorks(dataDir string) bool {
 	probe := filepath.Join(dataDir, StreamsDir, "probe")
 	return !diskIsFull(dataDir) && errors.Join(atomicfile.Write(probe, make([]byte, 64<<10), 0o600), os.Remove(probe)) == nil

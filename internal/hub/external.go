@@ -18,7 +18,7 @@ import (
 	"github.com/waygate/waygate/internal/wire"
 )
 
-const maxReplicas = 5 // JetStream's limit
+const maxReplicas = 5 // This is JetStream's limit.
 
 // ParseIdentity reads SERVICE, SERVICE:INSTANCE or, for a link, SERVICE:OWNER.
 func ParseIdentity(text string) (bus.Identity, error) {
@@ -54,7 +54,8 @@ func ExternalStorage(ctx context.Context, conn *nats.Conn, from config.Settings)
 	if user := bus.IdentityOf(conn); user != (bus.Identity{}) {
 		return hubstore.Storage{}, fmt.Errorf("NATS_URL is a login for %s alone: run `waygate run %[1]s` instead, or unset NATS_URL to use the embedded hub", user.Service)
 	}
-	js, _ := jetstream.New(conn, jetstream.WithDefaultTimeout(wire.DefaultTimeout/2)) // the option is valid
+	// New fails only on an invalid option.
+	js, _ := jetstream.New(conn, jetstream.WithDefaultTimeout(wire.DefaultTimeout/2))
 	return hubstore.Storage{JS: js, GiB: cfg.GiB, Replicas: cfg.Replicas}, bus.CheckJetStream(ctx, js)
 }
 
@@ -108,7 +109,7 @@ func ExpectedStreams(ctx context.Context, js jetstream.JetStream) ([]string, err
 		return nil, err
 	}
 	for _, subject := range slices.Sorted(maps.Keys(info.State.Subjects)) {
-		route, _ := wire.ParseSubject(subject) // a subject that is no service's has no bucket
+		route, _ := wire.ParseSubject(subject) // A malformed subject names no service, so it has no bucket.
 		if bucket, ok := table[route.Name].bucket(bus.Identity{Service: route.Name, Instance: route.Instance}); ok {
 			names = append(names, bucket.Stream())
 		}
@@ -116,7 +117,7 @@ func ExpectedStreams(ctx context.Context, js jetstream.JetStream) ([]string, err
 	return names, nil
 }
 
-// OwnsStream tells Waygate's streams from others on the same server.
+// OwnsStream reports whether a stream is one of Waygate's. A server of the operator's may have others.
 func OwnsStream(name string) bool {
 	_, private := privateBucket(name)
 	_, shared := hubstore.SharedStreams()[name]

@@ -18,7 +18,7 @@ import (
 )
 
 const (
-	// quickFileBytes is how much of the services' files a start reads. The scrub reads the rest.
+	// quickFileBytes limits how much of the services' files is checked at start-up. The daily scrub checks the rest.
 	quickFileBytes = 2 << 20
 	maxTextBytes   = 16 << 20
 	maxNBTBytes    = 1 << 30
@@ -42,12 +42,13 @@ var serviceFiles = []struct {
 	{"mc/*/structures/*.nbt", "a structure", checkNBT},
 }
 
-// verifyFiles returns the damage to the services' files. Each repair sets a file aside,
-// and is left to the operator, since the files are not the hub's.
+// verifyFiles checks the services' files, and returns the damage. With quick, it reads at most
+// quickFileBytes. Each repair renames the file with setAside. Only the operator runs those, since the files
+// are not the hub's.
 func verifyFiles(dataDir string, quick bool) (found []damage) {
 	budget := int64(quickFileBytes)
 	for _, kind := range serviceFiles {
-		names, _ := fs.Glob(os.DirFS(dataDir), kind.pattern) // the patterns are well formed
+		names, _ := fs.Glob(os.DirFS(dataDir), kind.pattern) // The patterns are well formed.
 		for _, name := range names {
 			path := filepath.Join(dataDir, name)
 			info, err := os.Stat(path)
@@ -56,7 +57,8 @@ func verifyFiles(dataDir string, quick bool) (found []damage) {
 			}
 			budget -= info.Size()
 			err = kind.check(path)
-			if _, cannotOpen := errors.AsType[*fs.PathError](err); err != nil && !cannotOpen { // it has just gone, or is another user's
+			// A file that cannot be opened is not damaged: it has just been removed, or is another user's.
+			if _, cannotOpen := errors.AsType[*fs.PathError](err); err != nil && !cannotOpen {
 				found = append(found, damage{fileLoss(name, kind.contents, err), func() error { return setAside(path) }})
 			}
 		}
@@ -80,9 +82,11 @@ func checkJSON(path string) error {
 	return datadir.VerifyChecksum([]byte(text))
 }
 
-// checkUndoRecord also looks for the copy of the blocks, unless the record says that it has none.
+// checkUndoRecord verifies an undo record's checksum, and that the .nbt file with its blocks exists, unless
+// the record says that it has none.
 func checkUndoRecord(path string) error {
-	copyExists := exists(strings.TrimSuffix(path, ".json") + ".nbt") // asked first, since a record changes or goes before its copy
+	// The .nbt file is checked first, because mc-rcon changes or removes a record before it removes that file.
+	copyExists := exists(strings.TrimSuffix(path, ".json") + ".nbt")
 	record, err := os.ReadFile(path)
 	if err == nil {
 		err = datadir.VerifyChecksum(record)
@@ -93,16 +97,17 @@ func checkUndoRecord(path string) error {
 	return err
 }
 
-// checkText can find only zeroed bytes, since people edit these files by hand.
+// checkText looks for zeroed bytes in a text file. No other damage can be detected, since people edit these
+// files by hand.
 func checkText(path string) error {
 	data, err := os.ReadFile(path)
-	if bytes.Contains(data, make([]byte, 8)) { // UTF-16 has shorter runs
+	if bytes.Contains(data, make([]byte, 8)) { // UTF-16 text has zero bytes too, but in shorter runs.
 		return errors.New("a part of it is zeroed")
 	}
 	return err
 }
 
-// checkNBT verifies gzip's checksum. A file that starts like anything else is left to the tool that reads it.
+// checkNBT verifies the gzip checksum of an NBT file. A file that is not gzipped is left to the tool that reads it.
 func checkNBT(path string) error {
 	file, err := os.Open(path)
 	if err != nil {
@@ -110,7 +115,7 @@ func checkNBT(path string) error {
 	}
 	defer file.Close()
 	content := bufio.NewReader(file)
-	start, _ := content.Peek(2) // a shorter file is judged below
+	start, _ := content.Peek(2) // A shorter file is refused below.
 	if len(start) < 2 || start[0] == 0 {
 		return errors.New("it is empty, or its start is zeroed")
 	}

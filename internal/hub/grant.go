@@ -33,7 +33,7 @@ func (r row) permissions(name string, id bus.Identity) *server.Permissions {
 	return &server.Permissions{
 		Publish:   &server.SubjectPermission{Allow: g.allowPublish, Deny: g.denyPublish},
 		Subscribe: &server.SubjectPermission{Allow: g.allowSubscribe, Deny: g.denySubscribe},
-		// The only way into another user's inbox is one answer to its request.
+		// A user may answer each request once, and cannot publish to another user's inbox in any other way.
 		Response: &server.ResponsePermission{MaxMsgs: 1, Expires: wire.MaxTimeout + time.Minute},
 	}
 }
@@ -49,7 +49,7 @@ func (g *grant) subject(family wire.Family, tokens ...string) string {
 	return family.Subject(append([]string{g.game, g.Instance}, tokens...)...)
 }
 
-// serve allows being a spoke that offers tools.
+// serve grants what a spoke needs to announce itself and to answer calls of the tools.
 func (g *grant) serve(tools ...string) {
 	for _, tool := range tools {
 		g.subscribe(g.subject(wire.Calls, tool, "*"))
@@ -60,24 +60,24 @@ func (g *grant) serve(tools ...string) {
 	g.publish(g.subject(wire.Approvals, g.Service))
 }
 
-// report allows speaking for the game: its events, state and resources.
+// report grants publishing the game's events and state, and serving its resources.
 func (g *grant) report() {
 	g.subscribe(g.subject(wire.Reads, "*", "*"))
 	g.publish(g.subject(wire.Events, "*"), g.subject(wire.States, "*"), g.subject(wire.Changes, "*"))
 }
 
-// followCatalog allows running a rpc.Catalog.
+// followCatalog grants what an rpc.Catalog needs.
 func (g *grant) followCatalog() {
 	g.subscribe(wire.Catalog.All(), wire.Beats.All(), wire.CatalogPruned)
 	g.publish(wire.RollCall, "$JS.API.STREAM.INFO."+hubstore.CatalogStream, "$JS.API.STREAM.MSG.GET."+hubstore.CatalogStream)
 }
 
-// consumeOwnEvents allows one consumer, called bus.PrivateName, of the instance's events.
+// consumeOwnEvents grants one consumer of the instance's events, with the name that bus.PrivateName gives.
 func (g *grant) consumeOwnEvents() {
 	g.consume(hubstore.EventStream, bus.PrivateName(g.Service, g.Instance), g.subject(wire.Events, "*"))
 }
 
-// consume allows reading the part of a stream that filter matches.
+// consume grants reading the part of a stream that filter matches.
 func (g *grant) consume(stream, consumer, filter string) {
 	name := stream + "." + consumer
 	g.publish(
@@ -91,12 +91,12 @@ func (g *grant) consume(stream, consumer, filter string) {
 	)
 }
 
-// backUp allows copying a stream.
+// backUp grants taking a snapshot of a stream.
 func (g *grant) backUp(stream string) {
 	g.publish("$JS.API.STREAM.INFO."+stream, "$JS.API.STREAM.SNAPSHOT."+stream, "$JS.SNAPSHOT.ACK."+stream+".>", "$JS.API.STREAM.MSG.GET."+stream)
 }
 
-// own allows full use of a bucket's keys.
+// own grants full use of a bucket's keys.
 func (g *grant) own(bucket hubstore.Bucket) {
 	stream := bucket.Stream()
 	g.publish(bucket.Subjects(), "$JS.API.STREAM.MSG.GET."+stream, "$JS.API.STREAM.PURGE."+stream, "$JS.API.CONSUMER.CREATE."+stream+".*")

@@ -26,7 +26,7 @@ import (
 )
 
 const (
-	startTimeout = time.Minute // a large store on a slow disk is checked first
+	startTimeout = time.Minute // This allows for checking a large store on a slow disk.
 	loginSeconds = 10
 )
 
@@ -50,11 +50,11 @@ type Hub struct {
 	certificate tls.Certificate
 	users       *users
 	server      *server.Server
-	conn        *nats.Conn // may do anything
+	conn        *nats.Conn // This is the hub's own connection, which has every permission.
 	storage     hubstore.Storage
 	storeConfig server.JetStreamConfig
 	monitor     *monitor
-	opened      bool // whether the monitor has seen the store open
+	opened      bool // It is true once monitor.afterOpen has succeeded.
 	background  sync.WaitGroup
 	stop        context.CancelFunc
 
@@ -175,8 +175,8 @@ func (h *Hub) openFiles(ctx context.Context, cfg settings) (err error) {
 	return nil
 }
 
-// provisioner returns the storage to provision with. On a full disk it leaves
-// existing streams as they are, since even an unchanged one is written again.
+// provisioner returns the storage to provision with. On a full disk it leaves existing streams as they are,
+// since updating a stream writes to the disk even when nothing changes.
 func (h *Hub) provisioner() hubstore.Storage {
 	storage := h.storage
 	storage.KeepExisting = diskIsFull(h.dataDir)
@@ -196,7 +196,8 @@ func (h *Hub) provisionKnown(ctx context.Context) error {
 	return nil
 }
 
-// tryAddr explains an address that cannot be used, which the server would only log.
+// tryAddr briefly listens on addr, and returns the resolved address. It gives a clear error for an address
+// that cannot be used, which the server would only log.
 func tryAddr(addr string) (*net.TCPAddr, error) {
 	listener, err := telemetry.Listen("WAYGATE_HUB_ADDR", addr)
 	if err != nil {
@@ -220,9 +221,10 @@ func (h *Hub) startServer(cfg settings, logger *serverLogger) error {
 		ServerName: bus.EmbeddedHubName, Host: addr.IP.String(), Port: port, NoSigs: true,
 		CustomClientAuthentication: h.users,
 		MaxPayload:                 wire.MaxPayload,
-		// A dead connection would swallow its share of a queue's calls until it is noticed.
+		// Pings are frequent, because a dead connection still gets its share of a queue's calls until it is noticed.
 		PingInterval: 3 * time.Second, MaxPingsOut: 3,
-		// Nothing reads the record of closed connections, which grows with each waygate command. Zero means 10,000.
+		// The server keeps only one closed connection, because nothing reads that list and each waygate
+		// command adds to it. Zero would mean 10,000.
 		MaxClosedClients: 1,
 
 		// users.Check allows a login without TLS only from this machine.
@@ -261,8 +263,8 @@ func stopServer(running *server.Server) {
 // Addr returns the address that the hub listens on.
 func (h *Hub) Addr() *net.TCPAddr { return h.server.Addr().(*net.TCPAddr) }
 
-// Connect connects a service that runs in this process. It has the permissions
-// that it would have in its own.
+// Connect returns an in-process connection for a service, with the same permissions as it has in a process
+// of its own.
 func (h *Hub) Connect(ctx context.Context, id bus.Identity) (*nats.Conn, error) {
 	r, err := h.prepare(ctx, id)
 	if err != nil {

@@ -17,7 +17,7 @@ import (
 type Inspection struct {
 	// Reported is the damage that a hub has found, and that the operator has yet to accept.
 	Reported []admin.StorageProblem
-	// Streams is the damage that a hub has yet to repair, and Files that to the services' files.
+	// Streams is the damage to streams that a hub has yet to repair. Files is the damage to the services' files.
 	Streams, Files []admin.StorageProblem
 	// Disk has a problem if the disk is full.
 	Disk []admin.StorageProblem
@@ -61,7 +61,8 @@ func verifyOpen(ctx context.Context, dataDir string) (problems []admin.StoragePr
 		if files.was, err = loadCheckpoint(dataDir); err != nil {
 			return nil, err
 		}
-		files.was.Stopped = false // a full disk can keep a hub from saying that it has started
+		// The hub is running, whatever the checkpoint says: a full disk can keep it from recording its start.
+		files.was.Stopped = false
 		return files.verifyAll(ctx)
 	}
 	first, err := look()

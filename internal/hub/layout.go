@@ -20,7 +20,7 @@ const (
 	layoutFileName = "waygate.json"
 )
 
-// layoutFile marks a data folder with the format of all that the hub keeps there.
+// layoutFile records the data folder's format version, and the size that its store was given.
 type layoutFile struct {
 	V          int   `json:"v"`
 	StorageGiB int64 `json:"storage_gib"`
@@ -58,12 +58,13 @@ func addChecksums(dataDir string) {
 	for _, path := range []string{layoutPath(dataDir), keyPath(dataDir), usersPath(dataDir)} {
 		var fields map[string]json.RawMessage
 		if data, err := os.ReadFile(path); err == nil && json.Unmarshal(data, &fields) == nil && fields[datadir.ChecksumField] == nil {
-			_ = datadir.SaveWithChecksum(path, json.RawMessage(data)) // the disk may be full, and the next start tries again
+			_ = datadir.SaveWithChecksum(path, json.RawMessage(data)) // If the disk is full, the next start tries again.
 		}
 	}
 }
 
-// checkNotSmaller refuses a size below the one that the streams have, whatever the folder's files say.
+// checkNotSmaller refuses a size below the one that the streams already have. It asks the server, and does
+// not rely on the layout file.
 func checkNotSmaller(ctx context.Context, storage hubstore.Storage) error {
 	given, err := storage.Size(ctx)
 	if err == nil && storage.GiB < given {
@@ -77,7 +78,8 @@ func exists(path string) bool {
 	return !errors.Is(err, fs.ErrNotExist)
 }
 
-// checkLayout refuses a folder that starting the hub would damage.
+// checkLayout returns the folder's layout file. It fails if starting a hub could damage the folder: after
+// an interrupted restore, with a newer format, or with a smaller size than before.
 func checkLayout(dataDir string, gib int64) (stored layoutFile, err error) {
 	if err := checkSize(gib); err != nil {
 		return stored, err
@@ -94,7 +96,7 @@ func checkLayout(dataDir string, gib int64) (stored layoutFile, err error) {
 	return stored, nil
 }
 
-// claimLayout checks the folder, and marks it as this version's.
+// claimLayout checks the folder, and records the current format version and size in it.
 func claimLayout(dataDir string, gib int64) error {
 	stored, err := checkLayout(dataDir, gib)
 	if current := (layoutFile{layoutVersion, gib}); err == nil && current != stored {

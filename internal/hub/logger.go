@@ -13,18 +13,20 @@ import (
 
 var storeFailure = regexp.MustCompile(`(?i)critical write error|JetStream failed to store|JetStream out of .*resources`)
 
-// badBlock matches the server's word that it has met a damaged block, which it then cuts off at the damage.
+// badBlock matches the server's log line about a damaged block. The server then truncates the block at the damage.
 var badBlock = regexp.MustCompile(`^Filestore \[(\S+)\] indexCacheBuf corrupt record`)
 
-// staleIndex matches the server's word that it rebuilds an index which is older than the blocks, as after any crash.
+// staleIndex matches the server's log lines about rebuilding an index that is older than the blocks, which
+// is normal after a crash.
 var staleIndex = regexp.MustCompile(`^Filestore \[\S+\] (Stream state outdated, .* will rebuild|Recovering stream state from index errored: prior state file)$`)
 
-// serverLogger is the NATS server's log, in Waygate's.
+// serverLogger writes the NATS server's log to Waygate's, and watches it for storage failures.
 type serverLogger struct {
 	log *slog.Logger
-	// A service whose login was revoked, or pins another hub, tries twice a second, for ever.
+	// badLogins limits the log of failed logins. A service whose login was revoked, or pins another hub,
+	// tries twice a second for ever.
 	badLogins rate.Sometimes
-	// Each write to a full disk is an error.
+	// badWrites limits the log of failed writes, since every write to a full disk fails.
 	badWrites rate.Sometimes
 	// storeFailed gets a value when the store has stopped writing. The server says so only in its log.
 	storeFailed chan struct{}
@@ -78,7 +80,7 @@ func (l *serverLogger) Errorf(format string, args ...any) {
 	l.log.Error(message)
 }
 
-// Fatalf must not exit, so it keeps the reason for Start to return.
+// Fatalf logs the error, and keeps it for Start to return. It must not exit the process.
 func (l *serverLogger) Fatalf(format string, args ...any) {
 	l.log.Error(fmt.Sprintf(format, args...))
 	l.mu.Lock()

@@ -72,7 +72,7 @@ func (c collector) collectStorage(ch chan<- prometheus.Metric) {
 		return
 	}
 	if stats.Disabled {
-		return // the server gives up JetStream when the disk is full; zeros would hide that
+		return // The server disables JetStream when the disk is full, and reporting zeros would hide that.
 	}
 	ch <- gauge(storageUsed, stats.Store)
 	ch <- gauge(storageReserved, stats.ReservedStore)

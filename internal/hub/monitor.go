@@ -75,7 +75,8 @@ func (m *monitor) recordLoginFiles() {
 	}
 }
 
-// snapshot returns a copy of the checkpoint. Its maps and blocks are replaced, never edited.
+// snapshot returns a copy of the checkpoint. The copy can share its maps and blocks, because those are only
+// ever replaced.
 func (m *monitor) snapshot() checkpoint {
 	m.mu.Lock()
 	defer m.mu.Unlock()
@@ -107,7 +108,7 @@ func (m *monitor) save() error {
 	state := m.snapshot()
 	err := state.save(m.dataDir)
 	if err != nil {
-		m.change(func(*checkpoint) {}) // so that it is tried again
+		m.change(func(*checkpoint) {}) // This marks it unsaved, so that the next save tries again.
 	}
 	return err
 }
@@ -127,7 +128,7 @@ func (m *monitor) beforeOpen(ctx context.Context, quick bool) error {
 		m.report(damage.StorageProblem)
 		m.reported[damage.Store] = m.reported[damage.Store] || damage.Kind == admin.Lost || damage.Store == hubstore.TokenBucket.Stream()
 	}
-	// A repair removes the evidence, so the report is on disk first.
+	// The report of a loss is saved before the repair, because the repair removes the evidence.
 	if slices.ContainsFunc(found, func(d damage) bool { return d.Kind == admin.Lost }) {
 		if err := m.save(); err != nil {
 			return fmt.Errorf("the store is damaged, and that cannot be recorded: %w", err)
@@ -249,7 +250,8 @@ func (m *monitor) observe(ctx context.Context, running *server.Server, js jetstr
 	return nil
 }
 
-// copyTokens reads the list of tokens, which must not be older than the last copy, and their records.
+// copyTokens reads the list of tokens and their records. It returns errRolledBack if the list is older than
+// the last copy.
 func (m *monitor) copyTokens(ctx context.Context, js jetstream.JetStream, last tokensCopy) (tokensCopy, error) {
 	stream, err := hubstore.OpenStream(ctx, js, hubstore.TokenBucket.Stream())
 	if err != nil {

@@ -16,7 +16,7 @@ import (
 )
 
 const (
-	// mainUser is the one for the waygate command, on the operator's own server.
+	// mainUser is the NATS user of the waygate command on the operator's own server.
 	mainUser = "waygate"
 	// fixedUserID keeps names the same each time that the configuration is printed.
 	fixedUserID = "000000"
@@ -65,8 +65,8 @@ type configUser struct {
 	*server.Permissions
 }
 
-// WriteConfig writes, in nats-server's syntax, an account with a user for the
-// waygate command, which runs the services in together, and one for each in apart.
+// WriteConfig writes an account in nats-server's configuration syntax. It has one user for the waygate
+// command, which runs the services listed in together, and one user for each service listed in apart.
 func WriteConfig(w io.Writer, together, apart []bus.Identity) error {
 	all, err := mainPermissions(together, apart)
 	if err != nil {
@@ -89,8 +89,8 @@ func WriteConfig(w io.Writer, together, apart []bus.Identity) error {
 	}{wire.MaxPayload >> 20, users})
 }
 
-// mainPermissions joins those of the services and of the operator, and adds
-// what the embedded hub does itself: making and restoring streams.
+// mainPermissions returns the permissions of mainUser. They are those of the operator and of the services
+// in together, plus creating and restoring streams, which the embedded hub does itself.
 func mainPermissions(together, apart []bus.Identity) (*server.Permissions, error) {
 	all := operatorRow.permissions(mainUser, operator)
 	for _, id := range together {

@@ -29,6 +29,7 @@ func OperatorURL(dataDir string) (string, error) {
 	return file.URL, err
 }
 
+// publishOperator creates the operator's user, and writes its login to the data folder for the waygate command.
 func (h *Hub) publishOperator() error {
 	name, password, err := h.users.add(operator, operatorRow, false)
 	if err != nil {
@@ -49,14 +50,15 @@ func (h *Hub) publishOperator() error {
 	return err
 }
 
-// sparePath keeps the last credential's place on the disk, so that a hub can start on a full one.
-// It has a temporary file's name, which a backup leaves out.
+// sparePath returns where the last credential's file is kept after a stop. It reserves disk space, so that
+// a hub can start on a full disk. It has a temporary file's name, which a backup leaves out.
 func sparePath(dataDir string) string { return filepath.Join(dataDir, "hub", ".operator.tmp") }
 
 // reuseSpare writes the credential over the last one, which takes no new space.
 func reuseSpare(dataDir string, file operatorFile) error {
 	data, err := json.Marshal(file)
-	if err := errors.Join(err, removeOperator(dataDir)); err != nil { // a killed hub has left its own
+	// A hub that was killed has left its credential in place, so removeOperator turns that into the spare.
+	if err := errors.Join(err, removeOperator(dataDir)); err != nil {
 		return err
 	}
 	spare, err := os.OpenFile(sparePath(dataDir), os.O_WRONLY, 0)
@@ -70,7 +72,8 @@ func reuseSpare(dataDir string, file operatorFile) error {
 	return os.Rename(sparePath(dataDir), operatorPath(dataDir))
 }
 
-// removeOperator withdraws the credential, whose password ends with its hub in any case.
+// removeOperator moves the credential to sparePath. It need not be erased, because its password works only
+// until its hub stops.
 func removeOperator(dataDir string) error {
 	if err := os.Rename(operatorPath(dataDir), sparePath(dataDir)); !errors.Is(err, fs.ErrNotExist) {
 		return err

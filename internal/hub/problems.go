@@ -21,7 +21,7 @@ const (
 // ErrDamaged is wrapped when the hub refuses one of its own files. AcceptLoss sets that file aside.
 var ErrDamaged = errors.New("it is damaged")
 
-// loadFile reads one of the hub's JSON files. Unless the file is missing, an error names the way back.
+// loadFile reads one of the hub's JSON files. The error for a damaged or newer file says how to recover.
 func loadFile(path string, known int, into any) error { //nolint:unparam // each file has a version of its own
 	err := datadir.Load(path, known, into)
 	_, unreadable := errors.AsType[*fs.PathError](err)
@@ -50,7 +50,7 @@ func repaired(store, detail string) admin.StorageProblem {
 	}
 }
 
-// streamLoss describes a stream's loss. Each of how is a part of a sentence.
+// streamLoss returns the problem of a stream that has lost data. Each of how is a clause that says what was lost.
 func streamLoss(stream string, how ...string) admin.StorageProblem {
 	fix := restoreOrAccept
 	if Renews(stream) {

@@ -28,7 +28,7 @@ func lostBlocks(ctx context.Context, stream filestore.Stream, was streamCheckpoi
 		allThere := uint64(len(was.Keys)) >= was.Messages
 		for key, sequence := range was.Keys {
 			found, ok := keys[key]
-			if ok && found < sequence { // an earlier value would come back
+			if ok && found < sequence { // An earlier value of the key would come back.
 				return shrunk, nil
 			}
 			allThere = allThere && ok

@@ -17,7 +17,7 @@ const (
 
 	// checkpointInterval bounds how many of the newest records could vanish unnoticed after a crash.
 	checkpointInterval = 5 * time.Second
-	// The scrub reads every stored record. The first waits until the start is well over.
+	// The scrub reads every stored record. The first scrub is delayed, so that it does not slow the start.
 	firstScrubDelay = 10 * time.Minute
 	scrubInterval   = 24 * time.Hour
 )
@@ -32,9 +32,9 @@ func (h *Hub) superviseStore(ctx context.Context, serverLog *serverLogger, purge
 		case <-ctx.Done():
 			return
 		case <-h.checkpoints.C:
-			_ = h.checkpoint(ctx) // tried again at the next tick, and the status names a full disk
+			_ = h.checkpoint(ctx) // It is tried again at the next tick, and the status reports a full disk.
 		case <-purged:
-			_ = h.checkpoint(ctx) // likewise
+			_ = h.checkpoint(ctx) // It is tried again at the next tick.
 		case stream := <-serverLog.badBlocks:
 			now := time.Now()
 			h.monitor.report(streamLoss(stream, "a damaged file was found in use, and is cut off at the damage"))
@@ -72,7 +72,7 @@ func (h *Hub) noteDamage() {
 	}
 }
 
-// scrub reads all that is stored once a day, so that decay is found while backups still have the data.
+// scrub verifies all stored data once a day, so that corruption is found while backups still have the data.
 func (h *Hub) scrub(ctx context.Context) {
 	for delay := firstScrubDelay; pause.For(ctx, delay) == nil; delay = scrubInterval {
 		h.scrubOnce(ctx)
@@ -110,7 +110,7 @@ func (h *Hub) diskProblems() []admin.StorageProblem {
 	}
 }
 
-// reopenWhenPossible waits for a disk that works. It returns false if ctx ends first.
+// reopenWhenPossible waits until the disk works, and then opens the store again. It returns false if ctx ends first.
 func (h *Hub) reopenWhenPossible(ctx context.Context, failed <-chan struct{}) bool {
 	for pause.For(ctx, reopenInterval) == nil {
 		if !diskWorks(h.dataDir) {
@@ -132,39 +132,41 @@ func (h *Hub) reopenStore(ctx context.Context, failed <-chan struct{}) error {
 	var err error
 	shutDown := func() { err = h.server.ShutdownJetStream() }
 	if h.cannotWrite.Load() {
-		shutDown() // what the server holds may not have reached the disk, so this counts as a crash
+		// No checkpoint is written, as after a crash, because what the server holds may not have reached the disk.
+		shutDown()
 	} else {
-		_ = h.monitor.close(h.server, h.storage.JS, shutDown) // without its checkpoint, the last one serves
+		_ = h.monitor.close(h.server, h.storage.JS, shutDown) // If this checkpoint fails, the previous one is used.
 	}
 	if err != nil {
 		return err
 	}
 	for _, signal := range []<-chan struct{}{failed, h.damaged} {
 		select {
-		case <-signal: // about the store that was just closed
+		case <-signal: // Discard a signal about the store that was just closed.
 		default:
 		}
 	}
 	if err := h.monitor.beforeOpen(ctx, false); err != nil {
 		return err
 	}
-	// The server replaces its queue of requests without a lock, so no client may be sending one.
-	own, _ := h.conn.GetClientID() // zero if it is not connected
+	// Clients are disconnected first, because EnableJetStream replaces the server's request queue without a lock.
+	own, _ := h.conn.GetClientID() // The id is zero if it is not connected.
 	if err := h.disconnectAllBut(own); err != nil {
 		return err
 	}
-	config := h.storeConfig // the server changes it
+	config := h.storeConfig // This is a copy, because the server changes it.
 	if err := h.server.EnableJetStream(&config); err != nil {
 		return err
 	}
 	if err := errors.Join(h.monitor.afterOpen(ctx, h.server, h.storage), h.provisionKnown(ctx)); err != nil {
 		return err
 	}
-	// Services take a new connection as the sign to stop waiting for lost answers, and to read afresh.
+	// Every client is disconnected again. A reconnect tells services to stop waiting for lost answers, and
+	// to read their data again.
 	return h.disconnectAllBut(0)
 }
 
-// disconnectAllBut closes every connection but the one with a client id, which may be zero.
+// disconnectAllBut closes every connection except the one with the client id spared. Zero spares none.
 func (h *Hub) disconnectAllBut(spared uint64) error {
 	clients, err := h.server.Connz(&server.ConnzOptions{Limit: maxConnections})
 	if err != nil {
@@ -172,7 +174,7 @@ func (h *Hub) disconnectAllBut(spared uint64) error {
 	}
 	for _, client := range clients.Conns {
 		if client.Cid != spared {
-			_ = h.server.DisconnectClientByID(client.Cid) // it may have just left
+			_ = h.server.DisconnectClientByID(client.Cid) // The client may have just left.
 		}
 	}
 	return nil

@@ -35,7 +35,7 @@ func Revived(ctx context.Context, replaced, restored string) (tokens, users []st
 
 // tokenNames returns the names of a folder's tokens by their digests, or nil if it has no list.
 func tokenNames(ctx context.Context, dataDir string) map[string]string {
-	was, _ := loadCheckpoint(dataDir) // without it, the stream's own files must do
+	was, _ := loadCheckpoint(dataDir) // Without a checkpoint, only the stream's own files are read.
 	newest := was.Tokens
 	if scan, _, err := (verifier{dataDir: dataDir}).scan(ctx, hubstore.TokenBucket.Stream()); err == nil && !scan.newestTokens.Revision.Before(newest.Revision) {
 		newest = scan.newestTokens.tokensCopy

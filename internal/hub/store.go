@@ -14,19 +14,19 @@ import (
 	"github.com/waygate/waygate/internal/wire"
 )
 
-// Where the hub keeps, within the data folder, what is not to be copied as files.
+// These are the hub's paths in the data folder that a backup must not copy as files.
 const (
 	StreamsDir   = "hub/jetstream"
 	OperatorFile = "hub/operator.json"
 )
 
-// Store is the streams of a data folder whose hub is stopped. It listens nowhere.
+// Store gives access to the streams of a data folder whose hub is stopped. Its server listens on no port.
 type Store struct {
 	JS jetstream.JetStream
 
 	dataDir string
 	server  *server.Server
-	monitor *monitor // nil in a store from NewStore
+	monitor *monitor // It is nil in a store from NewStore.
 }
 
 // HasStore reports whether a hub has ever run in dataDir.
@@ -35,7 +35,7 @@ func HasStore(dataDir string) bool { return exists(filepath.Join(dataDir, Stream
 // OpenStore opens a folder that this version's hub could use. Like a hub, it repairs
 // the store and records what was lost. The caller must hold the folder's lock.
 func OpenStore(dataDir string, logger *slog.Logger) (*Store, error) {
-	ctx := context.Background() // a repair is not left half done
+	ctx := context.Background() // It cannot be cancelled, so that a repair is never left half done.
 	layout, err := checkLayout(dataDir, maxStorageGiB)
 	if err != nil {
 		return nil, err
@@ -81,11 +81,11 @@ func NewStore(dataDir string, logger *slog.Logger) (*Store, error) {
 		s.Close()
 		return nil, fmt.Errorf("open the hub's store: %w", err)
 	}
-	s.JS, _ = jetstream.New(conn, jetstream.WithDefaultTimeout(startTimeout)) // the option is valid
+	s.JS, _ = jetstream.New(conn, jetstream.WithDefaultTimeout(startTimeout)) // New fails only on an invalid option.
 	return s, nil
 }
 
-// KeepSize marks the folder with its streams' size, so that no hub shrinks them.
+// KeepSize records the streams' size in the folder's layout file, so that no hub shrinks them.
 func (s *Store) KeepSize(ctx context.Context) error {
 	gib, err := hubstore.Storage{JS: s.JS}.Size(ctx)
 	if err != nil || gib == 0 {

@@ -37,7 +37,8 @@ type tokensCopy struct {
 	Records map[string][]byte `json:"records,omitempty"`
 }
 
-// recordsOf returns the entries of a list that have records of their own. In version 1, none has.
+// recordsOf returns the entries of a list of tokens whose records are under keys of their own. It returns
+// nil for a version 1 list, which has no such records.
 func recordsOf(list []byte) []hubstore.TokenEntry {
 	var index hubstore.TokenIndex
 	if !errors.Is(wire.DecodeVersioned(list, 1, &index), wire.ErrNewer) || json.Unmarshal(list, &index) != nil {
@@ -93,8 +94,9 @@ func (t *tokenScan) add(record filestore.Record) {
 
 const newTokensFix = "Make new ones with `waygate token create NAME --role ROLE`, and run `waygate accept-loss`. Or stop Waygate, and run `waygate restore FILE` with a backup."
 
-// tokenDamage reports damage to the tokens' bucket. Its repair leaves the newest list of tokens, or else
-// an empty one. An earlier list would revive revoked tokens, and no list at all would open the front.
+// tokenDamage returns the damage to the tokens' bucket. Its repair keeps the newest list of tokens, or else
+// writes an empty one. An earlier list would revive revoked tokens, and with no list at all the front would
+// require no token.
 func (s streamScan) tokenDamage(copied tokensCopy, required bool) []damage {
 	newest, hasCopy := s.newestTokens, copied.List != nil
 	tornTail := len(s.gaps) > 0 && s.gaps[len(s.gaps)-1].Before.IsZero()
@@ -154,14 +156,15 @@ func (s streamScan) rewriteTokens(list []byte, copied tokensCopy, detail string)
 
 // HasHadTokens reports whether a token was ever made in dataDir, as far as any of its files shows.
 func HasHadTokens(dataDir string) bool {
-	was, _ := loadCheckpoint(dataDir) // one that cannot be read shows nothing
+	was, _ := loadCheckpoint(dataDir) // A checkpoint that cannot be read counts as empty.
 	stream := filestore.At(filepath.Join(dataDir, StreamsDir), hubstore.TokenBucket.Stream())
 	blocks, err := stream.Blocks()
-	index, _ := stream.ReadIndex() // likewise
+	index, _ := stream.ReadIndex() // An index that cannot be read counts as empty.
 	return datadir.TokensRequired(dataDir) || was.Tokens.List != nil || err != nil || totalSize(blocks) > 0 || index.LastSeq > 0
 }
 
-// KeepClosed makes a restored folder need tokens, although its archive may have none. Its store must be closed.
+// KeepClosed makes a restored folder require tokens, even if its archive had none, which it reports. No
+// server may have the store open.
 func KeepClosed(dataDir string) (hadNone bool, err error) {
 	stream := filestore.At(filepath.Join(dataDir, StreamsDir), hubstore.TokenBucket.Stream())
 	blocks, err := stream.Blocks()

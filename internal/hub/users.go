@@ -50,12 +50,13 @@ type users struct {
 
 	mu       sync.Mutex
 	joined   []joinedUser
-	accounts map[string]account // by name: the joined users, and those of this process
+	accounts map[string]account // It holds the joined users and those of this process, by name.
 }
 
 type account struct {
 	passwordSHA256 string
-	permissions    func() *server.Permissions // the server keeps what it is given
+	// permissions builds a new value for each login, because the server keeps the one that it is given.
+	permissions func() *server.Permissions
 }
 
 func usersPath(dataDir string) string { return filepath.Join(dataDir, usersFileName) }
@@ -79,7 +80,7 @@ func loadUsers(path string) (*users, error) {
 func newAccount(name string, id bus.Identity, r row, passwordSHA256 string) account {
 	return account{passwordSHA256, func() *server.Permissions {
 		if r.grant == nil {
-			return nil // the hub's own connection
+			return nil // The hub's own connection has no restrictions.
 		}
 		return r.permissions(name, id)
 	}}
@@ -109,7 +110,7 @@ func onThisMachine(peer net.Addr) bool {
 	return peer != nil && peer.Network() == "pipe"
 }
 
-// add makes a user. Unless it is to be kept, it lasts as long as this process.
+// add creates a user. With keep it is saved to the users file, and otherwise it lasts as long as this process.
 func (u *users) add(id bus.Identity, r row, keep bool) (name, password string, err error) {
 	u.mu.Lock()
 	defer u.mu.Unlock()

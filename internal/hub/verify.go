@@ -32,8 +32,8 @@ type damage struct {
 type verifier struct {
 	dataDir string
 	was     checkpoint
-	// quick skips a large stream that has not been touched since a clean stop. That keeps
-	// a start fast, and leaves decay that changes no file's time to the scrub.
+	// quick skips a large stream that has not been touched since a clean stop, which keeps a start fast.
+	// Corruption that changes no file's modification time is left for the scrub to find.
 	quick bool
 	// open is true while a server is writing to the files.
 	open bool
@@ -102,7 +102,7 @@ func (v verifier) verify(ctx context.Context, name string) (found []damage, err 
 	}
 }
 
-// scan reads a stream's files. It also returns the damage to those that hold no messages.
+// scan reads a stream's files. It also returns any damage to the stream's configuration and index.
 func (v verifier) scan(ctx context.Context, name string) (s streamScan, found []damage, err error) {
 	s = streamScan{Stream: filestore.At(v.storeDir(), name), was: v.was.Streams[name]}
 	if s.blocks, err = s.Blocks(); err != nil {
@@ -120,7 +120,8 @@ func (v verifier) scan(ctx context.Context, name string) (s streamScan, found []
 	}
 	s.closed = v.was.Stopped && !grewSince(s.was.Blocks, s.blocks)
 
-	// A bucket is always read, since its service reads it at once, and the server drops the rest of a bad block.
+	// A bucket is never skipped. Its service reads it right after the start, and the server would then drop
+	// the rest of a damaged block.
 	isBucket := strings.HasPrefix(name, "KV_")
 	if v.quick && s.closed && !isBucket && len(found) == 0 && !unfinishedIndex && slices.Equal(s.was.Blocks, s.blocks) && totalSize(s.blocks) > alwaysReadBytes {
 		return s, nil, nil
@@ -163,8 +164,9 @@ func (s streamScan) recordDamage() []damage {
 	if s.lastSeq < s.knownSeq {
 		how = append(how, fmt.Sprintf("the newest %s", plural(int(s.knownSeq-s.lastSeq), "record is gone", "records are gone")))
 	}
-	// After a crash, the server itself may have removed a block since the checkpoint. Counting
-	// the messages settles that later, but a lost sign-out would revive a sign-in before then.
+	// After a crash, a missing block may be one that the server itself removed since the checkpoint, so it
+	// is left for unexplainedLoss to judge. A bucket in clearedOnLoss cannot wait for that, because a lost
+	// sign-out would revive a sign-in in the meantime.
 	consequence, isCleared := clearedOnLoss[s.Name]
 	mayHideSignOut := isCleared && slices.ContainsFunc(s.lost, func(b filestore.Block) bool {
 		return len(s.blocks) > 0 && b.Number >= s.blocks[0].Number

@@ -23,7 +23,7 @@ type Gap struct {
 func (s Stream) Scan(ctx context.Context, blocks []Block, visit func(Record)) (gaps []Gap, err error) {
 	var buffer bytes.Buffer
 	var latest time.Time
-	closed := 0 // how many of the gaps have a message after them
+	closed := 0 // This counts the gaps that have a message after them.
 	for _, block := range blocks {
 		if err := errors.Join(ctx.Err(), ignoreMissing(s.readBlock(block, &buffer))); err != nil {
 			return nil, err

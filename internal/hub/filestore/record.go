@@ -17,11 +17,12 @@ const (
 	prefixSize   = 22
 	checksumSize = 8
 
-	hasHeadersBit = 1 << 31 // in length
-	erasedBit     = 1 << 63 // in sequence
-	tombstoneBit  = 1 << 62 // in sequence
+	hasHeadersBit = 1 << 31 // This bit is in the length field.
+	erasedBit     = 1 << 63 // This bit is in the sequence field.
+	tombstoneBit  = 1 << 62 // This bit is in the sequence field.
 
-	// maxSequence is beyond any real stream. It spares the search for a good record most of its hashing.
+	// maxSequence is higher than any real stream's. Checking it first saves most of the hashing while Scan
+	// searches for the next good record.
 	maxSequence = 1 << 48
 )
 
@@ -80,8 +81,9 @@ func (d *decoder) decode(data []byte) (record Record, size int) {
 	return record, size
 }
 
-// splitHeaders returns what follows the headers' length, and the body within that.
-// The checksum does not cover the length, so it is checked against the blank line that ends the headers.
+// splitHeaders parses the part of a record that starts with the headers' length. It returns the headers and
+// body together, and the body alone. The checksum does not cover the length, so that is checked against the
+// blank line that ends the headers.
 func splitHeaders(data []byte) (headersAndBody, body []byte, ok bool) {
 	const lengthSize, blankLine = 4, "\r\n\r\n"
 	if len(data) < lengthSize {
@@ -109,7 +111,7 @@ func subjectLengthFlipped(content []byte, subjectSize int) bool {
 	return match != nil && difference&(difference-1) == 0
 }
 
-// encode returns a record without headers, as the block with that checksum would hold it.
+// encode returns the stored form of a record without headers. digest is the hash of the block that will hold it.
 func encode(record Record, digest hash.Hash64) []byte {
 	sequence := record.Seq
 	if record.Deleted {

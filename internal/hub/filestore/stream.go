@@ -1,8 +1,8 @@
 // Package filestore checks and repairs the files in which nats-server keeps a stream.
 //
-// The server does neither for us. It skips a stream whose metadata is damaged, and
-// cuts a block off at its first bad record, with no report to its clients. The
-// tests hold this package to files that the embedded server wrote.
+// The server does neither. It skips a stream whose metadata is damaged, and truncates a block at its first
+// bad record, with no report to its clients. The tests check this package against files that the embedded
+// server wrote.
 package filestore
 
 import (
@@ -42,7 +42,7 @@ func Names(storeDir string) ([]string, error) { return subfolders(streamsDir(sto
 func subfolders(dir string) (names []string, err error) {
 	entries, err := os.ReadDir(dir)
 	for _, entry := range entries {
-		if entry.IsDir() && !strings.HasPrefix(entry.Name(), ".") { // a dot marks one that is being deleted
+		if entry.IsDir() && !strings.HasPrefix(entry.Name(), ".") { // A leading dot marks a folder that is being deleted.
 			names = append(names, entry.Name())
 		}
 	}
@@ -98,10 +98,10 @@ func (s Stream) Blocks() (blocks []Block, err error) {
 	return blocks, nil
 }
 
-// newHash returns the server's checksum for the file that name identifies.
+// newHash returns the hash that the server uses for the checksums of the file that name identifies.
 func newHash(name string) hash.Hash64 {
 	key := sha256.Sum256([]byte(name))
-	digest, _ := highwayhash.New64(key[:]) // the key has the right length
+	digest, _ := highwayhash.New64(key[:]) // The key has the right length.
 	return digest
 }
 
@@ -171,18 +171,18 @@ func (s Stream) ReadIndex() (index Index, err error) {
 	}
 	hasLastBlocks, fields := data[1] >= 4, bytes.NewBuffer(data[magicAndVersion:end])
 	next := func() uint64 {
-		value, _ := binary.ReadUvarint(fields) // the checksum has vouched for the content
+		value, _ := binary.ReadUvarint(fields) // The checksum matched, so the content is well formed.
 		return value
 	}
-	for range 4 { // messages, bytes, the first sequence and its time
+	for range 4 { // Skip the counts of messages and bytes, the first sequence and its time.
 		next()
 	}
 	index.LastSeq = next()
-	next() // its time
+	next() // Skip the time of the last sequence.
 	for subjects := next(); subjects > 0 && fields.Len() > 0; subjects-- {
 		index.Subjects = append(index.Subjects, string(fields.Next(int(next()))))
 		messages := next()
-		next() // the first block that has the subject
+		next() // Skip the number of the first block that has the subject.
 		if messages > 1 || hasLastBlocks {
 			next()
 		}

@@ -40,7 +40,8 @@ func (h *Hub) Client(addr wire.Address) Client {
 	return Client{
 		Game: addr.Game, Instance: addr.Instance, Principal: proto.Principal{Kind: proto.KindToken, Caller: "test", Role: proto.Admin}, hub: h,
 		js: sync.OnceValue(func() jetstream.JetStream {
-			js, _ := jetstream.New(h.Connect(bus.Identity{Service: wire.FrontService})) // only options can make it fail
+			// New fails only on an invalid option.
+			js, _ := jetstream.New(h.Connect(bus.Identity{Service: wire.FrontService}))
 			return js
 		}),
 	}
@@ -125,7 +126,8 @@ func (c Client) request(name string) rpc.Request {
 	return rpc.Request{Game: c.Game, Instance: c.Instance, Name: name, Principal: c.Principal, Progress: c.Progress}
 }
 
-var outputSchemas sync.Map // compiled, by source text
+// outputSchemas caches compiled schemas by their source text.
+var outputSchemas sync.Map
 
 func (c Client) checkOutput(name string, result []byte) {
 	c.hub.tb.Helper()
@@ -137,7 +139,7 @@ func (c Client) checkOutput(name string, result []byte) {
 		source := spoke.Manifest.Tools[i].OutputSchema
 		schema, ok := outputSchemas.Load(string(source))
 		if !ok {
-			schema, _ = proto.CompileSchema(source) // the catalog has compiled it before
+			schema, _ = proto.CompileSchema(source) // The catalog has already checked that it compiles.
 			outputSchemas.Store(string(source), schema)
 		}
 		if err := schema.(*proto.Schema).Validate(result); err != nil {

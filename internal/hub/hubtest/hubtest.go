@@ -58,7 +58,7 @@ func (h *Hub) Stop() {
 func (h *Hub) Resume() {
 	h.tb.Helper()
 	var err error
-	// Another test may have been given the port meanwhile.
+	// The start is retried, because another test may have taken the port in the meantime.
 	testenv.Eventually(h.tb, "the hub's port is free", func() bool {
 		h.running, err = hub.Start(h.Settings, h.Logger)
 		return err == nil || !strings.Contains(err.Error(), syscall.EADDRINUSE.Error())
