@@ -19,7 +19,8 @@ import (
 
 const timeout = 10 * time.Second
 
-// These match the requests that the hub answers, those that the front answers, and those for an owner's tokens.
+// These subjects match the requests that the hub answers, those that the front answers, and those for an
+// owner's tokens.
 const (
 	HubSubjects   = "wg.admin.hub.*"
 	FrontSubjects = "wg.admin.front.*"

@@ -7,7 +7,7 @@ import (
 	"github.com/waygate/waygate/internal/wire"
 )
 
-// What the front answers about approvals and notifications.
+// The front answers these requests about approvals and notifications.
 const (
 	ListApprovals     Op[None, Approvals]         = "wg.admin.front.approvals"
 	DecideApproval    Op[Decision, Approval]      = "wg.admin.front.decide-approval"
@@ -24,7 +24,7 @@ type Approval struct {
 	TokenSHA256 string             `json:"token_sha256,omitempty"`
 	State       wire.ApprovalState `json:"state"`
 	Created     time.Time          `json:"created"`
-	// Expires ends the time to decide, and after an approval the time to make the call.
+	// Expires is the deadline for a decision or, once the call is approved, for making the call.
 	Expires   time.Time `json:"expires"`
 	DecidedBy string    `json:"decided_by,omitempty"`
 	// UsedBy is the attempt that used the approval.
@@ -58,7 +58,7 @@ type Kinds struct {
 	Kinds []Kind `json:"kinds"`
 	// Unknown lists the names in the settings that match none of them.
 	Unknown []string `json:"unknown,omitempty"`
-	// Destinations has each one, with the error of this front's last message to it if that failed.
+	// Destinations lists every destination, with the error of this front's last message to it if that failed.
 	Destinations []NotificationTest `json:"destinations,omitempty"`
 }
 

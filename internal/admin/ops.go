@@ -7,7 +7,7 @@ import (
 	"github.com/waygate/waygate/proto"
 )
 
-// What the hub answers.
+// The hub answers these requests.
 const (
 	Join       Op[User, Login]  = "wg.admin.hub.join"
 	ListUsers  Op[None, Users]  = "wg.admin.hub.users"
@@ -19,24 +19,25 @@ const (
 	Yield Op[None, None] = "wg.admin.hub.yield"
 )
 
-// What the front answers.
+// The front answers these requests.
 const (
 	Locate      Op[None, Front]     = "wg.admin.front.locate"
 	CreateToken Op[Token, NewToken] = "wg.admin.front.create-token"
 	ListTokens  Op[None, Tokens]    = "wg.admin.front.tokens"
 	RevokeToken Op[Name, Revoked]   = "wg.admin.front.revoke-token"
 	Forget      Op[Instance, None]  = "wg.admin.front.forget"
-	// CreateLoginLink takes what the browser may do, with the person's name as Name.
+	// CreateLoginLink makes a one-time sign-in link. The Token says what the browser may do, and its Name
+	// is the person's.
 	CreateLoginLink Op[Token, LoginLink] = "wg.admin.front.create-login-link"
 )
 
-// What the front answers rsbot-runner, for the portal. Each request names an owner,
-// and reaches only that owner's tokens for avatars.
+// The front answers these requests from rsbot-runner's portal. Each names an owner, and affects only that
+// owner's tokens for avatars.
 const (
 	CreateOwnerToken Op[Token, NewToken] = "wg.admin.owner.create-token"
 	ListOwnerTokens  Op[Token, Tokens]   = "wg.admin.owner.tokens"
 	RevokeOwnerToken Op[Token, None]     = "wg.admin.owner.revoke-token"
-	// RevokeOwner shuts an owner out. Unlike the others, it reaches every token that names the owner.
+	// RevokeOwner revokes every token that names the owner, and not only those for avatars.
 	RevokeOwner Op[Token, None] = "wg.admin.owner.revoke-all"
 )
 
@@ -84,7 +85,7 @@ type Store struct {
 	Name     string `json:"name"`
 	Bytes    int64  `json:"bytes"`
 	MaxBytes int64  `json:"max_bytes"`
-	// Rolls is true when the oldest data makes room for the new.
+	// Rolls is true if a full store drops its oldest data, and false if it refuses new data.
 	Rolls bool `json:"rolls"`
 }
 
@@ -93,7 +94,7 @@ type Front struct {
 	// Addr is the address that the front listens on, and Hostname the name of its machine.
 	Addr     string `json:"addr"`
 	Hostname string `json:"hostname"`
-	// Token gives admin until this front stops.
+	// Token is a bearer token with the admin role, which is valid until this front stops.
 	Token string `json:"token"`
 	// Open is true while HTTP clients need no token.
 	Open bool `json:"open"`
@@ -101,7 +102,7 @@ type Front struct {
 	PublicURL string `json:"public_url,omitempty"`
 }
 
-// Token is what a bearer token, a sign-in by link or a connected app may do.
+// Token describes a bearer token, a sign-in by link or a connected app, and what it may do.
 type Token struct {
 	Name     string     `json:"name"`
 	Role     proto.Role `json:"role"`
@@ -137,7 +138,7 @@ type App struct {
 	Host string `json:"host"`
 	// Resource is the URL of the MCP endpoint that its tokens are for.
 	Resource string `json:"resource"`
-	// Games lists the only games that it reaches, if there are several. One alone is the Token's Game.
+	// Games lists the games that the app is limited to, if there are several. A single game is in Token.Game instead.
 	Games []string `json:"games,omitempty"`
 	// ConnectedBy is set in lists. It names the sign-in or token whose revocation would revoke the app too.
 	ConnectedBy string `json:"connected_by,omitempty"`
@@ -184,7 +185,7 @@ const LoginPath = "/-/login/"
 
 // LoginLink is a one-time link that signs a browser in.
 type LoginLink struct {
-	// ReachesNothing is as in NewToken.
+	// ReachesNothing is true if no spoke has the link's game and instance yet.
 	ReachesNothing bool      `json:"reaches_nothing,omitempty"`
 	Code           string    `json:"code"`
 	Expires        time.Time `json:"expires"`

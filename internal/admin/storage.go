@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// What the hub answers the front, as well as the operator.
+// The hub answers these requests from both the front and the operator.
 const (
 	// StorageStatus returns what is wrong with the hub's storage.
 	StorageStatus Op[None, StorageProblems] = "wg.admin.storage.status"
@@ -17,11 +17,11 @@ const (
 // StorageSubjects matches the requests above.
 const StorageSubjects = "wg.admin.storage.*"
 
-// What the hub answers only the operator.
+// The hub answers these requests only from the operator.
 const (
-	// Repair makes the hub close its store, repair it and open it again. The answer comes first.
+	// Repair makes the hub close its store, repair it and open it again. The hub answers before it starts.
 	Repair Op[None, None] = "wg.admin.hub.repair"
-	// AcceptLoss makes the hub forget the damage that it has reported, and returns that.
+	// AcceptLoss makes the hub stop reporting the damage that it has found, and returns those problems.
 	AcceptLoss Op[None, StorageProblems] = "wg.admin.hub.accept-loss"
 )
 
@@ -35,9 +35,9 @@ type StorageProblemKind string
 
 // The kinds of problem.
 const (
-	// Lost is damage that has cost data. It is reported until the operator restores a backup or accepts it.
+	// Lost is damage that destroyed data. It is reported until the operator restores a backup or accepts the loss.
 	Lost StorageProblemKind = "lost"
-	// Repaired is damage that cost nothing.
+	// Repaired is damage that was repaired with no loss of data.
 	Repaired StorageProblemKind = "repaired"
 	// Failing is storage that does not work at present, such as a full disk.
 	Failing StorageProblemKind = "failing"

@@ -37,15 +37,15 @@ func (w ConnWatch) Broke() bool {
 	return !w.conn.IsConnected() || w.conn.Stats().Reconnects != w.reconnects
 }
 
-// Await makes a request, and stops waiting after timeout, or when the connection
-// breaks. The answer is lost then, and NATS on its own would wait out the time.
+// Await calls request, and stops waiting after timeout or as soon as the connection breaks. A break loses
+// the answer, but nats.go alone would still wait for the whole timeout.
 func Await[T any](ctx context.Context, conn *nats.Conn, timeout time.Duration, request func(context.Context) (T, error)) (T, error) {
 	ctx, abandon := context.WithCancelCause(ctx)
 	defer abandon(nil)
 	limited, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 
-	// The watch starts late, so that a quick answer costs only a timer.
+	// The check for a broken connection starts after a delay, so that a quick answer costs only a timer.
 	sent := WatchConn(conn)
 	defer time.AfterFunc(breakCheckInterval, func() {
 		for ; ctx.Err() == nil; time.Sleep(breakCheckInterval) {
@@ -98,7 +98,7 @@ func RequestWithRetry[T any](ctx context.Context, conn *nats.Conn, request func(
 func AwaitSubscriptions(conn *nats.Conn) {
 	const timeout = 10 * time.Second
 	if conn.IsConnected() {
-		_ = conn.FlushTimeout(timeout) // fails only if the hub has just gone
+		_ = conn.FlushTimeout(timeout) // It fails only if the hub has just gone.
 	}
 }
 

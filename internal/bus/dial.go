@@ -38,7 +38,8 @@ func Dial(hubURL string, logger *slog.Logger, extra ...nats.Option) (*nats.Conn,
 		return nil, err
 	}
 	servers := strings.Join(login.servers, ",")
-	// The library reports no failed handshake once it is reconnecting.
+	// A wrong pin during a reconnect is logged here, at most once an hour, because nats.go does not report
+	// failed handshakes while it is reconnecting.
 	var reconnecting atomic.Bool
 	defer reconnecting.Store(true)
 	hourly := rate.Sometimes{Interval: time.Hour}
@@ -79,16 +80,19 @@ func DialWithRetry(hubURL string, logger *slog.Logger) (*nats.Conn, error) {
 
 // reconnectOptions make a connection notice a break quickly, log it, and reconnect for ever.
 func reconnectOptions(logger *slog.Logger) []nats.Option {
-	var lastProblem atomic.Value // a revoked login fails twice a second, and is logged once
+	// Only a change of error is logged, because a revoked login fails twice a second.
+	var lastProblem atomic.Value
 	return []nats.Option{
-		nats.Timeout(5 * time.Second), // a handshake with a busy little machine
-		// The dialer resolves names within that time. The library would do so without a limit, and hold up Close.
+		nats.Timeout(5 * time.Second), // This allows for a handshake with a small, busy machine.
+		// The dialer resolves host names, within that timeout. The library's own lookup has no limit, and
+		// would delay Close.
 		nats.SkipHostLookup(),
 		nats.MaxReconnects(-1),
 		nats.IgnoreAuthErrorAbort(),
 		nats.ReconnectWait(400 * time.Millisecond),
 		nats.ReconnectJitter(200*time.Millisecond, 200*time.Millisecond),
-		// A buffered call would run after its caller was told that it had failed.
+		// Nothing is buffered while reconnecting, because such a call would run after its caller was told
+		// that it had failed.
 		nats.ReconnectBufSize(-1),
 		// Notice a dead connection in seconds; the defaults take minutes.
 		nats.PingInterval(3 * time.Second),

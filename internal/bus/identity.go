@@ -36,5 +36,5 @@ func ParseUser(user string) Identity {
 // IdentityOf returns the identity that a connection from Dial logged in as.
 func IdentityOf(conn *nats.Conn) Identity { return ParseUser(conn.Opts.User) }
 
-// PrivateName names a service's bucket, and its consumer of events.
+// PrivateName returns the name of a service's own bucket, which is also the name of its consumer of events.
 func PrivateName(service, instance string) string { return service + "_" + instance }

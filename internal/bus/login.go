@@ -15,7 +15,7 @@ import (
 	"github.com/nats-io/nats.go"
 )
 
-// unencrypted, as a URL's path, allows a password to cross the network in clear.
+// unencrypted is the URL path that allows a password to be sent over the network without TLS.
 const unencrypted = "unencrypted"
 
 var pinPattern = regexp.MustCompile(`^[0-9a-f]{64}$`)
@@ -36,8 +36,8 @@ func Pin(certificate *x509.Certificate) string {
 	return hex.EncodeToString(sum[:])
 }
 
-// LoginURL spells a NATS_URL. Other NATS clients ignore the pin, so the scheme
-// keeps them from sending the password off the machine in clear.
+// LoginURL builds a NATS_URL. Its scheme is tls unless addr is on this machine. Other NATS clients ignore
+// the pin, and without that scheme they would send the password unencrypted.
 func LoginURL(user, password, addr, pin string) string {
 	u := url.URL{Scheme: "tls", User: url.UserPassword(user, password), Host: addr, Path: pin}
 	if IsLoopback(u.Hostname()) {
@@ -59,7 +59,7 @@ type Login struct {
 	Loopback bool
 
 	password, token string
-	servers         []string // without the secrets, which keeps those out of logs
+	servers         []string // These URLs have no secrets in them, so they can be logged.
 	pins            []string
 	inClear         bool
 }
@@ -117,12 +117,12 @@ func (l Login) options(onWrongPin func()) (options []nats.Option) {
 			onWrongPin()
 			return ErrWrongPin
 		}
-		// The pin stands in for the usual check of a name against an authority.
+		// The pin is checked instead of the host name and the certificate authority.
 		return append(options, nats.Secure(&tls.Config{MinVersion: tls.VersionTLS13, InsecureSkipVerify: true, VerifyConnection: checkPin}))
 	case l.inClear || l.User == "" && l.token == "":
 		return options
 	case l.Loopback:
-		// A cluster would name its other machines, and they would get the password.
+		// Servers that a cluster advertises are ignored, because they would get the password without TLS.
 		return append(options, nats.IgnoreDiscoveredServers())
 	default:
 		return append(options, nats.Secure(&tls.Config{MinVersion: tls.VersionTLS12}))

@@ -18,7 +18,7 @@ const EmbeddedHubName = "waygate-embedded-hub"
 // OnEmbeddedHub reports whether conn is connected to such a hub, and not to a server of the operator's.
 func OnEmbeddedHub(conn *nats.Conn) bool { return conn.ConnectedServerName() == EmbeddedHubName }
 
-// minPayload is nats-server's default, which all but the largest results fit.
+// minPayload is nats-server's default max_payload. All but the largest results fit in it.
 const minPayload = 1 << 20
 
 // CheckPayload refuses a server whose messages are too small, and warns of one
@@ -36,7 +36,7 @@ func CheckPayload(conn *nats.Conn, logger *slog.Logger) error {
 	return nil
 }
 
-// CheckJetStream refuses a server that cannot store anything.
+// CheckJetStream returns an error unless the server has JetStream enabled for this user.
 func CheckJetStream(ctx context.Context, js jetstream.JetStream) error {
 	_, err := js.AccountInfo(ctx)
 	switch {

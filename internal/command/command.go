@@ -29,7 +29,7 @@ func Arguments(least, most int) cobra.PositionalArgs {
 			return usageError(cmd, fmt.Errorf("%s needs more arguments", cmd.Name()))
 		}
 		if len(args) > most {
-			// Only its start is quoted, since it may be a secret.
+			// Only the start of the argument is quoted, since it may be a secret.
 			return usageError(cmd, fmt.Errorf("unexpected argument %.16q", args[most]))
 		}
 		return nil

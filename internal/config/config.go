@@ -35,7 +35,8 @@ func Load() (Settings, error) {
 		return nil, err
 	}
 
-	// Another program's names in the first file must not replace the second file's own.
+	// References in the second file can see the environment and Waygate's settings from the first. The
+	// first file's other names belong to another program, and must not hide the second file's own.
 	outer := maps.Clone(settings)
 	maps.DeleteFunc(outer, func(name, _ string) bool { return given[name] == "" && !isSetting(name) })
 	there, err := readDotenv(filepath.Join(settings.DataDir(), ".env"), outer, settings)

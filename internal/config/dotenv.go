@@ -11,14 +11,15 @@ import (
 	"github.com/waygate/waygate/internal/textfile"
 )
 
-// The format is read here because godotenv changes values in silence: it drops
-// backslashes and unknown $names, and keeps comments that hold a second #. It also refuses a whole file for one foreign line.
+// This file parses .env itself, because godotenv silently changes values: it drops backslashes and unknown
+// $names, and keeps comments that hold a second #. It also refuses a whole file over one line of another
+// program's.
 
 const maxDotenvBytes = 1 << 20
 
 // lineEnd matches an optional comment and the end of a line. It allows any Unicode space, since text copied from
 // web pages has no-break spaces.
-const lineEnd = `(?:[\pZ\t]+#.*|[\pZ\t]*)(?:\n|$)` // \pZ, since web pages give no-break spaces
+const lineEnd = `(?:[\pZ\t]+#.*|[\pZ\t]*)(?:\n|$)`
 
 var (
 	assignment = regexp.MustCompile(`^[\pZ\t\x{feff}]*(?:export[\pZ\t]+)?([A-Za-z_][\w.]*)[\pZ\t]*=`)
@@ -27,10 +28,12 @@ var (
 	unquoted     = regexp.MustCompile(`^(.*?)` + lineEnd)
 	singleQuoted = regexp.MustCompile(`^[\pZ\t]*'((?:\\'|[^'])*?)'` + lineEnd)
 	doubleQuoted = regexp.MustCompile(`^[\pZ\t]*"((?:\\[\s\S]|[^"\\])*)"` + lineEnd)
-	// Explorer's "Copy as path" adds double quotes, inside which \n would be a line break.
+	// quotedWindowsPath matches a path in double quotes, as Explorer's "Copy as path" gives it. Its
+	// backslashes are kept, since the \n of C:\new would otherwise be a line break.
 	quotedWindowsPath = regexp.MustCompile(`^[\pZ\t]*"((?:[A-Za-z]:|\.{1,2}|~|\\)\\[^"\n]*)"` + lineEnd)
 
-	// A bare name in lower case is left alone, since it is likelier part of a password.
+	// reference matches \$, ${NAME} and $NAME. A $name in lower case is left alone, since it is more likely
+	// part of a password.
 	reference         = regexp.MustCompile(`\\\$|\$\{[^}]*\}?|\$[A-Z0-9_]\w*`)
 	referenceOrEscape = regexp.MustCompile(`\\[nr"\\]|` + reference.String())
 	referenceParts    = regexp.MustCompile(`^\$(?:(\w+)|\{(\w+)(:-[^$]*)?\})$`)
@@ -49,8 +52,8 @@ type dotenv struct {
 
 	// References are looked up in outer, then in values, then in fallback.
 	outer, fallback Settings
-	// substituted counts the bytes that references have stood for: under true for
-	// Waygate's lines, and under false for the others, which must not use up their limit.
+	// substituted counts the bytes that references have expanded to. The key is true for Waygate's lines
+	// and false for the others, so that another program's lines cannot use up Waygate's limit.
 	substituted map[bool]int
 }
 

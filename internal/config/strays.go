@@ -15,10 +15,10 @@ import (
 // Environment is the Source of a Stray that is in no file.
 const Environment = "the environment"
 
-// maxNameBytes is about twice the longest setting's. Longer names are not compared.
+// maxNameBytes is about twice the length of the longest setting's name. Longer names are not compared.
 const maxNameBytes = 48
 
-// Stray is a name that is not a setting.
+// Stray is a variable whose name is not one of Waygate's settings.
 type Stray struct {
 	// Source is the path of a .env file, or Environment.
 	Source, Name string
@@ -29,9 +29,9 @@ type Stray struct {
 // Strays returns every name in the files that Load reads that is not a setting,
 // and then the near misses in the environment.
 func (s Settings) Strays() (strays []Stray) {
-	here, _ := filepath.Abs(".env") // without a working folder there is no such file
+	here, _ := filepath.Abs(".env") // Without a working folder there is no such file.
 	for _, path := range slices.Compact([]string{here, filepath.Join(s.DataDir(), ".env")}) {
-		file, _ := readDotenv(path, s, nil) // Load has reported any error
+		file, _ := readDotenv(path, s, nil) // Load has already reported any error.
 		names := slices.AppendSeq(slices.Collect(maps.Keys(file.values)), maps.Keys(file.mistakes))
 		for _, name := range slices.Sorted(slices.Values(names)) {
 			if !slices.Contains(known, name) {
@@ -53,9 +53,9 @@ func (s Settings) NearMisses() []Stray {
 	return slices.DeleteFunc(s.Strays(), func(stray Stray) bool { return !s.isNearMiss(stray) })
 }
 
-// isNearMiss reports whether a name was very likely meant as its nearest setting. The first word must match or
-// nearly so, because it says whose a variable is: LC_NAME, API_TIMEOUT and WORK_DIR are a typo or two from a
-// setting, and belong to other programs.
+// isNearMiss reports whether a name is very likely a misspelling of its nearest setting. The first word
+// must match or nearly match, because it shows which program a variable belongs to. LC_NAME, API_TIMEOUT
+// and WORK_DIR are each a typo or two from a setting, but belong to other programs.
 func (s Settings) isNearMiss(stray Stray) bool {
 	const longWord, maxTypos = 6, 2
 	if !s.uses(stray.Nearest) {
@@ -84,7 +84,7 @@ func isCutShort(name, setting string) bool {
 }
 
 // nearest returns the setting that name may be a misspelling of, or "". It allows a typo for every four letters, a
-// shortened last word, or a WAYGATE_ too many or too few.
+// shortened last word, or an extra or missing WAYGATE_ prefix.
 func nearest(name string) (best string) {
 	if len(name) > maxNameBytes {
 		return ""

@@ -40,8 +40,9 @@ func VerifyChecksum(data []byte) error {
 	return nil
 }
 
-// checksumOf returns a JSON string. It does not depend on white space, or on the order of the fields.
+// checksumOf returns the SHA-256 of the fields, as a JSON string. It does not depend on white space, or on
+// their order.
 func checksumOf(fields map[string]json.RawMessage) string {
-	canonical, _ := json.Marshal(fields) // they were decoded from valid JSON
+	canonical, _ := json.Marshal(fields) // The fields were decoded from valid JSON.
 	return fmt.Sprintf(`"%x"`, sha256.Sum256(canonical))
 }

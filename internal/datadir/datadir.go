@@ -1,4 +1,5 @@
-// Package datadir guards the data folder: one hub at a time, and versioned files.
+// Package datadir locks the data folder, so that only one hub uses it at a time, and reads and writes its
+// versioned files.
 package datadir
 
 import (
@@ -16,7 +17,7 @@ import (
 	"github.com/waygate/waygate/internal/wire"
 )
 
-// Files that say what is going on in the folder, and hold no data.
+// These files show the state of the data folder, and hold no data.
 const (
 	LockFile = "lock"
 	// RestoringFile exists while a restore is moving files.
@@ -25,13 +26,13 @@ const (
 	BackgroundLog = "background.log"
 )
 
-// Places that rsbot-runner and backups must agree on.
+// rsbot-runner and backups must agree on these paths.
 const (
 	// AvatarsLive holds the private database and the workspaces, which cannot be copied as files.
 	AvatarsLive = "rsbot/live"
-	// AvatarsDump stands for them in a backup. A runner that finds it loads it.
+	// AvatarsDump is the database dump that a backup holds in place of AvatarsLive. A runner that finds it loads it.
 	AvatarsDump = "rsbot/restored.dump"
-	// AvatarsKeys is the default place of the keys that open the database's secrets.
+	// AvatarsKeys is the default path of the keys that decrypt the database's secrets.
 	AvatarsKeys = "rsbot/keys.json"
 )
 
@@ -66,19 +67,19 @@ func Lock(dir string) (unlock func() error, err error) {
 	}
 }
 
-// InUse reports whether a hub has dir.
+// InUse reports whether a process, usually a hub, holds the lock on dir.
 func InUse(dir string) bool {
 	lock := flock.New(lockPath(dir), flock.SetFlag(os.O_RDONLY))
 	free, err := lock.TryRLock()
 	if free {
-		_ = lock.Unlock() // closing the file releases it in any case
+		_ = lock.Unlock() // Closing the file releases the lock in any case.
 	}
 	return err == nil && !free
 }
 
 func lockPath(dir string) string { return filepath.Join(dir, LockFile) }
 
-// CheckWhole refuses a folder in which a restore was cut short.
+// CheckWhole returns an error if a restore into dir was interrupted.
 func CheckWhole(dir string) error {
 	if _, err := os.Stat(filepath.Join(dir, RestoringFile)); err == nil {
 		return fmt.Errorf("a restore into %s did not finish, so it holds a mixture of old and new: run `waygate restore` again", dir)
@@ -102,7 +103,8 @@ func Load(path string, known int, into any) error {
 	return nil
 }
 
-// SaveWithChecksum is Save for a file that people do not edit, so that any change is damage.
+// SaveWithChecksum is like Save, and adds a checksum. Use it only for files that people do not edit, since
+// any change then counts as damage.
 func SaveWithChecksum(path string, value any) error {
 	data, err := json.Marshal(value)
 	if err != nil {
@@ -111,7 +113,7 @@ func SaveWithChecksum(path string, value any) error {
 	return Save(path, json.RawMessage(AddChecksum(data)))
 }
 
-// Save replaces a JSON file that only this user may read.
+// Save atomically writes value as JSON, to a file that only this user may read.
 func Save(path string, value any) error {
 	data, err := json.MarshalIndent(value, "", "  ")
 	if err != nil {

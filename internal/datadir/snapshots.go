@@ -5,7 +5,7 @@ import (
 	"path/filepath"
 )
 
-// Names that mc-rcon's snapshot store and backups must agree on.
+// mc-rcon's snapshot store and backups must agree on these names.
 const (
 	// SnapshotsDir is the default of MC_SNAPSHOT_DIR. It has a store for each Minecraft server.
 	SnapshotsDir = "snapshots"

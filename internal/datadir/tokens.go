@@ -12,13 +12,14 @@ import (
 // records in it the revision of the newest list of tokens that it has read.
 const TokensRequiredFile = "tokens-required"
 
-// TokensRequired reports whether dir has the TokensRequiredFile, or may have it.
+// TokensRequired reports whether dir has the TokensRequiredFile. If that cannot be checked, it reports true.
 func TokensRequired(dir string) bool {
 	_, err := os.Stat(filepath.Join(dir, TokensRequiredFile))
 	return !errors.Is(err, fs.ErrNotExist)
 }
 
-// RequireTokens creates the TokensRequiredFile, unless it exists. An empty file fits on a full disk.
+// RequireTokens creates the TokensRequiredFile, unless it exists. The file is empty, so this works on a
+// full disk too.
 func RequireTokens(dir string) error {
 	if TokensRequired(dir) {
 		return nil

@@ -20,8 +20,8 @@ import (
 
 const loginVersion = 1
 
-// loginFile is a remembered login. Each service and instance has its own, and
-// none is a setting, so that nothing else in the data folder sees it.
+// loginFile is a login that Join has saved. Each service and instance has its own file. It is not stored as
+// a setting, so that other programs which use the data folder do not pick it up.
 type loginFile struct {
 	V   int    `json:"v"`
 	URL string `json:"url"`
@@ -33,7 +33,7 @@ func (p *Process) loginDir() string { return filepath.Join(p.Settings.DataDir(),
 // this process with the same program and restartArgs, so that the password does
 // not stay in the list of processes. Elsewhere it returns, ready to Connect.
 func (p *Process) Join(hubURL string, restartArgs ...string) error {
-	hubURL = strings.Trim(hubURL, "'\" \r\n") // cmd passes single quotes on
+	hubURL = strings.Trim(hubURL, "'\" \r\n") // Windows cmd leaves single quotes in an argument.
 	id, err := p.tryLogin(hubURL)
 	if err != nil {
 		return err
@@ -59,7 +59,7 @@ func (p *Process) Join(hubURL string, restartArgs ...string) error {
 	}
 	p.Settings["NATS_URL"] = hubURL
 	if self, err := os.Executable(); err == nil && os.Setenv("NATS_URL", hubURL) == nil {
-		_ = syscall.Exec(self, append([]string{os.Args[0]}, restartArgs...), os.Environ()) // fails on Windows
+		_ = syscall.Exec(self, append([]string{os.Args[0]}, restartArgs...), os.Environ()) // It fails on Windows.
 	}
 	return nil
 }
@@ -120,7 +120,7 @@ func (p *Process) Recall(instance string) error {
 
 // remembered returns the instances that have a login.
 func (p *Process) remembered() []string {
-	names, _ := fs.Glob(os.DirFS(p.loginDir()), "*.json") // the pattern is well formed
+	names, _ := fs.Glob(os.DirFS(p.loginDir()), "*.json") // The pattern is well formed.
 	for i, name := range names {
 		names[i] = strings.TrimSuffix(name, ".json")
 	}

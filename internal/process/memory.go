@@ -12,7 +12,7 @@ import (
 
 const (
 	releaseInterval = 10 * time.Second
-	// quietBytes is the most that a program allocates in one interval while it counts as idle.
+	// quietBytes is the most that a program can allocate in one interval and still count as idle.
 	quietBytes = 32 << 20
 	// spareBytes is how far the heap may grow past its size after the last release.
 	spareBytes = 12 << 20
@@ -29,9 +29,10 @@ func releaseIdleMemory(ctx context.Context) {
 		var held uint64
 		allocated, held = heapBytes()
 		if allocated-before > quietBytes {
-			settled = 0 // what the burst left live may be gone by the time it ends
+			settled = 0 // Release again at the next idle interval, since data that is live now may be garbage by then.
 		} else if held > settled+spareBytes {
-			// Buffers in a sync.Pool, such as the hub's 8 MiB blocks, last through one collection.
+			// This collects twice, because buffers in a sync.Pool, such as the hub's 8 MiB blocks, survive
+			// one collection.
 			runtime.GC()
 			debug.FreeOSMemory()
 			_, settled = heapBytes()

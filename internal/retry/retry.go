@@ -15,7 +15,7 @@ import (
 type Policy struct {
 	// The wait doubles from First to Longest. Without Longest, every wait is First.
 	First, Longest time.Duration
-	// Attempts, if set, is the most that are made.
+	// Attempts, if set, limits the number of attempts.
 	Attempts uint
 	// ResetAfter, if set, starts the waits again from First after an attempt that ran
 	// this long. It suits a supervised process, whose long run shows that it was healthy.
@@ -27,12 +27,12 @@ type Policy struct {
 // Permanent marks an error that another attempt would not cure. A nil error stays nil.
 func Permanent(err error) error { return backoff.Permanent(err) }
 
-// After marks an error that says itself how long to wait before the next attempt.
+// After wraps an error so that Do waits for the given time before the next attempt.
 func After(err error, wait time.Duration) error {
 	return waitError{err, &backoff.RetryAfterError{Duration: max(0, wait)}}
 }
 
-// waitError has the text of its error alone, and shows its wait only to backoff.
+// waitError carries a wait for the backoff library, without changing the error's text.
 type waitError struct {
 	error
 	wait *backoff.RetryAfterError
@@ -40,8 +40,9 @@ type waitError struct {
 
 func (e waitError) Unwrap() []error { return []error{e.error, e.wait} }
 
-// Do calls attempt at least once, and returns nil as soon as an attempt does. Otherwise
-// it returns the error inside a Permanent one, that of the last attempt, or the cause of ctx once that has ended.
+// Do calls attempt at least once, and returns nil as soon as an attempt succeeds. It gives up on a
+// Permanent error or after the last attempt, and returns that error. If ctx ends first, it returns the
+// context's cause.
 func (p Policy) Do(ctx context.Context, attempt func() error) error {
 	waits := &backoff.ExponentialBackOff{InitialInterval: p.First, MaxInterval: max(p.First, p.Longest), Multiplier: 2}
 	_, err := backoff.Retry(ctx, func() (struct{}, error) {

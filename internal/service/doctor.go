@@ -32,7 +32,8 @@ type Finding struct {
 	Fix string
 }
 
-// Outcome returns the finding of a check whose error names its own fix.
+// Outcome returns a Problem with the text of err, or an OK finding with the text success if err is nil. The
+// finding has no Fix, so err should name one.
 func Outcome(check, success string, err error) Finding {
 	if err != nil {
 		return Finding{Check: check, Level: Problem, Detail: err.Error()}
@@ -40,8 +41,8 @@ func Outcome(check, success string, err error) Finding {
 	return Finding{Check: check, Detail: success}
 }
 
-// CheckNames notes the names in .env files that are not settings, and near misses in
-// the environment. They may be another program's, so none is a Problem.
+// CheckNames returns a Note for each name in a .env file that is not a setting, and for each likely
+// misspelling in the environment. They may belong to another program, so none is a Problem.
 func CheckNames(settings config.Settings) (findings []Finding) {
 	for _, stray := range settings.Strays() {
 		finding := Finding{Check: stray.Source, Level: Note, Detail: stray.Name + " is not a setting of Waygate"}

@@ -31,7 +31,8 @@ func ParseGames(settings config.Settings) (games Games, err error) {
 	return games, nil
 }
 
-// Includes reports whether a game is on. The hub's own tools always are, and so is a service of no game.
+// Includes reports whether a game is turned on. It is always true for the hub's own tools, and for the
+// empty id of a service that belongs to no game.
 func (g Games) Includes(game string) bool {
 	return len(g) == 0 || game == "" || game == wire.HubGame || slices.Contains(g, game)
 }

@@ -49,7 +49,7 @@ func Main(d Definition) {
 			fmt.Printf(usage, d.Name)
 		default:
 			if strings.Contains(command, "://") {
-				command = "…" // it holds a password
+				command = "…" // A URL may hold a password.
 			}
 			return fmt.Errorf("unknown command %q; see `%s help`", command, d.Name)
 		}
@@ -73,7 +73,7 @@ func (d Definition) RunStandalone(ctx context.Context, p *process.Process) error
 		return fmt.Errorf("NATS_URL was made for %s; get the right one with `waygate join %s`", user, d.Name)
 	}
 	if !games.Includes(d.Game) {
-		// Docker and systemd would start a program that exits again and again.
+		// The program stays up and does nothing, because Docker and systemd would keep restarting it if it exited.
 		env.Logger.Warn("this service is off, because WAYGATE_GAMES does not name its game", "game", d.Game)
 		<-ctx.Done()
 		return nil

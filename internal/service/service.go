@@ -1,5 +1,5 @@
-// Package service is how Waygate's own services are started, so that each runs
-// the same way in its own process and inside `waygate up`.
+// Package service starts Waygate's own services, so that each runs the same way in its own process and
+// inside `waygate up`.
 package service
 
 import (
@@ -34,14 +34,14 @@ type Definition struct {
 	Doctor func(context.Context, Env) []Finding
 }
 
-// Env is what a service is given.
+// Env holds the settings, the hub connection and the other dependencies of a running service.
 type Env struct {
-	// Name is the service's own.
+	// Name is the service's name.
 	Name     string
 	Settings config.Settings
 	// Conn reconnects for ever, and may not have connected yet.
 	Conn *nats.Conn
-	// Identity is the hub user's. It is zero on a NATS server that is not Waygate's.
+	// Identity is that of the hub user that Conn logged in as. It is zero on a NATS server that is not Waygate's.
 	Identity bus.Identity
 	Logger   *slog.Logger
 	Metrics  *prometheus.Registry
@@ -50,7 +50,7 @@ type Env struct {
 	Notice string
 }
 
-// Env returns the service's surroundings. conn is nil for Doctor.
+// Env returns the Env to run the service with. conn is nil for Doctor.
 func (d Definition) Env(settings config.Settings, conn *nats.Conn, logger *slog.Logger, metrics *prometheus.Registry) Env {
 	env := Env{Name: d.Name, Settings: settings, Conn: conn, Logger: logger.With("service", d.Name), Metrics: metrics, Host: Standalone{}}
 	if conn != nil {

@@ -12,7 +12,7 @@ func Nearest(name string, known []string) (best string) {
 		return ""
 	}
 	name = fold(name)
-	fewest := (len(name)+1)/3 + 1 // about one slip for every three letters
+	fewest := (len(name)+1)/3 + 1 // This allows about one typo for every three letters.
 	for _, candidate := range known {
 		if slips := Distance(name, fold(candidate)); slips < fewest {
 			best, fewest = candidate, slips
@@ -34,7 +34,8 @@ var separators = strings.NewReplacer("_", "", "-", "", " ", "")
 
 func fold(name string) string { return separators.Replace(strings.ToLower(name)) }
 
-// Distance counts the letters to add, drop or replace, and the neighbours to swap.
+// Distance returns the edit distance between a and b: the number of letters to add, drop or replace, and of
+// neighbours to swap.
 func Distance(a, b string) int {
 	var before, previous []int
 	for i := range len(a) + 1 {

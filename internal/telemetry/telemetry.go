@@ -89,7 +89,7 @@ func Serve(ctx context.Context, settings config.Settings, registry prometheus.Ga
 	})
 	server := &http.Server{Handler: mux, ReadTimeout: 10 * time.Second, WriteTimeout: 30 * time.Second, IdleTimeout: 2 * time.Minute}
 	context.AfterFunc(ctx, func() { _ = server.Close() })
-	go func() { _ = server.Serve(listener) }() // it retries accept errors, so only Close ends it
+	go func() { _ = server.Serve(listener) }() // Serve retries accept errors, so only Close ends it.
 	return nil
 }
 

@@ -25,7 +25,7 @@ func SmallDisk(t *testing.T, megabytes int) Disk {
 	if err := syscall.Mount("tmpfs", dir, "tmpfs", 0, fmt.Sprintf("size=%dm", megabytes)); err != nil {
 		Missing(t, "the right to mount a tmpfs (%v)", err)
 	}
-	t.Cleanup(func() { _ = syscall.Unmount(dir, syscall.MNT_DETACH) }) // removing the folder reports a failure
+	t.Cleanup(func() { _ = syscall.Unmount(dir, syscall.MNT_DETACH) }) // If this fails, TempDir's cleanup reports it.
 	return Disk{t, dir}
 }
 

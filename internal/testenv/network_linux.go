@@ -16,9 +16,9 @@ import (
 
 const ownNetworkVariable = "WAYGATE_TEST_IN_OWN_NETWORK"
 
-// OwnNetwork runs the calling test again, in a process whose only network is a
-// loopback of its own, where any port may be used. It reports whether this is
-// that process; in the other, the test has then passed or failed, and returns:
+// OwnNetwork runs the calling test again in a child process with its own network namespace, where any
+// loopback port may be used. It returns true in the child. In the parent it returns false once the child
+// has passed, and the test should then return:
 //
 //	if !testenv.OwnNetwork(t) {
 //		return
@@ -49,9 +49,9 @@ func runApart(t *testing.T, apart *syscall.SysProcAttr) bool {
 	for level := range strings.SplitSeq(t.Name(), "/") {
 		levels = append(levels, "^"+regexp.QuoteMeta(level)+"$")
 	}
-	var timeout time.Duration // zero is none
+	var timeout time.Duration // Zero means no timeout.
 	if deadline, ok := t.Deadline(); ok {
-		timeout = time.Until(deadline) * 9 / 10 // so that it is the one to say where it hangs
+		timeout = time.Until(deadline) * 9 / 10 // The child times out first, so its stacks show where it hangs.
 	}
 	var output bytes.Buffer
 	cmd := exec.CommandContext(t.Context(), "/proc/self/exe", "-test.v", "-test.timeout="+timeout.String(), "-test.run="+strings.Join(levels, "/"))
@@ -71,8 +71,8 @@ func runApart(t *testing.T, apart *syscall.SysProcAttr) bool {
 	return false
 }
 
-// newNetwork asks for a network namespace. An ordinary user gets one only
-// inside a user namespace.
+// newNetwork returns the attributes of a process with a new network namespace. For a user other than root
+// it adds a user namespace, which the kernel requires.
 func newNetwork() *syscall.SysProcAttr {
 	attr := &syscall.SysProcAttr{Cloneflags: syscall.CLONE_NEWNET}
 	if os.Geteuid() != 0 {

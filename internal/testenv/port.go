@@ -14,7 +14,7 @@ var loopback = netip.AddrFrom4([4]byte{127, 0, 0, 1})
 // use this for a server that is stopped while its clients go on.
 func FreePort(tb testing.TB) uint16 {
 	tb.Helper()
-	const first, count = 10000, 15000 // below those that the system hands out
+	const first, count = 10000, 15000 // These are below the system's ephemeral ports.
 	for range 1000 {
 		addr := netip.AddrPortFrom(loopback, first+rand.N[uint16](count))
 		// Holding the same number in UDP reserves it against tests in any process.

@@ -82,7 +82,7 @@ func Program(tb testing.TB, name string) string {
 		tb.Skipf("-short leaves out tests that run %s", name)
 	}
 	modules := filepath.Join(Root(tb), "e2e", "node", "node_modules")
-	// opencode's package for one platform links nothing into .bin.
+	// The platform's own package is searched too, because opencode's puts no link in .bin.
 	places, _ := filepath.Glob(filepath.Join(modules, name+"-linux-*", "bin", name))
 	for _, place := range append(places, filepath.Join(modules, ".bin", name), name) {
 		if path, err := exec.LookPath(place); err == nil {
@@ -93,7 +93,7 @@ func Program(tb testing.TB, name string) string {
 	return ""
 }
 
-// Missing ends a test that cannot run without the thing described.
+// Missing ends a test that cannot run without the thing described. It fails the test in CI, and skips it elsewhere.
 func Missing(tb testing.TB, format string, args ...any) {
 	tb.Helper()
 	reason := "this test needs " + fmt.Sprintf(format, args...)

@@ -5,7 +5,7 @@ import (
 	"time"
 )
 
-// patience only ends a test that would hang. It is no claim about speed.
+// patience is how long Eventually and Receive wait. It is generous, because it only has to end a test that hangs.
 const patience = 60 * time.Second
 
 // Eventually polls until done reports true, and fails the test if it never does.

@@ -20,7 +20,7 @@ var (
 	// nat64 addresses end in the IPv4 address that they lead to.
 	nat64 = netip.MustParsePrefix("64:ff9b::/96")
 
-	// special are the ranges that netip takes for public, and that are not.
+	// special lists the reserved ranges that are not public, although netip counts them as global unicast.
 	special = []netip.Prefix{
 		netip.MustParsePrefix("0.0.0.0/8"),
 		netip.MustParsePrefix("100.64.0.0/10"),    // Carrier NAT and Tailscale.

@@ -17,6 +17,7 @@ func SetPageHeaders(header http.Header, sources string) {
 	header.Set("Content-Security-Policy", "default-src 'none'; "+sources+"; connect-src 'self'; form-action 'self'; base-uri 'none'; frame-ancestors 'none'")
 	header.Set("Cross-Origin-Opener-Policy", "same-origin")
 	header.Set("Cross-Origin-Resource-Policy", "same-origin")
-	// With no-referrer, browsers would post forms with "Origin: null", which Forms.Parse refuses.
+	// The policy is not no-referrer, because browsers would then post forms with "Origin: null", which
+	// Forms.Parse refuses.
 	header.Set("Referrer-Policy", "strict-origin")
 }

@@ -40,7 +40,7 @@ func (p TrustedProxies) ClientAddress(r *http.Request) string {
 		visitor = sender
 	}
 	if visitor.Is6() {
-		// One subscriber has a whole /64.
+		// An IPv6 client is keyed by its /64, because one subscriber has that whole range.
 		return netip.PrefixFrom(visitor, 64).Masked().String()
 	}
 	return visitor.String()

@@ -48,8 +48,8 @@ type SessionStore[T any] interface {
 	SaveSession(ctx context.Context, id string, data T, expires time.Time) error
 	// FindSession returns ErrNoSession for an id that is unknown or has expired.
 	FindSession(ctx context.Context, id string) (T, error)
-	// DeleteSession ends a session. Strangers choose the ids that reach it, so
-	// an unknown one must be no error and must leave nothing in the store.
+	// DeleteSession ends a session. Anyone can send any id, so an unknown one must be no error and must
+	// write nothing to the store.
 	DeleteSession(ctx context.Context, id string) error
 }
 

@@ -42,7 +42,8 @@ type ApprovalRequest struct {
 // ApprovalCall is a call that needs a higher role than its caller has.
 type ApprovalCall struct {
 	Tool string `json:"tool"`
-	// Arguments are converted, with the names of each object in order, so equal calls have equal bytes.
+	// Arguments are as proto.Schema.Convert returns them, with each object's keys sorted, so equal calls
+	// have equal bytes.
 	Arguments json.RawMessage `json:"arguments"`
 	Kind      proto.Kind      `json:"kind"`
 	Caller    string          `json:"caller"`

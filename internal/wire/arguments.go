@@ -8,8 +8,8 @@ import (
 	"strconv"
 )
 
-// DecodeArguments is json.Unmarshal, and also reads 10.0 and 1e1 into an int.
-// They are integers to JSON Schema, and some clients write every number so.
+// DecodeArguments is like json.Unmarshal, but also reads 10.0 and 1e1 into an int. JSON Schema counts those
+// as integers, and some clients write every number that way.
 func DecodeArguments(data []byte, into any) error {
 	err := json.Unmarshal(data, into)
 	if _, mismatch := errors.AsType[*json.UnmarshalTypeError](err); !mismatch {

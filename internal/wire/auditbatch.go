@@ -10,14 +10,14 @@ import (
 // auditBatchVersion is the format of a message that holds several audit records.
 const auditBatchVersion = 2
 
-// Limits of the records in one message. The audit stream takes messages of up to 32 KiB.
+// These limit the records in one message. The audit stream takes messages of up to 32 KiB.
 const (
 	MaxAuditBatchRecords = 100
 	MaxAuditBatchBytes   = 31 << 10
 )
 
-// JoinAudits returns the message for some encoded audit records. The hub syncs each
-// message, so records that share one share its sync. A lone record is its own message.
+// JoinAudits returns one message that holds several encoded audit records. The hub syncs its disk once for
+// each message, so a batch needs only one sync. A single record is returned as it is.
 func JoinAudits(records [][]byte) []byte {
 	if len(records) == 1 {
 		return records[0]

@@ -1,6 +1,6 @@
 package wire
 
-// MaxResultBytes is the size that a tool's result keeps to by default, so that it fits a model.
+// MaxResultBytes is the default limit on the size of a tool's result, so that it fits in a model's context.
 const MaxResultBytes = 50_000
 
 // envelopeBytes is the room that a Budget leaves for a result's other fields, such as a cursor and a note.

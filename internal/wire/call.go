@@ -50,7 +50,7 @@ func NewID() string { return rand.Text() }
 // CallHeader is what travels beside a call's arguments.
 type CallHeader struct {
 	ID string
-	// Principal is the caller. Its Role is not part of the header, but of the subject.
+	// Principal is the caller. Its Role is sent in the subject, and not in the header.
 	proto.Principal
 	Progress bool
 	// Timeout counts from when the spoke reads the call. Zero means the tool's own.

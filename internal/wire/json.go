@@ -10,7 +10,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// Marshal is json.Marshal without HTML escapes, which models would have to read.
+// Marshal is like json.Marshal, but does not escape HTML characters, since models would have to read the escapes.
 func Marshal(value any) ([]byte, error) {
 	var buf bytes.Buffer
 	encoder := json.NewEncoder(&buf)

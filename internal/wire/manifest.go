@@ -19,7 +19,7 @@ const (
 	maxEventKinds    = 64
 )
 
-// Manifest is what a spoke offers. Its subject says which spoke.
+// Manifest lists what a spoke offers. The subject on which it is published identifies the spoke.
 type Manifest struct {
 	V       int    `json:"v"`
 	Version string `json:"version,omitempty"`
@@ -127,7 +127,7 @@ const (
 // Health is a spoke's own view of its game.
 type Health string
 
-// The values of Health. A spoke reports the first four, and the catalog concludes the others.
+// These are the values of Health. A spoke reports the first four, and the catalog infers the others.
 const (
 	Ready      Health = "ready"
 	Degraded   Health = "degraded"
@@ -157,5 +157,6 @@ type Beat struct {
 	Calls []string `json:"calls,omitzero"`
 }
 
-// Valid reports whether the beat is safe to build headers from.
+// Valid reports whether the beat's process id and uptime are well formed, so that they are safe to put in a
+// call's header.
 func (b Beat) Valid() bool { return idPattern.MatchString(b.Process) && b.UptimeMS >= 0 }

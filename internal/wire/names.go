@@ -15,7 +15,7 @@ const (
 	HubGame = "hub"
 	// FrontService is the only service that may serve HubGame.
 	FrontService = "mcp-front"
-	// NoOwner stands in a subject for traffic that has no owner.
+	// NoOwner takes the place of the owner in a subject, for messages that have none.
 	NoOwner = "_"
 	// OperatorOwner is the owner of the operator's own things, in a game where everything must have one.
 	OperatorOwner = "operator"
@@ -41,7 +41,7 @@ func CheckGame(id string) error {
 	return nil
 }
 
-// CheckName checks the name of an instance, a service or an owner. The error calls it by the word in what.
+// CheckName checks the name of an instance, a service or an owner. what says which, for the error message.
 func CheckName(what, name string) error {
 	if !namePattern.MatchString(name) {
 		return fmt.Errorf("%s name %.64q is not valid: use 1 to 32 lower-case letters, digits and hyphens", what, name)
@@ -49,7 +49,7 @@ func CheckName(what, name string) error {
 	return nil
 }
 
-// CheckTopic checks a resource name, an event kind or a state topic. The error calls it by the words in what.
+// CheckTopic checks a resource name, an event kind or a state topic. what says which, for the error message.
 func CheckTopic(what, name string) error {
 	if !topicPattern.MatchString(name) {
 		return fmt.Errorf("%s %.80q is not valid: use 1 to 64 lower-case letters, digits, hyphens and underscores", what, name)

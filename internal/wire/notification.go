@@ -16,7 +16,7 @@ const (
 // Notification tells the front how to word an event for a person's phone. Of
 // several for one event, the first whose When matches is used.
 type Notification struct {
-	// Event is the kind of event that it tells of.
+	// Event is the kind of event that triggers the notification.
 	Event string `json:"event,omitempty"`
 	// When limits it to events whose fields have these values, written as text.
 	When map[string]string `json:"when,omitempty"`

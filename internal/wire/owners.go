@@ -42,8 +42,8 @@ func BuiltInTools(game string, match func(Tool) bool) (names []string) {
 // all its spokes. No other game accepts a call that names an owner. Every spoke must
 // say so, because one that does not would show an owner everyone's data.
 //
-// A built-in game is judged by its compiled-in contracts instead. So the answer is known
-// before its spoke connects, and holds for a stored manifest that lacks the key.
+// A built-in game is judged by its compiled-in contracts instead. The answer is then known before its spoke
+// connects, and is right even if an older stored manifest lacks "ownerScoped".
 func HasOwners(game string, manifests ...Manifest) bool {
 	if builtIn, ok := builtInManifests()[game]; ok {
 		return builtIn.ownerScoped()
@@ -56,8 +56,8 @@ func (m Manifest) ownerScoped() bool {
 	return len(m.Tools) > 0 && !slices.ContainsFunc(m.Tools, func(t Tool) bool { return !t.OwnerScoped })
 }
 
-// checkOwnerScope refuses a manifest in which only some tools are owner-scoped. A key that
-// was forgotten in one contract would otherwise lock every owner out with no explanation.
+// checkOwnerScope refuses a manifest in which only some tools are owner-scoped. Forgetting "ownerScoped" in
+// one contract would otherwise lock every owner out with no explanation.
 func (m Manifest) checkOwnerScope() error {
 	if !m.ownerScoped() && slices.ContainsFunc(m.Tools, func(t Tool) bool { return t.OwnerScoped }) {
 		return errors.New(`only some tools have "ownerScoped": true; set it on all of a spoke's tools, or on none`)

@@ -9,8 +9,8 @@ import (
 // RecordVersion is the newest format of Record and Audit.
 const RecordVersion = 1
 
-// Record is the body of an event or a state. The subject says whose it is, and
-// the stream when it was stored.
+// Record is the body of an event or a state. Its game and instance are in the subject, and its time is the
+// stream's timestamp.
 type Record struct {
 	V     int    `json:"v"`
 	Owner string `json:"owner,omitempty"`
@@ -22,7 +22,7 @@ type Record struct {
 // DroppedKind is the kind of event that says how many events a spoke dropped for being over its quota.
 const DroppedKind = "dropped"
 
-// Outcomes in the audit log, apart from the error codes.
+// These are the outcomes in the audit log, apart from the error codes.
 const (
 	OutcomeStarted = "started"
 	OutcomeOK      = "ok"

@@ -9,7 +9,7 @@ import (
 // Family is the second token of a subject. The game and the instance follow it.
 type Family string
 
-// The families, each with the tokens that follow the instance.
+// These are the families. The comment beside each lists the tokens that follow the instance.
 const (
 	Calls     Family = "call"     // tool, role
 	Reads     Family = "read"     // resource, role
@@ -37,8 +37,9 @@ const (
 	InboxRoot = "_INBOX."
 )
 
-// IsInbox reports whether a request's reply subject may be answered. The hub lets
-// a reply go anywhere, so a caller could have a service publish where the caller may not.
+// IsInbox reports whether a reply subject is an inbox, and so may be answered. The hub allows a reply on
+// any subject, so without this check a caller could make a service publish on a subject that the caller is
+// denied.
 func IsInbox(subject string) bool { return strings.HasPrefix(subject, InboxRoot) }
 
 // Subject joins tokens, which may be wildcards, onto the family's prefix.
@@ -83,8 +84,8 @@ func ParseSubject(subject string) (Route, bool) {
 // Address returns the spoke that the subject names. It is for the families whose last token is a service.
 func (r Route) Address() Address { return Address{r.Game, r.Instance, r.Name} }
 
-// LinkSubject is the prefix under which a game's link publishes. The hub lets
-// a link use only its own owner's, so the subject proves whose data it is.
+// LinkSubject returns the prefix under which a game's link, such as osrs-link, publishes. The hub lets a
+// link use only its own owner's prefix, so the subject proves whose data it is.
 func LinkSubject(game, owner string) string {
 	if owner == "" {
 		owner = NoOwner

@@ -23,7 +23,7 @@ const (
 const InstanceArgument = "instance"
 
 const (
-	maxFullNameLength = 40 // leaves room for the prefixes that clients add
+	maxFullNameLength = 40 // This leaves room for the prefixes that clients add.
 	maxSchemaDepth    = 32
 )
 
@@ -40,7 +40,7 @@ type Tool struct {
 
 	// OwnerScoped promises that a call that names an owner reaches only that owner's data.
 	OwnerScoped bool `json:"ownerScoped,omitempty"`
-	// Public promises that an owner-scoped tool shows a caller in a game's chat no owner's data.
+	// Public promises that an owner-scoped tool shows no owner's data to a caller in a game's chat.
 	Public bool `json:"public,omitempty"`
 	// Service names the service that serves a built-in tool, where several share a game.
 	Service string `json:"service,omitempty"`
@@ -103,7 +103,8 @@ func (t Tool) check(game string) error {
 
 // checkSchema checks one of a tool's schemas, and returns its properties.
 func checkSchema(raw json.RawMessage) (map[string]any, error) {
-	var root map[string]any // a schema is free-form, and its keywords are case-sensitive
+	// This is a map because a schema is free-form, and because a struct would match keywords in any letter case.
+	var root map[string]any
 	if !IsObject(raw) || json.Unmarshal(raw, &root) != nil || root["type"] != "object" {
 		return nil, errors.New(`must be a JSON Schema with "type": "object"`)
 	}

@@ -9,9 +9,9 @@ import (
 	"github.com/waygate/waygate/internal/wire"
 )
 
-// A message of the audit stream may hold several records. The functions here give
-// each record as a Stored of its own. Its Sequence is a position that keeps the
-// records in order: the message's sequence times recordsPerMessage, plus its index.
+// A message of the audit stream may hold several records. The functions here return each record as a Stored
+// of its own. Its Sequence is the message's sequence times recordsPerMessage, plus the record's index,
+// which keeps the records in order.
 const recordsPerMessage = wire.MaxAuditBatchRecords
 
 // TailAudit is Tail for the records of the audit stream. It may return fewer than

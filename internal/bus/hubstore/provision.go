@@ -11,7 +11,7 @@ import (
 	"github.com/waygate/waygate/internal/wire"
 )
 
-// The streams that every Waygate has.
+// These are the streams that every Waygate has.
 const (
 	CatalogStream = "WG_CATALOG"
 	EventStream   = "WG_EVENTS"
@@ -19,7 +19,7 @@ const (
 	AuditStream   = "WG_AUDIT"
 )
 
-// Limits of one event or state. A result must have room for at least one.
+// These limit the size of one event or state, so that a tool's result has room for at least one.
 const (
 	MaxEventBytes = 32 << 10
 	MaxStateBytes = 1 << 20
@@ -52,7 +52,7 @@ var streams = []jetstream.StreamConfig{
 // Storage creates streams and buckets, or brings their limits up to date.
 type Storage struct {
 	JS jetstream.JetStream
-	// GiB is the size of the whole store. Every cap here is a share of one GiB.
+	// GiB is the size of the whole store. The limit of each stream and bucket is given per GiB, and multiplied by it.
 	GiB int64
 	// Replicas is set on the operator's own server, and zero on the embedded hub.
 	Replicas int
@@ -91,8 +91,8 @@ func (s Storage) provision(ctx context.Context, stream jetstream.StreamConfig) e
 // Place sets the parts of a stream's configuration that depend on the server.
 func (s Storage) Place(stream jetstream.StreamConfig) jetstream.StreamConfig {
 	stream.Replicas, stream.PersistMode = max(s.Replicas, 1), jetstream.DefaultPersistMode
-	// Spokes publish state again, so it need not wait for the disk. Clusters and
-	// older servers have no such mode.
+	// Writes of state do not wait for the disk, because spokes publish their state again. Clusters and
+	// older servers have no such mode, so it is used only on the embedded hub.
 	if stream.Name == StateStream && s.Replicas == 0 {
 		stream.PersistMode = jetstream.AsyncPersistMode
 	}
@@ -139,8 +139,8 @@ func (b Bucket) Subjects() string { return "$KV." + b.Name + ".>" }
 
 // ProvisionBucket provisions one bucket.
 //
-// Unlike the library's, it has no direct gets. Those send a stored value as it
-// is to any reply subject, which would let a service publish where it may not.
+// Unlike a bucket that nats.go creates, it does not allow direct gets. A direct get sends a stored value
+// unchanged to any reply subject, which would let a service publish on subjects that it is denied.
 func (s Storage) ProvisionBucket(ctx context.Context, b Bucket) error {
 	stream := jetstream.StreamConfig{
 		Name: b.Stream(), Subjects: []string{b.Subjects()},
@@ -153,7 +153,7 @@ func (s Storage) ProvisionBucket(ctx context.Context, b Bucket) error {
 	return s.provision(ctx, stream)
 }
 
-// The front's buckets.
+// These are the front's buckets.
 var (
 	TokenBucket = Bucket{Name: "tokens", MaxBytes: 2 << 20}
 	// SessionBucket holds sign-ins and clients' subscriptions. Any caller with a token can fill it.

@@ -162,7 +162,7 @@ func (r Records[T]) expired(value T) bool {
 	return !expires.IsZero() && !now().Before(expires)
 }
 
-// nested is the stored form of a value when Records.Nested is set, less the version.
+// nested is the stored form of a value when Records.Nested is set, without the version.
 type nested[T any] struct {
 	Data T `json:"data"`
 }

@@ -37,7 +37,7 @@ func (r Records[T]) Changes(ctx context.Context, after uint64) ([]Change[T], err
 			return stream.GetMsg(ctx, after+1, jetstream.WithGetMsgSubject(r.subject(">")))
 		})
 		if errors.Is(err, jetstream.ErrMsgNotFound) {
-			// A key that was written again during the listing has come up twice.
+			// Keep only each key's newest write. A key that was written again during the listing appears twice.
 			return slices.DeleteFunc(changes, func(c Change[T]) bool { return c.Revision.Number != newest[c.Key] }), nil
 		}
 		if err != nil {
@@ -115,7 +115,7 @@ func (r Records[T]) subject(key string) string {
 }
 
 func (r Records[T]) stream(ctx context.Context) (jetstream.Stream, error) {
-	js, _ := jetstream.New(r.Conn) // Only options can make it fail.
+	js, _ := jetstream.New(r.Conn) // New fails only on an invalid option.
 	stream, err := OpenStream(ctx, js, Bucket{Name: r.Bucket.Bucket()}.Stream())
 	if err != nil {
 		return nil, fmt.Errorf("open the bucket %s on the hub: %w", r.Bucket.Bucket(), err)

@@ -45,7 +45,7 @@ func Tail(ctx context.Context, js jetstream.JetStream, query TailQuery) (page []
 	if first >= end {
 		return nil, false, nil
 	}
-	want := uint64(query.Limit) + 1 // the extra one shows that there are more
+	want := uint64(query.Limit) + 1 // One extra message shows whether there are more.
 	start, err := t.findStart(ctx, first, end, want)
 	if err != nil {
 		return nil, false, err
@@ -81,13 +81,15 @@ type tail struct {
 	filter string
 }
 
-// findStart returns a sequence with want to twice want matches before end, or
-// first if there are not so many.
+// findStart returns a sequence that has between want and 2*want matches from it up to end. It returns first
+// if there are fewer than want.
 func (t tail) findStart(ctx context.Context, first, end, want uint64) (uint64, error) {
-	low, high := first, end // enough matches follow low, unless it is first; too few follow high
+	// Enough matches follow low, unless it is first, and too few follow high.
+	low, high := first, end
 	guess := end - min(want, end-first)
 	for high-low > 1 {
-		// Counted each time, and second, so that new messages can only widen the window.
+		// The matches beyond end are counted in every round, and after those from guess. Messages that
+		// arrive in between can then only move the start earlier, so none is missed.
 		from, err := t.countFrom(ctx, guess)
 		if err != nil {
 			return 0, err
@@ -119,7 +121,7 @@ func (t tail) countFrom(ctx context.Context, start uint64) (count uint64, err er
 
 // scan calls visit for each match from the sequence start on. It fails rather than skip one.
 func (t tail) scan(ctx context.Context, start uint64, visit func(Stored) bool) error {
-	const batchSize = 128 // of at most 33 KiB each
+	const batchSize = 128 // Each message has at most 33 KiB.
 	return t.withConsumer(ctx, start, func(consumer jetstream.Consumer) error {
 		var received uint64
 		for left := consumer.CachedInfo().NumPending; left > 0; {
@@ -135,9 +137,9 @@ func (t tail) scan(ctx context.Context, start uint64, visit func(Stored) bool) e
 					return err
 				}
 				if received++; meta.Sequence.Consumer != received {
-					return errTooSlow // some came after their batch was given up on
+					return errTooSlow // Some messages were missed, because they came after their batch had timed out.
 				}
-				route, _ := wire.ParseSubject(msg.Subject()) // the hub's permissions allow no other shape
+				route, _ := wire.ParseSubject(msg.Subject()) // The hub's permissions allow no malformed subject.
 				if !visit(Stored{route, meta.Sequence.Stream, meta.Timestamp, msg.Data()}) {
 					return nil
 				}
@@ -149,7 +151,7 @@ func (t tail) scan(ctx context.Context, start uint64, visit func(Stored) bool) e
 }
 
 func (t tail) withConsumer(ctx context.Context, start uint64, use func(jetstream.Consumer) error) error {
-	// Each request makes a consumer of its own. One that is not used expires.
+	// A retried request may create a second consumer. The unused one expires.
 	consumer, err := bus.RequestWithRetry(ctx, t.conn, func(ctx context.Context) (jetstream.Consumer, error) {
 		return t.stream.CreateConsumer(ctx, jetstream.ConsumerConfig{
 			FilterSubject: t.filter, DeliverPolicy: jetstream.DeliverByStartSequencePolicy, OptStartSeq: start,

@@ -1,6 +1,6 @@
 package hubstore
 
-// The keys of TokenBucket. The front writes them, and the embedded hub keeps a copy to repair them from.
+// These are the keys of TokenBucket. The front writes them, and the embedded hub keeps a copy to repair them from.
 const (
 	// TokensKey holds the TokenIndex.
 	TokensKey = "all"
@@ -8,7 +8,7 @@ const (
 	TokenPrefix = "token."
 )
 
-// TokensChanged tells the fronts to read TokenBucket again.
+// TokensChanged is the subject that tells the fronts to read TokenBucket again.
 const TokensChanged = "wg.tokens"
 
 // TokenIndex lists the tokens that are valid, oldest first.

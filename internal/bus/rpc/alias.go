@@ -11,14 +11,14 @@ import (
 
 var aliasSeed = maphash.MakeSeed()
 
-// HubAlias returns an instance of the game "hub" that only the front on conn serves.
-// Fronts share the default instance, so one that hangs would swallow the others' calls.
+// HubAlias returns an instance name of the game "hub" that only the front on conn serves. All fronts share
+// the default instance, so there a front that hangs would take the others' calls and never answer them.
 func HubAlias(conn *nats.Conn) string {
 	return fmt.Sprintf("front-%x", maphash.Comparable(aliasSeed, conn))
 }
 
-// KeepHubCalls sends calls of the game "hub" to the spoke on the catalog's own
-// connection. It must come before the first call.
+// KeepHubCalls makes the catalog send calls of the game "hub" to the spoke on its own connection, through
+// HubAlias. Call it before the first Call or Read.
 func (c *Catalog) KeepHubCalls() { c.hubAlias = HubAlias(c.conn) }
 
 // calledInstance returns the instance in the subject of a call to addr.

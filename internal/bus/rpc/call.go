@@ -45,7 +45,7 @@ func (c *Catalog) Call(ctx context.Context, req Request) (wire.Reply, error) {
 	return c.request(ctx, wire.Calls, req)
 }
 
-// Read reads a resource, as Call calls a tool.
+// Read reads a resource. It behaves like Call in every other way.
 func (c *Catalog) Read(ctx context.Context, req Request) (wire.Reply, error) {
 	return c.request(ctx, wire.Reads, req)
 }
@@ -95,7 +95,8 @@ func (c *Catalog) request(ctx context.Context, family wire.Family, req Request) 
 	case errors.Is(err, nats.ErrMaxPayload):
 		return wire.Reply{}, proto.Errorf(proto.TooLarge, "the arguments have %d bytes, and the hub's limit is %d", len(req.Arguments), c.conn.MaxPayload())
 	}
-	_ = c.conn.Publish(wire.Cancels.Subject(to.Game, to.Instance, header.ID), nil) // the deadline stops it otherwise
+	// If the cancellation is lost, the deadline stops the call.
+	_ = c.conn.Publish(wire.Cancels.Subject(to.Game, to.Instance, header.ID), nil)
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
@@ -152,13 +153,14 @@ func (c *Catalog) watch(ctx context.Context, abandon context.CancelCauseFunc, ad
 			case c.gone(addr, asked, call.ID, sent):
 				abandon(errors.New("it went offline"))
 			}
-			_ = pause.For(ctx, watchInterval) // the loop looks at ctx
+			_ = pause.For(ctx, watchInterval) // The loop's condition checks ctx.
 		}
 	})
 }
 
-// gone reports whether a call has died with the process that took it. That is so once a process that could have taken
-// it has stopped or lost its connection, and every other one has since sent a heartbeat that does not list the call.
+// gone reports whether a call was lost with the process that took it. It was if a process that could have
+// taken it has stopped or lost its connection, and every other process has since sent a heartbeat that does
+// not list the call.
 func (c *Catalog) gone(addr wire.Address, asked map[string]heartbeat, id string, sent time.Time) bool {
 	live, tooEarly := c.processes(addr)
 	if len(asked) == 0 {
@@ -196,13 +198,13 @@ func unanswered(to target, name string, cause error) error {
 	return proto.Errorf(code, "%s did not answer (%w); %s changes nothing, so it is safe to try again", to.Address, cause, name)
 }
 
-// relayProgress passes on reports until the function that it returns is called.
-// That waits for those already received, so that none follows the result.
+// relayProgress passes progress reports to deliver until stop is called. stop waits until those already
+// received are delivered, so that none arrives after the result.
 func (c *Catalog) relayProgress(subject string, deliver func(wire.ProgressReport)) (stop func()) {
 	reports := make(chan *nats.Msg, 64)
 	sub, err := c.conn.ChanSubscribe(subject, reports)
 	if err != nil {
-		return func() {} // the connection is closed, which the request will report
+		return func() {} // The connection is closed, which the request will report.
 	}
 	relay := func(msg *nats.Msg) {
 		var report wire.ProgressReport
@@ -226,7 +228,7 @@ func (c *Catalog) relayProgress(subject string, deliver func(wire.ProgressReport
 		}
 	}()
 	return func() {
-		_ = sub.Unsubscribe() // fails only once the connection is closed
+		_ = sub.Unsubscribe() // It fails only once the connection is closed.
 		close(stopping)
 		<-stopped
 	}

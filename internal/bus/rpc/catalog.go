@@ -20,14 +20,14 @@ import (
 )
 
 const (
-	maxProcesses = 64 // of one replicated spoke
+	maxProcesses = 64 // This limits the processes of one replicated spoke.
 	reloadRetry  = 500 * time.Millisecond
 	// reloadTimeout limits each request of a reload. No heartbeat is processed during
 	// a reload, so a long wait for a lost request would make every spoke look offline.
 	reloadTimeout = wire.BeatInterval
 )
 
-// Catalog follows which spokes exist and which are alive, and calls them.
+// Catalog tracks which spokes exist and which are alive, and calls them.
 type Catalog struct {
 	// Includes, if it is set before Run, limits the catalog to the games for which it returns true.
 	Includes func(game string) bool
@@ -42,7 +42,7 @@ type Catalog struct {
 
 	mu          sync.RWMutex
 	entries     map[wire.Address]*entry
-	listeningAt time.Time // since when heartbeats could have been heard without a break
+	listeningAt time.Time // The catalog has listened for heartbeats without a break since then.
 }
 
 // entry is what the catalog holds for one address: the last manifest, and the processes that serve it.
@@ -63,7 +63,7 @@ type heartbeat struct {
 
 // NewCatalog returns a catalog that stays empty until Run is called.
 func NewCatalog(conn *nats.Conn, logger *slog.Logger) *Catalog {
-	js, _ := jetstream.New(conn) // only options can make it fail
+	js, _ := jetstream.New(conn) // New fails only on an invalid option.
 	return &Catalog{
 		conn: conn, js: js, log: logger,
 		changed: make(chan struct{}, 1), loaded: make(chan struct{}),
@@ -74,13 +74,13 @@ func NewCatalog(conn *nats.Conn, logger *slog.Logger) *Catalog {
 // Loaded is closed once the stored manifests have been read.
 func (c *Catalog) Loaded() <-chan struct{} { return c.loaded }
 
-// Changed gives its one reader a value after manifests have changed.
+// Changed returns a channel that receives a value after manifests have changed. Only one goroutine may read it.
 func (c *Catalog) Changed() <-chan struct{} { return c.changed }
 
 // Run keeps the catalog current until ctx ends.
 //
-// It reads the stream after every connection and overhears announcements in
-// between. A consumer would do the same, but takes seconds to notice a restart.
+// It reads the catalog stream each time it connects, and in between subscribes to the manifests' subjects.
+// A JetStream consumer would do the same, but takes seconds to notice that the hub has restarted.
 func (c *Catalog) Run(ctx context.Context) error {
 	connected := c.conn.StatusChanged(nats.CONNECTED)
 	defer c.conn.RemoveStatusListener(connected)

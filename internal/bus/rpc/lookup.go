@@ -43,7 +43,7 @@ func (c *Catalog) Spokes() []Spoke {
 }
 
 // HasOwners reports whether a game keeps each owner's data apart, by the rule of
-// [wire.HasOwners]. Spokes that are offline count too, and a rejected one counts against.
+// [wire.HasOwners]. Offline spokes are included, and a rejected manifest counts as one that has no owners.
 func (c *Catalog) HasOwners(game string) bool {
 	c.mu.RLock()
 	defer c.mu.RUnlock()
@@ -84,7 +84,7 @@ func (c *Catalog) offlineSince(e *entry) string {
 	return fmt.Sprintf("%s%s (%s ago)", prefix, since.UTC().Format(time.RFC3339), time.Since(since).Round(time.Second))
 }
 
-// target is the spoke that will get a request, and what it says of the endpoint.
+// target is the spoke that will get a request, with what its manifest says about the tool or resource.
 type target struct {
 	wire.Address
 	timeout     time.Duration

@@ -1,4 +1,4 @@
-// Package webtest plays a person who opens pages and sends their forms, for tests that need no real browser.
+// Package webtest simulates a browser that opens pages and submits their forms, for tests that need no real one.
 package webtest
 
 import (
@@ -21,7 +21,7 @@ type Browser struct {
 
 // NewBrowser returns a browser that sends its requests through a transport, or directly if that is nil.
 func NewBrowser(tb testing.TB, transport http.RoundTripper) *Browser {
-	jar, _ := cookiejar.New(nil) // Only options can make it fail.
+	jar, _ := cookiejar.New(nil) // New fails only on an invalid option.
 	return &Browser{tb, &http.Client{Transport: transport, Jar: jar, CheckRedirect: func(next *http.Request, via []*http.Request) error {
 		if next.URL.Host != via[0].URL.Host {
 			return http.ErrUseLastResponse
@@ -30,7 +30,7 @@ func NewBrowser(tb testing.TB, transport http.RoundTripper) *Browser {
 	}}}
 }
 
-// Page is the answer at which a browser has stopped.
+// Page is the last response that a browser got, after any redirects.
 type Page struct {
 	browser *Browser
 	URL     *url.URL
