@@ -61,7 +61,7 @@ func refuseBlanks(paths []string) error {
 		"nothing was done, so give a value, or leave it out for the default", strings.Join(names, ", "))
 }
 
-// Checking large arguments takes a few megabytes, so only two are checked at once.
+// Arguments over largeArgumentBytes are checked at most two at a time, because each check takes a few megabytes.
 const largeArgumentBytes = 1 << 10
 
 var largeChecks = make(chan struct{}, 2)
@@ -106,16 +106,16 @@ func (s *Schema) Convert(document []byte, otherNames ...string) (Arguments, erro
 
 // shape is the part of a schema that conversion follows.
 type shape struct {
-	types      []string // empty if the schema allows any
+	types      []string // It is empty if the schema allows any type.
 	properties map[string]*shape
-	required   bool // as a property of its parent
+	required   bool // It is true if the parent object requires this property.
 	items      *shape
-	empty      string // the value of EmptyKeyword
+	empty      string // This is the value of EmptyKeyword.
 }
 
 // shapeOf reads a schema that has compiled. It returns nil for a missing or boolean one.
 func shapeOf(schema any) (*shape, error) {
-	keywords, ok := schema.(map[string]any) // a schema is free-form
+	keywords, ok := schema.(map[string]any) // A schema is free-form.
 	if !ok {
 		return nil, nil //nolint:nilnil // such a schema has nothing to convert by
 	}
@@ -165,7 +165,7 @@ func (s *shape) allows(jsonType string) bool {
 
 // converter holds the state of one conversion.
 type converter struct {
-	values int // counted so far, with those that were inside strings
+	values int // This counts the values so far, including those parsed out of strings.
 	blanks blanks
 	err    error
 }
@@ -210,7 +210,8 @@ func (c *converter) leavesOut(value any, s *shape, path string) bool {
 	if !isString || s.empty == EmptyIsValue {
 		return value == nil && !s.allows("null")
 	}
-	// Spaces are kept, since a search may be for them. A write refuses them too, since handlers trim.
+	// A string of spaces is passed on, since a search may be for spaces. It still counts as blank for a
+	// write, since handlers trim their arguments.
 	switch {
 	case s.empty == EmptyIsUnset || strings.TrimSpace(text) != "":
 	case s.empty == EmptyIsUnsetInReads:
@@ -223,7 +224,7 @@ func (c *converter) leavesOut(value any, s *shape, path string) bool {
 
 var jsonNumber = regexp.MustCompile(`^-?(0|[1-9][0-9]*)(\.[0-9]+)?([eE][+-]?[0-9]+)?$`)
 
-// fromString returns the value that text spells, if s allows its type, and otherwise text.
+// fromString returns the JSON value that text holds, if s allows its type, and otherwise text.
 func (c *converter) fromString(text string, s *shape) any {
 	switch inner := strings.TrimSpace(text); {
 	case s.allows("number") && len(inner) <= maxNumberLength && jsonNumber.MatchString(inner):
@@ -242,9 +243,9 @@ func (c *converter) fromString(text string, s *shape) any {
 	return text
 }
 
-// numberToString spells a number for a property that takes a string. Some clients
-// write every number as a float, so 4151.0 is "4151". A number such as 1e21 may
-// have lost digits on the way, so it is returned as it is, to be refused.
+// numberToString converts a number for a property that takes a string. Some clients write every number as a
+// float, so 4151.0 becomes "4151". A number such as 1e21 may have lost digits on the way, so it is returned
+// as it is, for the validator to refuse.
 func numberToString(number json.Number) any {
 	if !strings.ContainsAny(string(number), ".eE") {
 		return string(number)

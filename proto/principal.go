@@ -7,9 +7,9 @@ type Kind string
 const (
 	// KindOperator is someone at Waygate's own machine, who needs no token.
 	KindOperator Kind = "operator"
-	// KindToken holds a token that belongs to no owner.
+	// KindToken is a caller with a token that belongs to no owner.
 	KindToken Kind = "token"
-	// KindOwner holds a token that reaches only one owner's data.
+	// KindOwner is a caller with a token that reaches only one owner's data.
 	KindOwner Kind = "owner"
 	// KindChat is a player who asked in a game's chat, where others may read the answer.
 	KindChat Kind = "chat"

@@ -10,11 +10,11 @@ type Role string
 
 // The roles, lowest first.
 const (
-	// Read looks, and changes nothing but the caller's own notes.
+	// Read may look at things, and change only the caller's own notes.
 	Read Role = "read"
-	// Write changes a game world, shared memory or an avatar.
+	// Write may also change a game world, shared memory or an avatar.
 	Write Role = "write"
-	// Admin does everything, server administration included.
+	// Admin may do everything, including server administration.
 	Admin Role = "admin"
 )
 

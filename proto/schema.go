@@ -18,15 +18,15 @@ import (
 	"github.com/waygate/waygate/internal/spelling"
 )
 
-// An error lists a few problems, each cut short, since both quote the input.
+// These limit how many problems an error lists, and how long each is, since they quote the input.
 const (
 	maxProblems     = 5
 	maxProblemRunes = 400
-	maxUnknownNames = 100 // enough to fill maxProblemRunes
+	maxUnknownNames = 100 // This is enough to fill maxProblemRunes.
 )
 
-// The library reads each number exactly, which takes seconds for a very long one.
-// Every float64 fits these limits, however it is written.
+// These limit the length of a number. The library reads each one exactly, which takes seconds for a very
+// long one. Every float64 fits these limits, however it is written.
 const (
 	maxNumberLength   = 400
 	maxExponentDigits = 3
@@ -134,7 +134,7 @@ func leaves(err *jsonschema.ValidationError, list []*jsonschema.ValidationError)
 
 func (s *Schema) describe(err *jsonschema.ValidationError, otherNames []string) string {
 	unknown, hasUnknown := err.ErrorKind.(*kind.AdditionalProperties)
-	if hasUnknown { // there may be thousands
+	if hasUnknown { // There may be thousands of names.
 		slices.Sort(unknown.Properties)
 		unknown.Properties = unknown.Properties[:min(len(unknown.Properties), maxUnknownNames)]
 	}

@@ -6,8 +6,8 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 )
 
-// Limits on the shape of a call's arguments. Checking a value against a schema
-// can take 600 bytes of memory, so a limit on the length alone is not enough.
+// These limit the shape of a call's arguments. Checking one value against a schema can take 600 bytes of
+// memory, so a limit on the length alone is not enough.
 const (
 	// MaxValues limits the numbers, strings, lists, objects and other values together.
 	MaxValues = 10_000
@@ -22,7 +22,8 @@ func CheckSize(document []byte) error {
 	return err
 }
 
-// countValues returns count plus the number of values in document, or for a small document a little more.
+// countValues returns count plus the number of values in document. For a small document it returns a quick
+// upper bound instead.
 func countValues(document []byte, count int) (int, error) {
 	// Each value but the first follows one of these bytes, and counting them costs far less than parsing.
 	if most := 1 + bytes.Count(document, []byte(",")) + bytes.Count(document, []byte("[")) + bytes.Count(document, []byte("{")); most <= MaxDepth && count+most <= MaxValues {

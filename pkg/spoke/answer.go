@@ -64,7 +64,8 @@ func (s *Spoke) execute(ctx context.Context, call *Call) (reply *nats.Msg, err e
 	return s.encode(call, result)
 }
 
-// admit makes the checks that need no slot, so that a refusal never waits.
+// admit checks a call's role, owner and arguments. It runs before the call waits for a slot, so that a
+// refusal is immediate.
 func (s *Spoke) admit(call *Call) error {
 	if err := call.authorize(call.endpoint.role); err != nil {
 		return err
@@ -90,9 +91,10 @@ func (s *Spoke) queueFull() error {
 	return Errorf(Busy, "%s has %d calls waiting, so this one was not run; try again shortly", s.addr, maxWaiting)
 }
 
-// notStarted is the error of a call whose context ended before it acted.
+// notStarted returns the error for a call whose context ended before it acted, or nil if it has not ended.
 func notStarted(ctx context.Context) error {
-	// The clock is read because a process that was frozen sees calls before its timers.
+	// The deadline is compared with the clock, because a process that was frozen may see a call before the
+	// context's timer fires.
 	if deadline, ok := ctx.Deadline(); ok && time.Until(deadline) <= 0 {
 		return Errorf(proto.DeadlineExceeded, "the call's deadline passed before it could start, so nothing was done; try again")
 	}
@@ -130,7 +132,7 @@ func (s *Spoke) encode(call *Call, result any) (*nats.Msg, error) {
 	if err != nil {
 		return nil, err
 	}
-	// Left to the hub, this would reach the caller as a time-out.
+	// The size is checked here, because the caller would see a reply that is too large only as a time-out.
 	if limit := s.cfg.Conn.MaxPayload(); int64(reply.Size()) > limit {
 		return nil, Errorf(TooLarge, "%s ran, but its result has %d bytes and the limit is %d; ask for less", name, len(reply.Data), limit)
 	}

@@ -56,7 +56,7 @@ func (c *Call) useApproval(ctx context.Context, role Role) error {
 	}
 }
 
-// explainUnasked returns the error of a call for which no approval could be asked.
+// explainUnasked returns the error for a call whose request for approval failed.
 func (c *Call) explainUnasked(ctx context.Context, role Role, err error) error {
 	if _, refused := errors.AsType[*proto.Error](err); refused {
 		return err

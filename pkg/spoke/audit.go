@@ -7,7 +7,7 @@ import (
 	"github.com/waygate/waygate/proto"
 )
 
-// storageOverhead is about what the hub stores beside each record.
+// storageOverhead is roughly how many bytes the hub stores beside each record.
 const storageOverhead = 64
 
 // SetAuditArguments replaces the arguments that the audit log shows for this call.
@@ -24,7 +24,7 @@ func (c *Call) SetAuditArguments(arguments any) error {
 	return nil
 }
 
-// auditStart makes sure that a call above Read is on disk before it acts.
+// auditStart writes the start of a call above Read to the audit log, and returns once that is on disk.
 func (c *Call) auditStart(ctx context.Context) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -32,14 +32,15 @@ func (c *Call) auditStart(ctx context.Context) error {
 		return nil
 	}
 	record := c.record(wire.OutcomeStarted).Encode()
-	bytes := 2 * (len(record) + storageOverhead) // the outcome's record repeats this one
+	bytes := 2 * (len(record) + storageOverhead) // The record of the outcome will be about as large again.
 	if err := c.spoke.auditQuotas.reserve(c.Principal(), bytes); err != nil {
 		return err
 	}
 	c.startSent = true
 	err := c.spoke.auditLog.store(ctx, record)
 	if err != nil && ctx.Err() == nil {
-		c.spoke.auditQuotas.adjust(c.Principal(), -bytes, -bytes) // a broken log is not the caller's fault
+		// The quota is refunded, because a broken log is not the caller's fault.
+		c.spoke.auditQuotas.adjust(c.Principal(), -bytes, -bytes)
 		if c.endpoint.readOnly {
 			return nil
 		}
@@ -70,7 +71,7 @@ func (c *Call) auditEnd(outcome error) {
 		return
 	case outcome == nil:
 		quotas.adjust(c.Principal(), 0, -c.reservedBytes)
-	case c.reservedBytes > 0 && extra > 0: // the error's text was not reserved
+	case c.reservedBytes > 0 && extra > 0: // The error's text was not part of the reservation.
 		quotas.adjust(c.Principal(), extra, extra)
 	}
 	if c.spoke.auditLog.append(encoded) == nil {
@@ -78,7 +79,7 @@ func (c *Call) auditEnd(outcome error) {
 	}
 }
 
-// reportRefusals audits the counts of refusals that were over their quota.
+// reportRefusals writes to the audit log how many refused calls were left out of it for being over their quota.
 func (s *Spoke) reportRefusals(stopping bool) {
 	for _, record := range s.auditQuotas.takeCounts(stopping) {
 		s.log.Warn("refused calls were over their quota in the audit log, and were only counted", "caller", record.Caller, "outcome", record.Outcome, "count", record.Count)
@@ -87,7 +88,8 @@ func (s *Spoke) reportRefusals(stopping bool) {
 }
 
 func (c *Call) record(outcome string) wire.Audit {
-	// Encode cuts the arguments, and notes that it did. This only saves copying the rest.
+	// The arguments are cut one byte past the limit, to save copying the rest. Encode makes the real cut,
+	// and records that it did.
 	arguments := c.arguments.JSON[:min(len(c.arguments.JSON), wire.MaxAuditArgumentBytes+1)]
 	return wire.Audit{
 		CallID: c.ID, Tool: c.endpoint.name, Caller: c.Caller, Owner: c.Owner,

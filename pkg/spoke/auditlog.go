@@ -13,11 +13,10 @@ import (
 )
 
 const (
-	// hastyAuditTimeout is how long a call waits while the log is failing, and how
-	// long one batch may hold up the next.
+	// hastyAuditTimeout is how long a call waits while the log is failing, and how long one batch may delay the next.
 	hastyAuditTimeout = 250 * time.Millisecond
-	// commitDelay is how long a busy log gathers records after each sync. It is busy if the
-	// sync held busyRecords, which is more than a caller of one write at a time can produce.
+	// commitDelay is how long a busy log gathers records after each sync. The log is busy if the last batch
+	// held at least busyRecords, which one caller who writes sequentially cannot produce.
 	commitDelay = 2 * time.Millisecond
 	busyRecords = 3
 	// maxQueuedBatches caps the records that wait for a hub that does not answer, at about 4 MB.
@@ -37,13 +36,13 @@ type auditLog struct {
 	mu      sync.Mutex
 	queue   []*auditBatch
 	sending bool
-	last    *auditBatch // the newest, whether queued or sent
+	last    *auditBatch // This is the newest batch, whether it is queued or sent.
 
-	// failing keeps a log that does not answer, as on a full disk, from holding up
-	// reads: writes that each waited the full time would take every slot.
+	// failing is true while writes to the log fail, as on a full disk. Calls then wait only
+	// hastyAuditTimeout. If each waited the full time, they would take every slot and block reads.
 	failing atomic.Bool
-	// patient is held by the one call that waits the full time while the log is
-	// failing, so that a call gets through a log that is merely slow.
+	// patient is held by the one call that still waits the full time while the log is failing, so that a
+	// call can succeed if the log is only slow.
 	patient sync.Mutex
 }
 
@@ -51,7 +50,7 @@ type auditLog struct {
 type auditBatch struct {
 	records [][]byte
 	bytes   int
-	done    chan struct{} // closed once err is set
+	done    chan struct{} // It is closed once err is set.
 	err     error
 }
 
@@ -71,7 +70,8 @@ func (l *auditLog) store(ctx context.Context, record []byte) error {
 	}
 	err := batch.wait(ctx, timeout)
 	if err != nil && ctx.Err() == nil && timeout == bus.StoreTimeout {
-		l.noteOutcome(err) // now, or the calls that take this one's place would wait the full time too
+		// The log is marked as failing at once, or the next calls would wait the full time too.
+		l.noteOutcome(err)
 	}
 	return err
 }
@@ -136,7 +136,7 @@ func (l *auditLog) flush() {
 	last := l.last
 	l.mu.Unlock()
 	if last != nil {
-		_ = last.wait(context.Background(), flushTimeout) // send has logged a failure
+		_ = last.wait(context.Background(), flushTimeout) // Any failure was logged by send.
 	}
 }
 

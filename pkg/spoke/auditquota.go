@@ -11,17 +11,17 @@ import (
 	"github.com/waygate/waygate/proto"
 )
 
-// The audit log drops its oldest records when it is full, so a caller who could
-// write without limit could erase it. Each size here can be used at once, and is
-// refilled over a day.
+// These quotas limit how much a caller can write to the audit log. The log drops its oldest records when it
+// is full, so a caller without a limit could erase it. Each quota can be used all at once, and refills over
+// a day.
 const (
-	defaultAuditBytes = 32 << 20  // for all the calls of one caller that start
-	failureBytes      = 1 << 20   // for those of them that then fail
-	refusalBytes      = 256 << 10 // for one caller's calls that never start
-	allRefusalBytes   = 1 << 20   // for all callers' calls that never start
+	defaultAuditBytes = 32 << 20  // This is for one caller's calls that start.
+	failureBytes      = 1 << 20   // This is for one caller's calls that start and then fail.
+	refusalBytes      = 256 << 10 // This is for one caller's calls that never start.
+	allRefusalBytes   = 1 << 20   // This is for all callers' calls that never start.
 
-	// A call whose records are large must leave a quarter of failureBytes, so that
-	// its caller's ordinary calls still run after a flood.
+	// A call whose records are larger than largeCallBytes must leave a quarter of failureBytes unused, so
+	// that its caller's ordinary calls still run after a flood of large ones.
 	largeCallBytes = 2 << 10
 
 	// maxAuditedCallers caps the table of quotas. Further callers share one entry.
@@ -31,7 +31,7 @@ const (
 // tokenBucket is a quota of bytes. Unlike a rate.Limiter, it can take bytes back.
 type tokenBucket struct {
 	size, used float64
-	at         time.Time // when used was last brought up to date
+	at         time.Time // This is when used was last brought up to date.
 }
 
 // left returns the bytes that may be used now.
@@ -110,7 +110,8 @@ func (q *auditQuotas) adjust(caller proto.Principal, callBytes, failedBytes int)
 	c.failures.use(failedBytes)
 }
 
-// allowRefusal charges the record of a call that never started, or only counts the call.
+// allowRefusal charges the record of a call that never started, and reports whether it may be written. A
+// call over the quota is only counted.
 func (q *auditQuotas) allowRefusal(caller proto.Principal, outcome string, bytes int) bool {
 	q.mu.Lock()
 	defer q.mu.Unlock()
@@ -125,8 +126,8 @@ func (q *auditQuotas) allowRefusal(caller proto.Principal, outcome string, bytes
 	return true
 }
 
-// takeCounts returns a record for each count of unlisted refusals that is due, or
-// for every one if the spoke is stopping. It also forgets callers whose quotas are whole.
+// takeCounts returns a record for each count of unlisted refusals that is due, or for every one if the
+// spoke is stopping. It also forgets callers whose quotas have refilled.
 func (q *auditQuotas) takeCounts(stopping bool) (records []wire.Audit) {
 	q.mu.Lock()
 	defer q.mu.Unlock()

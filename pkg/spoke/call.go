@@ -37,12 +37,12 @@ type Call struct {
 	approvedRole Role
 
 	mu            sync.Mutex
-	arguments     proto.Arguments // as they were sent, until admit has converted them
-	needed        Role            // the highest role asked for so far
-	audited       bool            // the audit log shows that the call started
-	startSent     bool            // the record of its start was sent, whether or not it was stored
-	reservedBytes int             // of the caller's audit quota
-	approvalID    string          // of the approval that the call asked for or used
+	arguments     proto.Arguments // They are as sent, until admit has converted them.
+	needed        Role            // This is the highest role asked for so far.
+	audited       bool            // The audit log shows that the call started.
+	startSent     bool            // The record of its start was sent, whether or not it was stored.
+	reservedBytes int             // The call has reserved this much of the caller's audit quota.
+	approvalID    string          // This is the approval that the call asked for or used.
 	png           []byte
 	private       bool
 	reported      float64
@@ -81,7 +81,8 @@ func (c *Call) Require(ctx context.Context, role Role) error {
 	return notStarted(ctx)
 }
 
-// authorize refuses a caller who neither has a role nor may ask for it. Only a tool's call can be approved.
+// authorize refuses a caller who does not have the role and may not ask an admin for it. Only calls of
+// tools can be approved, and not reads of resources.
 func (c *Call) authorize(role Role) error {
 	c.mu.Lock()
 	defer c.mu.Unlock()
@@ -130,11 +131,12 @@ func (c *Call) Progress(done, total float64, message string) {
 	}
 	report, err := wire.Marshal(wire.ProgressReport{Done: done, Total: total, Message: wire.Clip(message, 256)})
 	if err != nil {
-		return // NaN or infinity
+		return // A number is NaN or infinite.
 	}
 	c.reported, c.reportedAt = done, time.Now()
 	addr := c.spoke.addr
-	_ = c.spoke.cfg.Conn.Publish(wire.Progress.Subject(addr.Game, addr.Instance, c.ID), report) // only a courtesy
+	// A lost progress report does no harm.
+	_ = c.spoke.cfg.Conn.Publish(wire.Progress.Subject(addr.Game, addr.Instance, c.ID), report)
 }
 
 // AttachPNG adds a picture to the result, replacing any earlier one.

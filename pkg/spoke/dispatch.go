@@ -19,7 +19,7 @@ import (
 const (
 	defaultConcurrency = 16
 
-	// Together these fit in the ten seconds that Docker allows after SIGTERM.
+	// These timeouts add up to less than the ten seconds that Docker allows after SIGTERM.
 	drainTimeout  = 7 * time.Second
 	cancelTimeout = time.Second
 	flushTimeout  = 500 * time.Millisecond
@@ -40,7 +40,7 @@ type dispatcher struct {
 	workers  *workers
 
 	mu     sync.Mutex
-	active map[string]context.CancelFunc // by call id
+	active map[string]context.CancelFunc // The key is the call's id.
 }
 
 func (s *Spoke) startDispatcher() (*dispatcher, error) {

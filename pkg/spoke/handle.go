@@ -19,7 +19,7 @@ type endpoint struct {
 	role     Role
 	timeout  time.Duration
 	readOnly bool
-	input    *proto.Schema // nil for a resource without parameters
+	input    *proto.Schema // It is nil for a resource without parameters.
 	handle   func(ctx context.Context, call *Call, arguments []byte) (any, error)
 }
 
@@ -31,9 +31,9 @@ type endpointKey struct {
 // Handle serves the tool that a JSON contract describes. Run reports a contract
 // that is not valid.
 //
-// The handler gets only calls whose role and arguments meet the contract, once
-// [proto.Schema.Convert] has converted them. It may be called concurrently. Its context ends at the call's deadline, or when
-// the caller cancels. Its result must encode as a JSON object.
+// The handler gets only calls whose role and arguments meet the contract, once [proto.Schema.Convert] has
+// converted them. It may be called concurrently. Its context ends at the call's deadline, or when the
+// caller cancels. Its result must encode as a JSON object.
 func Handle[In, Out any](s *Spoke, contract []byte, handler func(ctx context.Context, call *Call, in In) (Out, error)) {
 	tool, input, err := parseContract(s.cfg.Game, contract)
 	if err != nil {
@@ -51,7 +51,7 @@ func Handle[In, Out any](s *Spoke, contract []byte, handler func(ctx context.Con
 	})
 }
 
-// decoding erases a handler's types.
+// decoding wraps a typed handler in one that takes its arguments as JSON.
 func decoding[In, Out any](handler func(context.Context, *Call, In) (Out, error)) func(context.Context, *Call, []byte) (any, error) {
 	return func(ctx context.Context, call *Call, arguments []byte) (any, error) {
 		var in In
@@ -78,7 +78,7 @@ func (s *Spoke) SetListedSchema(tool string, inputSchema []byte) {
 func parseContract(game string, contract []byte) (wire.Tool, *proto.Schema, error) {
 	var tool wire.Tool
 	decoder := json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(contract, []byte("\ufeff"))))
-	decoder.DisallowUnknownFields() // a misspelt key would otherwise be ignored
+	decoder.DisallowUnknownFields() // A misspelt key would otherwise be ignored.
 	if err := decoder.Decode(&tool); err != nil {
 		return tool, nil, fmt.Errorf("contract %q: %w", tool.Name, err)
 	}

@@ -8,7 +8,8 @@ import (
 	"github.com/waygate/waygate/internal/wire"
 )
 
-// metrics is one collector, so that it can be registered and removed as a whole.
+// metrics holds a spoke's Prometheus metrics. It is one collector, so that they can be registered and
+// removed together.
 type metrics struct {
 	calls    *prometheus.CounterVec
 	duration *prometheus.HistogramVec
@@ -17,7 +18,7 @@ type metrics struct {
 }
 
 func newMetrics(addr wire.Address) *metrics {
-	// Prometheus keeps the label "instance" for the address that it scrapes.
+	// The label is "game_instance", because Prometheus uses "instance" for the address that it scrapes.
 	labels := prometheus.Labels{"game": addr.Game, "game_instance": addr.Instance, "service": addr.Service}
 	return &metrics{
 		calls: prometheus.NewCounterVec(prometheus.CounterOpts{
@@ -45,7 +46,7 @@ func (m *metrics) observe(e *endpoint, err error, took time.Duration) {
 	m.duration.WithLabelValues(label(e)).Observe(took.Seconds())
 }
 
-// label keeps a resource apart from a tool of the same name.
+// label returns an endpoint's "tool" label. A resource gets a prefix, since a tool may have the same name.
 func label(e *endpoint) string {
 	if e.family == wire.Reads {
 		return "resource:" + e.name

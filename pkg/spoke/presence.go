@@ -16,9 +16,9 @@ import (
 // Health is a spoke's own view of its game.
 type Health = wire.Health
 
-// What a spoke can say of itself.
+// These are the states that a spoke can report.
 const (
-	// Ready is where a spoke starts.
+	// Ready means that the game works. It is a new spoke's state.
 	Ready = wire.Ready
 	// Degraded means that the game is set up, and some of it cannot be reached.
 	Degraded = wire.Degraded
@@ -76,8 +76,8 @@ type presence struct {
 	subs      []*nats.Subscription
 
 	announced   bool
-	placeholder bool // as last announced
-	failing     bool // to announce, which is logged once
+	placeholder bool // This is Manifest.Placeholder as it was last announced.
+	failing     bool // The last announcement failed. Only the first failure is logged.
 }
 
 func (s *Spoke) newPresence() (*presence, error) {
@@ -101,7 +101,7 @@ func (p *presence) listen(subject string) error {
 
 func (p *presence) close() {
 	for _, sub := range p.subs {
-		_ = sub.Unsubscribe() // fails only once the connection is closed
+		_ = sub.Unsubscribe() // It fails only once the connection is closed.
 	}
 	p.conn.RemoveStatusListener(p.connected)
 }
@@ -164,8 +164,8 @@ func (p *presence) answerProbes() error {
 	return nil
 }
 
-// outrankedBy reports whether msg is the heartbeat of a process with a better
-// claim to the address: it has a game where this has none, or it came first.
+// outrankedBy reports whether msg is the heartbeat of a process with a better claim to the address. A
+// process whose game is set up wins over one that needs setup. Otherwise the one that started first wins.
 func (p *presence) outrankedBy(msg *nats.Msg, starting bool) bool {
 	var rival wire.Beat
 	own := p.spoke.heartbeat()
@@ -175,7 +175,7 @@ func (p *presence) outrankedBy(msg *nats.Msg, starting bool) bool {
 	if (rival.State == NeedsSetup) != (own.State == NeedsSetup) {
 		return own.State == NeedsSetup
 	}
-	// Uptimes are compared across a delay, so those close together need another rule.
+	// The rival's uptime is a little out of date when it arrives, so close uptimes are decided by the process id.
 	lead := time.Duration(rival.UptimeMS-own.UptimeMS) * time.Millisecond
 	if lead.Abs() < wire.BeatInterval {
 		return starting || rival.Process < own.Process
@@ -200,18 +200,22 @@ func (p *presence) maintain(ctx context.Context) error {
 		case <-p.spoke.statusChanged:
 			p.report(ctx)
 		case <-p.connected:
-			p.send(wire.Beats.Of(addr), p.spoke.heartbeat()) // at once, so that callers can tell new calls from lost ones
-			p.announced = false                              // this may be a new hub
+			// A heartbeat goes out at once, so that callers can tell new calls from those lost with the old
+			// connection.
+			p.send(wire.Beats.Of(addr), p.spoke.heartbeat())
+			p.announced = false // This may be a new hub, without the manifest.
 			p.report(ctx)
 		case msg := <-p.inbox:
 			switch {
 			case msg.Subject == wire.RollCall:
-				p.announced = false // a catalog misses a manifest that was on its way to disk as it started
+				// The manifest is sent again, because a catalog misses one that was being stored as the
+				// catalog started.
+				p.announced = false
 				p.report(ctx)
 			case msg.Subject == wire.Beats.Of(addr) && p.outrankedBy(msg, false):
 				return fmt.Errorf("%s %w", addr, errTaken)
 			case msg.Subject == wire.Beats.Of(addr) && isGoodbye(msg):
-				p.announced = false // a rival that gave way may have announced last
+				p.announced = false // The rival that gave way may have replaced the stored manifest.
 				p.report(ctx)
 			}
 		}
@@ -251,7 +255,8 @@ func (p *presence) announce(ctx context.Context, placeholder bool) error {
 	return hubstore.Store(ctx, p.spoke.js, wire.Catalog.Of(p.spoke.addr), body)
 }
 
-// leave says goodbye, so that callers need not wait for missed heartbeats.
+// leave writes the pending reports and audit records, and sends an Offline heartbeat, so that callers need
+// not wait for missed ones.
 func (p *presence) leave() {
 	p.spoke.reportDropped()
 	p.spoke.reportRefusals(true)
@@ -259,10 +264,10 @@ func (p *presence) leave() {
 	beat := p.spoke.heartbeat()
 	beat.State, beat.Detail = wire.Offline, ""
 	p.send(wire.Beats.Of(p.spoke.addr), beat)
-	_ = p.conn.FlushTimeout(flushTimeout) // without a hub there is nobody to tell
+	_ = p.conn.FlushTimeout(flushTimeout) // If the hub is down, there is nobody to tell.
 }
 
 func (p *presence) send(subject string, beat wire.Beat) {
-	body, _ := wire.Marshal(beat)     // strings and numbers always encode
-	_ = p.conn.Publish(subject, body) // a lost heartbeat is what a lost connection looks like
+	body, _ := wire.Marshal(beat)     // Strings and numbers always encode.
+	_ = p.conn.Publish(subject, body) // If this fails, the spoke rightly looks offline.
 }

@@ -50,7 +50,7 @@ func (s *Spoke) Emit(ctx context.Context, event Event) error {
 	if err != nil {
 		return fmt.Errorf("event %s: %w", event.Kind, err)
 	}
-	// Checked first, so that retries during an outage do not use up the quota.
+	// The connection is checked before the quota, so that retries during an outage do not use the quota up.
 	if err := s.checkConnected(); err != nil {
 		return err
 	}
@@ -61,7 +61,8 @@ func (s *Spoke) Emit(ctx context.Context, event Event) error {
 	subject := wire.Events.Subject(s.addr.Game, s.addr.Instance, event.Kind)
 	var options []jetstream.PublishOpt
 	if event.ID != "" {
-		options = append(options, jetstream.WithMsgID(subject+"/"+event.Owner+"/"+event.ID)) // ids are shared by the whole stream
+		// The id includes the subject and the owner, because the whole stream shares one set of ids.
+		options = append(options, jetstream.WithMsgID(subject+"/"+event.Owner+"/"+event.ID))
 	}
 	if err := s.store(ctx, subject, body, options...); err != nil {
 		return err
@@ -72,8 +73,8 @@ func (s *Spoke) Emit(ctx context.Context, event Event) error {
 
 // State is the latest value of something.
 type State struct {
-	// Topic is a short name such as "status": [a-z0-9_-]{1,64}. The hub keeps one
-	// value a topic, whoever its owner.
+	// Topic is a short name such as "status": [a-z0-9_-]{1,64}. The hub keeps one value for each topic, and
+	// not one for each owner.
 	Topic string
 	// Owner, if set, is whose state it is.
 	Owner string
@@ -108,7 +109,7 @@ func (s *Spoke) ResourceChanged(name, owner string) {
 	if owner != "" {
 		notice.Header.Set(wire.HeaderOwner, owner)
 	}
-	_ = s.cfg.Conn.PublishMsg(notice) // without a hub there is nobody to tell
+	_ = s.cfg.Conn.PublishMsg(notice) // If the hub is down, there is nobody to tell.
 }
 
 func encodeRecord(record wire.Record, data any, maxBytes int) (body []byte, err error) {
@@ -152,8 +153,9 @@ func (s *Spoke) reportDropped() {
 		return
 	}
 	s.log.Warn("events were over the quota and were dropped", "count", count)
-	body, _ := encodeRecord(wire.Record{}, struct { // a number always encodes
+	body, _ := encodeRecord(wire.Record{}, struct { // A number always encodes.
 		Count int `json:"count"`
 	}{count}, hubstore.MaxEventBytes)
-	_ = s.cfg.Conn.Publish(wire.Events.Subject(s.addr.Game, s.addr.Instance, wire.DroppedKind), body) // the log has it too
+	// The count was also logged above.
+	_ = s.cfg.Conn.Publish(wire.Events.Subject(s.addr.Game, s.addr.Instance, wire.DroppedKind), body)
 }

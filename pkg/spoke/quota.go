@@ -14,7 +14,8 @@ const (
 	eventBytesADay  = 16 << 20
 	eventByteBurst  = 4 << 20
 
-	// A flood is reported when it has been over this long, or has lasted the longer time.
+	// A run of dropped events or refused calls is reported once it has been over for floodOver, or has
+	// lasted for longestFlood.
 	floodOver    = time.Second
 	longestFlood = time.Minute
 )

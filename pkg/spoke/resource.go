@@ -25,9 +25,9 @@ func HandleResource[Out any](s *Spoke, resource Resource, handler func(ctx conte
 	s.addResource(resource, nil, nil, func(ctx context.Context, call *Call, _ []byte) (any, error) { return handler(ctx, call) })
 }
 
-// HandleResourceQuery serves a resource whose GET route takes query parameters,
-// each named like a resource. Those that were given are decoded into In, as a
-// JSON object of strings. The front refuses any other.
+// HandleResourceQuery serves a resource whose GET route takes query parameters. Their names follow the rule
+// for Resource.Name. Those that were given are decoded into In, as a JSON object of strings. The front
+// refuses any other.
 func HandleResourceQuery[In, Out any](s *Spoke, resource Resource, parameters []string, handler func(ctx context.Context, call *Call, in In) (Out, error)) {
 	var properties []string
 	for _, name := range parameters {

@@ -35,7 +35,7 @@ type slots struct {
 	free     int
 	reserved int
 	running  map[quotaKey][]*ticket
-	waiting  []*ticket // oldest first
+	waiting  []*ticket // The oldest is first.
 }
 
 // ticket is one call's place in the queue, and then its slot.
@@ -68,9 +68,9 @@ func (s *slots) request(caller proto.Principal, e *endpoint) *ticket {
 	return t
 }
 
-// mayStart applies the rules of the reserved slots. Of the default four, two go
-// to a caller's first call of a tool, the next to a caller with nothing running,
-// and the last only to such a caller who is an admin.
+// mayStart reports whether a call may take a slot now. Anyone may take an unreserved one. Of the four that
+// are reserved by default, two are for a caller who has no call of the same tool running, the next for a
+// caller with nothing running, and the last only for such a caller who is an admin.
 func (s *slots) mayStart(t *ticket) bool {
 	running := s.running[t.caller]
 	switch {

@@ -73,7 +73,7 @@ type Spoke struct {
 	manifest  wire.Manifest
 	endpoints map[endpointKey]*endpoint
 	tasks     []func(context.Context) error
-	mistakes  []error // in the registrations, for Run to report
+	mistakes  []error // These are the errors in registering handlers, for Run to report.
 
 	mu            sync.Mutex
 	health        Health
@@ -100,7 +100,7 @@ func (s *Spoke) configure(cfg Config) {
 	var user bus.Identity
 	if cfg.Conn != nil {
 		user = bus.IdentityOf(cfg.Conn)
-		s.js, _ = jetstream.New(cfg.Conn) // only options can make it fail
+		s.js, _ = jetstream.New(cfg.Conn) // New fails only on an invalid option.
 	}
 	s.cfg = cfg
 	s.addr = wire.Address{
@@ -131,7 +131,7 @@ func (s *Spoke) Run(ctx context.Context) error {
 		defer s.cfg.Metrics.Unregister(s.metrics)
 	}
 
-	// The last calls' records are written after ctx has ended.
+	// The audit log outlives ctx, because the last calls' records are written after ctx has ended.
 	auditing, stopAuditing := context.WithCancel(context.WithoutCancel(ctx))
 	defer stopAuditing()
 	s.auditLog.log = s.log
@@ -180,7 +180,7 @@ func (s *Spoke) check() error {
 	if s.cfg.Conn == nil {
 		return errors.New("Config.Conn is nil: set it, or call Main instead of Run")
 	}
-	// The hub would deny everything in silence, so say it here.
+	// A login for another service is reported here, because the hub would deny its messages with no clear error.
 	user := bus.IdentityOf(s.cfg.Conn)
 	if user != (bus.Identity{}) && (user.Service != s.addr.Service || user.Instance != s.addr.Instance) {
 		return fmt.Errorf("NATS_URL was made for %s, instance %q; get the right one with `waygate join %s --instance %s`",

@@ -5,9 +5,8 @@ import (
 	"sync"
 )
 
-// workers runs each job at once, on a goroutine that is left from an earlier
-// job if there is one. A new goroutine must grow its stack several times to get
-// through the schema validator.
+// workers is a goroutine pool that never queues: a job runs on an idle goroutine, or else on a new one.
+// Reuse saves time, because a new goroutine must grow its stack several times in the schema validator.
 type workers struct {
 	running sync.WaitGroup
 	idle    chan func()
@@ -16,7 +15,7 @@ type workers struct {
 // keptWorkers is how many goroutines wait for jobs.
 const keptWorkers = defaultConcurrency
 
-// startWorkers keeps its goroutines until ctx ends.
+// startWorkers starts the pool's goroutines, which run until ctx ends.
 func startWorkers(ctx context.Context) *workers {
 	w := &workers{idle: make(chan func())}
 	for range keptWorkers {
