@@ -57,7 +57,7 @@ func newBackupCommand() *cobra.Command {
 	}
 }
 
-// writeBackup writes an archive to standard output or, in one step, to the named file.
+// writeBackup writes an archive to standard output, or atomically to the named file.
 func writeBackup(ctx context.Context, p *process.Process, name string) (manifest backup.Manifest, err error) {
 	if name == standardStream {
 		if term.IsTerminal(int(os.Stdout.Fd())) {
@@ -75,7 +75,8 @@ func writeBackup(ctx context.Context, p *process.Process, name string) (manifest
 	if err := backup.CheckReplaceable(path); err != nil {
 		return manifest, err
 	}
-	// An earlier archive of that name stays until the new one is whole.
+	// The archive is written to a temporary file, so that an earlier one of that name stays until the new
+	// one is complete.
 	partial, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".*.partial")
 	if err != nil {
 		return manifest, fmt.Errorf("cannot write %s: %w", name, errors.Unwrap(err))

@@ -20,8 +20,8 @@ import (
 
 const publicURLCheck = "public URL"
 
-// comparePublicURL reports a setting that the running front does not have. An
-// empty one is no finding, because under Compose only the front has the setting.
+// comparePublicURL reports a problem if WAYGATE_PUBLIC_URL is invalid, or differs from the running front's.
+// An empty setting is no problem, because under Compose only the front has it.
 func comparePublicURL(settings config.Settings, running string) []service.Finding {
 	set, err := settings.PublicURL()
 	switch {
@@ -37,9 +37,10 @@ func comparePublicURL(settings config.Settings, running string) []service.Findin
 	}
 }
 
-// checkPublicURL takes an app's first steps at WAYGATE_PUBLIC_URL, through whatever proxy or tunnel is there.
+// checkPublicURL makes the OAuth discovery requests that an app would make to WAYGATE_PUBLIC_URL, through
+// whatever proxy or tunnel is there.
 func checkPublicURL(ctx context.Context, origin string) []service.Finding {
-	ctx, cancel := context.WithTimeout(ctx, checkTimeout/2) // The checks after this one need the rest.
+	ctx, cancel := context.WithTimeout(ctx, checkTimeout/2) // The later checks need the other half of the time.
 	defer cancel()
 	if err := discover(ctx, origin); err != nil {
 		return []service.Finding{{
@@ -56,7 +57,8 @@ func checkPublicURL(ctx context.Context, origin string) []service.Finding {
 	return findings
 }
 
-// discover checks the challenge, the resource's metadata and the authorization server's.
+// discover checks the protected resource's metadata, the authorization server's metadata and the
+// WWW-Authenticate challenge.
 func discover(ctx context.Context, origin string) error {
 	var metadata struct {
 		Resource string `json:"resource"`
@@ -82,7 +84,8 @@ func discover(ctx context.Context, origin string) error {
 	return err
 }
 
-// fetchExpecting makes a request that must get a status. It follows no redirect, because a POST would not survive one.
+// fetchExpecting makes a request, and fails unless the response has the given status. It follows no
+// redirect, because a redirect would turn an app's POST into a GET.
 func fetchExpecting(ctx context.Context, method, address string, status int) (http.Header, []byte, error) {
 	request, err := http.NewRequestWithContext(ctx, method, address, nil)
 	if err != nil {

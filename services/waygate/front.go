@@ -65,7 +65,8 @@ func remoteFront(setting string) (baseURL, game string, err error) {
 // ask makes one of the operator's requests to this machine's Waygate.
 func ask[In, Out any](ctx context.Context, p *process.Process, op admin.Op[In, Out], in In) (Out, error) {
 	here := local.New(p)
-	// Someone who uses a remote Waygate would not expect a new one to be changed.
+	// With WAYGATE_URL set, no local Waygate is started. The user means the remote one, and would not
+	// expect the change to go to a new one here.
 	here.NoStart = p.Settings["WAYGATE_URL"] != ""
 	out, err := local.Ask(ctx, here, op, in)
 	if errors.Is(err, local.ErrNotRunning) {

@@ -59,7 +59,7 @@ func startHub(ctx context.Context, p *process.Process, takeOver bool) (*hub.Hub,
 // takeFolder calls take, which must lock the data folder. If a Waygate that another command
 // started in the background has the lock, takeFolder asks it to stop and calls take again.
 func takeFolder[T any](ctx context.Context, p *process.Process, take func() (T, error)) (T, error) {
-	// A hub that is just starting does not answer yet, so one unanswered request proves nothing.
+	// It takes two unanswered requests to give up, because a hub that is just starting does not answer yet.
 	const maxRefusals = 2
 	giveUp := time.Now().Add(handOverTimeout)
 	for refusals := 0; ; {

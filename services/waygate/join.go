@@ -63,7 +63,8 @@ func join(ctx context.Context, p *process.Process, user admin.User) error {
 	fmt.Println(login.URL)
 	argument := login.URL
 	if strings.Contains(argument, "[") {
-		argument = `"` + argument + `"` // zsh would expand an IPv6 address; all shells take double quotes
+		// The URL is quoted because zsh would expand the brackets of an IPv6 address. All shells take double quotes.
+		argument = `"` + argument + `"`
 	}
 	fmt.Fprintf(os.Stderr, "\nThat is the NATS_URL for %s. Or paste this line where it is to run:\n\n  %[1]s join %s\n\n", user.Service, argument)
 	fmt.Fprintf(os.Stderr, "It holds a password, and is not shown again; `waygate join --revoke %s` ends it.\n", login.Name)

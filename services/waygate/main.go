@@ -37,7 +37,7 @@ func newRoot() *cobra.Command {
 	return root
 }
 
-// run adapts a command's body, which gets the settings and the logger.
+// run adapts a command's body to cobra's RunE. It loads the settings and the logger first.
 func run(body func(ctx context.Context, p *process.Process, args []string) error) func(*cobra.Command, []string) error {
 	return func(cmd *cobra.Command, args []string) error {
 		p, err := process.Load("waygate")

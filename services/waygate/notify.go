@@ -50,7 +50,8 @@ func testNotifications(ctx context.Context, p *process.Process, _ []string) erro
 	return nil
 }
 
-// askForKinds also prints a warning if a setting names an unknown kind, because a typo there turns notifications off.
+// askForKinds asks the front for the kinds of notification. It prints a warning if a setting names an
+// unknown kind, because a typo there turns notifications off.
 func askForKinds(ctx context.Context, p *process.Process) (admin.Kinds, error) {
 	list, err := ask(ctx, p, admin.NotificationKinds, admin.None{})
 	if warning := list.Warning(); warning != "" {

@@ -48,12 +48,12 @@ func printReply(reply wire.Reply, pngPath string) error {
 
 // progressBar draws on standard error, and only if that is a terminal.
 type progressBar struct {
-	columns int // 0 without a terminal
+	columns int // It is 0 without a terminal.
 	drawn   bool
 }
 
 func newProgressBar() *progressBar {
-	columns, _, _ := term.GetSize(int(os.Stderr.Fd())) // 0 on error
+	columns, _, _ := term.GetSize(int(os.Stderr.Fd())) // On an error, columns is 0.
 	return &progressBar{columns: columns}
 }
 

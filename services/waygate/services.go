@@ -37,7 +37,7 @@ var members = []member{
 	{Definition: service.Definition{Name: "rsbot-runner", Game: "rsbot", Run: rsbotrunner.Run, Doctor: rsbotrunner.Doctor}, whyOff: rsbotrunner.WhyOff},
 }
 
-// activeMembers returns those that `waygate up` runs for these games and settings.
+// activeMembers returns the services that `waygate up` runs for these games and settings.
 func activeMembers(games service.Games, settings config.Settings) []member {
 	return slices.DeleteFunc(slices.Clone(members), func(m member) bool {
 		return !games.Includes(m.Game) || m.whyOff != nil && m.whyOff(settings) != ""

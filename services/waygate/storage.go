@@ -96,7 +96,7 @@ func repairWhileRunning(ctx context.Context, here local.Waygate, dataDir string)
 	return errors.New("the hub has not repaired its store, and its log says why: stop Waygate, and run this again")
 }
 
-// checkDamage reads all that is stored in this machine's data folder.
+// checkDamage verifies all that is stored in this machine's data folder, and returns what it finds.
 func checkDamage(ctx context.Context, p *process.Process) []service.Finding {
 	dataDir := p.Settings.DataDir()
 	found, err := hub.Inspect(ctx, dataDir, datadir.InUse(dataDir))
@@ -121,7 +121,7 @@ func storageFindings(problems []admin.StorageProblem) (findings []service.Findin
 	return findings
 }
 
-// withoutRepeats drops a problem that the front reports and the data folder has already shown.
+// withoutRepeats removes duplicate findings. The data folder, the hub and the front can each report the same problem.
 func withoutRepeats(findings []service.Finding) (distinct []service.Finding) {
 	for _, finding := range findings {
 		if !slices.Contains(distinct, finding) {

@@ -92,7 +92,7 @@ func runMembers(ctx context.Context, p *process.Process, host *host, connect con
 				err = m.Serve(ctx, env)
 			}
 			if err == nil || ctx.Err() != nil {
-				return nil // it was being stopped
+				return nil // The service was being stopped.
 			}
 			if m.Name != wire.FrontService && host.isServing() && !errors.Is(err, bus.ErrClosed) {
 				p.Logger.Error("a service has stopped, and the others go on", "service", m.Name, "error", err)

@@ -1,7 +1,7 @@
 // Package backup copies all that Waygate stores to one archive, and back.
 //
-// Both ways go through a work folder that has the archive's layout, so nothing
-// is written until all has been gathered, or changed until all has been checked.
+// Both directions go through a work folder that has the archive's layout. A backup writes nothing until
+// everything is gathered, and a restore changes nothing until everything is checked.
 package backup
 
 import (
@@ -32,8 +32,8 @@ const (
 // The archive is a gzipped tar of the manifest, and then these folders.
 const (
 	manifestName = "waygate-backup.json"
-	dataPart     = "data"    // the data folder's files
-	outsidePart  = "outside" // files kept elsewhere, each under the name of its setting
+	dataPart     = "data"    // This holds the data folder's files.
+	outsidePart  = "outside" // This holds files kept elsewhere, each under the name of its setting.
 	streamsPart  = "streams"
 )
 
@@ -102,7 +102,7 @@ func unpack(ctx context.Context, r io.Reader, dir string) (Manifest, error) {
 		err = unpackFile(archive, dir)
 	}
 	if errors.Is(err, io.EOF) {
-		_, err = io.Copy(io.Discard, zipped) // the checksum comes last
+		_, err = io.Copy(io.Discard, zipped) // gzip verifies its checksum only at the end of the input.
 	}
 	if _, onDisk := errors.AsType[*fs.PathError](err); err == nil || onDisk || ctx.Err() != nil {
 		return manifest, err
@@ -110,7 +110,7 @@ func unpack(ctx context.Context, r io.Reader, dir string) (Manifest, error) {
 	return manifest, fmt.Errorf("the archive is damaged or incomplete (%w): copy it again, or use another", err)
 }
 
-// CheckReplaceable refuses a file that is a later release's archive.
+// CheckReplaceable returns an error if path is an archive of a later release, which must not be overwritten.
 func CheckReplaceable(path string) error {
 	if _, err := manifestOf(path); errors.Is(err, wire.ErrNewer) {
 		return fmt.Errorf("%s is an archive in a newer format, so it stays: give another name, or upgrade Waygate", path)

@@ -29,14 +29,14 @@ import (
 const (
 	// hubPatience is how long a hub may take to finish starting or stopping.
 	hubPatience = time.Minute
-	// maxCopies is how often the files are copied in search of a quiet moment.
+	// maxCopies limits how many times the data folder is copied while its files keep changing.
 	maxCopies = 5
 )
 
 // ErrAvatars is wrapped by Write when there are avatars, and their database cannot be read.
 var ErrAvatars = errors.New("cannot copy the avatars' database")
 
-// Write writes an archive of all that p's settings lead to, whether Waygate is running or not.
+// Write writes an archive of all the data that p's settings point to, whether Waygate is running or not.
 func Write(ctx context.Context, p *process.Process, w io.Writer) (Manifest, error) {
 	manifest := Manifest{V: formatVersion, Waygate: version.String(), Created: time.Now().UTC().Truncate(time.Second)}
 	dataDir := p.Settings.DataDir()
@@ -83,7 +83,8 @@ func gatherAvatars(ctx context.Context, p *process.Process, work string, manifes
 	return err
 }
 
-// gatherStreams asks a running hub, or else the operator's own server, or else opens the store.
+// gatherStreams copies the streams into dir, and returns their names. It reads them from the running hub,
+// or else from the operator's own server, or else from the stopped hub's store.
 func gatherStreams(ctx context.Context, p *process.Process, dir string) ([]string, error) {
 	unlock, err := datadir.Lock(p.Settings.DataDir())
 	if errors.Is(err, datadir.ErrLocked) {
@@ -120,14 +121,15 @@ func gatherStreams(ctx context.Context, p *process.Process, dir string) ([]strin
 		}
 		return saveStreams(ctx, store.JS, dir)
 	default:
-		return nil, checkWhole(ctx, p.Settings.DataDir(), false) // a machine that only runs spokes, unless its store is lost
+		// There are no streams. Either this machine only runs spokes, or its store is lost, which checkWhole reports.
+		return nil, checkWhole(ctx, p.Settings.DataDir(), false)
 	}
 }
 
 func gatherFromHub(ctx context.Context, p *process.Process, dir string) ([]string, error) {
 	conn, err := local.New(p).Dial()
 	if errors.Is(err, local.ErrNotRunning) {
-		err = local.ErrStarting // it has just left
+		err = local.ErrStarting // The hub has just stopped.
 	}
 	if err != nil {
 		return nil, err
@@ -136,17 +138,18 @@ func gatherFromHub(ctx context.Context, p *process.Process, dir string) ([]strin
 	if err := errors.Join(checkWhole(ctx, p.Settings.DataDir(), true), hub.CheckFiles(p.Settings.DataDir())); err != nil {
 		return nil, err
 	}
-	js, _ := jetstream.New(conn, jetstream.WithDefaultTimeout(stepTimeout)) // the option is valid
+	js, _ := jetstream.New(conn, jetstream.WithDefaultTimeout(stepTimeout)) // New fails only on an invalid option.
 	names, err := saveStreams(ctx, js, dir)
 	if err != nil && (conn.FlushTimeout(stepTimeout) != nil || errors.Is(err, jetstream.ErrJetStreamNotEnabled) || errors.Is(err, nats.ErrNoResponders)) {
-		err = fmt.Errorf("%w: %w", local.ErrStarting, err) // one in the background leaves when it is idle
+		// A background Waygate stops when it is idle, so Write tries again.
+		err = fmt.Errorf("%w: %w", local.ErrStarting, err)
 	}
 	return names, err
 }
 
 // usesOwnServer reports whether NATS_URL is where the streams are, and not one service's login.
 func usesOwnServer(settings config.Settings) bool {
-	login, _ := bus.ParseLogin(settings["NATS_URL"]) // dialling explains a bad one
+	login, _ := bus.ParseLogin(settings["NATS_URL"]) // An invalid URL is reported when it is dialled.
 	return settings["NATS_URL"] != "" && bus.ParseUser(login.User) == bus.Identity{}
 }
 
@@ -182,9 +185,9 @@ func gatherFiles(settings config.Settings, work string) (int, error) {
 	return count, nil
 }
 
-// copyDataFolder copies again if anything changed meanwhile, so that files that
-// belong together agree. Each is whole in any case: Waygate replaces files, and
-// never edits them.
+// copyDataFolder copies the data folder's files, and counts them. It starts again if any changed meanwhile,
+// up to maxCopies times, so that related files agree. Each single file is consistent in any case, because
+// Waygate replaces files and never edits them.
 func copyDataFolder(dataDir, to string) (count int, err error) {
 	var copied []file
 	for range maxCopies {

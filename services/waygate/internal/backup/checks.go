@@ -42,14 +42,16 @@ func keepClosed(dataDir, staged string) (hasNone bool, err error) {
 	if !hub.HasHadTokens(dataDir) && !datadir.TokensRequired(staged) {
 		return false, nil
 	}
-	// What the front noted in the file is about the bucket that the archive was made from.
+	// The file is made anew, because the revision that the front recorded in it belongs to the bucket that
+	// the archive was made from.
 	if err := os.RemoveAll(filepath.Join(staged, datadir.TokensRequiredFile)); err != nil {
 		return false, err
 	}
 	return hub.KeepClosed(staged)
 }
 
-// noteRevived names what a restore lets in again, so that the operator need not remember it.
+// noteRevived adds notes that name the revoked tokens and hub users that the restore makes valid again, so
+// that the operator need not remember them.
 func (s *swap) noteRevived(ctx context.Context) {
 	tokens, users := hub.Revived(ctx, s.dataDir, filepath.Join(s.work, dataPart))
 	if len(tokens) > 0 {

@@ -20,7 +20,7 @@ import (
 const (
 	workPrefix = ".backup-work-"
 	keptPrefix = "before-restore-"
-	maxDepth   = 24 // ends a loop of links
+	maxDepth   = 24 // This stops a loop of symbolic links.
 )
 
 // outsideSettings name files that Waygate writes, and that may be anywhere.
@@ -36,7 +36,7 @@ func isNotData(name string) bool {
 	base := path.Base(name)
 	halfWritten := strings.HasPrefix(base, ".") && strings.HasSuffix(base, ".tmp")
 	return halfWritten || base == ".git" || base == ".waygate.lock" || slices.ContainsFunc(notData, func(pattern string) bool {
-		matched, _ := path.Match(pattern, name) // the patterns are well formed
+		matched, _ := path.Match(pattern, name) // The patterns are well formed.
 		return matched
 	})
 }
@@ -62,7 +62,7 @@ func list(dir string, skip func(name string) bool) (files []file, err error) {
 		full := filepath.Join(dir, name)
 		info, err := os.Stat(full)
 		switch {
-		case errors.Is(err, fs.ErrNotExist): // just removed, or a link to nothing
+		case errors.Is(err, fs.ErrNotExist): // It was just removed, or is a dangling link.
 			return nil
 		case err != nil:
 			return err
@@ -100,13 +100,13 @@ func Within(dir, path string) bool {
 	return err == nil && filepath.IsLocal(relative)
 }
 
-// newWorkDir makes a folder on the data's own disk, since a container may have
-// no other. It clears away any that a killed process left long ago.
+// newWorkDir creates a work folder inside the data folder, since a container may have no other writable
+// disk. It removes any that a killed process left more than a day ago.
 func newWorkDir(dataDir string) (string, error) {
-	left, _ := fs.Glob(os.DirFS(dataDir), workPrefix+"*") // the pattern is well formed
+	left, _ := fs.Glob(os.DirFS(dataDir), workPrefix+"*") // The pattern is well formed.
 	for _, name := range left {
 		if info, err := os.Stat(filepath.Join(dataDir, name)); err == nil && time.Since(info.ModTime()) > 24*time.Hour {
-			_ = os.RemoveAll(filepath.Join(dataDir, name)) // tried again next time
+			_ = os.RemoveAll(filepath.Join(dataDir, name)) // If this fails, it is tried again next time.
 		}
 	}
 	return os.MkdirTemp(dataDir, workPrefix)
@@ -142,7 +142,7 @@ func copyFile(from, to string) error {
 }
 
 func syncFile(path string) error {
-	f, err := os.OpenFile(path, os.O_RDWR, 0) // Windows syncs only what is open for writing
+	f, err := os.OpenFile(path, os.O_RDWR, 0) // Windows syncs only a file that is open for writing.
 	if err != nil {
 		return err
 	}

@@ -22,7 +22,8 @@ import (
 
 const (
 	envFile = ".env"
-	// memoryDir is often a repository, with people's own files beside Waygate's.
+	// memoryDir holds the chat agent's memory. It is often a repository with people's own files too, so a
+	// restore keeps the files there that the archive does not replace.
 	memoryDir = "memory/"
 )
 
@@ -33,8 +34,8 @@ type Restored struct {
 	Notes []string
 }
 
-// Restore makes the data folder what an archive holds. The caller must hold its
-// lock. Nothing is deleted: what was there is moved to a folder of its own.
+// Restore replaces the data folder's content with an archive's. The caller must hold the folder's lock.
+// Nothing is deleted: the old content is moved to a folder of its own.
 func Restore(ctx context.Context, p *process.Process, archive io.Reader) (Restored, error) {
 	dataDir := p.Settings.DataDir()
 	giveToFolderOwner(filepath.Join(dataDir, datadir.LockFile))
@@ -64,7 +65,8 @@ func Restore(ctx context.Context, p *process.Process, archive io.Reader) (Restor
 	return Restored{manifest, s.notes}, nil
 }
 
-// prepare unpacks an archive, and gives its streams to the server that will have them.
+// prepare unpacks an archive into the work folder. It loads the streams into a new store there, or into the
+// operator's own server.
 func prepare(ctx context.Context, p *process.Process, archive io.Reader, work string) (Manifest, error) {
 	manifest, err := unpack(ctx, archive, work)
 	if err != nil || len(manifest.Streams) == 0 {
@@ -93,8 +95,8 @@ func prepare(ctx context.Context, p *process.Process, archive io.Reader, work st
 	return manifest, store.KeepSize(ctx)
 }
 
-// checkFormats refuses the data of a later release's hub, which a server of the
-// operator's would take without a word. Opening a store is what checks its files.
+// checkFormats refuses the data of a later release's hub, which a server of the operator's would accept
+// without an error. It opens a store only because that checks the files' versions.
 func checkFormats(staged string, logger *slog.Logger) error {
 	store, err := hub.NewStore(staged, logger)
 	if err != nil {
@@ -104,7 +106,8 @@ func checkFormats(staged string, logger *slog.Logger) error {
 	return os.RemoveAll(filepath.Join(staged, hub.StreamsDir))
 }
 
-// loadOnOwnServer only adds streams, since a server has nowhere to set old ones aside.
+// loadOnOwnServer loads the streams into the operator's own server. It refuses a server that already has
+// any of Waygate's, since those could not be set aside.
 func loadOnOwnServer(ctx context.Context, settings config.Settings, dir string, names []string) error {
 	storage, err := dialOwnServer(ctx, settings)
 	if err != nil {
@@ -122,7 +125,7 @@ func loadOnOwnServer(ctx context.Context, settings config.Settings, dir string, 
 	return loadStreams(ctx, storage, dir, names)
 }
 
-// planDataFolder moves the old data out, and then the new in.
+// planDataFolder plans the moves that take the old data out of the data folder, and then put the new data in.
 func (s *swap) planDataFolder() error {
 	staged := filepath.Join(s.work, dataPart)
 	if err := s.spareSettings(staged); err != nil {
@@ -170,7 +173,7 @@ func dataNames(dir string) (names []string, err error) {
 	return names, err
 }
 
-// spareSettings lets this machine's own .env stand.
+// spareSettings keeps this machine's own .env. If the archive's differs, it is restored as .env.restored.
 func (s *swap) spareSettings(staged string) error {
 	own, archived := filepath.Join(s.dataDir, envFile), filepath.Join(staged, envFile)
 	if !exists(own) || !exists(archived) {
@@ -185,7 +188,8 @@ func (s *swap) spareSettings(staged string) error {
 	return os.Rename(archived, archived+".restored")
 }
 
-// planOutside puts files where this machine's settings say, never where the archive does.
+// planOutside plans the moves of the files in outsideSettings. They go where this machine's settings say,
+// and never to a path from the archive.
 func (s *swap) planOutside(settings config.Settings) error {
 	for _, name := range outsideSettings {
 		staged := filepath.Join(s.work, outsidePart, name)

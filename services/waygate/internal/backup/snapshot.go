@@ -28,8 +28,8 @@ const (
 	maxLater       = 100_000
 )
 
-// Each stream has two files: NAME.snapshot, as nats-server makes it, and
-// NAME.json, which holds this.
+// streamFile is the content of a stream's NAME.json in an archive. Beside it is NAME.snapshot, as
+// nats-server makes it.
 type streamFile struct {
 	Config jetstream.StreamConfig `json:"config"`
 	State  jetstream.StreamState  `json:"state"`
@@ -131,7 +131,8 @@ func download(ctx context.Context, conn *nats.Conn, name string, w io.Writer) (s
 	}
 }
 
-// readAfter reads until it has caught up. The copy is of that moment.
+// readAfter returns the newest message of each subject that was written after a sequence. It reads until it
+// has caught up with the stream, so the backup shows the stream as of that moment.
 func readAfter(ctx context.Context, js jetstream.JetStream, name string, sequence uint64) (later []message, err error) {
 	stream, err := js.Stream(ctx, name)
 	if err != nil {
@@ -146,7 +147,8 @@ func readAfter(ctx context.Context, js jetstream.JetStream, name string, sequenc
 			return nil, err
 		}
 		for key := range msg.Header {
-			if strings.HasPrefix(key, "Nats-Expected-") { // it held when the message was first written
+			if strings.HasPrefix(key, "Nats-Expected-") {
+				// Such a condition was true only when the message was first written.
 				delete(msg.Header, key)
 			}
 		}

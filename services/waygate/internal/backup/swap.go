@@ -11,12 +11,12 @@ import (
 	"github.com/waygate/waygate/internal/datadir"
 )
 
-// swap is the moves that end a restore. It moves files and not folders, since
-// any folder may be a volume of its own.
+// swap is the list of file moves that completes a restore. It moves files and not folders, since any folder
+// may be a volume of its own.
 type swap struct {
 	dataDir string
-	work    string // holds the new data
-	kept    string // gets the old
+	work    string // This folder holds the new data.
+	kept    string // This folder receives the old data.
 	moves   []move
 	notes   []string
 }
@@ -29,8 +29,8 @@ func (s *swap) note(format string, args ...any) {
 	s.notes = append(s.notes, fmt.Sprintf(format, args...))
 }
 
-// run makes every move, or none. If the process dies, the marker stays, and
-// keeps a hub from starting on the mixture.
+// run makes every move, or undoes them all. If the process dies, datadir.RestoringFile stays, and keeps a
+// hub from starting on a mixture of old and new.
 func (s *swap) run() error {
 	if err := syncTree(s.work); err != nil {
 		return err
@@ -49,7 +49,7 @@ func (s *swap) run() error {
 			return fmt.Errorf("%w; putting the old data back failed too (%w), and the rest of it is in %s", err, undoing, s.kept)
 		}
 		if left, listing := list(s.kept, nil); listing == nil && len(left) == 0 {
-			_ = os.RemoveAll(s.kept) // only empty folders
+			_ = os.RemoveAll(s.kept) // It holds only empty folders.
 		}
 		if wasWhole {
 			err = errors.Join(err, os.Remove(marker))
@@ -67,7 +67,7 @@ func undo(done []move) error {
 	return errors.Join(errs...)
 }
 
-// run never overwrites.
+// run moves one file or folder. It fails if the destination exists.
 func (m move) run() error {
 	if exists(m.to) {
 		return fmt.Errorf("%s is in the way: move it, and restore again", m.to)

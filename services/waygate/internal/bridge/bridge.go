@@ -39,8 +39,8 @@ type bridge struct {
 	out   io.Writer
 
 	mu       sync.Mutex
-	session  http.Header         // the session headers, if the client sent initialize
-	inFlight map[string]*request // by id
+	session  http.Header         // These are the session's headers, if the client sent initialize.
+	inFlight map[string]*request // The key is the request's id.
 }
 
 // request is a request in flight. Requests are compared by pointer, since a client may reuse an id after its answer.
@@ -56,7 +56,7 @@ type message struct {
 	Params json.RawMessage `json:"params"`
 
 	raw     []byte
-	request *request // set by start
+	request *request // It is set by start.
 }
 
 // Run relays until the input ends and every call is answered, or until ctx ends.
@@ -100,7 +100,7 @@ func (b *bridge) read(ctx context.Context, in *bufio.Reader) error {
 	}
 }
 
-// readLine returns the next line, less whatever is past maxLineBytes.
+// readLine returns the next line, and discards the part of it that is past about maxLineBytes.
 func readLine(in *bufio.Reader) (line []byte, err error) {
 	for err = bufio.ErrBufferFull; errors.Is(err, bufio.ErrBufferFull); {
 		var part []byte
@@ -222,18 +222,18 @@ func (b *bridge) header(m message) http.Header {
 
 func methodOf(raw json.RawMessage) mcp.MCPMethod {
 	var m struct{ Method mcp.MCPMethod }
-	_ = json.Unmarshal(raw, &m) // the client package has checked that it is JSON
+	_ = json.Unmarshal(raw, &m) // The client package has checked that it is JSON.
 	return m.Method
 }
 
 func (b *bridge) write(raw json.RawMessage) {
 	b.outMu.Lock()
 	defer b.outMu.Unlock()
-	_, _ = b.out.Write(append(raw, '\n')) // a client that has gone has also closed the input
+	_, _ = b.out.Write(append(raw, '\n')) // A client that has gone has also closed the input, which ends Run.
 }
 
 func (b *bridge) send(value any) {
-	raw, _ := json.Marshal(value) // only the library's own types are sent
+	raw, _ := json.Marshal(value) // Only mcp-go's own types are sent, and they always encode.
 	b.write(raw)
 }
 

@@ -12,11 +12,12 @@ import (
 	"github.com/waygate/waygate/services/waygate/internal/client"
 )
 
-// A client on stdio cannot see that the front restarted, so the bridge opens
-// its notification streams again.
+// reopenInterval is the pause before a notification stream is opened again. The bridge does that itself,
+// because a client on stdio cannot see that the front restarted.
 const reopenInterval = 500 * time.Millisecond
 
-// initialize starts an older client's session, and its notification stream.
+// initialize relays the initialize request of an MCP revision that has sessions, and opens the session's
+// notification stream.
 func (b *bridge) initialize(ctx context.Context, m message) {
 	var id string
 	b.call(ctx, m, client.Exchange{
@@ -25,7 +26,7 @@ func (b *bridge) initialize(ctx context.Context, m message) {
 			var answer struct {
 				Result struct{ ProtocolVersion string }
 			}
-			_ = json.Unmarshal(raw, &answer) // an error has no session id
+			_ = json.Unmarshal(raw, &answer) // An error response has no session id, so answer is not used then.
 			b.write(raw)
 			if id != "" {
 				b.startSession(http.Header{mcp.HeaderSessionID: {id}, mcp.HeaderProtocolVersion: {answer.Result.ProtocolVersion}})
@@ -52,7 +53,7 @@ func (b *bridge) sessionHeader() http.Header {
 // followSession relays a session's notifications, and reopens their stream whenever it ends.
 func (b *bridge) followSession() {
 	relay := func(raw json.RawMessage) {
-		if method := methodOf(raw); method != "" && method != mcp.MethodPing { // pings only keep HTTP alive
+		if method := methodOf(raw); method != "" && method != mcp.MethodPing { // Pings only keep the HTTP stream alive.
 			b.write(raw)
 		}
 	}
@@ -69,7 +70,7 @@ func (b *bridge) endSession(ctx context.Context) {
 	}
 }
 
-// listen serves a modern client's subscriptions/listen until it is answered or cancelled.
+// listen relays subscriptions/listen, which sessionless revisions of MCP use, until it is answered or cancelled.
 func (b *bridge) listen(ctx context.Context, m message) {
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
@@ -102,11 +103,11 @@ func (b *bridge) listen(ctx context.Context, m message) {
 func (b *bridge) catchUp(acknowledgement json.RawMessage) {
 	var ack struct {
 		Params struct {
-			Meta          map[string]any `json:"_meta"` // the library's type for it
+			Meta          map[string]any `json:"_meta"` // This is the type that mcp-go uses for it.
 			Notifications mcp.SubscriptionFilter
 		}
 	}
-	_ = json.Unmarshal(acknowledgement, &ack) // if malformed, it asks for nothing
+	_ = json.Unmarshal(acknowledgement, &ack) // If it is malformed, no notification is sent.
 	for method, wanted := range map[string]bool{
 		mcp.MethodNotificationToolsListChanged:     ack.Params.Notifications.ToolsListChanged,
 		mcp.MethodNotificationResourcesListChanged: ack.Params.Notifications.ResourcesListChanged,

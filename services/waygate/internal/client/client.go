@@ -23,7 +23,7 @@ import (
 )
 
 const (
-	// A result of 8 MiB comes twice, once escaped as text.
+	// maxMessageBytes has room for a result of 8 MiB, which a response holds twice, once escaped as text.
 	maxMessageBytes = 64 << 20
 	restartWait     = 3 * time.Second
 	retryInterval   = 100 * time.Millisecond
@@ -38,7 +38,7 @@ type Client struct {
 	locate Locator
 	route  string
 	http   http.Client
-	// timeout limits an exchange. It is longer than any call, so it ends only one with a frozen front.
+	// timeout limits an exchange. It is longer than any call may take, so it expires only if the front is frozen.
 	timeout time.Duration
 
 	mu    sync.Mutex
@@ -51,12 +51,12 @@ type front struct{ baseURL, token string }
 func New(locate Locator, game string) *Client {
 	transport := http.DefaultTransport.(*http.Transport).Clone()
 	transport.DialContext = (&net.Dialer{Timeout: 5 * time.Second}).DialContext
-	// A kept connection may be to a front that has died. A call on it would have an
-	// unknown outcome, where a new connection is refused and can be tried again.
+	// Connections are not reused, because an idle one may lead to a front that has died. A call on it would
+	// have an unknown outcome, while a new connection is refused, and can safely be tried again.
 	transport.DisableKeepAlives = true
 	return &Client{locate: locate, timeout: wire.MaxTimeout + time.Minute, route: strings.TrimSuffix("/mcp/"+game, "/"), http: http.Client{
 		Transport: transport,
-		// A redirect would turn the POST into a GET.
+		// Redirects are not followed, because one would turn the POST into a GET.
 		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
 	}}
 }
@@ -144,7 +144,7 @@ func (c *Client) try(ctx context.Context, to front, x Exchange) error {
 	case err == nil:
 	case !connected.Load():
 		return fmt.Errorf("cannot connect to Waygate, so nothing was done (%w); check WAYGATE_URL, and whether it is http or https", err)
-	case strings.Contains(err.Error(), "malformed HTTP"): // net/http has no type for it
+	case strings.Contains(err.Error(), "malformed HTTP"): // net/http has no type for this error.
 		return fmt.Errorf("%s does not speak HTTP; WAYGATE_URL needs the front's port (8770 by default), not the hub's", to.baseURL)
 	default:
 		return fmt.Errorf("%w (%w)", ErrBroken, err)
@@ -208,7 +208,7 @@ func (c *Client) Ping(ctx context.Context) error {
 	return c.Do(ctx, Exchange{Method: http.MethodHead, Passive: true})
 }
 
-// Connect finds or starts the front, so that a failure to is seen at once.
+// Connect finds or starts the front now, so that a failure is seen before the first request.
 func (c *Client) Connect(ctx context.Context) error {
 	_, err := c.find(ctx, front{}, true)
 	return err

@@ -83,7 +83,7 @@ func (c *Client) request(ctx context.Context, method mcp.MCPMethod, p params, pr
 		return err
 	}
 
-	outcome := ErrBroken // until an answer comes
+	outcome := ErrBroken // This is the outcome if no answer comes.
 	onMessage := func(raw json.RawMessage) {
 		var message struct {
 			Method string
@@ -111,7 +111,8 @@ func (c *Client) request(ctx context.Context, method mcp.MCPMethod, p params, pr
 	return outcome
 }
 
-// ModernHeader returns the headers that must repeat a modern request's body.
+// ModernHeader returns the HTTP headers that sessionless revisions of MCP require. They repeat parts of the
+// request's body.
 func ModernHeader(version string, method mcp.MCPMethod, params json.RawMessage) http.Header {
 	header := http.Header{mcp.HeaderProtocolVersion: {version}}
 	for name, value := range mcp.StandardHeaders(version, method, params) {

@@ -25,7 +25,7 @@ func (s *schema) property(name string) *schema {
 	return s.Properties[name]
 }
 
-// kind is empty unless the schema has exactly one type.
+// kind returns the schema's type, or "" unless it has exactly one.
 func (s *schema) kind() (kind string) {
 	if s != nil {
 		_ = json.Unmarshal(s.Type, &kind)

@@ -98,7 +98,7 @@ func wasCutOff(conn *nats.Conn, err error) bool {
 	return err != nil && !refused && !errors.Is(err, admin.ErrNobody) && !conn.IsConnected()
 }
 
-// mayHaveFront reports whether the hub's process runs a front too. In doubt it says yes.
+// mayHaveFront reports whether the hub's process runs a front too. It returns true if it cannot tell.
 func mayHaveFront(ctx context.Context, conn *nats.Conn) bool {
 	_, err := admin.ExpectsFront.Ask(ctx, conn, admin.None{})
 	return !errors.Is(err, admin.ErrNobody)

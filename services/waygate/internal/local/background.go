@@ -18,9 +18,9 @@ const BackgroundFlag = "background"
 // background is a `waygate up` that this process started, and that outlives it.
 type background struct {
 	logPath string
-	logFrom int64 // where its own part of the log starts
+	logFrom int64 // This is the offset at which this process's part of the log starts.
 	exited  chan struct{}
-	err     error // set before exited is closed
+	err     error // It is set before exited is closed.
 }
 
 // ensure starts a Waygate, unless b is still running. b is nil if none was started
@@ -87,7 +87,7 @@ func startBackground(dataDir string) (*background, error) {
 // exitMessage returns the error that the process printed as it exited. It may have
 // several lines, and the logger's records may follow it.
 func (b *background) exitMessage() string {
-	log, _ := os.ReadFile(b.logPath) // without it, there is still the exit status
+	log, _ := os.ReadFile(b.logPath) // Without the log, the exit status is reported.
 	own := "\n" + string(log[min(b.logFrom, int64(len(log))):])
 	const mark = "\nwaygate: "
 	at := strings.LastIndex(own, mark)

@@ -86,7 +86,7 @@ func (w Waygate) AskToYield(ctx context.Context) error {
 		return err
 	}
 	defer conn.Close()
-	ctx, cancel := context.WithTimeout(ctx, time.Second) // it may stop before it answers
+	ctx, cancel := context.WithTimeout(ctx, time.Second) // The wait is short, because it may stop before it answers.
 	defer cancel()
 	_, err = admin.Yield.Ask(ctx, conn, admin.None{})
 	return err
