@@ -14,8 +14,8 @@ import (
 func (s *stack) snapshots(t *testing.T) {
 	server, backups := privateFolder(t, 1234, 1235), t.TempDir()
 	s.startServer(t, "snapshots", "Alex", "--network", "host", "--user", "1234:1235", "--volume", server+":/data")
-	inService := func(args ...string) string {
-		return s.compose(t, append([]string{"run", "--rm", "--no-deps", "mc-rcon"}, args...)...)
+	inService := func(args ...string) {
+		s.compose(t, append([]string{"run", "--rm", "--no-deps", "mc-rcon"}, args...)...)
 	}
 	s.configure(t, "MC_DIR="+server, "RCON_HOST=localhost")
 	s.up(t)

@@ -45,7 +45,7 @@ func copyABuildingSeeItAndUndoIt(t *testing.T, config minecraft.Config) {
 	call("run_script", place, `"undoable":true`)
 	call("run_script", look, `"saved":false`) // readers share the save from before the build
 	call("run_command", `{"command":"save-all flush"}`, "Saved the game")
-	call("run_script", look, `"center":{"y":79,"block":"minecraft:gold_block"}`)
+	call("run_script", look, `"center":{"y":79,"block":"minecraft:gold_block"`)
 	call("run_script", `{"name":"undo_build"}`, `"remaining_total":1`)
 	call("run_command", `{"command":"save-all flush"}`, "Saved the game")
 	call("run_script", look, `"pixels_per_block":60,"chunks_drawn":1`) // no centre: the air is back

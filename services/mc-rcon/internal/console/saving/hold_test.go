@@ -93,9 +93,10 @@ func TestSavingIsTurnedOnAfterADeathAtAnyStepOfAHold(t *testing.T) {
 		left, dying := t.TempDir(), s.Saver
 		die := func() { must(t, os.CopyFS(left, os.DirFS(s.Data))) }
 		dying.Server = func(ctx context.Context, command string) (string, error) {
-			if command == "save-on" {
+			switch command {
+			case "save-on":
 				return "", proto.Errorf(proto.Unavailable, "It is dead.")
-			} else if command == last {
+			case last:
 				defer die()
 			}
 			return s.Server(ctx, command)

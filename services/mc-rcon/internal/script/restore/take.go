@@ -100,7 +100,8 @@ func noteOnHold(err error) (string, error) {
 	case errors.Is(err, rcon.ErrPaused):
 		return "The server was paused, so the files were copied as it had last saved them.", nil
 	case code == proto.OutcomeUnknown:
-		return "", proto.Errorf(proto.Unavailable, "The server did not finish saving: %v", err) //nolint:errorlint // Its code must not carry over, since nothing is in doubt.
+		// The cause is not wrapped, because its code would say that something is in doubt.
+		return "", proto.Errorf(proto.Unavailable, "The server did not finish saving: %v", err)
 	case code == proto.Unavailable || code == proto.NotConfigured:
 		return "The files were copied as they were, which is complete if the server was stopped. " + err.Error(), nil
 	}
