@@ -10,7 +10,6 @@ import (
 	"path/filepath"
 	"strings"
 
-	"github.com/waygate/waygate/internal/bus"
 	"github.com/waygate/waygate/internal/config"
 )
 
@@ -37,7 +36,7 @@ func minecraftSettings(host config.Settings, mount string) config.Settings {
 	case profileInUse && host["RCON_HOST"] == "":
 		inside["MC_DIR"], inside["RCON_HOST"] = mount, "minecraft"
 	}
-	if name := inside["RCON_HOST"]; name == "" || bus.IsLoopback(strings.Trim(name, "[]")) {
+	if name := inside["RCON_HOST"]; name == "" || config.IsLoopback(strings.Trim(name, "[]")) {
 		inside["RCON_HOST"] = dockerHost
 	}
 	return inside
@@ -50,7 +49,7 @@ func hostURL(address string) string {
 		return strings.TrimPrefix(hostURL(scheme+strings.TrimSpace(address)), scheme)
 	}
 	u, err := url.Parse(strings.TrimSpace(address))
-	if err != nil || !bus.IsLoopback(u.Hostname()) {
+	if err != nil || !config.IsLoopback(u.Hostname()) {
 		return address
 	}
 	u.Host = strings.TrimSuffix(net.JoinHostPort(dockerHost, u.Port()), ":")

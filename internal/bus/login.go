@@ -6,13 +6,14 @@ import (
 	"crypto/x509"
 	"encoding/hex"
 	"errors"
-	"net/netip"
 	"net/url"
 	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/nats-io/nats.go"
+
+	"github.com/waygate/waygate/internal/config"
 )
 
 // unencrypted is the URL path that allows a password to be sent over the network without TLS.
@@ -40,16 +41,10 @@ func Pin(certificate *x509.Certificate) string {
 // the pin, and without that scheme they would send the password unencrypted.
 func LoginURL(user, password, addr, pin string) string {
 	u := url.URL{Scheme: "tls", User: url.UserPassword(user, password), Host: addr, Path: pin}
-	if IsLoopback(u.Hostname()) {
+	if config.IsLoopback(u.Hostname()) {
 		u.Scheme = "nats"
 	}
 	return u.String()
-}
-
-// IsLoopback reports whether a host name or address can only mean this machine.
-func IsLoopback(host string) bool {
-	addr, err := netip.ParseAddr(host)
-	return strings.EqualFold(host, "localhost") || err == nil && addr.IsLoopback()
 }
 
 // Login is a parsed NATS_URL: one server, or a cluster's, separated by commas.
@@ -98,7 +93,7 @@ func (l *Login) add(u *url.URL) error {
 	}
 	u.User = nil
 	l.servers = append(l.servers, u.String())
-	l.Loopback = l.Loopback && IsLoopback(u.Hostname())
+	l.Loopback = l.Loopback && config.IsLoopback(u.Hostname())
 	return nil
 }
 

@@ -47,9 +47,11 @@ func SplitOrigin(address string) (origin, path string, ok bool) {
 // IsLoopbackURL reports whether a URL's host is localhost or a loopback address.
 func IsLoopbackURL(address string) bool {
 	u, err := url.Parse(address)
-	if err != nil {
-		return false
-	}
-	ip, _ := netip.ParseAddr(u.Hostname()) // A name gives the zero address, which is not loopback.
-	return strings.EqualFold(u.Hostname(), "localhost") || ip.IsLoopback()
+	return err == nil && IsLoopback(u.Hostname())
+}
+
+// IsLoopback reports whether a host name or address can only mean this machine.
+func IsLoopback(host string) bool {
+	addr, err := netip.ParseAddr(host)
+	return strings.EqualFold(host, "localhost") || err == nil && addr.IsLoopback()
 }

@@ -11,6 +11,7 @@ import (
 
 	"github.com/waygate/waygate/internal/admin"
 	"github.com/waygate/waygate/internal/bus"
+	"github.com/waygate/waygate/internal/config"
 	"github.com/waygate/waygate/internal/wire"
 )
 
@@ -71,7 +72,7 @@ func (h *Hub) Join(ctx context.Context, user admin.User) (admin.Login, error) {
 	h.log.Info("made a hub user", "user", name)
 	return admin.Login{
 		Name: name, URL: h.loginURL(name, password, net.JoinHostPort(host, port)),
-		Loopback: h.Addr().IP.IsLoopback() || bus.IsLoopback(host),
+		Loopback: h.Addr().IP.IsLoopback() || config.IsLoopback(host),
 	}, nil
 }
 

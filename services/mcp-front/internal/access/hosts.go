@@ -11,7 +11,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/waygate/waygate/internal/bus"
+	"github.com/waygate/waygate/internal/config"
 )
 
 var hostName = regexp.MustCompile(`^[a-z0-9._:-]+$`)
@@ -88,7 +88,7 @@ func (h Hosts) CheckOrigin(r *http.Request) error {
 func (h Hosts) allows(name string) bool {
 	// Nobody can point an address elsewhere, as they can a name.
 	_, notAddress := netip.ParseAddr(name)
-	return bus.IsLoopback(name) || notAddress == nil && !h.loopback || slices.Contains(h.proxies, name) || slices.Contains(h.machine, name) ||
+	return config.IsLoopback(name) || notAddress == nil && !h.loopback || slices.Contains(h.proxies, name) || slices.Contains(h.machine, name) ||
 		h.publicURL != "" && name == h.publicName
 }
 
@@ -100,7 +100,7 @@ func (h Hosts) sameSite(origin, host string) bool {
 	to := url.URL{Host: host}
 	return strings.EqualFold(from.Host, host) || origin == h.publicURL ||
 		slices.Contains(h.proxies, nameOf(from.Host)) ||
-		bus.IsLoopback(nameOf(from.Host)) && bus.IsLoopback(nameOf(host)) && from.Port() == to.Port()
+		config.IsLoopback(nameOf(from.Host)) && config.IsLoopback(nameOf(host)) && from.Port() == to.Port()
 }
 
 // Proxied reports whether a request says that it came through a reverse proxy.

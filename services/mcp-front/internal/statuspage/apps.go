@@ -8,6 +8,7 @@ import (
 
 	"github.com/waygate/waygate/internal/admin"
 	"github.com/waygate/waygate/internal/bus"
+	"github.com/waygate/waygate/internal/config"
 	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/proto"
 )
@@ -50,7 +51,7 @@ func (p *Page) WriteConsent(w http.ResponseWriter, consent Consent) {
 		RoleOptions, Games []option
 		// OnThisDevice is true if the code goes to a program on the visitor's own device.
 		OnThisDevice bool
-	}{Consent: consent, OnThisDevice: bus.IsLoopback(consent.App.Host)}
+	}{Consent: consent, OnThisDevice: config.IsLoopback(consent.App.Host)}
 	for _, role := range consent.Roles {
 		view.RoleOptions = append(view.RoleOptions, option{string(role), roleMeanings[role]})
 	}

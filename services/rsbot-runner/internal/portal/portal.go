@@ -16,6 +16,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/waygate/waygate/internal/config"
 	"github.com/waygate/waygate/internal/web"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/manage/fleet"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/portal/discord"
@@ -156,5 +157,5 @@ func (p *Portal) Run(ctx context.Context, listener net.Listener) error {
 // since some proxies put their target there.
 func (p *Portal) knowsHost(host string) bool {
 	name := (&url.URL{Host: host}).Hostname()
-	return strings.EqualFold(name, p.url.Hostname()) || strings.EqualFold(name, "localhost") || net.ParseIP(name).IsLoopback()
+	return strings.EqualFold(name, p.url.Hostname()) || config.IsLoopback(name)
 }
