@@ -5,11 +5,13 @@ import (
 	"github.com/waygate/waygate/services/mc-rcon/internal/gamelog"
 )
 
-// notifications says how the server's events read on a phone. A paused server is not degraded.
+// notifications lists the push notifications for the server's events, with their wording. A paused
+// server does not count as degraded, so it sends none.
 var notifications = []spoke.Notification{
 	{Event: gamelog.EventCrash, Default: true, Urgent: true, Title: "Minecraft crashed", Text: "{message}[ The report is {report}.]"},
 	{
-		// The server's own warnings are left out, because one slow tick gives one.
+		// Only sustained lag is notified, because the server logs a warning of its own after a single
+		// slow tick.
 		Event: gamelog.EventLag, When: map[string]string{"sustained": "true"}, Default: true,
 		Title: "Minecraft is lagging", Text: "The server has been slow for {seconds} seconds[, at {tps} ticks a second].",
 	},

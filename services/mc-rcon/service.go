@@ -47,7 +47,8 @@ func Run(ctx context.Context, env service.Env) error {
 		s.Background(publisher.Run)
 	}
 	monitor.Prime(ctx)
-	// Background tasks inherit this context. Calls do not, so only they wake a paused server.
+	// Background tasks inherit this context, so they leave a paused server asleep. Tool calls do not
+	// inherit it, and wake the server.
 	return s.Run(rcon.WithoutWaking(ctx))
 }
 
@@ -83,7 +84,8 @@ func RunScript(ctx context.Context, env service.Env, name string, args json.RawM
 	return result, call.png, err
 }
 
-// shellCall is a call from someone who can already read the RCON password.
+// shellCall is a script call from the command line. It has the admin role, because the caller can
+// already read the RCON password.
 type shellCall struct {
 	progress func(done, total int, message string)
 	png      []byte

@@ -27,7 +27,8 @@ import (
 
 const timeLayout = "2006-01-02 15:04 MST"
 
-// ProgressBar starts a display of progress. It returns how to update it, and how to remove it.
+// ProgressBar starts a progress display. It returns a function that updates the display and one that
+// removes it.
 type ProgressBar func() (show func(done, total int, message string), finish func())
 
 // SnapshotCommand returns `waygate snapshot`. Its commands work on the store's files, whether
@@ -160,7 +161,8 @@ func (c *snapshotCLI) printNote(info snapshot.Info) {
 
 func (c *snapshotCLI) inCompose() bool { return c.settings["WAYGATE_COMPOSE"] != "" }
 
-// exportPath refuses a place where an export would be lost, or copied into every backup or snapshot.
+// exportPath resolves the folder for an export. It refuses a place where the export would be lost, or
+// copied into every backup or snapshot.
 func (c *snapshotCLI) exportPath(name string) (string, error) {
 	dir, err := config.Path(name)
 	if err != nil {

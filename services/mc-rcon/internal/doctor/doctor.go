@@ -44,7 +44,7 @@ func Examine(ctx context.Context, env service.Env) []service.Finding {
 type checker struct {
 	*instance.Instance
 	findings []service.Finding
-	online   game.Players // as the RCON check found them
+	online   game.Players // online lists the players whom the RCON check found.
 }
 
 func (c *checker) add(check string, level service.Level, detail, fix string) {
@@ -162,7 +162,7 @@ func (c *checker) checkWorld() {
 	}
 	level := service.Problem
 	if !c.Setup.WantsRCON() {
-		level = service.Note // Nothing can be built anyway.
+		level = service.Note // Without RCON nothing can be built anyway.
 	}
 	c.add("generated folder", level, "captured structures cannot be placed, nor builds undone: "+err.Error(), "Let Waygate's user write to "+generated+".")
 }
@@ -197,8 +197,8 @@ func tryWriting(dir string) error {
 	return os.Remove(file.Name())
 }
 
-// checkTrust explains whether chat events are marked as trusted, and names a
-// player whose UUID says that theirs are not.
+// checkTrust explains whether chat events are marked as trusted. If they are, it names the first
+// player, if any, whose UUID makes them an exception.
 func (c *checker) checkTrust(lines []string) {
 	trust := c.Setup.Trust()
 	if !trust.Authenticated {

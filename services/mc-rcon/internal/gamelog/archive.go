@@ -11,7 +11,7 @@ import (
 	"time"
 )
 
-// maxArchives is how far back a position or a line is searched for.
+// maxArchives is how many of the newest archives are searched for a position or a line.
 const maxArchives = 32
 
 // archiveName matches an archive. The server renames its log and then compresses it, so ".gz"

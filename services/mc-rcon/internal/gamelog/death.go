@@ -73,7 +73,8 @@ func (p Parser) WithDeaths(language map[string]string) Parser {
 			phrases = append(phrases, phrase)
 		}
 	}
-	slices.Sort(phrases) // The parser's Fingerprint must not depend on the map's order.
+	// The phrases are sorted, so that the parser's Fingerprint does not depend on the map's order.
+	slices.Sort(phrases)
 	p.deaths = deathPhrases{}
 	p.deaths.add(phrases...)
 	return p

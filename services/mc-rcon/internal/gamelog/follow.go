@@ -102,7 +102,7 @@ type poll struct {
 	*Follower
 	handle func(Line) error
 	late   bool
-	// rotated is set when the file that the position is at the start of has been archived.
+	// rotated is set when the position is at the start of a file that has since been archived.
 	rotated bool
 }
 

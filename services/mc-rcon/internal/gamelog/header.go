@@ -16,10 +16,10 @@ var (
 	// headers match the start of a line for each kind of server. They are anchored, because a
 	// player can type a header in chat but cannot start a line.
 	headers = []*regexp.Regexp{
-		regexp.MustCompile(`^` + clockPart + threadPart + `: `),                          // vanilla, Paper
-		regexp.MustCompile(`^` + clockPart + threadPart + ` \[(?P<logger>[^\[\]]+)\]: `), // Forge
-		regexp.MustCompile(`^` + clockPart + threadPart + ` \((?P<logger>[^()]+)\) `),    // Fabric development
-		regexp.MustCompile(`^` + clockPart + ` ` + levelPart + `: `),                     // Paper's console
+		regexp.MustCompile(`^` + clockPart + threadPart + `: `),                          // Vanilla and Paper write this.
+		regexp.MustCompile(`^` + clockPart + threadPart + ` \[(?P<logger>[^\[\]]+)\]: `), // Forge writes this.
+		regexp.MustCompile(`^` + clockPart + threadPart + ` \((?P<logger>[^()]+)\) `),    // Fabric writes this in development.
+		regexp.MustCompile(`^` + clockPart + ` ` + levelPart + `: `),                     // Paper's console writes this.
 	}
 	styling = regexp.MustCompile(`\x1b\[[0-9;]*[A-Za-z]|(?i:§[0-9a-fk-orx])`)
 )
@@ -30,10 +30,10 @@ const systemPrefix = "System chat: "
 
 // record is a line, split into the fields of its header and its message.
 type record struct {
-	date                         string // only Forge writes one
+	date                         string // Only Forge writes a date.
 	clock, thread, level, logger string
-	message                      string // without systemPrefix
-	system                       bool   // the message had systemPrefix
+	message                      string // message has systemPrefix removed.
+	system                       bool   // system is set if the message had systemPrefix.
 }
 
 // parseHeader splits a line, and reports false if it has no known header.

@@ -12,21 +12,21 @@ type Kind int
 // The kinds of line.
 const (
 	Other         Kind = iota
-	Chat               // Name is a display name, and Text the message
-	Connecting         // Name is the account that is about to join, and Text its UUID
-	Join               // Name is a display name
-	Disconnecting      // Name is the account that is about to leave
-	Leave              // Name is a display name
-	Advancement        // Name is a display name, and Text the title
-	Starting           // Text is the version
+	Chat               // Name is a display name, and Text is the message.
+	Connecting         // Name is the account that is about to join, and Text is its UUID.
+	Join               // Name is a display name.
+	Disconnecting      // Name is the account that is about to leave.
+	Leave              // Name is a display name.
+	Advancement        // Name is a display name, and Text is the title.
+	Starting           // Text is the version.
 	Started
 	Stopping
-	LoggedIn    // Name is the account that has connected, and Text its address
-	Command     // Name is an account, and Text the command or the game's answer to it
-	Death       // Name is a display name, and Text the whole message
-	Lag         // Text is how many milliseconds the server is behind
+	LoggedIn    // Name is the account that has connected, and Text is its address.
+	Command     // Name is an account, and Text is the command or the game's answer to it.
+	Death       // Name is a display name, and Text is the whole message.
+	Lag         // Text is how many milliseconds the server is behind.
 	Exception   // The server is crashing, and the next line is the exception.
-	CrashReport // Text is the report's path
+	CrashReport // Text is the report's path.
 	Hang        // The watchdog is ending the server, and Text is its message.
 )
 
@@ -95,7 +95,7 @@ var (
 // Parser parses lines. The zero value knows the game's own formats.
 type Parser struct {
 	custom *regexp.Regexp
-	deaths deathPhrases // those that are not built in
+	deaths deathPhrases // deaths holds the phrases that are not built in.
 }
 
 // NewParser returns a parser that also accepts chat in a plugin's format. The
@@ -114,7 +114,7 @@ func NewParser(pattern string) (Parser, error) {
 	return Parser{custom: custom}, nil
 }
 
-// Fingerprint differs between parsers that may read a line differently.
+// Fingerprint returns a text that differs between parsers that may read a line differently.
 func (p Parser) Fingerprint() string { return fmt.Sprint(p.custom, p.deaths) }
 
 // Parse returns what a line means.
@@ -152,7 +152,8 @@ func (p Parser) parseRecord(r record) Entry {
 		return entry
 	}
 	entry, isSystem := readAny(systemFormats, r.message)
-	// If both fit, the one with the shorter name is right: the other's words are in a mob's name or a title.
+	// If the message reads both as a death and as a system message, the reading with the shorter
+	// player name is right. The other has matched words inside a mob's name or a title.
 	if death, ok := p.readDeath(r.message); ok && (!isSystem || len(death.Name) < len(entry.Name)) {
 		return death
 	}
@@ -219,7 +220,7 @@ func (p Parser) MissedChat(line string) bool {
 	return r.level == "INFO" && !r.system && !isBroadcast(r.message) && (r.onChatThread() || chatShape.MatchString(r.message))
 }
 
-// HasHeader reports whether a line starts as a known kind of server's lines do.
+// HasHeader reports whether a line starts with the header of a known kind of server.
 func HasHeader(line string) bool {
 	_, ok := parseHeader(line)
 	return ok

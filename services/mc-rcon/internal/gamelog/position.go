@@ -16,10 +16,10 @@ var ErrNewerPosition = errors.New("a newer Waygate stored the place in the log, 
 // names and inodes change when a log is archived. The zero value is the start of the server's
 // first log.
 type Position struct {
-	File   int         `json:"file"` // how many files came before
+	File   int         `json:"file"` // File counts the files that came before this one.
 	Offset int64       `json:"offset"`
-	First  fingerprint `json:"first"` // the file's first line
-	Last   fingerprint `json:"last"`  // the line that ends at Offset
+	First  fingerprint `json:"first"` // First identifies the file's first line.
+	Last   fingerprint `json:"last"`  // Last identifies the line that ends at Offset.
 	// Archive is set at Offset 0, where the file has no content to be identified by. It names
 	// the newest archive that is older than the file.
 	Archive string `json:"archive,omitempty"`

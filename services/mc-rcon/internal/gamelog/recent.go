@@ -83,7 +83,7 @@ func currentAndArchives(path string) (current tail, older []string, err error) {
 // tail is the last part of a file's text.
 type tail struct {
 	text string
-	cut  bool // the file has more before it
+	cut  bool // cut is set if the file has more text before it.
 }
 
 // readTail returns the last size bytes of text in a log or an archive.

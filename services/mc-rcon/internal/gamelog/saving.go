@@ -13,10 +13,10 @@ type Saving int
 // What a line can say about saving.
 const (
 	SavingUnchanged Saving = iota
-	SavingOn               // after save-on
-	SavingOff              // after save-off
-	SavingReset            // the server is starting, which turns saving on
-	SavingUnclear          // it may be the feedback of save-on or save-off, or only end like it
+	SavingOn               // The line follows save-on.
+	SavingOff              // The line follows save-off.
+	SavingReset            // The server is starting, which turns saving on.
+	SavingUnclear          // The line may be feedback of save-on or save-off, or only end like it.
 )
 
 // savingFeedback holds what save-on and save-off say, from 1.13 and before it.
@@ -27,7 +27,8 @@ var savingFeedback = map[string]Saving{
 	"Turned off world auto-saving":     SavingOff,
 }
 
-// The game logs the feedback of anyone but the console as "[sender: feedback]".
+// adminFeedback matches "[sender: feedback]", which is how the game logs the feedback of anyone but
+// the console.
 var adminFeedback = regexp.MustCompile(`^\[(.*): ([^:]*)\]$`)
 
 // Saving returns what a line says about automatic saving. A player can end chat, an emote or a

@@ -53,7 +53,7 @@ const (
 // An Event is something that happened on the server. Its Kind is empty if a line reports nothing.
 type Event struct {
 	Kind   string
-	Player string // an account name, as far as the log tells
+	Player string // Player is an account name, as far as the log tells.
 	// Text is the message of a chat, death, command or crash, the title of an advancement, or
 	// the version of a start.
 	Text string
@@ -64,8 +64,8 @@ type Event struct {
 
 	// Display is the name in a chat, advancement or death line.
 	Display string
-	// Unconfirmed marks an advancement or death whose Display is nobody that the log has online.
-	// It may be forged, so it counts only if the server confirms the name.
+	// Unconfirmed marks an advancement or death whose Display matches no player that the log shows as
+	// online. It may be forged, so it counts only if the server confirms the name.
 	Unconfirmed bool
 }
 
@@ -86,12 +86,13 @@ const (
 type State struct {
 	Phase   Phase
 	Version string
-	Cause   string // the exception, in PhaseFailing
+	Cause   string // Cause is the exception, in PhaseFailing.
 	// Online has the display name of each account that has joined.
 	Online map[string]string
 	// LoggedIn has the accounts that have connected, with or without a join message.
 	LoggedIn map[string]bool
-	// The accounts that the server last named as arriving and leaving.
+	// Connecting and Disconnecting are the accounts that the server last named as arriving and
+	// leaving.
 	Connecting, Disconnecting string
 }
 
@@ -177,7 +178,8 @@ func (t *Tracker) serverEvent(entry Entry) (event Event) {
 	case Hang:
 		event = t.crash(CrashHang, entry.Text+".")
 	case Lag:
-		// A server that was paused while empty finds itself far behind when it wakes.
+		// Very long lag with nobody online is ignored, because a server that was paused while empty
+		// finds itself far behind when it wakes.
 		if behind, _ := strconv.ParseInt(entry.Text, 10, 64); behind < longestLag.Milliseconds() || len(t.Online)+len(t.LoggedIn) > 0 {
 			event = Event{Kind: EventLag, Detail: entry.Text}
 		}

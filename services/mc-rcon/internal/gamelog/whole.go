@@ -65,10 +65,10 @@ func (f File) Lines(visit func(line string) error) error {
 	return readLines(io.MultiReader(r, strings.NewReader("\n")), Position{}, func(text string, _ Position) error { return visit(text) })
 }
 
-// Zone returns the time zone in which the server writes the log at path. Lines do not name it,
-// and a server in a container often has another than local. It shows in the difference between
-// the last line's time of day and the file's modification time. If that is no zone's offset, as
-// after a copy, the result is local.
+// Zone returns the time zone in which the server writes the log at path. Lines do not name it, and a
+// server in a container often uses a different zone from local. Zone works it out from the difference
+// between the last line's time of day and the file's modification time. If that is not the offset of
+// any zone, as after a copy, the result is local.
 func Zone(path string, local *time.Location) *time.Location {
 	const step, writeDelay, day, farthestEast = 15 * time.Minute, 2 * time.Second, 24 * time.Hour, 13 * time.Hour
 	file, err := Open(path)

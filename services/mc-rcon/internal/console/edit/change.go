@@ -49,9 +49,9 @@ func Within(areas ...Area) (changes []Change) {
 
 // Fill describes a fill or setblock command whose block has no block entity data.
 type Fill struct {
-	Block string `json:"block"`          // as the command has it, such as oak_log[axis=x]
-	Mode  string `json:"mode,omitempty"` // keep, outline and hollow matter; the others fill the whole box
-	Only  string `json:"only,omitempty"` // the id of the only block that is replaced
+	Block string `json:"block"`          // Block is spelt as in the command, such as oak_log[axis=x].
+	Mode  string `json:"mode,omitempty"` // Modes other than keep, outline and hollow fill the whole box.
+	Only  string `json:"only,omitempty"` // Only, if set, is the id of the only block that is replaced.
 }
 
 // Apply replays changes on a saved copy of an area, and returns what the area holds after

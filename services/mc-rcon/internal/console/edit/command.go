@@ -13,10 +13,10 @@ type Effect int
 
 // The effects, from least to most.
 const (
-	Messages   Effect = iota // nothing that is saved
-	OtherState               // players, entities or the world's rules, but no block
-	Unknown                  // blocks or their data, for all that Waygate can tell
-	Builds                   // blocks, which is its purpose
+	Messages   Effect = iota // The command changes nothing that is saved.
+	OtherState               // It changes players, entities or the world's rules, but no block.
+	Unknown                  // It may change blocks or their data; Waygate cannot tell.
+	Builds                   // Its purpose is to change blocks.
 )
 
 var effects = map[Effect][]string{
@@ -111,7 +111,7 @@ func (c Command) Changes() []Change {
 type argReader struct {
 	origin
 	words   []string
-	unknown bool // set once a position could not be worked out
+	unknown bool // unknown is set once a position could not be worked out.
 }
 
 // next consumes and returns the next word, or "" at the end.

@@ -18,8 +18,8 @@ func (v vector) block() world.Pos {
 // origin is the dimension and position at which a command runs. RCON runs commands at the
 // world's spawn, which can move at any time, so the position starts unknown.
 type origin struct {
-	dimension string  // empty when unknown
-	position  *vector // nil when unknown
+	dimension string  // dimension is empty when it is unknown.
+	position  *vector // position is nil when it is unknown.
 }
 
 // follow updates the origin as one of execute's clauses does.
@@ -28,7 +28,7 @@ func (s *origin) follow(clause []string) {
 	case len(clause) == 0 || clause[0] == "at":
 		*s = origin{}
 	case clause[0] == "in":
-		// The game scales the position on the way into another dimension.
+		// The position becomes unknown, because the game scales it on the way into another dimension.
 		if id := dimensionID(clause[1]); id != s.dimension {
 			*s = origin{dimension: id}
 		}

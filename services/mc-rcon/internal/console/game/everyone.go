@@ -24,7 +24,8 @@ func (s Server) LocateAll(ctx context.Context) (map[string]Place, error) {
 		return nil, err
 	}
 	positions := posMessage.FindAllStringSubmatch(reply, -1)
-	dimensions, _ := s.tagOfEachPlayer(ctx, len(players.Names), "Dimension") // Without it, everyone is asked about alone.
+	// An error is ignored, because the loop below then asks about each player separately.
+	dimensions, _ := s.tagOfEachPlayer(ctx, len(players.Names), "Dimension")
 	aligned := len(positions) == len(players.Names) && len(dimensions) == len(players.Names)
 
 	places := map[string]Place{}

@@ -9,7 +9,8 @@ import (
 	"github.com/waygate/waygate/services/mc-rcon/internal/world/item"
 )
 
-// maxItemData keeps a full inventory of shulker boxes within a result's size.
+// maxItemData is the most bytes of SNBT that an Item carries. The cap keeps a full inventory of
+// shulker boxes within a result's size limit.
 const maxItemData = 500
 
 // Item is a stack in one of a player's slots.

@@ -19,12 +19,12 @@ var (
 	tagMessage = regexp.MustCompile(`(?s)(.*?)` + entityDataMark + `("[^"]*"|'[^']*'|\[I;[-\d, ]*\])`)
 )
 
-// Players is who is online.
+// Players lists who is online.
 type Players struct {
 	Online int      `json:"online"`
 	Max    int      `json:"max"`
 	Names  []string `json:"names"`
-	// UUIDs is by name, and empty if the server is too old to list them.
+	// UUIDs maps each name to its UUID. It is empty if the server is too old to list them.
 	UUIDs map[string]string `json:"-"`
 }
 
@@ -34,7 +34,8 @@ func (s Server) Players(ctx context.Context) (Players, error) {
 	if err != nil || !cut {
 		return players, err
 	}
-	// Only Paper cuts the list, and Bukkit keeps each player's account name in their data.
+	// The list was truncated, which only Paper does. The names are read from each player's data
+	// instead, where Bukkit keeps the account name.
 	names, err := s.tagOfEachPlayer(ctx, players.Online, "bukkit.lastKnownName")
 	if err != nil {
 		return Players{}, err
@@ -50,7 +51,7 @@ func (s Server) Players(ctx context.Context) (Players, error) {
 	return players, nil
 }
 
-// DisplayNames returns what chat calls those online, in the order of Players.
+// DisplayNames returns the names that chat shows for the online players, in the order of Players.
 func (s Server) DisplayNames(ctx context.Context) ([]string, error) {
 	players, cut, err := s.list(ctx, "list")
 	if err != nil || !cut {
@@ -106,8 +107,8 @@ func (s Server) tagOfEachPlayer(ctx context.Context, expected int, path string) 
 	matches := tagMessage.FindAllStringSubmatch(reply, -1)
 	for _, match := range matches {
 		value, err := snbt.Parse(match[2])
-		// The remains of a cut message end in dots, and stand before the next display name.
-		// Otherwise another number than expected means only that someone has come or gone.
+		// A truncated message ends in dots, and is matched as part of the next display name. Without
+		// dots, an unexpected count means only that someone has joined or left.
 		if err != nil || len(matches) != expected && strings.Contains(match[1], "...") {
 			return nil, Unrecognised(query, reply)
 		}
@@ -120,7 +121,8 @@ func (s Server) tagOfEachPlayer(ctx context.Context, expected int, path string) 
 // A player whose display name is missing or not unique gets a query of their own.
 func (s Server) uuids(ctx context.Context, names []playerTag) (map[string]string, error) {
 	shown := map[string][]string{}
-	tags, _ := s.tagOfEachPlayer(ctx, len(names), "UUID") // Without it, everyone is asked about alone.
+	// An error is ignored, because the loop below then asks about each player separately.
+	tags, _ := s.tagOfEachPlayer(ctx, len(names), "UUID")
 	for _, tag := range tags {
 		shown[tag.display] = append(shown[tag.display], formatUUID(tag.value))
 	}
@@ -135,7 +137,7 @@ func (s Server) uuids(ctx context.Context, names []playerTag) (map[string]string
 			uuids[account] = formatUUID(value)
 			return uuids[account] != ""
 		})
-		// A player who has just left, or whose name is no safe argument, keeps no UUID.
+		// A player who has just left, or whose name is not safe in a command, gets no UUID.
 		if code := proto.CodeOf(err); err != nil && code != proto.NotFound && code != proto.InvalidArguments {
 			return nil, err
 		}

@@ -60,7 +60,7 @@ func (s Server) Locate(ctx context.Context, player string) (place Place, err err
 	return place, err
 }
 
-// Health returns a player's health, of which 20 is ten hearts.
+// Health returns a player's health in half hearts, so 20 is ten hearts.
 func (s Server) Health(ctx context.Context, player string) (health float64, err error) {
 	err = s.playerData(ctx, player, "Health", func(value snbt.Value) (ok bool) {
 		health, ok = value.Number()

@@ -29,7 +29,7 @@ var (
 // Time is the overworld's clock, in ticks of a twentieth of a second.
 type Time struct {
 	GameTicks int64 `json:"game_ticks"`
-	DayTicks  int64 `json:"day_ticks"` // 0 is sunrise, and 6000 noon
+	DayTicks  int64 `json:"day_ticks"` // Sunrise is at 0, and noon at 6000.
 }
 
 // Time returns the overworld's clock.
@@ -97,7 +97,8 @@ func (s Server) MobSpawning(ctx context.Context) (bool, error) {
 func (s Server) Count(ctx context.Context, from *Place, selector string) (int, error) {
 	query := "execute if entity " + selector
 	if from != nil {
-		// This avoids "execute at", after which the game says nothing when the test fails.
+		// The query gives coordinates rather than "execute at", after which the game says nothing when
+		// the test fails.
 		query = fmt.Sprintf("execute in %s positioned %.3f %.3f %.3f if entity %s", from.Dimension, from.X, from.Y, from.Z, selector)
 	}
 	groups, err := s.queryFirst(ctx, countReply, query)

@@ -18,7 +18,8 @@ const (
 	// ClockSpan is how far apart two readings of the game's clock must be to give a tick rate.
 	ClockSpan = 2 * time.Second
 
-	// Bukkit and Forge write numbers in the system's locale, so the point may be a comma.
+	// decimal matches a number whose decimal point may be a comma, because Bukkit and Forge write
+	// numbers in the system's locale.
 	decimal = `\*?(\d+(?:[.,]\d+)?)`
 )
 
@@ -33,7 +34,7 @@ var (
 	forgeTPS    = regexp.MustCompile(`Overall ?: Mean tick time: ` + decimal + ` ms\. Mean TPS: ` + decimal)
 )
 
-// The errors of a TickMeter on a server that has no command for its tick rate.
+// A TickMeter returns these errors on a server that has no command for its tick rate.
 var (
 	ErrTooSoon      = errors.New("the tick rate needs a second reading of the game's clock")
 	ErrClockStopped = errors.New("the game's clock stands still, as it does while an empty server pauses itself")
@@ -62,7 +63,7 @@ type TickMeter struct {
 	Server Server
 
 	lacks map[string]bool
-	// The last reading of the game's clock.
+	// gameTicks is the last reading of the game's clock, and readAt is when it was taken.
 	gameTicks int64
 	readAt    time.Time
 }
@@ -134,7 +135,7 @@ func (t *Ticks) readTickQuery(reply string) bool {
 			t.Mode = mode
 		}
 	}
-	const shortestTick = 0.05 // The reply rounds a shorter one to 0.
+	const shortestTick = 0.05 // The reply rounds a shorter tick to 0 ms.
 	t.TPS = 1000 / max(t.MSPT, shortestTick)
 	return true
 }

@@ -4,7 +4,7 @@ import "strings"
 
 // A clauseRule describes one of execute's sub-commands.
 type clauseRule struct {
-	pattern string // as match reads it
+	pattern string // The function match describes the syntax.
 	// like is the command with the same effect, if there is one. A trailing space
 	// stands for the clause's last argument.
 	like string
@@ -41,7 +41,7 @@ var clauseRules = []clauseRule{
 	{pattern: "if|unless slots entity <entity> <value>"},
 	{pattern: "if|unless function <word>", like: "function "},
 
-	// A store writes only a number, so it cannot carry a command.
+	// A store clause needs no inspection: it writes only a number, so it cannot carry a command.
 	{pattern: "store result|success block <n> <n> <n> <value> <word> <word>", like: "data merge block"},
 	{pattern: "store result|success entity <entity> <value> <word> <word>", like: "data merge entity"},
 	{pattern: "store result|success storage <word> <value> <word> <word>", like: "data modify storage"},
@@ -62,7 +62,7 @@ type wrapper struct {
 // A clause is one parsed sub-command of execute.
 type clause struct {
 	words []string
-	like  string // the command with the same effect, or empty
+	like  string // like is the command with the same effect, or empty.
 }
 
 // parseWrapper parses a command, and reports whether it is a wrapper. It reads each clause by

@@ -11,22 +11,26 @@ import (
 // between releases. Searching is enough: in every release a tag's name is either spelt out or
 // written with an escape.
 var (
-	// Text can act when clicked, or be built from tags that are stored elsewhere.
+	// activeText matches text that acts when clicked, or is built from tags that are stored elsewhere.
 	activeText = regexp.MustCompile(`click_?event|interpret\b`)
-	// These blocks, entities and tags hold a command, or make things that do.
+	// activeData matches the blocks, entities and tags that hold a command, or make things that do.
 	activeData = regexp.MustCompile(`command(_?block|[^a-z]*[:=])|spawner|spawn_?(data|potentials)|structure_?block|jigsaw|test_(instance_)?block`)
-	// A path names the tag that holds a command without a colon after it.
+	// commandPath matches the tag "command" in an NBT path, where no colon follows it.
 	commandPath = regexp.MustCompile(`command([^a-z]|$)`)
-	// Some of the game's templates leave structure blocks, which in these modes place or save any template.
+	// templateMode matches the modes in which a structure block places or saves any template. A caller
+	// can come by such a block, because some of the game's templates leave one.
 	templateMode = regexp.MustCompile(`mode(\W+set value)?\W+(load|save)\b`)
-	// The features and structures of data packs and mods may hold anything.
+	// vanillaPlacement matches the game's own features and structures. Those of data packs and mods
+	// may hold anything.
 	vanillaPlacement = regexp.MustCompile(`^(feature|structure) (minecraft:)?[a-z0-9_/]+( |$)`)
-	// An escape for an ASCII character could spell any of those.
+	// spellingEscape matches an escape for an ASCII character, which could spell any of the words
+	// above.
 	spellingEscape = regexp.MustCompile(`\\([xUN]|u00[0-7])`)
-	// A \u that is not yet whole could be completed by an escape inside it.
+	// unicodeEscape matches a \u with or without its four digits. An unfinished one could be completed
+	// by an escape inside it.
 	unicodeEscape = regexp.MustCompile(`\\u([[:xdigit:]]{4})?`)
-	// Names are logged, so a line break in one could forge an operator's chat.
-	// Some of the game's own translations hold line breaks.
+	// lineBreak matches an escaped line break, or a translation, since some of the game's own hold
+	// line breaks. Names are logged, so a line break in one could forge an operator's chat.
 	lineBreak = regexp.MustCompile(`\\[nr]|translate`)
 )
 

@@ -21,8 +21,8 @@ type Verdict struct {
 	Reason string
 }
 
-// Lists are the operator's own rules, from MC_READ_COMMANDS and its two siblings. Each entry
-// is the first words of a command, and takes precedence over the built-in rules.
+// Lists are the operator's own rules, from MC_READ_COMMANDS, MC_WRITE_COMMANDS and MC_ADMIN_COMMANDS.
+// Each entry is the first words of a command, and takes precedence over the built-in rules.
 type Lists struct {
 	Read, Write, Admin []string
 }

@@ -43,19 +43,23 @@ var rules = []rule{
 		"fillbiome|forceload",
 		"clear|enchant",
 		"teleport|spreadplayers|rotate",
-		"time set|add", // Pausing a clock or changing its rate changes a rule of the world.
+		// Only set and add are allowed, because pausing a clock or changing its rate changes a rule of
+		// the world.
+		"time set|add",
 		"time of * set|add",
 		"weather|toggledownfall",
 		"say|me|msg|playsound|stopsound|particle",
 	}},
-	// These have a rule so that they reach the game, and not a plugin's "time".
+	// These forms need admin with or without a rule. The rule makes MeansVanilla true for them, so
+	// that they reach the game and not a plugin's "time".
 	{proto.Admin, inspectNothing, []string{"time pause|resume|rate|of"}},
 	{proto.Write, inspectPlacement, []string{"place"}},
 	{proto.Write, inspectText, []string{"tellraw|title"}},
 	{proto.Write, inspectLoot, []string{"loot"}},
 	{proto.Write, inspectData, []string{
 		"setblock|fill|summon|give",
-		"replaceitem|blockdata|entitydata", // before 1.17 and 1.13
+		// Later releases dropped these: replaceitem in 1.17, and the other two in 1.13.
+		"replaceitem|blockdata|entitydata",
 
 		// Item modifiers are left out: they can assemble tags from anywhere.
 		"item replace block * * * * with",

@@ -46,8 +46,8 @@ var ErrHidden = proto.Errorf(proto.Forbidden, "The game hides this from players,
 	"A player may ask about their own state and past (the scripts player_info, player_stats and history, or `data get entity THEIR_NAME Pos`), "+
 	"rankings (player_stats with only a stat), the tick rate (server_health), who is online, the time and the weather (server_status), and the rules (`gamerule NAME`, `difficulty`, `worldborder get`).")
 
-// Limits reports whether a caller may not learn what is Hidden: a player in chat who is no
-// operator.
+// Limits reports whether a caller is barred from what is Hidden. That is so for a player in chat who
+// is not an operator, unless SearchForEveryone is set.
 func (g Guard) Limits(who proto.Principal) bool {
 	return who.Kind == proto.KindChat && !who.Player.Operator && !g.SearchForEveryone
 }

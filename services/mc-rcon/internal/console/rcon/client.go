@@ -17,7 +17,7 @@ const MaxCommand = 1446
 const (
 	connectTimeout = 5 * time.Second
 	probeTimeout   = 3 * time.Second
-	answerTimeout  = 2 * time.Minute // twice what the server's own watchdog allows a tick
+	answerTimeout  = 2 * time.Minute // This is twice what the server's watchdog allows a tick.
 )
 
 // RunFunc runs a command and returns its output.
@@ -53,8 +53,8 @@ func New(find func() (Target, error)) *Client {
 	return &Client{find: find, lock: make(chan struct{}, 1)}
 }
 
-// Run sends a command at most once and returns its whole output. Only the codes
-// proto.OutcomeUnknown and proto.TooLarge can follow a command that was sent.
+// Run sends a command at most once and returns its whole output. After an error, the command may have
+// run only if the code is proto.OutcomeUnknown or proto.TooLarge.
 func (c *Client) Run(ctx context.Context, command string) (string, error) {
 	if err := Check(command); err != nil {
 		return "", err

@@ -16,9 +16,12 @@ import (
 const (
 	// fullFragment is the least size, in bytes, of a fragment that another may follow.
 	fullFragment = 4096
-	// maxPacket leaves room above the game's 12,288-byte fragments for servers that cut elsewhere.
+	// maxPacket is the largest packet that is accepted. It is well above the game's 12,288-byte
+	// fragments, because other servers may split replies differently.
 	maxPacket = 1 << 20
-	maxOutput = 6 << 20 // a reply on the hub holds 8 MiB
+	// maxOutput is the longest output that is accepted. It must fit a reply on the hub, which holds 8
+	// MiB.
+	maxOutput = 6 << 20
 )
 
 // conn is one logged-in connection. After any error it must be closed.
@@ -41,13 +44,13 @@ func dial(ctx context.Context, target Target, loginTimeout time.Duration) (*conn
 	c := &conn{Conn: socket}
 	defer c.setTimeout(ctx, loginTimeout)()
 	if _, err := gorcon.Open(c, target.Password, gorcon.SetDeadline(0)); err != nil {
-		return nil, err // Open has closed the socket
+		return nil, err // Open has closed the socket.
 	}
 	return c, nil
 }
 
-// Read takes a whole packet from the socket at a time. gorcon allocates whatever
-// size the peer declares, so it must never see one that was not checked.
+// Read reads a whole packet from the socket and checks its size before gorcon sees any of it, because
+// gorcon allocates whatever size the peer declares.
 func (c *conn) Read(p []byte) (int, error) {
 	if c.packet.Len() == 0 {
 		packet := make([]byte, 4)
@@ -74,7 +77,9 @@ func (c *conn) setTimeout(ctx context.Context, timeout time.Duration) (release f
 	stop := context.AfterFunc(ctx, func() { c.Close() })
 	return func() {
 		if !stop() {
-			c.Close() // Closing at once keeps it from closing during the next caller's command.
+			// ctx has ended, so the function above is about to close the socket. Close it now, so that
+			// this cannot happen during the next caller's command.
+			c.Close()
 		}
 	}
 }

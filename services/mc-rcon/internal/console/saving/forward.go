@@ -29,7 +29,8 @@ func (s Saver) Forward(ctx context.Context, command string, send func() (string,
 		if st.held && st.SaveOnPending {
 			return "", proto.Errorf(proto.Busy, "Waygate is taking a snapshot, and save-all would rewrite the files that it is copying. The world was saved when the snapshot began. Try again soon.")
 		}
-		// Without flush the server answers before the chunks are written.
+		// Only a plain "save-all flush" is recorded as a save. Without flush the server answers before
+		// the chunks are written.
 		if s.World == "" || len(unwrapped.Clauses) > 0 || !slices.Equal(unwrapped.Args, []string{"flush"}) {
 			return send()
 		}

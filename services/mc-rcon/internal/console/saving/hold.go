@@ -13,7 +13,7 @@ import (
 	"github.com/waygate/waygate/services/mc-rcon/internal/console/game"
 )
 
-// holdPatience is how long Ensure waits for a Hold to end. Most snapshots take less.
+// holdPatience is how long Ensure waits for a Hold to end. Most snapshots take less time.
 const holdPatience = 30 * time.Second
 
 // errHeld is ErrOff while the cause is a Hold.
@@ -30,7 +30,7 @@ func (s Saver) Hold(ctx context.Context) (release func() error, err error) {
 		return nil, err
 	}
 	release = func() error {
-		// A caller who disconnects must not leave saving off.
+		// The release ignores cancellation, so that a caller who disconnects cannot leave saving off.
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), probeTimeout)
 		defer cancel()
 		st, err := s.open(ctx)
@@ -65,7 +65,9 @@ func (s Saver) beginHold(ctx context.Context) error {
 	case err != nil:
 		return err
 	case !st.SaveOnPending:
-		st.Certain = false // The log did not show that save-off, so it may not show the save-on either.
+		// Someone else has turned saving off. The log did not show their save-off, so it may not show
+		// their save-on either.
+		st.Certain = false
 		return ErrOff
 	case !game.ContainsAny(reply, repliesOff...):
 		return game.Unrecognised("save-off", reply)

@@ -10,7 +10,7 @@ import (
 
 // Log is the server's log, from which Waygate learns whether saving is off.
 type Log struct {
-	Path   string // empty when it is not set up
+	Path   string // Path is empty when no log is set up.
 	Parser gamelog.Parser
 	// OmitsRCON is set if a setting, such as broadcast-rcon-to-ops=false, keeps
 	// a save-off that comes over RCON out of the log.
@@ -40,7 +40,8 @@ func (l Log) read(ctx context.Context, st *state) {
 			st.Off, st.Certain = true, true
 		case said == gamelog.SavingOn:
 			st.Off, st.Certain = false, true
-			// Someone has ended the Hold's save-off, so a later one is not Waygate's to take back.
+			// A save-on during a Hold cancels Waygate's pending one. If saving is turned off again
+			// afterwards, that is someone else's doing, and Waygate must leave it off.
 			st.SaveOnPending = st.SaveOnPending && !st.Holding
 		case said == gamelog.SavingReset:
 			st.Off, st.Certain, st.SaveOnPending = false, true, false

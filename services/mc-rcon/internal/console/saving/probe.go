@@ -17,7 +17,8 @@ const (
 	repairInterval = 10 * time.Second
 )
 
-// What save-off and save-on answer. Before 1.13 the successes had other words.
+// These are the replies to save-off and save-on. Before 1.13 the replies for success were worded
+// differently.
 var (
 	repliesAlreadyOff = []string{"Saving is already turned off"}
 	repliesOff        = []string{"Automatic saving is now disabled", "Turned off world auto-saving"}
@@ -39,7 +40,8 @@ func (s Saver) checkOn(ctx context.Context, st *lockedState) error {
 		if err := s.probe(ctx, st); err != nil {
 			return err
 		}
-		// Whoever turned saving off without a line in the log can turn it on without one.
+		// If the probe found saving off, the state stays uncertain. Whoever turned it off without a
+		// line in the log can also turn it on without one.
 		st.Certain = logged && !st.Off
 	}
 	if st.Off {

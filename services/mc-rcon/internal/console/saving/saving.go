@@ -22,13 +22,14 @@ import (
 	"github.com/waygate/waygate/services/mc-rcon/internal/console/game"
 )
 
-// How long callers of each kind share one save.
+// These say how old a save may be for readers of the world's files, and for commands' undo copies, to
+// share it.
 const (
 	ForReaders  = 2 * time.Minute
 	ForCommands = 30 * time.Second
 )
 
-// maxChanges caps the changes that are kept on top of one save.
+// maxChanges caps the block changes that are recorded after one save.
 const maxChanges = 1000
 
 var (
@@ -44,8 +45,8 @@ var (
 type Saver struct {
 	Server game.Server
 	Log    Log
-	World  string // the world folder; empty when it is not set up
-	Data   string // the instance's own folder
+	World  string // World is the world folder, or empty when none is set up.
+	Data   string // Data is the instance's data folder.
 }
 
 // Save describes a save that the server made at Waygate's request.
@@ -108,7 +109,8 @@ func (s Saver) ensure(ctx context.Context, maxAge time.Duration) (Save, error) {
 		return save, err
 	}
 
-	// The attempt is stored first, so that a caller who hangs up cannot have it repeated.
+	// The attempt is stored before it is sent, so that a caller who keeps disconnecting cannot make
+	// the server save again and again.
 	previous := st.Last
 	st.Last = &saveAttempt{World: s.World, At: time.Now(), Refusal: "The server did not answer save-all."}
 	if err := st.store(); err != nil {
@@ -139,7 +141,9 @@ func (s Saver) saveWith(st *lockedState, send func() (string, error)) (string, e
 	case wasReplaced(before, levelFile(s.World)):
 		st.OwnWorld = s.World
 	case wasReplaced(ownBefore, levelFile(st.OwnWorld)):
-		st.Last.World = st.OwnWorld // A reader of a copy asked, and those of the server's own world share the save.
+		// s.World is a copy. The save is recorded for the server's own world, so that readers of that
+		// world can share it.
+		st.Last.World = st.OwnWorld
 	default:
 		st.Last.Copy = true
 	}

@@ -67,7 +67,7 @@ func (a *saveAttempt) errFor(world string) error {
 // lockedState is the state while one caller holds its lock. It must be closed.
 type lockedState struct {
 	state
-	stored state // as the file has it
+	stored state // stored is the state as the file has it.
 	// held is set while a living process has a Hold, during which the save-on has to wait.
 	held   bool
 	path   string
@@ -131,14 +131,17 @@ func (st *lockedState) store() error {
 // close stores the state and releases the lock.
 func (st *lockedState) close() {
 	if st.store() != nil && !st.SaveOnPending {
-		_ = os.Remove(st.path) // An outdated file would let a save be shared without the changes since.
+		// The file could not be updated, so it is removed. An outdated one would let a save be shared
+		// without the changes made since.
+		_ = os.Remove(st.path)
 	}
 	st.unlock()
 }
 
 // recent returns the outcome of the last attempt, or ErrNoSave if that is too old.
 func (st *lockedState) recent(maxAge time.Duration) (Save, error) {
-	// That one folder is a copy says nothing about another.
+	// An attempt that found another folder to be a copy says nothing about this folder, so it does not
+	// count.
 	if st.Last == nil || st.Last.Copy && st.Last.World != st.world {
 		return Save{}, ErrNoSave
 	}

@@ -12,7 +12,8 @@ import (
 )
 
 const (
-	maxDepth = 128 // the game stops printing at 64
+	// maxDepth caps the nesting of tags. The game itself prints at most 64 levels.
+	maxDepth = 128
 	// elision stands for what the game left out of a long list or a deep compound.
 	elision = "<...>"
 )
@@ -24,8 +25,8 @@ var (
 
 // Value is one parsed tag. Source is always set, along with the one field for the tag's kind.
 type Value struct {
-	Source string // the whole tag as it was written; empty if the tag does not exist
-	Text   string // a string, or a number with its suffix
+	Source string // Source is the whole tag as written, or empty if it does not exist.
+	Text   string // Text is a string, or a number with its suffix.
 	Items  []Value
 	Fields map[string]Value
 }

@@ -17,7 +17,8 @@ import (
 )
 
 const (
-	// digestVersion must change with a digest's layout, and with what gamelog makes of a line.
+	// digestVersion must be raised when a digest's layout changes, or when gamelog parses a line
+	// differently.
 	digestVersion = 2
 	digestSuffix  = ".digest"
 	// tailSize is how much of a log's end goes into its key.

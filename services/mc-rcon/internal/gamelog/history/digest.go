@@ -19,7 +19,8 @@ const (
 	// maxEventBytes and maxTextBytes cap the events and the text that are read from one file.
 	maxEventBytes = 64 << 20
 	maxTextBytes  = 4 << 30
-	// beforeFile is the second of a record that happened at the previous file's last line.
+	// beforeFile is a special value for a record's second. It means the time of the previous file's
+	// last line.
 	beforeFile = -1
 )
 
@@ -31,24 +32,25 @@ type digest struct {
 	// them. Both are compressed.
 	all, brief []byte
 
-	// These are worked out anew for each question.
-	firstDay     time.Time // midnight, in the log's zone
-	previousLine time.Time // the time of the previous file's last line
-	modified     time.Time // the file's modification time
-	guessedDay   bool      // nothing confirms firstDay
+	// The fields below are not cached, and are worked out again for each query.
+	firstDay     time.Time // firstDay is midnight before the first line, in the log's zone.
+	previousLine time.Time // previousLine is the time of the previous file's last line.
+	modified     time.Time // modified is the file's modification time.
+	guessedDay   bool      // guessedDay is set if nothing confirms firstDay.
 }
 
 // summary is the part of a digest that is stored as JSON.
 type summary struct {
-	Dated       bool // whether any line has a time
+	Dated       bool // Dated is set if any line has a time.
 	First, Last int
-	HeaderDate  string // that of the first line, on Forge
+	HeaderDate  string // HeaderDate is the first line's date, which only Forge writes.
 	End         gamelog.State
 }
 
 func isBrief(kind string) bool { return kind != gamelog.EventChat && kind != gamelog.EventCommand }
 
-// readDigest reads a file that starts in a state. With an error it returns what it has read.
+// readDigest makes a file's digest, given the tracker's state at the start of the file. With an error
+// it returns what it has read so far.
 func readDigest(ctx context.Context, file gamelog.File, parser gamelog.Parser, state gamelog.State) (*digest, error) {
 	state.Online, state.LoggedIn = maps.Clone(state.Online), maps.Clone(state.LoggedIn)
 	b := builder{tracker: gamelog.Tracker{Parser: parser, State: state}, lastOfRun: beforeFile}
@@ -69,8 +71,9 @@ type builder struct {
 	summary
 	tracker    gamelog.Tracker
 	all, brief []byte
-	// lastOfRun is the second at which a server that starts in this file had last been seen. Each
-	// start begins a new file, so that is the previous file's last line, unless logs were joined.
+	// lastOfRun is the second at which the server was last seen running, which dates the end of that
+	// run when a new one starts. Each start begins a new file, so it is normally beforeFile, unless
+	// logs were concatenated.
 	lastOfRun int
 }
 
@@ -92,7 +95,8 @@ func (b *builder) add(line string) {
 	b.Last = max(b.Last, second)
 
 	if b.tracker.Phase == gamelog.PhaseStarting && before != gamelog.PhaseStarting {
-		b.append(b.lastOfRun, event) // It is the crash of a server that logged no stop, or nothing.
+		// The event is a crash if the previous run logged no stop, and is empty otherwise.
+		b.append(b.lastOfRun, event)
 		b.append(b.lastOfRun, gamelog.Event{Kind: serverDown})
 		return
 	}
@@ -141,9 +145,9 @@ func (d *digest) date(file gamelog.File, zone *time.Location) {
 	d.guessedDay = d.modified.Sub(d.timeOf(d.Last)) > clockSkew
 }
 
-// correctForSummerTime moves an archive's times by an hour if it was written on the other side of
-// a change of the clocks that its zone does not know of. began is the modification time of the
-// archive before it, which the server made as it wrote this one's first line.
+// correctForSummerTime shifts an archive's times by an hour if it was written before a daylight saving
+// change that its fixed zone does not know of. began is the modification time of the archive before
+// it, which the server made as it wrote this one's first line.
 func (d *digest) correctForSummerTime(began time.Time) {
 	first := d.timeOf(d.First)
 	ahead := first.Sub(began)

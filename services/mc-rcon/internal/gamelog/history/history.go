@@ -47,7 +47,9 @@ type Coverage struct {
 
 func (c *Coverage) addProblem(file string, err error) {
 	if pathErr, ok := errors.AsType[*fs.PathError](err); ok {
-		err = pathErr.Err // Players in chat may see the problem, and need not know the host's folders.
+		// The path is dropped, because players in chat may see the problem, and need not know the
+		// host's folders.
+		err = pathErr.Err
 	}
 	if c.UnreadTotal++; len(c.Unread) < maxProblems {
 		c.Unread = append(c.Unread, fmt.Sprintf("%s: %v", filepath.Base(file), err))
@@ -70,7 +72,7 @@ func (l Logs) scan(ctx context.Context, newVisitor func() func(*digest)) (Covera
 
 func (l Logs) scanFiles(ctx context.Context, files []string, visit func(*digest)) (coverage Coverage, _ error) {
 	var state gamelog.State
-	var rotatedAt time.Time // when the last archive was made
+	var rotatedAt time.Time // rotatedAt is when the last archive was made.
 	for i, path := range files {
 		if l.Progress != nil {
 			l.Progress(i, len(files), "Reading the logs")
@@ -92,7 +94,7 @@ func (l Logs) scanFiles(ctx context.Context, files []string, visit func(*digest)
 		if d == nil || !d.Dated {
 			continue
 		}
-		if path != l.Path { // Zone is already that of the current log.
+		if path != l.Path { // The current log needs no correction, because Zone comes from it.
 			d.correctForSummerTime(rotatedAt)
 		}
 		if d.guessedDay {
@@ -108,8 +110,8 @@ func (l Logs) scanFiles(ctx context.Context, files []string, visit func(*digest)
 	return coverage, nil
 }
 
-// digestOf returns the digest of a file that starts in a state. With an error, a digest holds
-// the lines before it.
+// digestOf returns a file's digest, given the tracker's state at the start of the file. With an error,
+// the digest holds the lines before the error, or is nil if the file could not be opened.
 func (l Logs) digestOf(ctx context.Context, path string, state gamelog.State) (*digest, error) {
 	file, err := gamelog.Open(path)
 	if err != nil {

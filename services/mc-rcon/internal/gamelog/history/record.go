@@ -18,12 +18,13 @@ type record struct {
 	gamelog.Event
 }
 
-// The kinds of record that are no events.
+// These kinds of record are not events.
 const (
 	// serverDown marks the last line before a start. It ends the sessions that are still open,
 	// however the server went down.
 	serverDown = "down"
-	// unconfirmedDeath reads like a death, but of nobody whom the log has online by that name.
+	// unconfirmedDeath marks a line that reads like a death, but names no player that the log shows as
+	// online.
 	unconfirmedDeath = "death?"
 )
 
@@ -53,8 +54,8 @@ type recordReader struct {
 	text, lowered []byte
 }
 
-// records yields the records in a list. It may leave out those that lack a text, which is in
-// lower case. The record is overwritten by the next.
+// records yields the records in a compressed list. It may skip those that do not contain wanted, which
+// must be in lower case. Each record is overwritten by the next.
 func (rr *recordReader) records(compressed []byte, wanted string) iter.Seq[*record] {
 	return func(yield func(*record) bool) {
 		rr.text, _ = s2.Decode(rr.text[:cap(rr.text)], compressed) // The cache has checked it against a checksum.
@@ -67,8 +68,8 @@ func (rr *recordReader) records(compressed []byte, wanted string) iter.Seq[*reco
 	}
 }
 
-// linesWith returns the lines that hold an ASCII text, or all for any other text. One search of
-// the whole list is several times as fast as one for each record.
+// linesWith returns the lines that contain wanted, or all lines if wanted is empty or not ASCII. One
+// search of the whole list is several times as fast as one for each record.
 func (rr *recordReader) linesWith(wanted string) (lines []byte) {
 	if wanted == "" || strings.ContainsFunc(wanted, func(r rune) bool { return r > unicode.MaxASCII }) {
 		return rr.text

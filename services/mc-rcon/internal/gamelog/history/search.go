@@ -21,8 +21,8 @@ type Query struct {
 	// about the deaths that the log alone cannot tell from forgeries, as after a change of team.
 	Victim func(at time.Time, message string) string
 
-	// Limit is how many events to return. They are the newest among the first Before matches,
-	// or among all if that is 0. Counting from the oldest keeps pages still while the log grows.
+	// Limit is how many events to return. They are the newest among the first Before matches, or among
+	// all if that is 0. Counting from the oldest keeps pages stable while the log grows.
 	Limit, Before int
 }
 
@@ -64,8 +64,8 @@ func (l Logs) Search(ctx context.Context, query Query) (Result, error) {
 type search struct {
 	Query
 	total    int
-	eligible int     // the matches among the first Before
-	events   []Event // the last Limit of those
+	eligible int     // eligible counts the matches among the first Before.
+	events   []Event // events holds the last Limit of those matches.
 	sessions sessions
 	names    map[string]string
 	uuids    map[string]string
@@ -80,7 +80,8 @@ func (s *search) visit(d *digest) {
 		}
 		s.sessions.add(d, r)
 	}
-	// The clock may have gone back within the file, and a crash may date from before it.
+	// The file's period is widened, because the clock may have gone back within the file, and a crash
+	// may date from before it.
 	earliest, latest := d.timeOf(d.First).Add(-maxStepBack*time.Second), d.timeOf(d.Last)
 	if before := d.timeOf(beforeFile); before.Before(earliest) {
 		earliest = before
@@ -119,7 +120,8 @@ func (s *search) visit(d *digest) {
 	s.events = slices.Delete(s.events, 0, max(0, len(s.events)-s.Limit))
 }
 
-// eventOf copies a record's texts, which would otherwise keep the whole file's in memory.
+// eventOf converts a record to an Event. It copies the strings, which would otherwise keep the whole
+// file's text in memory.
 func (s *search) eventOf(d *digest, r record) Event {
 	if s.HideAddresses {
 		r.Player, r.Text = gamelog.WithoutAddresses(r.Player), gamelog.WithoutAddresses(r.Text)

@@ -59,7 +59,7 @@ func runCaptureStructure(ctx context.Context, env *toolbox.Env, args captureArgs
 	if name, extension, _ := strings.Cut(args.Name, "."); extension == cmp.Or(args.Format, extension) && writers[extension] != nil {
 		args.Name, args.Format = name, extension
 	}
-	if !captureName.MatchString(args.Name) || !filepath.IsLocal(args.Name) { // Windows reserves names like nul
+	if !captureName.MatchString(args.Name) || !filepath.IsLocal(args.Name) { // Windows reserves names like nul.
 		return nil, proto.Errorf(proto.InvalidArguments, "%q cannot be a template's name. Use up to 64 lower-case letters, digits, _ and -.", args.Name)
 	}
 	box, format := args.box(), cmp.Or(args.Format, volume.FormatTemplate)
@@ -76,7 +76,8 @@ func runCaptureStructure(ctx context.Context, env *toolbox.Env, args captureArgs
 		return nil, err
 	}
 
-	// Someone who has just finished building expects their last block in the capture.
+	// The capture uses a new save, because someone who has just finished building expects their last
+	// block in it.
 	dimension, files, err := env.SavedDimension(ctx, args.Dimension)
 	if err != nil {
 		return nil, err

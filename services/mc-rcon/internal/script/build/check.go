@@ -21,7 +21,7 @@ func checkBlock(ctx context.Context, env *toolbox.Env, state world.State, dataVe
 	if certain {
 		return problem
 	}
-	// The game reads the block before it looks at the position.
+	// Any position will do, because the game parses the block before it looks at the position.
 	reply, err := game.Server(env.Command).Run(ctx, "execute if block 0 0 0 "+block.Format(state))
 	answered, accepted := err == nil, game.ContainsAny(reply, "Test passed", "Test failed", game.ReplyNotLoaded, replyOutOfWorld)
 	switch {

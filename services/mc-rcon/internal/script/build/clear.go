@@ -45,7 +45,9 @@ func (j *job) emptyFirst(current *volume.Volume, out *result) error {
 		if next.State.Name != old.State.Name || !next.Data.Exists() {
 			removed++
 		}
-		// The game empties a container itself for a block that has data, but not for the drain's air.
+		// The game itself empties a container when the new block has data. It does not when the new
+		// block has none, or when drainFirst replaces the container with air, so those are emptied
+		// here.
 		if !next.Data.Exists() || block.HoldsWater(old.State) {
 			emptied.Set(volume.Block{Pos: pos, State: old.State, Data: nbt.Compound{{Name: "id", Value: old.Data.Get("id")}}.Value()})
 		}
@@ -60,7 +62,7 @@ func (j *job) emptyFirst(current *volume.Volume, out *result) error {
 func (j *job) placeFirst(blocks *volume.Volume) error {
 	pieces, err := piecesOf(blocks)
 	for i := range pieces {
-		pieces[i].blocks = 0 // Progress counts the build's own blocks.
+		pieces[i].blocks = 0 // Progress counts only the build's own blocks.
 	}
 	j.pieces = append(pieces, j.pieces...)
 	return err

@@ -21,11 +21,11 @@ const maxCommandSide = 4 * volume.MaxSide
 
 // The data versions of the releases that changed what building commands do.
 const (
-	versionPlace         = 3105 // 1.19 has the place command, which undo needs
-	versionKeepsContents = 4325 // 1.21.5 keeps a container's contents under a block of its own kind
+	versionPlace         = 3105 // From 1.19 the game has the place command, which undo needs.
+	versionKeepsContents = 4325 // From 1.21.5 a container keeps its contents when the same block replaces it.
 )
 
-// What fill, setblock, clone and place answer.
+// These are the replies of fill, setblock, clone and place.
 var (
 	repliesBuilt     = []string{"Successfully filled", "Changed the block", "Successfully cloned"}
 	repliesSameBlock = []string{"No blocks were filled", "Could not set the block"}
@@ -86,7 +86,8 @@ func RunCommand(ctx context.Context, env *toolbox.Env, command edit.Command, sen
 
 // failed reports whether a reply says that a command was refused, or did not run.
 func failed(command edit.Command, reply string) bool {
-	// These commands always say something on success, and execute hides their errors.
+	// An empty reply inside execute is a failure: these commands always say something on success, and
+	// execute hides their errors.
 	silent := strings.TrimSpace(reply) == "" && command.Wrapped && command.Name != "function"
 	return silent || game.ContainsAny(reply, slices.Concat(repliesSameBlock, repliesRefused)...)
 }

@@ -37,19 +37,19 @@ const stopBeforeDeadline = 5 * time.Second
 // job is a build: its place commands and what they need. Its ids have been validated, so they are
 // safe in a command.
 type job struct {
-	name      string // as the caller knows it
-	kind      string // volume.KindTemplate or volume.KindStructure
+	name      string // name is what the caller calls the build.
+	kind      string // kind is volume.KindTemplate or volume.KindStructure.
 	dimension string
 	at        volume.Placement
-	size      world.Pos      // zero when only the server knows
-	blocks    *volume.Volume // nil when Waygate cannot see them
+	size      world.Pos      // size is zero when only the server knows it.
+	blocks    *volume.Volume // blocks is nil when Waygate cannot read them.
 	pieces    []piece
 }
 
 // piece is one place command.
 type piece struct {
-	id     string // as the server knows it
-	file   []byte // set when the server must first be handed the template
+	id     string // id is the id by which the server knows the template or structure.
+	file   []byte // file is set when the template must first be staged for the server.
 	blocks int
 }
 
@@ -76,8 +76,8 @@ func piecesOf(blocks *volume.Volume) (pieces []piece, err error) {
 		}
 		id := stagedID(file)
 		if hasCommands {
-			// The server caches the template under its id. A caller with a lower role could place
-			// it if they could work the id out.
+			// A template with commands gets a random id. The server caches it under that id, so a
+			// caller with a lower role could place it if they could work the id out.
 			id = unusedID()
 		}
 		pieces = append(pieces, piece{id, file, part.Count()})

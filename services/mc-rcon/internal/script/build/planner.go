@@ -25,7 +25,7 @@ var validID = regexp.MustCompile(`^[a-z0-9_-][a-z0-9_.-]*:[a-z0-9_-][a-z0-9_.-]*
 // role allows it.
 type planner struct {
 	job
-	id      string // of the template or structure, as the server knows it
+	id      string // id is the server's id for the template or structure.
 	env     *toolbox.Env
 	library *volume.Library
 	dryRun  bool

@@ -14,7 +14,8 @@ import (
 	"github.com/waygate/waygate/services/mc-rcon/internal/world"
 )
 
-// How much land the picture of a build shows around it, and how far down it looks for the ground.
+// landAround is how many blocks of land the picture of a build shows around it, and landBelow is how
+// far down it looks for the ground.
 const (
 	landAround = 3
 	landBelow  = 12

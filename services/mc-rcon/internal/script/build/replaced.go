@@ -93,8 +93,9 @@ func (j *job) dependentsIn(current *volume.Volume) map[world.Pos]bool {
 			}
 		}
 	}
-	// What falls takes along what rests on it or hangs from it. What breaks takes along only the
-	// rest of its column or its bed, since a meadow's plants do not hold each other up.
+	// Follow the chain of dependents. A falling block takes with it what rests on it or hangs from it.
+	// A breaking block takes only the rest of its column or its bed, because plants that stand side by
+	// side do not support each other.
 	for ; len(queue) > 0; queue = queue[1:] {
 		from := current.IDAt(queue[0])
 		for _, step := range volume.Neighbours {

@@ -91,9 +91,9 @@ func (s site) build(ctx context.Context, env *toolbox.Env, choose func(*planner)
 	return result, nil
 }
 
-// runRecorded runs a job while no other build does, and keeps the undo log true whatever the
-// outcome. If the result is undoable, prepare must store the copy and set the result's UndoID.
-// Otherwise the log records whyNoUndo.
+// runRecorded runs a job under the build lock, and keeps the undo log accurate whatever the outcome.
+// If the result is undoable, prepare must store the copy and set the result's UndoID. Otherwise the
+// log records whyNoUndo.
 func (j *job) runRecorded(ctx context.Context, env *toolbox.Env, result *result, whyNoUndo string, prepare func() error) error {
 	unlock, err := lockBuilding(ctx, env)
 	if err != nil {

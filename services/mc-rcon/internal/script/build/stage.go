@@ -34,7 +34,7 @@ func stage(env *toolbox.Env, id string, file []byte) (path string, err error) {
 	}
 	dir := w.GeneratedDir(volume.OwnNamespace)
 	path = filepath.Join(dir, strings.TrimPrefix(id, volume.OwnNamespace+":")+".nbt")
-	// The server may run as another user.
+	// The folder and the file are readable by all, because the server may run as another user.
 	if err = os.MkdirAll(dir, 0o755); err == nil {
 		err = atomicfile.Write(path, file, 0o644)
 	}

@@ -51,7 +51,7 @@ type buildResult struct {
 type stepBuild struct {
 	buildArgs
 	env         *toolbox.Env
-	dataVersion int // the server's, or 0 if that is not known
+	dataVersion int // dataVersion is the server's, or 0 if that is not known.
 	dimension   string
 	at          volume.Placement
 	playerAt    *world.Pos
@@ -60,8 +60,8 @@ type stepBuild struct {
 	out         result
 
 	// These are set by draw.
-	ground    *volume.Volume // the land around the build as it was
-	changes   *volume.Volume // It has the plan's box.
+	ground    *volume.Volume // ground is the land around the build before it is built.
+	changes   *volume.Volume // changes holds the blocks to set, and has the plan's box.
 	obstacles *obstacles
 }
 
@@ -182,8 +182,8 @@ func (b *stepBuild) preview(ctx context.Context) error {
 	return nil
 }
 
-// prepare runs once the chunks are loaded. It draws the build on the land as it is at that
-// moment, applies the guard, and stores the copy for undo.
+// prepare runs once the chunks are loaded. It draws the build on the land as it is at that moment,
+// stops at obstacles unless Overwrite is set, and stores the copy for undo.
 func (b *stepBuild) prepare(ctx context.Context) error {
 	if err := checkHeight(ctx, b.env, b.dimension, b.plan.Box); err != nil {
 		return err

@@ -29,7 +29,7 @@ type stockArgs struct {
 
 // stock is the items that someone holds.
 type stock struct {
-	counts map[string]int // nil if nobody was named
+	counts map[string]int // counts is nil if no player or area was named.
 	files  *toolbox.Freshness
 	notes  []string
 }

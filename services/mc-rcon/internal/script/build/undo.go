@@ -52,7 +52,8 @@ func runUndoBuild(ctx context.Context, env *toolbox.Env, args undoArgs) (*undoRe
 	if err != nil {
 		return nil, err
 	}
-	// A command that was run without the world's files may have been in any world.
+	// Keep this world's records, and those that name no world: a command that was run without the
+	// world's files may have been in any.
 	records = slices.DeleteFunc(records, func(r undoRecord) bool { return r.World != w.Dir() && r.World != "" })
 	record, err := chooseUndo(records, args.UndoID)
 	if err != nil {
@@ -64,7 +65,8 @@ func runUndoBuild(ctx context.Context, env *toolbox.Env, args undoArgs) (*undoRe
 	if err != nil {
 		return nil, err
 	}
-	// A copy of only the changed blocks does not cover the later commands, so theirs come first.
+	// A copy of only the changed blocks does not cover the later commands, so their copies are
+	// restored first.
 	var jobs []*job
 	if own[0].blocks.IsSparse() {
 		for _, later := range undone[:len(undone)-1] {

@@ -15,8 +15,8 @@ import (
 // An undoCopy is what some areas held before a change.
 type undoCopy struct {
 	areas   []edit.Area
-	volumes []*volume.Volume // one for each area
-	mixed   bool             // see volume.Capture.From
+	volumes []*volume.Volume // There is one volume for each area.
+	mixed   bool             // mixed is set if different game versions saved the chunks.
 }
 
 // copyAreas copies areas from a save that is younger than maxAge, and replays on the copy what
@@ -87,13 +87,14 @@ func saveForUndo(ctx context.Context, env *toolbox.Env, record undoRecord, areas
 	return copied.keep(ctx, env, record, result)
 }
 
-// keep is store for a change that must not happen without its undo.
+// keep stores the copy for a change that must not happen without its undo. Unlike store, it also
+// checks that the caller may restore the copy.
 func (c *undoCopy) keep(ctx context.Context, env *toolbox.Env, record undoRecord, result *result) (id string, err error) {
 	if c.mixed {
 		result.addNote(mixedVersions)
 	}
 	if what := c.embeddedCommand(); what != "" {
-		// Otherwise the caller would destroy what they are not allowed to put back.
+		// Without this check, the caller could destroy what they are not allowed to put back.
 		err = requireAdmin(ctx, env, "The box holds "+what+", which only an admin may restore.")
 	}
 	if err == nil {
@@ -105,7 +106,7 @@ func (c *undoCopy) keep(ctx context.Context, env *toolbox.Env, record undoRecord
 	return id, nil
 }
 
-// notSaved returns the error of a change that was given up for want of a copy.
+// notSaved returns the error for a change that was not made because its undo copy could not be saved.
 func notSaved(cause error) error {
 	return fmt.Errorf("Nothing was changed, because the box could not be saved for undo (undo=false goes on without a copy): %w", beforeBuild(cause))
 }

@@ -15,10 +15,10 @@ import (
 	"github.com/waygate/waygate/services/mc-rcon/internal/volume"
 )
 
-// How many records of each sort are kept. They are counted apart, so that a run
-// of small commands, or of undos, cannot push builds out.
+// These cap the records of each sort. The sorts are counted separately, so that a run of small
+// commands, or of undos, cannot push builds out.
 const (
-	maxUndos        = 20 // of builds
+	maxUndos        = 20 // This counts builds.
 	maxCommandUndos = 100
 	maxRedos        = 20
 )
@@ -47,7 +47,7 @@ type undoRecord struct {
 	// NoCopy says why the change cannot be undone. Such a record has no areas.
 	NoCopy string `json:"no_copy,omitempty"`
 
-	id string // the files' name
+	id string // id is the base name of the record's files.
 }
 
 func (r undoRecord) areas() []edit.Area {
@@ -162,9 +162,9 @@ func (d undoDir) removeTemplates(id string) error {
 	}
 }
 
-// prune drops the oldest copies of builds, commands and undos. A change without a copy keeps
-// its record as long as it shields an older one from an undo without an id. Errors are
-// ignored, because the next build prunes again.
+// prune drops the oldest copies of builds, commands and undos. A change without a copy keeps its
+// record as long as an older one can still be undone, so that an undo without an id stops there and
+// does not reach the older one. Errors are ignored, because the next build prunes again.
 func (d undoDir) prune() {
 	records, _ := d.list()
 	var builds, commands, redos int

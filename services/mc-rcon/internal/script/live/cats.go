@@ -14,12 +14,12 @@ import (
 
 // The game's rules for village cats.
 const (
-	catRange        = 48 // for beds, and sideways for cats
+	catRange        = 48 // The game looks this far for beds, and this far sideways for cats.
 	catHeightRange  = 8
 	leastBeds       = 5
 	mostCats        = 4
 	villageSections = 2
-	loadedRange     = 31 + 10 // the furthest spot tried, and the margin around it
+	loadedRange     = 31 + 10 // This is the furthest spot tried, plus the margin around it.
 )
 
 const catNote = "Measured where the player stands. Once a minute the game picks a random player and tries one spot 8 to 31 blocks away on both X and Z, at that player's height; it must also have room and ground for a cat."
@@ -42,7 +42,7 @@ func checked(name, requirement string, value any, holds bool) condition {
 type catReport struct {
 	Player string `json:"player"`
 	game.Place
-	// CanSpawn is null when all that could be checked holds, but not all could.
+	// CanSpawn is null when no condition fails, but some could not be checked.
 	CanSpawn   *bool              `json:"can_spawn"`
 	Conditions []condition        `json:"conditions"`
 	Note       string             `json:"note"`

@@ -17,7 +17,8 @@ import (
 const (
 	// reportHead is how much of a crash report is read. The cause is in its first lines.
 	reportHead = 16 << 10
-	// sameCrash is how far apart a report and a line of the log may be, and be about one crash.
+	// sameCrash is the longest time between a report and a line of the log that are about the same
+	// crash.
 	sameCrash = 2 * time.Minute
 )
 
@@ -77,7 +78,7 @@ func (c *crash) read(report string) error {
 	if match := reportCause.FindStringSubmatch(gamelog.Clean(string(head))); match != nil {
 		c.Description, c.Cause = strings.TrimSpace(match[1]), strings.TrimSpace(match[2])
 	}
-	if c.Report = filepath.Base(report); c.Description == "Watching Server" { // The watchdog describes its reports so.
+	if c.Report = filepath.Base(report); c.Description == "Watching Server" { // The watchdog gives its reports this description.
 		c.Reason = gamelog.CrashHang
 	}
 	return err

@@ -147,7 +147,7 @@ func (r *trialReport) reset(ctx context.Context, server game.Server, s spawner) 
 	if err != nil {
 		return err
 	}
-	// Nothing changes when an earlier reset still waits for the spawner to tick.
+	// "Nothing changed" counts as success: an earlier reset is still waiting for the spawner to tick.
 	if !strings.HasPrefix(reply, "Modified block data") && !strings.HasPrefix(reply, "Nothing changed") {
 		return game.Unrecognised(command, reply)
 	}
