@@ -19,7 +19,7 @@ func (f *front) startApprovals(ctx context.Context, bucket jetstream.KeyValue, r
 	f.notifier = notify.New(notify.Config{Destinations: f.destinations, Conn: conn, Bucket: bucket, Spokes: f.catalog.Spokes, Logger: logger})
 	run(func(ctx context.Context) error {
 		select {
-		case <-f.catalog.Loaded(): // Without the manifests, events would be passed over.
+		case <-f.catalog.Loaded(): // The notifier needs the manifests, or it would skip events.
 			return f.notifier.Run(ctx)
 		case <-ctx.Done():
 			return nil
@@ -33,12 +33,13 @@ func (f *front) startApprovals(ctx context.Context, bucket jetstream.KeyValue, r
 	)
 }
 
-// linkBase returns the front's address for a link that no request gives a host to.
+// linkBase returns the front's base URL for links that are made outside an HTTP request, where
+// there is no Host header to use.
 func (f *front) linkBase() string {
 	if public := f.hosts.PublicURL(); public != "" {
 		return public
 	}
-	host, port, _ := net.SplitHostPort(f.addr) // It is a listener's.
+	host, port, _ := net.SplitHostPort(f.addr) // A listener's address always splits.
 	if net.ParseIP(host).IsUnspecified() {
 		host = "localhost"
 	}

@@ -35,7 +35,7 @@ import (
 )
 
 const (
-	drainTimeout = 9 * time.Second // a little longer than a spoke's
+	drainTimeout = 9 * time.Second // This is a little longer than a spoke takes to drain.
 	// settleTimeout is how long clients are held at start-up for the first spokes.
 	settleTimeout = 3 * time.Second
 	// announceTimeout is how much longer the front waits before it says that it is up.
@@ -127,7 +127,7 @@ type front struct {
 	catalog *rpc.Catalog
 	gate    *web.Gate
 	server  *http.Server
-	tokens  atomic.Pointer[access.TokenStore] // nil until the tokens are read
+	tokens  atomic.Pointer[access.TokenStore] // It is nil until the tokens are read.
 
 	destinations []notify.Destination
 	notifier     *notify.Notifier
@@ -166,7 +166,7 @@ func (f *front) start(ctx, lifetime context.Context, parts *errgroup.Group) erro
 		return err
 	}
 
-	// A client's first list should be whole, since it may never ask again.
+	// The front waits for the spokes first, because a client may list the tools only once.
 	f.awaitReady(ctx, lifetime, settleTimeout)
 	mcp, err := gateway.New(gateway.Config{
 		Conn: env.Conn, Catalog: f.catalog, Sessions: sessions, Notice: env.Notice,
@@ -189,10 +189,11 @@ func (f *front) start(ctx, lifetime context.Context, parts *errgroup.Group) erro
 		Gateway: mcp, Page: statuspage.New(env.Conn, f.catalog, f.storageProblems, env.Notice), Metrics: env.Metrics,
 	})
 
-	// Local clients and the operator's terminal can wait for a slow machine, as HTTP clients will not.
+	// The front waits longer before it announces itself. Local clients and the operator's terminal
+	// can wait for a slow machine, but HTTP clients would time out.
 	f.awaitReady(ctx, lifetime, announceTimeout)
 	if ctx.Err() != nil || lifetime.Err() != nil {
-		return ctx.Err() // Run reports the part that failed
+		return ctx.Err() // Run reports the part that failed.
 	}
 	mcp.Refresh()
 	handler := operator.Handler{
@@ -249,6 +250,7 @@ func (f *front) drain() {
 	ctx, cancel := context.WithTimeout(context.Background(), drainTimeout)
 	defer cancel()
 	if f.server.Shutdown(ctx) != nil {
-		_ = f.server.Close() // its error is the listener's, which Shutdown has closed
+		// Close can only return an error from the listener, which Shutdown has closed.
+		_ = f.server.Close()
 	}
 }

@@ -24,10 +24,10 @@ import (
 // maxAge is how old a question may be when it is read. It is long enough to span a restart.
 const maxAge = 2 * time.Minute
 
-// retries paces the agent's new attempts while the hub or mc-rcon is away.
+// retries is the backoff for new attempts while the hub or mc-rcon is unreachable.
 var retries = retry.Policy{First: 500 * time.Millisecond}
 
-// Config is what an agent works with.
+// Config holds the dependencies of an Agent.
 type Config struct {
 	Setup     *setup.Setup
 	Conn      *nats.Conn
@@ -63,14 +63,14 @@ func (a *Agent) Run(ctx context.Context) {
 	background.Go(func() { a.watchApprovals(ctx) })
 	listening := retries
 	listening.OnRetry = func(err error, _ time.Duration) { a.setListening(err) }
-	_ = listening.Do(ctx, func() error { return a.listen(ctx) }) // It ends only with ctx.
+	_ = listening.Do(ctx, func() error { return a.listen(ctx) }) // Do returns only when ctx ends.
 	background.Wait()
 	a.queues.wait() // This comes last, because watchApprovals adds to the queues.
 }
 
 var errDisconnected = errors.New("the connection to the hub broke")
 
-// listen takes up the open questions, and then reads chat until something fails.
+// listen queues the unfinished questions, and then reads chat until something fails.
 func (a *Agent) listen(ctx context.Context) error {
 	// Events can be lost with the connection, so reading starts afresh after a break.
 	session, end := context.WithCancelCause(ctx)
@@ -124,7 +124,9 @@ func (a *Agent) read(ctx context.Context, enqueue func(job)) error {
 			return err
 		}
 		if seen(q) {
-			continue // Asking the hub about each old question would hold up new ones for seconds.
+			// The question is skipped without a request to the hub. One request for each old
+			// question would hold up new ones for seconds.
+			continue
 		}
 		if err := a.admit(ctx, q, enqueue); err != nil {
 			return err

@@ -43,7 +43,7 @@ var (
 	errAlreadyRun = proto.Errorf(proto.Conflict, "This call has already been run, and its result is above. Do not repeat it.")
 )
 
-// approvalWatch follows the held calls.
+// approvalWatch is the state of watchApprovals. A held call is one that waits for approval.
 type approvalWatch struct {
 	// held gets a value when a call has been stored.
 	held chan struct{}
@@ -89,7 +89,7 @@ func (a *Agent) queueIfDecided(ctx context.Context, call store.HeldCall) {
 		return
 	}
 	if state, err := a.approvalState(ctx, call); err != nil || state == wire.ApprovalPending {
-		return // A front that is away is asked again at the next poll.
+		return // The next poll asks again.
 	}
 	a.approvals.queued.Store(call.Approval, true)
 	a.queues.add(call.Question.Player.Key(), func() {
@@ -134,7 +134,7 @@ func (a *Agent) runApproved(ctx context.Context, call store.HeldCall) {
 	a.release(ctx, call)
 	if further := proto.ApprovalOf(err); further != nil {
 		call.Approval = further.ID
-		_ = a.hold(ctx, call) // Its error is for a model.
+		_ = a.hold(ctx, call) // The error is only text for a model to read.
 		a.tell(ctx, call.Question, fmt.Sprintf(askedAgainLine, summarise(call)))
 		return
 	}
@@ -155,7 +155,8 @@ func (a *Agent) isUnused(ctx context.Context, call store.HeldCall, failure error
 	return err != nil || state == wire.ApprovalApproved
 }
 
-// release forgets a held call. The first try outlasts a shutdown, or the next run would tell the player again.
+// release deletes a held call from the store. The first attempt is not cancelled by a shutdown,
+// because the next run would otherwise tell the player again.
 func (a *Agent) release(ctx context.Context, call store.HeldCall) {
 	_ = retries.Do(ctx, func() error { return a.Store.Release(context.WithoutCancel(ctx), call.Approval) })
 }

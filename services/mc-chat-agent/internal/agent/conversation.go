@@ -22,12 +22,12 @@ const maxRequests = 12
 // result is how a conversation ended.
 type result struct {
 	outcome metrics.Outcome
-	// answer is the model's, and notice the agent's own line. Either may be empty.
+	// answer is the model's text, and notice is a line from the agent itself. Either may be empty.
 	answer []string
 	notice string
 	// private keeps the answer from everyone but the asker.
 	private bool
-	// problem is the operator's detail.
+	// problem describes what went wrong, for the operator's log and status.
 	problem error
 	// forget keeps the exchange out of history.
 	forget bool
@@ -39,7 +39,7 @@ type conversation struct {
 	asked    store.Question
 	asker    player.Player
 	offer    toolset.Offer
-	prompt   llm.Request // without messages
+	prompt   llm.Request // Its Messages are empty, and request fills them in.
 	history  store.History
 	question llm.Message
 	// steps holds whole pairs: the model's tool calls, then their results.
@@ -111,7 +111,7 @@ func (c *conversation) run(ctx context.Context) result {
 		switch reply.Ending {
 		case llm.Refused:
 			c.Metrics.Refusal(metrics.Model)
-			// In history it would get the next question refused too.
+			// The exchange stays out of history, where it would get the next question refused too.
 			return result{outcome: metrics.Refused, notice: refusedLine, forget: true, problem: errors.New("the model refused a question")}
 		case llm.CutOff:
 			// None of its tool calls is run or kept: half a command may still be a valid one.
@@ -174,7 +174,9 @@ func (c *conversation) send(ctx context.Context) (llm.Reply, error) {
 	}
 	c.requests++
 	reply, err := c.model.Send(ctx, request)
-	if ctx.Err() == nil || err == nil { // an abandoned request may still be billed, so its reservation stands
+	// The reservation is replaced with the real usage, unless the request was abandoned. The API
+	// may still bill an abandoned request.
+	if ctx.Err() == nil || err == nil {
 		c.settle(context.WithoutCancel(ctx), reservation, reply.Usage)
 	}
 	if err != nil {

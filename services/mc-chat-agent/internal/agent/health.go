@@ -23,7 +23,7 @@ type Status struct {
 	LastError *Incident
 }
 
-// Incident is something that went wrong, in the operator's detail.
+// Incident is something that went wrong, described for the operator.
 type Incident struct {
 	At      time.Time `json:"at"`
 	Message string    `json:"message"`
@@ -33,7 +33,7 @@ type health struct {
 	mu        sync.Mutex
 	listening bool
 	listenErr error
-	modelErr  error // until a request succeeds
+	modelErr  error // It stays set until a request succeeds.
 	last      *Incident
 }
 
@@ -65,7 +65,7 @@ func (a *Agent) Status() Status {
 	return status
 }
 
-// recordError gives the operator the detail, in the log and in the status.
+// recordError logs an error, and keeps it as the status's LastError.
 func (a *Agent) recordError(err error) {
 	a.Logger.Warn("a question met a problem", "error", err)
 	a.health.mu.Lock()
@@ -73,7 +73,8 @@ func (a *Agent) recordError(err error) {
 	a.health.last = &Incident{time.Now().UTC().Truncate(time.Second), err.Error()}
 }
 
-// setListening logs a problem when it begins and when it ends.
+// setListening records whether chat is being read, which a nil problem means. It logs a problem
+// only when it begins and when it ends.
 func (a *Agent) setListening(problem error) {
 	h := &a.health
 	h.mu.Lock()
@@ -86,7 +87,7 @@ func (a *Agent) setListening(problem error) {
 	h.listening, h.listenErr = problem == nil, problem
 }
 
-// setModelError records the outcome of a request for the status. It ignores a failure that passes by itself.
+// setModelError records the outcome of a request for the status. It ignores transient failures.
 func (a *Agent) setModelError(err error) {
 	failed, _ := errors.AsType[modelError](err)
 	if failed.failure == llm.Throttled || failed.failure == llm.Overloaded || failed.failure == llm.TimedOut || errors.Is(failed.cause, context.Canceled) {

@@ -12,13 +12,13 @@ import (
 	"github.com/waygate/waygate/services/mc-chat-agent/internal/store"
 )
 
-// maxApologyAge is how long a player may still be wondering about an answer.
+// maxApologyAge is the age up to which a player is told that a restart interrupted their question.
 const maxApologyAge = time.Hour
 
 // job is a question on its way through a queue.
 type job struct {
 	store.Question
-	// age is the question's when it was received.
+	// age is how old the question was when it was received.
 	age      time.Duration
 	received time.Time
 	// approved is set if the job goes on with a question, after an admin has approved one of its calls.
@@ -29,7 +29,7 @@ func newJob(q store.Question, hubNow time.Time) job {
 	return job{Question: q, age: hubNow.Sub(q.AskedAt), received: time.Now()}
 }
 
-// handle takes a question from its claim to its end.
+// handle claims a question, answers or drops it, and records it as finished.
 func (a *Agent) handle(ctx context.Context, j job) {
 	reachable := a.awaitServer(ctx, j)
 	claim, err := a.claim(ctx, j)
@@ -53,12 +53,13 @@ func (a *Agent) handle(ctx context.Context, j job) {
 			return // The question stays open, and the next run tells the player.
 		}
 	}
-	// The first try outlasts a shutdown, or the next run would apologise for an answered question.
+	// The first attempt is not cancelled by a shutdown, because the next run would otherwise
+	// apologise for a question that was answered.
 	_ = retries.Do(ctx, func() error { return a.Store.Finish(context.WithoutCancel(ctx), j.Question) })
 }
 
-// awaitServer waits for mc-rcon, which may be starting too: without it tokens
-// would go on an answer that nobody sees.
+// awaitServer waits up to maxAge for mc-rcon, which may still be starting, and reports whether it
+// is online. Without it, tokens would be spent on an answer that nobody sees.
 func (a *Agent) awaitServer(ctx context.Context, j job) (online bool) {
 	const pollInterval = 50 * time.Millisecond
 	for !a.Tools.Server().Online() {

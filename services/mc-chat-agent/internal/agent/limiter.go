@@ -8,13 +8,14 @@ import (
 
 const (
 	warnInterval = 20 * time.Second
-	// maxTracked is far above the players of any minute.
+	// maxTracked is the number of players at which the limiter forgets them all. It is far more
+	// than ask in any one minute.
 	maxTracked = 10_000
 )
 
-// limiter paces each player. It goes by when questions were asked, so that
-// those which piled up during a restart are not taken for a burst. It is for
-// one goroutine.
+// limiter limits the rate of each player's questions. It goes by when they were asked, so that
+// those which piled up during a restart are not taken for a burst. It is not safe for concurrent
+// use.
 type limiter struct {
 	perMinute int
 	players   map[string]*pace

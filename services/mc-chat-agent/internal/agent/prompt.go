@@ -13,7 +13,7 @@ import (
 //go:embed prompt.md
 var builtInPrompt string
 
-// plainPlayerPrompt says what a plain player may ask. mc-rcon enforces it, and the
+// plainPlayerPrompt says what a player who is not an operator may ask. mc-rcon enforces it, and the
 // prompt only saves the model from trying, or from taking a refusal for a fault.
 //
 //go:embed plain_player.md
@@ -55,7 +55,8 @@ func describeAsker(caller proto.Principal) string {
 	return text + "\n\n" + strings.TrimSpace(plainPlayerPrompt)
 }
 
-// section puts a file one level down, under its own title if it has one.
+// section returns a Markdown file as a section of the prompt, with every heading one level lower.
+// title is used only if the file has no title of its own.
 func section(title, markdown string) string {
 	if markdown = strings.TrimSpace(markdown); markdown == "" {
 		return ""

@@ -13,8 +13,9 @@ type queues struct {
 	slots   chan struct{}
 	workers sync.WaitGroup
 
-	mu      sync.Mutex
-	waiting map[string][]func() // the first of each is running
+	mu sync.Mutex
+	// waiting has each player's queue. Its first function is running, or waits for a slot.
+	waiting map[string][]func()
 	total   int
 }
 

@@ -31,7 +31,8 @@ const (
 const (
 	thinkingAfter = 3 * time.Second
 	tellTimeout   = 5 * time.Second
-	// sendTimeout is how long a message is tried again. It outlasts a restart of mc-rcon or the hub.
+	// sendTimeout is how long sending a message is retried. It is longer than a restart of mc-rcon
+	// or the hub.
 	sendTimeout = 30 * time.Second
 )
 
@@ -45,7 +46,7 @@ func (a *Agent) reply(ctx context.Context, q store.Question, r result) error {
 	for _, text := range chat.Messages(q.Player.Name, r.answer) {
 		err := sendWithRetry(ctx, func() error { return a.Tools.Send(ctx, a.callerOf(q), to, text) })
 		if proto.CodeOf(err) == proto.NotFound && to != "" {
-			return nil // the player has left
+			return nil // The player has left.
 		}
 		if err != nil {
 			return err
@@ -59,7 +60,7 @@ func (a *Agent) tell(ctx context.Context, q store.Question, line string) {
 	a.logUntold(q.Player, sendWithRetry(ctx, func() error { return a.whisper(ctx, q, line) }))
 }
 
-// tellOnce is tell for a line that is not worth waiting for.
+// tellOnce is like tell, but does not retry. It is for lines that are not worth waiting for.
 func (a *Agent) tellOnce(ctx context.Context, q store.Question, line string) {
 	ctx, cancel := context.WithTimeout(ctx, tellTimeout)
 	defer cancel()
@@ -85,7 +86,8 @@ func (a *Agent) logUntold(p player.Player, err error) {
 	}
 }
 
-// sendWithRetry calls send again only after an error that says that nothing was done.
+// sendWithRetry calls send, and retries for up to sendTimeout while the error says that nothing was
+// sent.
 func sendWithRetry(ctx context.Context, send func() error) error {
 	giveUp := time.Now().Add(sendTimeout)
 	return retries.Do(ctx, func() error {

@@ -10,7 +10,8 @@ import (
 	"github.com/waygate/waygate/services/mc-chat-agent/internal/llm"
 )
 
-// A result is paid for again in every later request of its question.
+// These limits cap a question's tool calls and results, because each result is paid for again in
+// every later request of that question.
 const (
 	maxToolCalls   = 50
 	maxResultBytes = 16 << 10

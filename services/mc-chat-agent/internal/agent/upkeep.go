@@ -12,8 +12,8 @@ const (
 	pruneInterval = time.Hour
 )
 
-// upkeep keeps the budget's gauge right across restarts and midnights, and
-// expires histories. What fails is tried again at the next turn.
+// upkeep refreshes the gauge of tokens used, so that it is right after a restart or midnight, and
+// removes expired histories. A step that fails is tried again a minute later.
 func (a *Agent) upkeep(ctx context.Context) {
 	var prunedAt time.Time
 	for running := true; running; running = pause.For(ctx, usageInterval) == nil {

@@ -17,11 +17,13 @@ import (
 
 const (
 	apiTimeout = 15 * time.Second
-	// roomyContextTokens holds an operator's tools, with some history and a long result.
+	// roomyContextTokens is the smallest context that holds an operator's tools, some history and a
+	// long result.
 	roomyContextTokens = 16_000
 )
 
-// Examine contacts the model API only if chat would be answered.
+// Examine checks the settings, the model API, the budget and the memory files. It contacts the API
+// only if chat would be answered.
 func Examine(ctx context.Context, env service.Env) []service.Finding {
 	s, err := setup.Parse(env.Settings, joinedAs(env))
 	if err != nil {
@@ -56,7 +58,7 @@ func checkModel(ctx context.Context, s *setup.Setup) service.Finding {
 			Fix: "if questions fail, set AI_MODEL to one of its models",
 		}
 	case failure == llm.TimedOut:
-		failure = llm.Unreachable // AI_TIMEOUT plays no part here
+		failure = llm.Unreachable // This check does not use AI_TIMEOUT.
 	}
 	return service.Finding{Check: "model", Level: service.Problem, Detail: fmt.Sprintf("%.500s", err), Fix: failure.Fix(s)}
 }

@@ -104,7 +104,7 @@ func (m Message) toChat() (messages []chatMessage) {
 	}
 	message := chatMessage{Role: m.role(), Content: m.Text()}
 	for _, reasoning := range m.Only(RedactedThinking) {
-		_ = json.Unmarshal([]byte(reasoning.Text), &message.chatReasoning) // decode encoded it.
+		_ = json.Unmarshal([]byte(reasoning.Text), &message.chatReasoning) // This is JSON that decode wrote.
 	}
 	for _, use := range m.Only(ToolUse) {
 		call := chatCall{ID: use.ID, Type: "function"}

@@ -10,7 +10,7 @@ import (
 	"github.com/waygate/waygate/services/mc-chat-agent/internal/setup"
 )
 
-// Failure is a kind of failed request, put for each of its two audiences.
+// Failure is a kind of failed request, with one message for the player and one for the operator.
 type Failure struct {
 	// Line is for the player.
 	Line string
@@ -39,7 +39,7 @@ var (
 	Unreachable  = Failure{"I cannot reach the AI service. Please try again later.", "Check the network and URL_SETTING."}
 )
 
-// Diagnose sorts an error from Send or Check.
+// Diagnose classifies an error from Send or Check.
 func Diagnose(err error) Failure {
 	answer, answered := errors.AsType[*apiError](err)
 	switch {

@@ -49,7 +49,8 @@ func (d *errorDetail) asError() error {
 	return &apiError{status: status, Detail: *d}
 }
 
-// Error includes the request's id, which the provider's support asks for.
+// Error returns the status and message, with the request's id, which the provider's support asks
+// for.
 func (e *apiError) Error() string {
 	text := fmt.Sprintf("the API answered %d: %.500s", e.status, e.Detail.Message)
 	if id := cmp.Or(e.header.Get("Request-Id"), e.header.Get("X-Request-Id")); id != "" {
@@ -95,7 +96,7 @@ func (c *Client) request(ctx context.Context, method, path string, body []byte) 
 	}
 	refusal := &apiError{status: response.StatusCode, header: response.Header}
 	if json.Unmarshal(reply, refusal) != nil || refusal.Detail.Message == "" {
-		refusal.Detail.Message = string(reply) // A proxy answers in words of its own.
+		refusal.Detail.Message = string(reply) // The body may be a proxy's plain text.
 	}
 	if c.setup.APIKey != "" {
 		// Some servers quote the key that they refuse, and the message goes to the log.

@@ -38,7 +38,8 @@ type api interface {
 	path() string
 	encode(*setup.Setup, Request) ([]byte, error)
 	decode(body []byte) (Reply, error)
-	// adapt reads why a request was refused, and reports whether it now encodes requests as that server wants.
+	// adapt changes how later requests are encoded, if a refusal's message asks for that. It
+	// reports whether the request should be sent again.
 	adapt(refusal string) bool
 	// modelPath is where to ask about a model, and hasModel reads the reply to that.
 	modelPath(model string) string
@@ -164,7 +165,7 @@ func (c *Client) sendOnce(ctx context.Context, request Request) (Reply, error) {
 	used := reply.Usage
 	reply.Usage = Usage{max(used.Input, 0), max(used.Output, 0), max(used.CacheRead, 0), max(used.CacheWrite, 0)}
 	if err == nil && reply.Usage == (Usage{}) {
-		// A server that counts nothing must not lift the budget.
+		// The usage is estimated if the server reports none, so that the budget still applies.
 		reply.Usage = Usage{Input: int64(len(sent) / usualBytesPerToken), Output: int64(len(received) / usualBytesPerToken)}
 	}
 	return reply, err

@@ -95,7 +95,7 @@ func (m Message) toItems() (items []json.RawMessage) {
 		item := inputItem{Type: "message", Role: m.role(), Content: block.Text}
 		switch block.Kind {
 		case RedactedThinking:
-			_ = json.Unmarshal([]byte(block.Text), &items) // decode has read it as a list.
+			_ = json.Unmarshal([]byte(block.Text), &items) // decode has checked that it is a list.
 			return items
 		case ToolUse:
 			item = inputItem{Type: "function_call", CallID: block.ID, Name: block.Tool, Arguments: string(block.Input)}

@@ -28,7 +28,8 @@ const (
 	lockRetry     = 10 * time.Millisecond
 )
 
-// A file without the mark, such as one written by hand, is of the first version.
+// versionMark matches the comment that gives a file's format version. A file without it, such as
+// one written by hand, is of version 1.
 var versionMark = regexp.MustCompile(`\A<!-- waygate memory v(\d{1,9}) -->\s*`)
 
 // file is one Markdown file. Its errors can reach players, so they name no path.
@@ -38,7 +39,7 @@ type file struct {
 	maxBytes int
 	perm     fs.FileMode
 	header   string
-	builtIn  string // stands in for a file that does not exist yet
+	builtIn  string // This is the content of a file that does not exist yet.
 }
 
 func (f file) read() (text string, exists bool, err error) {
@@ -106,7 +107,8 @@ func (f file) append(ctx context.Context, line string) error {
 	return nil
 }
 
-// lock holds across processes, since several servers' agents can share a file.
+// lock takes a lock on the file's folder. It works across processes, since several servers' agents
+// can share a file.
 func (f file) lock(ctx context.Context) (unlock func() error, err error) {
 	path := f.path
 	if target, err := filepath.EvalSymlinks(path); err == nil {
@@ -122,7 +124,7 @@ func (f file) lock(ctx context.Context) (unlock func() error, err error) {
 
 func (f file) failed(verb string, err error) error {
 	for errors.Unwrap(err) != nil {
-		err = errors.Unwrap(err) // the innermost has the cause without the path
+		err = errors.Unwrap(err) // The innermost error has the cause without the path.
 	}
 	return proto.Errorf(proto.Failed, "%s cannot be %s (%w). `waygate doctor` shows the operator where it is.", f.what, verb, err)
 }

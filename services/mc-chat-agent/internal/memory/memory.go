@@ -19,7 +19,7 @@ import (
 	"github.com/waygate/waygate/services/mc-chat-agent/internal/player"
 )
 
-// Limits. Memory is sent with every question, so its size is a running cost.
+// These limits keep memory small, because it is sent with every question.
 const (
 	MaxSharedBytes = 16 << 10
 	maxNotesBytes  = 4 << 10
@@ -68,7 +68,8 @@ func (f Files) Add(ctx context.Context, note Note) (string, error) {
 	if content == "" {
 		return "", proto.Errorf(proto.InvalidArguments, "The note is blank. Give the fact to remember in content.")
 	}
-	// The author comes first on a line that the content cannot leave, so it cannot be forged.
+	// The line starts with the date and the author, and the content has no line break, so a note
+	// cannot forge its author.
 	author, _ := identify(note.Caller)
 	line := fmt.Sprintf("- %s, %s: %s", note.At.UTC().Format(time.DateOnly), oneLine(author), content)
 	if note.Shared {
@@ -102,7 +103,8 @@ func (f Files) private(caller proto.Principal) file {
 	}
 }
 
-// checkRoomFor bounds the folder: in offline mode anybody can make up names.
+// checkRoomFor refuses a new notes file once the folder has maxNoteFiles. On a server in offline
+// mode, anybody can make up names.
 func (f Files) checkRoomFor(notes file) error {
 	if _, err := os.Stat(notes.path); !errors.Is(err, fs.ErrNotExist) {
 		return nil

@@ -14,11 +14,13 @@ import (
 const (
 	callerPrefix = "mc-chat-agent:"
 	unverified   = " (unverified)"
-	// maxName keeps a caller's end, which says whether it is verified, within the header's limit.
+	// maxName caps a name's bytes, so that the caller fits in its header without losing the
+	// "(unverified)" at its end.
 	maxName = 48
 )
 
-// Floodgate starts the names of Bedrock players with a dot or a star.
+// accountName matches the name of a Minecraft account. Floodgate starts the names of Bedrock
+// players with a dot or a star.
 var accountName = regexp.MustCompile(`^[.*]?\w{1,16}$`)
 
 // Player is someone who spoke in chat. One who is not verified may be anybody,
@@ -28,8 +30,8 @@ type Player struct {
 	Verified bool   `json:"verified"`
 }
 
-// New returns the player behind a name from a chat event. A name that is no
-// account's is never verified, and keeps only characters that are safe anywhere.
+// New returns the player behind a name from a chat event. A name that cannot be an account's is
+// never verified, and keeps only characters that are safe anywhere.
 func New(name string, trusted bool) Player {
 	if accountName.MatchString(name) {
 		return Player{name, trusted}

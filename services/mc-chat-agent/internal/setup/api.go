@@ -95,7 +95,9 @@ func (s *Setup) checkAPI(settings config.Settings) error {
 	s.APIKey = strings.TrimSpace(settings[s.KeySetting()])
 	s.BaseURL = strings.TrimRight(strings.TrimSpace(settings[s.URLSetting()]), "/")
 	if s.Model == "" {
-		return nil // Chat is off, so these may be another program's, in a form of its own.
+		// Without a model chat is off, so the key and the address are not checked. They may be
+		// meant for another program, in a form of its own.
+		return nil
 	}
 	if strings.ContainsFunc(s.APIKey, func(r rune) bool { return r <= ' ' || r > unicode.MaxASCII }) {
 		return fmt.Errorf("setting %s is not valid: it has a space or a special character in it; copy the key again", s.KeySetting())

@@ -39,7 +39,7 @@ type Setup struct {
 
 	Model       string        `env:"AI_MODEL"`
 	MaxContext  int           `env:"AI_MAX_CONTEXT" envDefault:"10"`
-	MaxTokens   int64         `env:"AI_MAX_TOKENS" envDefault:"4096"` // thinking counts against it
+	MaxTokens   int64         `env:"AI_MAX_TOKENS" envDefault:"4096"` // Thinking counts against it.
 	Timeout     time.Duration `env:"AI_TIMEOUT" envDefault:"3m"`
 	Prompt      string        `env:"AI_SYSTEM_PROMPT"`
 	PromptExtra string        `env:"AI_SYSTEM_PROMPT_EXTRA"`
@@ -133,7 +133,7 @@ func (s *Setup) findFiles(settings config.Settings) error {
 	data := settings.DataDir()
 	s.ServerPath = cmp.Or(s.ServerPath, filepath.Join(data, "memory", s.Instance, "server.md"))
 	s.CapabilityPath = cmp.Or(s.CapabilityPath, filepath.Join(data, "memory", "capability.md"))
-	s.NotesDir = filepath.Join(data, Game, s.Instance, "notes") // outside the folder that goes into git
+	s.NotesDir = filepath.Join(data, Game, s.Instance, "notes") // It is outside the folder that goes into git.
 	if dir := settings["MC_DIR"]; dir != "" {
 		s.LogPath = cmp.Or(s.LogPath, filepath.Join(dir, "logs", "latest.log"))
 	}

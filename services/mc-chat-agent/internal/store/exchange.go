@@ -5,7 +5,8 @@ import (
 	"github.com/waygate/waygate/services/mc-chat-agent/internal/llm"
 )
 
-// History is sent again with every question, so it keeps less than the model first saw.
+// These limits make history keep less than the model first saw, because history is sent again with
+// every question.
 const (
 	maxKeptResult    = 1500
 	maxKeptAnswer    = 6000
@@ -20,7 +21,8 @@ func NewExchange(question llm.Message, steps []llm.Message, answer string) Excha
 	for _, step := range steps {
 		kept := llm.Message{FromModel: step.FromModel}
 		for _, block := range step.Blocks {
-			// Reasoning is tied to a system prompt and earlier turns that will have changed.
+			// Reasoning is not kept, because it is tied to a system prompt and earlier turns that
+			// will have changed.
 			if block.Kind != llm.Thinking && block.Kind != llm.RedactedThinking {
 				block.Text = shorten(block.Text, maxKeptResult)
 				kept.Blocks = append(kept.Blocks, block)

@@ -33,11 +33,12 @@ type History struct {
 
 // storedHistory is the stored form of a History.
 type storedHistory struct {
-	// Role and Operator are those that the exchanges took place with. They are not
-	// shown with others: neither what an operator saw, nor what a player planted.
+	// Role and Operator are what the player had when the exchanges took place. The history is not
+	// used once either changes. That way a player does not see what an operator saw, and cannot
+	// plant instructions for an operator's conversation.
 	Role     proto.Role `json:"role"`
 	Operator bool       `json:"operator,omitempty"`
-	// Private is absent from the histories of releases that hid nothing from any player.
+	// Private is nil in histories stored by earlier releases, which hid nothing from any player.
 	Private   *bool      `json:"private,omitempty"`
 	Exchanges []Exchange `json:"exchanges"`
 }
@@ -61,7 +62,8 @@ func (s *Store) History(ctx context.Context, caller proto.Principal, limit int) 
 		return History{}, err
 	}
 	if h.Private == nil && !caller.Player.Operator {
-		// The player has read the answers, but the tools' results can hold more of what is hidden from them.
+		// The tool calls are dropped from such an old history. The player has read the answers, but
+		// the tools' results can hold more of what is now hidden from them.
 		for i, exchange := range exchanges {
 			exchanges[i] = exchange.withoutToolCalls()
 		}
@@ -88,6 +90,6 @@ func (s *Store) SaveHistory(ctx context.Context, caller proto.Principal, history
 }
 
 func size(value any) int {
-	data, _ := wire.Marshal(value) // update reports a failure
+	data, _ := wire.Marshal(value) // If this fails, update reports it.
 	return len(data)
 }

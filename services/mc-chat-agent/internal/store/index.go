@@ -17,7 +17,8 @@ type index struct {
 	sync.Mutex
 	// entries has the least recently written first. A damaged history counts as an empty one.
 	entries []hubstore.Change[historyOutline]
-	// read is the last revision in entries, in the bucket that was made at created.
+	// read is the last revision that was read, and created is when its bucket was made. A new
+	// bucket resets the index.
 	read    uint64
 	created time.Time
 }

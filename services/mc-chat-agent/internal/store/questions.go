@@ -13,7 +13,7 @@ const questionsKey = "questions"
 
 // Question is a chat line that is meant for the agent.
 type Question struct {
-	// Sequence and StoredAt are its event's, on the hub.
+	// Sequence and StoredAt are the stream sequence and time of the chat event on the hub.
 	Sequence uint64    `json:"sequence"`
 	StoredAt time.Time `json:"stored_at"`
 	// AskedAt is on the hub's clock too. It is earlier if the line was published late.
@@ -33,7 +33,8 @@ func (q Question) Caller(role proto.Role) proto.Principal {
 // ByOperator reports whether an operator asked. Anybody can use a name that is not verified.
 func (q Question) ByOperator() bool { return q.Operator && q.Player.Verified }
 
-// ledger is one value, so that taking a question and moving past it are one write.
+// ledger holds the open questions and the position of the last one taken. It is one stored value,
+// so that taking a question and moving past it are one write.
 type ledger struct {
 	LastSequence uint64    `json:"last_sequence"`
 	LastStoredAt time.Time `json:"last_stored_at"`
@@ -42,7 +43,8 @@ type ledger struct {
 
 type entry struct {
 	Question
-	// Attempt is set before anything is done about the question.
+	// Attempt is the id of the attempt that claimed the question. It is stored before any work on
+	// the question starts.
 	Attempt string `json:"attempt,omitempty"`
 }
 
@@ -51,11 +53,13 @@ func (l *ledger) find(q Question) int {
 }
 
 func (l *ledger) hasSeen(q Question) bool {
-	// Either may go back alone: the sequence with a new stream, the time with the clock.
+	// Both are compared, because either can go back alone: the sequence when the stream is
+	// recreated, and the time when the clock is set back.
 	return q.Sequence <= l.LastSequence && !q.StoredAt.After(l.LastStoredAt)
 }
 
-// Seen returns a test for the questions that have been taken so far, which does not need the hub.
+// Seen returns a function that reports whether a question had been taken when Seen was called. That
+// function makes no request to the hub.
 func (s *Store) Seen(ctx context.Context) (func(Question) bool, error) {
 	l, err := load[ledger](ctx, s, questionsKey)
 	return l.hasSeen, err

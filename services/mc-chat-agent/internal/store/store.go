@@ -1,5 +1,5 @@
-// Package store keeps what must survive a restart, in the service's bucket on
-// the hub: the questions in hand, the day's use, and each player's history.
+// Package store keeps what must survive a restart, in the service's bucket on the hub: the open
+// questions, the calls that wait for approval, the day's use, and each player's history.
 package store
 
 import (
@@ -24,12 +24,12 @@ const (
 type Store struct {
 	js     jetstream.JetStream
 	bucket jetstream.KeyValue
-	// writing keeps this process's updates from failing each other.
+	// writing serialises this process's updates, so that they do not conflict with each other.
 	writing sync.Mutex
 	index   index
 }
 
-// Open waits for the hub if need be.
+// Open returns an instance's store. It waits for the hub if need be.
 func Open(ctx context.Context, env service.Env, instance string) (*Store, error) {
 	bucket, err := env.Bucket(ctx, instance)
 	if err != nil {

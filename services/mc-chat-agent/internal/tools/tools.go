@@ -37,9 +37,9 @@ type rememberArgs struct {
 	Shared  *bool        `json:"shared"`
 }
 
-// isShared says whether a note goes where every player can read it. By default only
-// one from chat does, since it was said before them all. The agent asks for a private
-// note instead when its conversation holds something private.
+// isShared reports whether a note goes where every player can read it. By default a note is shared
+// only if it comes from chat, where all players saw it, and its author has the write role. The
+// agent asks for a private note instead when its conversation holds something private.
 func (in rememberArgs) isShared(caller proto.Principal) bool {
 	if in.Shared != nil {
 		return *in.Shared

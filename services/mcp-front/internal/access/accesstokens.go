@@ -95,7 +95,7 @@ func (s *AppStore) check(ctx context.Context, bearer string) (*checkedToken, err
 
 func (s *AppStore) findAccessToken(ctx context.Context, bearer string) (id AppID, expires time.Time, err error) {
 	id, ok := secondPart(bearer, accessPrefix)
-	if !ok || !secret.IsDigest(id) { // A stranger must not choose any other key.
+	if !ok || !secret.IsDigest(id) { // The id is a key in the bucket, so it must be a digest.
 		return "", expires, ErrInvalidToken
 	}
 	state, err := s.readState(ctx, id)

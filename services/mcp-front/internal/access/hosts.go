@@ -16,8 +16,9 @@ import (
 
 var hostName = regexp.MustCompile(`^[a-z0-9._:-]+$`)
 
-// Hosts keeps web pages out. A page on another site sends its Origin, and one
-// that has pointed its own name at this machine sends that name as the Host.
+// Hosts checks a request's Host and Origin, so that other sites' pages cannot use the front. Such a
+// page sends its own Origin. With DNS rebinding, where it has pointed its own name at this machine,
+// it sends that name as the Host.
 type Hosts struct {
 	// proxies are the names in WAYGATE_HOSTS.
 	proxies []string
@@ -86,7 +87,8 @@ func (h Hosts) CheckOrigin(r *http.Request) error {
 }
 
 func (h Hosts) allows(name string) bool {
-	// Nobody can point an address elsewhere, as they can a name.
+	// A front that listens beyond loopback allows any IP address as the Host, because DNS rebinding
+	// needs a name.
 	_, notAddress := netip.ParseAddr(name)
 	return config.IsLoopback(name) || notAddress == nil && !h.loopback || slices.Contains(h.proxies, name) || slices.Contains(h.machine, name) ||
 		h.publicURL != "" && name == h.publicName

@@ -17,7 +17,7 @@ const LocalName = "local"
 // Principal is a caller. The zero value may do nothing.
 type Principal struct {
 	admin.Token
-	// valid ends when the access is withdrawn.
+	// valid is a context that ends when the access is withdrawn.
 	valid context.Context
 	// games decides which games an owner reaches. Without it, only built-in games count.
 	games Games

@@ -29,7 +29,8 @@ func highWaterMarkPath(dataDir string) string {
 	return filepath.Join(dataDir, datadir.TokensRequiredFile)
 }
 
-// loadHighWaterMark returns a zero highWaterMark for a file that is empty or damaged, whose existence still counts.
+// loadHighWaterMark reads the mark from the data folder. It returns a zero one if the file is
+// missing, empty or damaged. A file that exists still means that tokens are required.
 func loadHighWaterMark(dataDir string) (seen highWaterMark) {
 	if datadir.Load(highWaterMarkPath(dataDir), highWaterMarkVersion, &seen) != nil {
 		return highWaterMark{}
@@ -51,7 +52,9 @@ func (s *TokenStore) remember(list tokenList) {
 	}
 	if err != nil {
 		level := slog.LevelWarn
-		if bus.OnEmbeddedHub(s.conn) { // it keeps a record of its own, and in a container the front has no folder
+		// The failure matters less with an embedded hub, which keeps a record of its own. In a
+		// container the front has no data folder at all.
+		if bus.OnEmbeddedHub(s.conn) {
 			level = slog.LevelDebug
 		}
 		s.log.Log(context.Background(), level, "cannot record the tokens' revision, so a loss on the server may go unnoticed after a restart",

@@ -30,7 +30,8 @@ type storedToken struct {
 	ClientSHA256 string `json:"client_sha256,omitempty"`
 }
 
-// tokenList is one reading of the stored tokens. The index stays when its last token goes, and that keeps the front closed.
+// tokenList is the stored tokens as they were read at one time. The index stays when its last token
+// is revoked, so the front goes on requiring a token.
 type tokenList struct {
 	// Tokens is oldest first.
 	Tokens []storedToken `json:"tokens"`
@@ -75,7 +76,7 @@ func (s *TokenStore) load(ctx context.Context) (tokenList, error) {
 // loadIndex returns a list whose tokens have only their names and digests, unless it is unmigrated or rolled back.
 func (s *TokenStore) loadIndex(ctx context.Context) (tokenList, error) {
 	// The bucket's state is read first, so that a first token made meanwhile does not look like a lost one.
-	js, _ := jetstream.New(s.conn) // only options can make it fail
+	js, _ := jetstream.New(s.conn) // It fails only for bad options.
 	stream, err := hubstore.OpenStream(ctx, js, hubstore.TokenBucket.Stream())
 	if err != nil {
 		return tokenList{}, err
@@ -156,10 +157,11 @@ func (s *TokenStore) update(ctx context.Context, change func(*tokenList) error) 
 		if err != nil {
 			return fmt.Errorf("cannot store the tokens: %w", err)
 		}
-		// Only a reading has the server's time. Until the next, this machine's stands in.
+		// The revision gets this machine's time, because a write does not return the server's. The
+		// next read corrects it.
 		list.stored.Revision = hubstore.Revision{Number: revision, Time: time.Now()}
 		s.apply(tokenList{Tokens: list.Tokens, stored: list.stored})
-		_ = s.conn.Publish(hubstore.TokensChanged, nil) // the other fronts also poll
+		_ = s.conn.Publish(hubstore.TokensChanged, nil) // If this is lost, the other fronts' polls find the change.
 		s.checkpoint(ctx)
 		return nil
 	}

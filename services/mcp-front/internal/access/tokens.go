@@ -23,7 +23,8 @@ const (
 	expiredListedFor = 7 * 24 * time.Hour
 )
 
-// A name cannot hold a colon, which services put in the callers that they act for.
+// tokenName matches a valid name. It allows no colon, because services use one in the names of the
+// callers that they act for.
 var tokenName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._@-]{0,63}$`)
 
 func newSecret() string { return "wg_" + rand.Text() }

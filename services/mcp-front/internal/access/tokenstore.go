@@ -53,7 +53,7 @@ type TokenStore struct {
 	lost atomic.Pointer[[]string]
 
 	mu     sync.RWMutex
-	grants map[string]grant // by digest
+	grants map[string]grant // The key is the token's digest.
 }
 
 // grant is a valid token. Calling withdraw ends the requests that are using it.
@@ -97,7 +97,9 @@ func (s *TokenStore) Run(ctx context.Context) error {
 	connected := s.conn.StatusChanged(nats.CONNECTED)
 	defer s.conn.RemoveStatusListener(connected)
 	for {
-		err := s.migrate(ctx) // This reads the tokens too. Until it has worked, they serve as they are stored.
+		// migrate also refreshes the cached tokens. Until it succeeds, tokens in the old format
+		// still work.
+		err := s.migrate(ctx)
 		if errors.Is(err, wire.ErrNewer) {
 			return err
 		}
@@ -141,7 +143,9 @@ func (s *TokenStore) apply(list tokenList) {
 	}
 	s.lost.Store(&list.lost)
 	if !list.neverUsed() && !list.rolledBack {
-		defer s.remember(list) // it writes a file, which checks of tokens must not wait for
+		// remember is deferred until s.mu is released, so that token checks do not wait while it
+		// writes a file.
+		defer s.remember(list)
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -199,8 +203,8 @@ func (s *TokenStore) Works(digest string) bool {
 	return ok
 }
 
-// bearerHolder is holder for bearer tokens alone. An app knows the secret of its own
-// token, and must not get past the hour and the endpoint of its access tokens with it.
+// bearerHolder is like holder, but accepts only bearer tokens. An app knows the secret of its own
+// stored token, and could otherwise use it to bypass its access tokens' expiry and endpoint.
 func (s *TokenStore) bearerHolder(sum string) (Principal, bool) {
 	if holder, ok := s.holder(sum); ok && holder.IsBearer() {
 		return holder, true
@@ -208,8 +212,9 @@ func (s *TokenStore) bearerHolder(sum string) (Principal, bool) {
 	return Principal{}, false
 }
 
-// currentHolder is holder for a token that another front may have made a moment ago. It asks the hub before it
-// returns ErrInvalidToken, so call it only for a digest that a stored record has vouched for.
+// currentHolder is like holder, but also finds a token that another front made a moment ago. It
+// reads the hub before it returns ErrInvalidToken, so call it only with a digest that came from a
+// stored record.
 func (s *TokenStore) currentHolder(ctx context.Context, sum string) (Principal, error) {
 	if holder, ok := s.holder(sum); ok {
 		return holder, nil
@@ -241,7 +246,8 @@ func (s *TokenStore) holder(sum string) (Principal, bool) {
 	s.mu.RLock()
 	defer s.mu.RUnlock()
 	found, ok := s.grants[sum]
-	// The grant's own deadline does not count the time for which a machine sleeps.
+	// The expiry is checked against the wall clock too, because the grant's deadline does not count
+	// the time for which a machine sleeps.
 	if !found.Expires.IsZero() && found.Expired(s.now()) {
 		return Principal{}, false
 	}

@@ -18,16 +18,16 @@ import (
 	"github.com/waygate/waygate/internal/wire"
 )
 
-// A refusal is written at once, and its repeats as one count a window. That way
-// a client in a loop cannot push the real entries out of the log. New kinds are
-// rationed too, since a stranger can vary the host name that a refusal quotes.
+// A refusal is written at once, and its repeats are written as one count for each window. That way
+// a client in a loop cannot push the real entries out of the log. Distinct refusals are
+// rate-limited too, since a stranger can vary the host name that a refusal quotes.
 const (
 	window         = time.Minute
 	maxKindsAtOnce = 64
-	kindsPerWindow = 4 // once those are used up
+	kindsPerWindow = 4 // This is the rate once the burst is used up.
 )
 
-// Log is safe for concurrent use.
+// Log writes entries to the audit log. It is safe for concurrent use.
 type Log struct {
 	js  jetstream.JetStream
 	log *slog.Logger
@@ -45,7 +45,7 @@ type Entry struct {
 
 // New returns a log that writes through conn.
 func New(conn *nats.Conn, logger *slog.Logger) *Log {
-	js, _ := jetstream.New(conn) // only options can make it fail
+	js, _ := jetstream.New(conn) // It fails only for bad options.
 	return &Log{js: js, log: logger, repeats: map[Entry]int{}, kinds: rate.NewLimiter(rate.Every(window/kindsPerWindow), maxKindsAtOnce)}
 }
 
@@ -74,7 +74,7 @@ func (l *Log) Write(ctx context.Context, entry Entry) error {
 // Run writes the counts of repeats, until ctx ends.
 func (l *Log) Run(ctx context.Context) error {
 	for ctx.Err() == nil {
-		_ = pause.For(ctx, window) // the last window is cut short, and still written
+		_ = pause.For(ctx, window) // When ctx ends, the last window is still flushed.
 		l.Flush(context.WithoutCancel(ctx))
 	}
 	return nil
@@ -100,7 +100,8 @@ func (l *Log) Flush(ctx context.Context) {
 	}
 }
 
-// subject falls back on the hub's own for names that a caller made up.
+// subject returns the subject that the entry is published on. It uses the hub's own if the game or
+// instance is not a valid name, since a caller can make those up.
 func (e Entry) subject() string {
 	addr := wire.Address{Game: cmp.Or(e.Game, wire.HubGame), Instance: cmp.Or(e.Instance, wire.DefaultInstance), Service: wire.FrontService}
 	if addr.Check() != nil {

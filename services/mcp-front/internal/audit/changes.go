@@ -16,7 +16,8 @@ func Change(caller proto.Principal, command string, arguments any) Entry {
 	}}
 }
 
-// Do makes a change, unless the log cannot show that it was begun.
+// Do records that a change has started, makes it, and records its outcome. If the first record
+// cannot be written, the change is not made.
 func (l *Log) Do(ctx context.Context, entry Entry, change func() error) error {
 	if err := l.Write(ctx, entry); err != nil {
 		return proto.Errorf(proto.Unavailable, "nothing was done, because the audit log cannot be written (%w); the hub's disk may be full: run `waygate doctor`", err)

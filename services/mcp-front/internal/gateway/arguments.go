@@ -13,27 +13,27 @@ import (
 )
 
 // instanceSchema converts the front's own argument by the rules that spokes use for theirs.
-var instanceSchema, _ = proto.CompileSchema([]byte(`{"properties":{"` + wire.InstanceArgument + `":` + instanceProperty + `}}`)) // it is a constant
+var instanceSchema, _ = proto.CompileSchema([]byte(`{"properties":{"` + wire.InstanceArgument + `":` + instanceProperty + `}}`)) // The schema is a constant, so it compiles.
 
 // splitArguments are a call's arguments, with the front's own taken out.
 type splitArguments struct {
 	forSpoke json.RawMessage
 	instance string
-	// own is the front's part as it was converted. It knows whether instance was blank.
+	// own holds the instance argument after conversion. It records whether the argument was blank.
 	own proto.Arguments
 }
 
 // takeInstance separates the front's own argument from the tool's.
 func takeInstance(raw json.RawMessage) (splitArguments, error) {
 	switch jsontext.Value(raw).Kind() {
-	case 0, 'n': // missing or null
+	case 0, 'n': // The arguments are missing or null.
 		return splitArguments{forSpoke: json.RawMessage("{}")}, nil
 	case '{':
 		// Most calls have neither the name nor an escape that could spell it, and need no parsing.
 		if !bytes.Contains(raw, []byte(`"`+wire.InstanceArgument+`"`)) && !bytes.Contains(raw, []byte(`\u00`)) {
 			return splitArguments{forSpoke: raw}, nil
 		}
-	case '"': // the whole object, as JSON text
+	case '"': // The client sent the whole object as a JSON string.
 		var text string
 		_ = json.Unmarshal(raw, &text) // The request that holds it was valid JSON.
 		raw = []byte(cmp.Or(strings.TrimSpace(text), "{}"))
@@ -42,7 +42,7 @@ func takeInstance(raw json.RawMessage) (splitArguments, error) {
 		}
 	default:
 	}
-	var fields map[string]json.RawMessage // raw, so that large numbers keep their digits
+	var fields map[string]json.RawMessage // Raw values keep all the digits of large numbers.
 	if json.Unmarshal(raw, &fields) != nil || fields == nil {
 		return splitArguments{}, proto.Errorf(proto.InvalidArguments, "the arguments must be a JSON object")
 	}
@@ -52,13 +52,13 @@ func takeInstance(raw json.RawMessage) (splitArguments, error) {
 	own.Instance = fields[wire.InstanceArgument]
 	delete(fields, wire.InstanceArgument)
 
-	ownJSON, _ := wire.Marshal(own) // it was just decoded from JSON
+	ownJSON, _ := wire.Marshal(own) // It was just decoded from JSON.
 	converted, err := instanceSchema.Convert(ownJSON)
 	if err != nil {
 		return splitArguments{}, proto.Errorf(proto.InvalidArguments, "%s must be a string", wire.InstanceArgument)
 	}
 	var named struct{ Instance string }
-	_ = json.Unmarshal(converted.JSON, &named) // it has met the schema
+	_ = json.Unmarshal(converted.JSON, &named) // Convert has checked it against the schema.
 	forSpoke, err := wire.Marshal(fields)
 	return splitArguments{forSpoke, wire.Clip(named.Instance, 64), converted}, err
 }

@@ -17,8 +17,8 @@ import (
 
 const (
 	maxBodyBytes = 1 << 20
-	// A client that is cut off while it sends sees a reset instead of the reason,
-	// so this much of a refused body is read and dropped.
+	// maxDroppedBytes is how much of a refused body is read and discarded. A client that is cut off
+	// while it sends would see a connection reset instead of the reason.
 	maxDroppedBytes = 32 << 20
 
 	// A large body is copied several times on its way to a spoke, and stays in
@@ -59,7 +59,7 @@ func (l *largeBodies) release(caller string) {
 // withBody reads a POST's body and passes it to serve, or refuses one that is past a limit.
 func (g *Gateway) withBody(w http.ResponseWriter, r *http.Request, serve func(body []byte)) {
 	refuseUnread := func(status int, message string) {
-		_, _ = io.CopyN(io.Discard, r.Body, maxDroppedBytes) // refused whatever follows
+		_, _ = io.CopyN(io.Discard, r.Body, maxDroppedBytes) // The request is refused even if this fails.
 		writeRPCError(w, status, mcp.RequestId{}, mcp.INVALID_REQUEST, message)
 	}
 	body, err := io.ReadAll(io.LimitReader(r.Body, largeBodyBytes+1))

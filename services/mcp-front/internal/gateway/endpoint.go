@@ -16,10 +16,11 @@ import (
 )
 
 const (
-	// A session that is swept, or lost in a restart, still works: its id is only
-	// checked for its form.
+	// sessionIdleTTL is how long mcp-go keeps an idle session. A session that has expired, or was
+	// lost in a restart, still works, because its id is only checked for its form.
 	sessionIdleTTL = 10 * time.Minute
-	// Pings keep a quiet stream from being swept, or cut by a proxy.
+	// streamPingInterval is how often a quiet stream is pinged, so that its session does not expire
+	// and no proxy closes it.
 	streamPingInterval = 25 * time.Second
 )
 
@@ -35,7 +36,7 @@ type endpoint struct {
 	transport *server.StreamableHTTPServer
 	listing   atomic.Pointer[listing]
 
-	// streaming ends the endpoint's notification streams.
+	// streaming is the context of the endpoint's notification streams, which end with it.
 	streaming   context.Context
 	stopStreams context.CancelFunc
 }
@@ -45,8 +46,8 @@ func newEndpoint(g *Gateway, game string) *endpoint {
 	e.listing.Store(&listing{})
 	e.streaming, e.stopStreams = context.WithCancel(g.streaming)
 
-	// Lists are filtered in hooks. The library's filter would also hide a tool
-	// from calls, and a refusal should name the role that is needed.
+	// Lists are filtered in hooks. mcp-go's own filter would also hide a tool from calls, and a
+	// refusal should name the role that is needed.
 	hooks := &server.Hooks{}
 	hooks.AddAfterListTools(e.hideTools)
 	hooks.AddAfterListResources(e.hideResources)
@@ -57,8 +58,8 @@ func newEndpoint(g *Gateway, game string) *endpoint {
 	if game != allGames {
 		e.server.Name += "-" + game
 	}
-	// Arguments are validated by the spoke, which refuses a schema that does not
-	// compile. The library would skip validation for one.
+	// mcp-go's validation of arguments is left off, because it skips a schema that does not
+	// compile. The spoke validates them, and refuses such a schema.
 	e.mcp = server.NewMCPServer(e.server.Name, e.server.Version,
 		server.WithInstructions(strings.TrimSpace(g.Notice+" "+instructions)),
 		server.WithHooks(hooks),
@@ -70,17 +71,18 @@ func newEndpoint(g *Gateway, game string) *endpoint {
 		server.WithRecovery(),
 		server.WithResourceRecovery(),
 	)
-	// Not WithStateLess, under which all older clients share one session.
+	// The transport does not use WithStateLess, under which all older clients would share one
+	// session.
 	e.transport = server.NewStreamableHTTPServer(e.mcp,
 		server.WithSessionIdleTTL(sessionIdleTTL),
 		server.WithHeartbeatInterval(streamPingInterval),
-		server.WithDisableLocalhostProtection(true), // access.Hosts checks every route, and Origin too
+		server.WithDisableLocalhostProtection(true), // access.Hosts checks Host and Origin on every route.
 		server.WithStreamableHTTPLogger(g.Logger),
 	)
 	return e
 }
 
-// offer replaces what the endpoint serves. Clients hear only of real changes.
+// offer replaces what the endpoint serves. Clients are notified only if a list has changed.
 func (e *endpoint) offer(next *listing) {
 	previous := e.listing.Swap(next)
 	if !reflect.DeepEqual(previous.tools, next.tools) {
@@ -111,5 +113,6 @@ func (e *endpoint) hideResources(ctx context.Context, _ any, _ *mcp.ListResource
 
 func (e *endpoint) close() {
 	e.stopStreams()
-	_ = e.transport.Shutdown(context.Background()) // it has no listener, so this only stops its sweeper
+	// The transport has no listener, so this only stops its sweeper of idle sessions.
+	_ = e.transport.Shutdown(context.Background())
 }

@@ -23,7 +23,7 @@ const (
 	gameInstanceArgument = "game_instance"
 )
 
-// addEventsTool puts the tool of events on one game's endpoint, under its full name.
+// addEventsTool adds hub_recent_events to one game's endpoint, under its full name.
 func (l *listing) addEventsTool(game string, spokes []rpc.Spoke) {
 	if game == allGames || game == wire.HubGame {
 		return
@@ -47,22 +47,22 @@ func (t listedTool) eventsGame(caller access.Principal) string {
 	return game
 }
 
-// readGameEvents calls the tool of events for one game, and for one instance if
-// the token or the arguments name it.
+// readGameEvents calls hub_recent_events for one game, and for one instance if the token or the
+// arguments name it.
 func (g *Gateway) readGameEvents(ctx context.Context, tool listedTool, game string, params mcp.CallToolParams) (wire.Reply, error) {
 	arguments, err := takeInstance(params.RawArguments)
 	if err != nil {
 		return wire.Reply{}, err
 	}
-	var fields map[string]json.RawMessage           // raw, so that the other arguments reach the spoke as they came
-	_ = json.Unmarshal(arguments.forSpoke, &fields) // takeInstance gives an object
+	var fields map[string]json.RawMessage           // Raw values reach the spoke unchanged.
+	_ = json.Unmarshal(arguments.forSpoke, &fields) // takeInstance always returns an object.
 	var askedGame, askedInstance string
 	for name, into := range map[string]*string{gameArgument: &askedGame, gameInstanceArgument: &askedInstance} {
 		if value, given := fields[name]; given && json.Unmarshal(value, into) != nil {
 			return wire.Reply{}, proto.Errorf(proto.InvalidArguments, "%s must be a string", name)
 		}
 	}
-	const maxNameBytes = 64 // they are quoted in errors and in the audit log
+	const maxNameBytes = 64 // Names are clipped, since errors and the audit log quote them.
 	asked := request(ctx, wire.Clip(cmp.Or(askedGame, game), maxNameBytes), wire.Clip(cmp.Or(askedInstance, arguments.instance), maxNameBytes), tool.Name)
 	if err := g.authorize(ctx, asked, tool.Role); err != nil {
 		return wire.Reply{}, err
@@ -73,10 +73,12 @@ func (g *Gateway) readGameEvents(ctx context.Context, tool listedTool, game stri
 	case arguments.instance != "" && arguments.instance != asked.Instance:
 		return wire.Reply{}, proto.Errorf(proto.InvalidArguments, "%s and %s differ; give only one", wire.InstanceArgument, gameInstanceArgument)
 	case !slices.ContainsFunc(g.Catalog.Spokes(), func(s rpc.Spoke) bool { return s.Game == game }):
-		return wire.Reply{}, proto.Errorf(proto.NotFound, "no game called %q has connected", game) // the spoke would list the others
+		// The front refuses an unknown game itself, because the spoke's error would list the other
+		// games.
+		return wire.Reply{}, proto.Errorf(proto.NotFound, "no game called %q has connected", game)
 	}
 
-	fields[gameArgument], _ = wire.Marshal(game) // a string always encodes
+	fields[gameArgument], _ = wire.Marshal(game) // A string always encodes.
 	if asked.Instance != "" {
 		fields[gameInstanceArgument], _ = wire.Marshal(asked.Instance)
 	}

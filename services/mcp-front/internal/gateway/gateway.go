@@ -48,12 +48,13 @@ type Gateway struct {
 
 	largeBodies largeBodies
 
-	// streaming ends the streams that would otherwise hold up a shutdown.
+	// streaming is the parent context of all notification streams. StopStreams ends it, so that
+	// they do not hold up a shutdown.
 	streaming   context.Context
 	stopStreams context.CancelFunc
 
 	mu        sync.RWMutex
-	endpoints map[string]*endpoint // by game
+	endpoints map[string]*endpoint // The key is the game's id.
 }
 
 // New returns a gateway that serves what the catalog has now, and passes on
@@ -94,7 +95,7 @@ func (g *Gateway) Run(ctx context.Context) error {
 	}
 }
 
-// StopStreams ends the notification streams. Calls go on.
+// StopStreams ends the notification streams. Running calls continue.
 func (g *Gateway) StopStreams() { g.stopStreams() }
 
 // Refresh brings the endpoints up to date with the catalog.
@@ -119,7 +120,7 @@ func (g *Gateway) Refresh() {
 			e.offer(newListing(game, spokes))
 			continue
 		}
-		// The operator has had the game's last instance forgotten.
+		// The game has no instance left, because the operator has run `waygate forget`.
 		delete(g.endpoints, game)
 		e.close()
 		g.metrics.forget(game)
@@ -175,7 +176,8 @@ func (g *Gateway) authorize(ctx context.Context, req rpc.Request, needed proto.R
 	return err
 }
 
-// request starts a request in the name of the caller in ctx.
+// request returns a request on behalf of the caller in ctx. An empty instance defaults to the one
+// that the caller's token is limited to.
 func request(ctx context.Context, game, instance, name string) rpc.Request {
 	caller := access.From(ctx)
 	if instance == "" {

@@ -14,7 +14,8 @@ import (
 
 const (
 	instanceProperty = `{"type":"string","description":"Which server, if there are several."}`
-	// placeholderProperty goes in an object that names no property, for which Gemini refuses the whole list of tools.
+	// placeholderProperty is added to an object schema that has no properties. Gemini refuses the
+	// whole list of tools if one has such a schema.
 	placeholderProperty = `"_":{"type":"string","description":"A placeholder. Leave it out."}`
 )
 

@@ -18,15 +18,15 @@ const (
 
 // listing is all that one endpoint offers. It is not changed once built.
 type listing struct {
-	tools     map[string]listedTool     // by MCP name
-	resources map[string]listedResource // by URI
+	tools     map[string]listedTool     // The key is the tool's MCP name.
+	resources map[string]listedResource // The key is the URI.
 }
 
 type listedTool struct {
 	wire.Tool
 	game      string
 	instances []string
-	// endpointGame is set on the hub's tool of events at one game's endpoint.
+	// endpointGame is set only for hub_recent_events on one game's endpoint, and names that game.
 	endpointGame string
 }
 

@@ -77,10 +77,10 @@ func (spokeStates) Describe(ch chan<- *prometheus.Desc) {
 func (s spokeStates) Collect(ch chan<- prometheus.Metric) {
 	for _, spoke := range s.catalog.Spokes() {
 		if spoke.Check() != nil {
-			continue // not fit to be a label
+			continue // The spoke's address is not valid as a label.
 		}
 		if spoke.State == wire.Offline && spoke.Manifest.Placeholder {
-			continue // its game was never set up, so nobody misses it
+			continue // Its game was never set up, so being offline is no fault.
 		}
 		up := 0.0
 		if spoke.Online() {

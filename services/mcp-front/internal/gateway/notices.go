@@ -17,8 +17,9 @@ import (
 
 const restoreRetry = time.Second
 
-// notices tells each open stream of changes to the resources that it asked for.
-// The library's broadcast would reach every older client and no modern one.
+// notices tells each open stream of changes to the resources that it subscribed to. mcp-go's own
+// broadcast would reach every older client and no modern one. A modern client is one whose version
+// of MCP has no sessions (see mcp.IsModernProtocol).
 type notices struct {
 	saved *subscriptions
 
@@ -27,8 +28,9 @@ type notices struct {
 }
 
 type follower struct {
-	caller  access.Principal
-	key     string // of its saved subscriptions; empty for a modern client, which has none
+	caller access.Principal
+	// key is the key of the saved subscriptions. It is empty for a modern client, which has none.
+	key     string
 	uris    []string
 	deliver func(uri string)
 }
@@ -51,8 +53,8 @@ func (n *notices) addHooks(hooks *server.Hooks) {
 		n.change(ctx, func(uris []string) []string { return withoutURI(uris, request.Params.URI) })
 	})
 	hooks.AddOnRegisterSession(func(ctx context.Context, session server.ClientSession) {
-		// A stream has to register its session only if that began before a restart,
-		// in which the lists may have changed.
+		// The client is told that the lists may have changed. A stream registers its session only
+		// if the session began before the front restarted.
 		if ctx.Value(resumedKey{}) != nil {
 			notify(session, mcp.MethodNotificationToolsListChanged, nil)
 			notify(session, mcp.MethodNotificationResourcesListChanged, nil)
@@ -68,7 +70,7 @@ func (n *notices) followListener(ctx context.Context, uris []string) {
 		return
 	}
 	n.add(ctx, &follower{caller: access.From(ctx), uris: uris, deliver: func(uri string) {
-		if _, acknowledged := filtered.SubscriptionFilter(); acknowledged { // nothing may come before that
+		if _, acknowledged := filtered.SubscriptionFilter(); acknowledged { // No notice may precede the acknowledgement.
 			notify(session, mcp.MethodNotificationResourceUpdated, map[string]any{"uri": uri})
 		}
 	}})
@@ -84,7 +86,8 @@ func (n *notices) followSession(ctx context.Context, mcpServer *server.MCPServer
 	}}
 	n.add(ctx, f)
 	if !n.restore(ctx, f) {
-		go func() { // the hub is away, and the stream may outlast that
+		// The hub is unreachable, so restore is retried for as long as the stream is open.
+		go func() {
 			for pause.For(ctx, restoreRetry) == nil {
 				if n.restore(ctx, f) {
 					return

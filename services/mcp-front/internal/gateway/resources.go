@@ -31,7 +31,7 @@ func (g *Gateway) resourceHandler(resource listedResource) server.ResourceHandle
 // that the resource does not declare is refused, since its spoke would ignore it.
 func (g *Gateway) Read(ctx context.Context, game, instance, name string, parameters map[string]string) (json.RawMessage, error) {
 	req := request(ctx, game, instance, name)
-	if err := g.authorize(ctx, req, proto.Read); err != nil { // the spoke checks a higher role
+	if err := g.authorize(ctx, req, proto.Read); err != nil { // The spoke checks any higher role.
 		return nil, err
 	}
 	exists, visible := false, map[string]bool{}
@@ -52,7 +52,7 @@ func (g *Gateway) Read(ctx context.Context, game, instance, name string, paramet
 		return nil, proto.Errorf(proto.NotFound, "%s has no resource %.64q; it has: %s", game, name, strings.Join(slices.Sorted(maps.Keys(visible)), ", "))
 	}
 	if len(parameters) > 0 {
-		req.Arguments, _ = wire.Marshal(parameters) // strings always encode
+		req.Arguments, _ = wire.Marshal(parameters) // Strings always encode.
 	}
 	reply, err := g.Catalog.Read(ctx, req)
 	return reply.Result, err

@@ -9,17 +9,20 @@ import (
 	"github.com/mark3labs/mcp-go/server"
 )
 
-// sessions shares older clients' sessions between the library and the shortcut.
+// sessions tracks older clients' sessions, which mcp-go and the shortcut both serve. The shortcut
+// is the fast path for tool calls, in shortcut.go.
 type sessions struct {
 	mu   sync.Mutex
 	open map[string]*session
-	// calls are those on the shortcut. They can outlive their session's entry.
+	// calls has the cancel function of each call that is running on the shortcut. A call can
+	// outlive its session's entry in open.
 	calls map[callKey]context.CancelFunc
 }
 
 type session struct {
 	server.ClientSession
-	// inLibrary counts the POSTs that the library is serving, and shownAt is when it got the last.
+	// inLibrary counts the POSTs that mcp-go is serving, and shownAt is when it received the last
+	// one.
 	inLibrary int
 	shownAt   time.Time
 }
@@ -66,7 +69,8 @@ func (s *sessions) claim(ctx context.Context, sessionID string, id mcp.RequestId
 	}, true
 }
 
-// claimed returns what cancels the call that has an id, or nil if none on the shortcut has it.
+// claimed returns the cancel function of the call that is running on the shortcut with an id, or
+// nil if there is none.
 func (s *sessions) claimed(sessionID string, id mcp.RequestId) context.CancelFunc {
 	s.mu.Lock()
 	defer s.mu.Unlock()

@@ -34,14 +34,14 @@ func (e *endpoint) serveShortcut(w http.ResponseWriter, r *http.Request, body []
 		return false
 	}
 	ctx, release := r.Context(), func() {}
-	if !call.modern { // a modern client cancels by hanging up
+	if !call.modern { // A modern client cancels by closing the connection.
 		if ctx, release, ok = e.sessions.claim(ctx, r.Header.Get(mcp.HeaderSessionID), call.id); !ok {
 			return false
 		}
 	}
 	response := &callResponse{w: w}
 	reply, err := e.callOrdinary(ctx, release, call, response)
-	if r.Context().Err() == nil { // or the client has gone, or its token has
+	if r.Context().Err() == nil { // Otherwise the client has gone, or its token was revoked.
 		response.finish(e.encodeAnswer(call, reply, err))
 	}
 	return true
@@ -54,8 +54,8 @@ func (e *endpoint) callOrdinary(ctx context.Context, release func(), call ordina
 	return e.gateway.callTool(ctx, call.tool, call.params, response.notify)
 }
 
-// parseOrdinary is stricter than the library: it takes no name that is unknown,
-// repeated or in another case.
+// parseOrdinary parses a body, and reports whether it is an ordinary call. It is stricter than
+// mcp-go: it accepts no JSON member whose name is unknown, repeated or in another letter case.
 func (e *endpoint) parseOrdinary(body []byte) (call ordinaryCall, ok bool) {
 	var message struct {
 		Version string         `json:"jsonrpc"`

@@ -12,8 +12,9 @@ import (
 	"github.com/waygate/waygate/internal/wire"
 )
 
-// callResponse is one JSON message, or an event stream if progress comes first.
-// A write fails only if the client has gone, which also cancels the call.
+// callResponse writes the response to a call on the shortcut: one JSON message, or an event stream
+// if progress comes first. Write errors are ignored, because a write fails only if the client has
+// gone, which also cancels the call.
 type callResponse struct {
 	w         http.ResponseWriter
 	streaming bool
@@ -25,7 +26,7 @@ func (r *callResponse) notify(method string, params map[string]any) {
 		r.w.Header().Set("Content-Type", "text/event-stream")
 	}
 	notification := mcp.Notification{Method: method, Params: mcp.NotificationParams{AdditionalFields: params}}
-	message, _ := json.Marshal(mcp.JSONRPCNotification{JSONRPC: mcp.JSONRPC_VERSION, Notification: notification}) // its values came from JSON
+	message, _ := json.Marshal(mcp.JSONRPCNotification{JSONRPC: mcp.JSONRPC_VERSION, Notification: notification}) // Its values came from JSON.
 	r.writeEvent(message)
 }
 
@@ -58,7 +59,7 @@ func (e *endpoint) encodeAnswer(call ordinaryCall, reply wire.Reply, err error) 
 			result.SetResultType(mcp.ResultTypeComplete)
 			result.EnsureResultMeta().SetServerInfo(e.server)
 		}
-		encoded, _ := json.Marshal(result) // the catalog has checked the spoke's JSON
+		encoded, _ := json.Marshal(result) // The catalog has checked the spoke's JSON.
 		return append(append(message, encoded...), '}')
 	}
 
@@ -67,7 +68,7 @@ func (e *endpoint) encodeAnswer(call ordinaryCall, reply wire.Reply, err error) 
 	message = append(message, `}],"structuredContent":`...)
 	message = append(message, reply.Result...)
 	if call.modern {
-		server, _ := json.Marshal(e.server) // two strings always encode
+		server, _ := json.Marshal(e.server) // Two strings always encode.
 		message = fmt.Appendf(message, `,"resultType":%q,"_meta":{%q:%s}`, mcp.ResultTypeComplete, mcp.MetaKeyServerInfo, server)
 	}
 	return append(message, "}}"...)

@@ -42,8 +42,8 @@ func subscriptionKey(caller access.Principal, session string) string {
 	return hex.EncodeToString(sum[:16])
 }
 
-// read calls use with the saved URIs, before any edit can follow. Callers retry
-// after an error, so a record in a newer format reads as empty.
+// read calls use with the saved URIs, and holds off edits until it returns. A record in a newer
+// format reads as empty, because callers would retry an error for ever.
 func (s *subscriptions) read(ctx context.Context, key string, use func(uris []string)) error {
 	s.mu.Lock()
 	defer s.mu.Unlock()

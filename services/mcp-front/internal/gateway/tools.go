@@ -22,7 +22,7 @@ const errorMetaKey = "waygate/error"
 const approvalMetaKey = "waygate/approval"
 
 // notifier sends a notification that belongs to a running call.
-type notifier func(method string, params map[string]any) // the library takes no struct
+type notifier func(method string, params map[string]any) // params is a map because mcp-go takes no struct.
 
 func (g *Gateway) toolHandler(tool listedTool) server.ToolHandlerFunc {
 	return func(ctx context.Context, call mcp.CallToolRequest) (*mcp.CallToolResult, error) {
@@ -60,7 +60,8 @@ func (g *Gateway) callTool(ctx context.Context, tool listedTool, params mcp.Call
 	if err := g.authorize(ctx, req, roleToCall(access.From(ctx), tool.Tool)); err != nil {
 		return wire.Reply{}, err
 	}
-	// With several instances, a write without one would go to whichever alone offers the tool.
+	// A write with a blank instance is refused if the game has several. It would otherwise go to
+	// whichever instance is the only one to offer the tool.
 	if blank := arguments.own.CheckForWrite(); blank != nil && req.Instance == "" && !tool.ReadOnly() && g.hasSeveralInstances(tool.game) {
 		return wire.Reply{}, proto.Errorf(proto.InvalidArguments, "%s is empty, so nothing was done; give one of: %s",
 			wire.InstanceArgument, strings.Join(tool.instances, ", "))

@@ -52,7 +52,7 @@ func (e *endpoint) servePost(w http.ResponseWriter, r *http.Request, body []byte
 	}
 	r.Body = io.NopCloser(bytes.NewReader(body))
 	var message envelope
-	_ = json.Unmarshal(body, &message) // the library answers what is malformed
+	_ = json.Unmarshal(body, &message) // mcp-go answers a malformed message.
 	modern, session := mcp.IsModernProtocol(r.Header.Get(mcp.HeaderProtocolVersion)), r.Header.Get(mcp.HeaderSessionID)
 	defer e.sessions.enterLibrary(session)()
 
@@ -62,7 +62,7 @@ func (e *endpoint) servePost(w http.ResponseWriter, r *http.Request, body []byte
 		return
 	}
 	if message.Method != "" && !modern && e.sessions.claimed(session, message.ID) != nil {
-		// With that id, the refusal would pass for the running call's answer.
+		// The refusal carries no id, or the client would take it for the running call's answer.
 		writeRPCError(w, http.StatusOK, mcp.RequestId{}, mcp.INVALID_REQUEST, "Request ID is already in use")
 		return
 	}
@@ -140,5 +140,5 @@ func (e *endpoint) serveStream(w http.ResponseWriter, r *http.Request) {
 func writeRPCError(w http.ResponseWriter, status int, id mcp.RequestId, code int, message string) {
 	w.Header().Set("Content-Type", jsonType)
 	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(mcp.NewJSONRPCError(id, code, message, nil)) // fails only if the client has gone
+	_ = json.NewEncoder(w).Encode(mcp.NewJSONRPCError(id, code, message, nil)) // This fails only if the client has gone.
 }

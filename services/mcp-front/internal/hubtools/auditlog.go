@@ -24,7 +24,8 @@ type auditEntry struct {
 func (t tools) auditLog(ctx context.Context, call *spoke.Call, args pageArguments) (page auditPage, err error) {
 	t.audit.Flush(ctx)
 
-	// A call's first record is shown only if its second is not. This call's is left out too.
+	// A call has two records, for its start and its end. The first is shown only if there is no
+	// second. The start of this very call is left out too.
 	type callKey struct {
 		wire.Address
 		id string
@@ -51,7 +52,7 @@ func (t tools) auditLog(ctx context.Context, call *spoke.Call, args pageArgument
 		stream:  hubstore.AuditStream,
 		tail:    hubstore.TailAudit,
 		filter:  wire.Audits.Subject(cmp.Or(args.Game, "*"), "*", "*"),
-		perItem: 3, // two records a call, and slack for this one's
+		perItem: 3, // A call has two records, and this call's own start needs room too.
 		convert: toEntry,
 	}.page(ctx, t, args)
 	if lookErr != nil {
@@ -60,7 +61,8 @@ func (t tools) auditLog(ctx context.Context, call *spoke.Call, args pageArgument
 	return page, err
 }
 
-// endWasGiven looks for a call's second record in the earlier pages, as far after its first as a call can last.
+// endWasGiven reports whether an earlier page showed a call's second record. It searches only as
+// far after the first record as a call can last.
 func (t tools) endWasGiven(ctx context.Context, started hubstore.Stored, callID string, given cursor) (found bool, err error) {
 	latest := started.At.Add(wire.MaxTimeout + time.Minute)
 	err = hubstore.ScanAudit(ctx, t.js, wire.Audits.Of(started.Address()), given.oldest, func(msg hubstore.Stored) bool {

@@ -32,7 +32,8 @@ type event struct {
 	Data     json.RawMessage `json:"data"`
 }
 
-// recentEvents need not filter by owner, because no owner's call reaches this game.
+// recentEvents returns a page of events. It does not filter by owner, because no owner's token
+// reaches the hub's tools.
 func (t tools) recentEvents(ctx context.Context, _ *spoke.Call, args eventArguments) (page eventPage, err error) {
 	page.Events, page.pageEnd, err = pager[event]{
 		stream:  hubstore.EventStream,

@@ -24,7 +24,7 @@ type tools struct {
 
 // New returns the spoke. Every front runs one, and answers its own clients.
 func New(cfg spoke.Config, catalog *rpc.Catalog, log *audit.Log, storage func(context.Context) []admin.StorageProblem) *spoke.Spoke {
-	js, _ := jetstream.New(cfg.Conn) // only options can make it fail
+	js, _ := jetstream.New(cfg.Conn) // It fails only for bad options.
 	t := tools{js, catalog, log, storage}
 	cfg.Replicated = true
 	catalog.KeepHubCalls()

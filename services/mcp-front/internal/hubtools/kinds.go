@@ -53,7 +53,7 @@ func checkKind(spokes []rpc.Spoke, kind string) error {
 		if len(kinds) == 0 || kind == wire.DroppedKind || slices.Contains(kinds, kind) {
 			return nil
 		}
-		kinds = append(kinds, wire.DroppedKind) // every spoke reports a flood
+		kinds = append(kinds, wire.DroppedKind) // Any spoke can report dropped events.
 		slices.Sort(kinds)
 		lists = append(lists, game+" has "+strings.Join(slices.Compact(kinds), ", "))
 	}

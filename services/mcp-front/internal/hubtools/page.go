@@ -15,7 +15,7 @@ import (
 
 const defaultLimit = 50
 
-// pageArguments page backwards through a stream.
+// pageArguments are the arguments of a tool that pages backwards through a stream.
 type pageArguments struct {
 	Game   string `json:"game"`
 	Limit  int    `json:"limit"`
@@ -26,7 +26,7 @@ func (a pageArguments) limit() int { return cmp.Or(a.Limit, defaultLimit) }
 
 // cursor is how far a caller has paged. It is zero before the first page.
 type cursor struct {
-	// The pages so far were made from the messages with these sequences, and those between.
+	// oldest and newest are the range of stream sequences that the pages so far were made from.
 	oldest, newest uint64
 }
 

@@ -88,7 +88,8 @@ func (n *Notifier) noticeOf(event hubstore.Stored, spokes []rpc.Spoke) (notice, 
 	return notice{}, false
 }
 
-// declaredNotice words a game's notification with some fields.
+// declaredNotice returns the notice for a game's notification, with an event's fields filled into
+// its text.
 func declaredNotice(from wire.Address, declared wire.Notification, fields []byte) notice {
 	item := notice{Kind: declared.FullKind(from.Game), byDefault: declared.Default, Title: declared.Title}
 	item.Text = cmp.Or(strings.TrimSpace(fill(declared.Text, fields)), declared.Title) // Most services refuse an empty message.

@@ -9,7 +9,8 @@ import (
 	"github.com/waygate/waygate/internal/wire"
 )
 
-// settleTime is how long a spoke must stay in a state before it is reported, so that a restart is not.
+// settleTime is how long a spoke must stay in a state before it is reported, so that a restart
+// gives no notification.
 const settleTime = time.Minute
 
 // watchedSpoke is a spoke's state, and since when this front has seen it so.

@@ -40,7 +40,7 @@ type outbox struct {
 	Read hubstore.Revision `json:"read"`
 	// Faults holds the spokes that have been reported as offline or degraded, by address.
 	Faults map[string]wire.Health `json:"faults,omitempty"`
-	// Queues has each destination's, by its key.
+	// Queues has each destination's queue, by the destination's key.
 	Queues map[string]*queue `json:"queues,omitempty"`
 }
 
@@ -67,7 +67,8 @@ type Config struct {
 	Transport http.RoundTripper
 }
 
-// Notifier is safe for concurrent use. Without destinations it does nothing.
+// Notifier queues and sends notifications. It is safe for concurrent use, and does nothing without
+// destinations.
 type Notifier struct {
 	Config
 	js      jetstream.JetStream
@@ -77,7 +78,7 @@ type Notifier struct {
 	sending sync.WaitGroup
 
 	// Only Run's goroutine uses these.
-	read    uint64 // the sequence up to which this front has looked at the events
+	read    uint64 // This is the sequence of the last event that this front has read.
 	watched map[wire.Address]watchedSpoke
 }
 
@@ -89,7 +90,7 @@ func New(cfg Config) *Notifier {
 	if cfg.Transport == nil {
 		cfg.Transport = newTransport()
 	}
-	js, _ := jetstream.New(cfg.Conn) // Only options can make it fail.
+	js, _ := jetstream.New(cfg.Conn) // It fails only for bad options.
 	n := &Notifier{
 		Config: cfg, js: js, wake: make(chan struct{}, 1),
 		records: hubstore.Records[outbox]{Bucket: cfg.Bucket, Prefix: "notify.", Version: formatVersion},

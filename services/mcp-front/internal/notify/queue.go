@@ -24,7 +24,8 @@ const (
 	maxAge    = 24 * time.Hour
 )
 
-// notice is one thing to tell. Its title and text have been through plainLine.
+// notice is one notification before it is merged into a message. Its title and text have been
+// through plainLine.
 type notice struct {
 	Kind     string    `json:"kind"`
 	Title    string    `json:"title"`

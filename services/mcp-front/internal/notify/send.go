@@ -81,7 +81,7 @@ func (d Destination) open(client *http.Client, m message) (send func() error, er
 	case ntfy.Scheme:
 		s := &ntfy.Service{}
 		service, err = s, s.Initialize(&u, nil)
-		if !s.Config.DisableTLSVerification { // Only the service's own client skips the check.
+		if !s.Config.DisableTLSVerification { // Only the service's own client can skip TLS verification.
 			s.SetHTTPClient(client)
 		}
 		setPriority("low", "default", "high")

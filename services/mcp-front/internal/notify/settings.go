@@ -41,7 +41,8 @@ func (d Destination) String() string {
 	return fmt.Sprintf("%d (%s)", d.position, d.url.Scheme)
 }
 
-// A comma separates URLs only before a scheme, because Telegram's and email's have commas of their own.
+// commaBeforeURL matches a comma that separates two URLs. A scheme must follow it, because
+// Telegram's and email's URLs have commas of their own.
 var commaBeforeURL = regexp.MustCompile(`,\s*([A-Za-z+]+://)`)
 
 // ParseDestinations reads the settings. Its errors name a URL by its position, and never quote a secret.

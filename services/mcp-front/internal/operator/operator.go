@@ -50,7 +50,7 @@ func (h Handler) Serve(ctx context.Context) error {
 		admin.ListOwnerTokens.Serve(ctx, h.Conn, h.listOwnerTokens),
 		admin.RevokeOwnerToken.Serve(ctx, h.Conn, h.revokeOwnerToken),
 		admin.RevokeOwner.Serve(ctx, h.Conn, h.revokeOwner),
-		admin.Locate.Serve(ctx, h.Conn, h.locate), // last, so that whoever finds the front finds the rest
+		admin.Locate.Serve(ctx, h.Conn, h.locate), // This is last, so that a client that has located the front can use the rest.
 	)
 }
 
@@ -90,7 +90,8 @@ func (h Handler) listTokens(ctx context.Context, _ admin.None) (admin.Tokens, er
 	return admin.Tokens{Tokens: tokens}, err
 }
 
-// revokeToken is audited afterwards: a full audit log must not keep a token alive.
+// revokeToken revokes a token, and writes the audit record afterwards, so that a full audit log
+// cannot prevent it.
 func (h Handler) revokeToken(ctx context.Context, token admin.Name) (admin.Revoked, error) {
 	revoked, err := h.Tokens.Revoke(ctx, token.Name)
 	h.Audit.Done(ctx, newEntry("token revoke", token), err)
@@ -112,7 +113,7 @@ func (h Handler) forget(ctx context.Context, retired admin.Instance) (admin.None
 }
 
 func (h Handler) purge(ctx context.Context, retired admin.Instance) error {
-	js, _ := jetstream.New(h.Conn) // only options can make it fail
+	js, _ := jetstream.New(h.Conn) // It fails only for bad options.
 	for name, family := range map[string]wire.Family{hubstore.StateStream: wire.States, hubstore.CatalogStream: wire.Catalog} {
 		stream, err := hubstore.OpenStream(ctx, js, name)
 		if err == nil {

@@ -17,7 +17,8 @@ const (
 	maxOwnTokens = 10
 )
 
-// ownToken returns the token that a request means, whatever else it asked for.
+// ownToken returns the owner's token for a request. It uses only the request's name and owner, and
+// ignores any role or game that was asked for.
 func ownToken(asked admin.Token) (admin.Token, error) {
 	if err := wire.CheckName("owner", asked.Owner); err != nil {
 		return admin.Token{}, proto.Errorf(proto.InvalidArguments, "%w", err)
@@ -50,7 +51,8 @@ func (h Handler) createOwnerToken(ctx context.Context, asked admin.Token) (made 
 	if err := wire.CheckName("token", asked.Name); err != nil || len(asked.Name) > 24 {
 		return made, proto.Errorf(proto.InvalidArguments, "name the token with 1 to 24 lower-case letters, digits and hyphens")
 	}
-	// The first token would lock out the operator's own clients, so that one is theirs to make.
+	// Only the operator may make the first token, because it locks out the operator's own clients
+	// that have none.
 	if h.Tokens.Open() {
 		return made, proto.Errorf(proto.NotConfigured, "this Waygate does not use tokens yet: ask the operator to make the first")
 	}
@@ -76,7 +78,7 @@ func (h Handler) revokeOwnerToken(ctx context.Context, asked admin.Token) (admin
 	if !slices.ContainsFunc(own.Tokens, func(t admin.Token) bool { return t.Name == asked.Name }) {
 		return admin.None{}, proto.Errorf(proto.NotFound, "you have no token called %.40q", asked.Name)
 	}
-	token, _ := ownToken(asked) // listing has checked it
+	token, _ := ownToken(asked) // listOwnerTokens has checked the owner.
 	_, err = h.Tokens.Revoke(ctx, token.Name)
 	h.Audit.Done(ctx, ownerEntry("token revoke", token), err)
 	return admin.None{}, err

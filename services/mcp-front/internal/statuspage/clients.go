@@ -39,7 +39,7 @@ type server struct {
 }
 
 func (f configFile) String() string {
-	text, _ := json.MarshalIndent(f, "", "  ") // strings always encode
+	text, _ := json.MarshalIndent(f, "", "  ") // Strings always encode.
 	return string(text)
 }
 

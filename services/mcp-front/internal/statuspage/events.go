@@ -14,7 +14,8 @@ import (
 
 const (
 	maxEvents = 10
-	// An owner is in no subject, so their events are picked from this many of a game's.
+	// ownerSearchDepth is how many of a game's latest events are searched for an owner's. The hub
+	// cannot filter them, because subjects do not include the owner.
 	ownerSearchDepth = 500
 	eventsTimeout    = 5 * time.Second
 )

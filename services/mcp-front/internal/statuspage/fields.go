@@ -43,8 +43,8 @@ func fieldsOf(data json.RawMessage) (fields []field, omitted int) {
 	return fields, omitted
 }
 
-// textOf returns nothing for what would be clutter at a glance: flags, and times
-// beside the event's own.
+// textOf returns a JSON value as text. It returns "" for booleans and timestamps, which would
+// clutter the list.
 func textOf(value json.RawMessage) string {
 	if literal := string(value); literal == "true" || literal == "false" {
 		return ""

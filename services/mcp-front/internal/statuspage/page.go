@@ -17,7 +17,7 @@ import (
 	"github.com/waygate/waygate/services/mcp-front/internal/access"
 )
 
-// Page is safe for concurrent use.
+// Page renders the front's HTML pages. It is safe for concurrent use.
 type Page struct {
 	js      jetstream.JetStream
 	catalog *rpc.Catalog
@@ -27,7 +27,7 @@ type Page struct {
 
 // New returns the page. A notice, if there is one, is shown above everything.
 func New(conn *nats.Conn, catalog *rpc.Catalog, storage func(context.Context) []admin.StorageProblem, notice string) *Page {
-	js, _ := jetstream.New(conn) // only options can make it fail
+	js, _ := jetstream.New(conn) // It fails only for bad options.
 	return &Page{js: js, catalog: catalog, storage: storage, notice: notice}
 }
 

@@ -32,8 +32,9 @@ var (
 	hubDownTemplate = parse("hubdown.html")
 )
 
-// redirectingPolicy allows the pages' own style and scripts, and nothing else to load or run. It does not
-// limit where a form leads, because Chromium would apply that to each redirect on the way to an app.
+// redirectingPolicy is a Content-Security-Policy that allows the pages' own style and scripts, and
+// nothing else to load or run. It has no form-action, because Chromium would apply that to each
+// redirect on the way to an app.
 var redirectingPolicy = strings.Join([]string{
 	"default-src 'none'", "style-src " + hashSource(style), "script-src " + hashSource(script) + " " + hashSource(formScript), "img-src data:",
 	"connect-src 'self'", "base-uri 'none'", "frame-ancestors 'none'",
@@ -42,7 +43,8 @@ var redirectingPolicy = strings.Join([]string{
 // policy is for the pages whose forms stay at the front.
 var policy = redirectingPolicy + "; form-action 'self'"
 
-// policyLeadingTo returns the policy of a sign-in that leads to a page. The consent page may redirect at once.
+// policyLeadingTo returns the policy for a sign-in form that leads to the page next. Any page but
+// the status page gets redirectingPolicy, because the consent page may redirect to an app at once.
 func policyLeadingTo(next string) string {
 	if next == "/" {
 		return policy
@@ -50,8 +52,8 @@ func policyLeadingTo(next string) string {
 	return redirectingPolicy
 }
 
-// hashSource hashes what a browser would: a checkout on Windows may have CRLF,
-// which HTML reads as LF.
+// hashSource returns the Content-Security-Policy hash of an inline style or script. It turns CRLF
+// into LF first, as a browser does, because a checkout on Windows may have CRLF.
 func hashSource(text string) string {
 	sum := sha256.Sum256([]byte(strings.ReplaceAll(text, "\r\n", "\n")))
 	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
@@ -89,7 +91,7 @@ func (p *Page) writeWithPolicy(w http.ResponseWriter, status int, page *template
 	// With no-referrer, browsers would post the forms with "Origin: null".
 	w.Header().Set("Referrer-Policy", "same-origin")
 	w.WriteHeader(status)
-	_, _ = body.WriteTo(w) // fails only if the client has gone
+	_, _ = body.WriteTo(w) // This fails only if the client has gone.
 }
 
 // span is a run of plain text, or of code.
@@ -118,7 +120,8 @@ func count(n int, noun string) string {
 	return fmt.Sprintf("%d %ss", n, noun)
 }
 
-// ago needs no time zone, which the server does not know for its visitor.
+// ago returns a relative time, such as "5 min ago". The pages use those because the server does not
+// know its visitor's time zone.
 func ago(then, now time.Time) string {
 	const day = 24 * time.Hour
 	switch age := now.Sub(then); {

@@ -58,7 +58,7 @@ func place(game, instance string) string {
 func describe(visitor access.Principal, s rpc.Spoke, now time.Time) spokeView {
 	view := spokeView{badge: badges[s.State], Service: s.Service, Place: place(s.Game, s.Instance), Version: s.Manifest.Version}
 	switch {
-	case visitor.Owner != "": // a detail may be about anyone's account
+	case visitor.Owner != "": // An owner sees no detail, which may be about anyone's account.
 		if view.Tone != good {
 			view.NextStep = "Ask whoever runs this Waygate."
 		}
@@ -102,7 +102,7 @@ func summarise(spokes []rpc.Spoke) summary {
 		return summary{warn, "Something needs attention", note}
 	case byTone[good] == 0:
 		return summary{idle, "Set up your first game", note}
-	case byTone[idle] > 0: // a game that nobody plays is no fault
+	case byTone[idle] > 0: // A game that is not set up is no fault.
 		return summary{good, "Up and running", note}
 	default:
 		return summary{good, "Everything is ready", note}

@@ -17,7 +17,7 @@ type gameTools struct {
 
 // toolsByGame lists what the visitor may call. The spokes of a game must be adjacent.
 func toolsByGame(visitor access.Principal, spokes []rpc.Spoke) (games []gameTools) {
-	listed := map[string]bool{} // instances share their tools
+	listed := map[string]bool{} // Instances share their tools, so each is listed once.
 	for _, spoke := range spokes {
 		for _, tool := range spoke.Manifest.Tools {
 			tool.Name = wire.FullName(spoke.Game, tool.Name)

@@ -25,7 +25,8 @@ func isApprover(r *http.Request, visitor statuspage.Visitor) bool {
 	return inBrowser && approval.MayDecide(visitor.Principal, visitor.Game, visitor.Instance)
 }
 
-// requireApprover is isApprover, and answers anyone else with the sign-in form.
+// requireApprover reports whether the visitor is an approver, and answers anyone else with the
+// sign-in form.
 func (g *Gate) requireApprover(w http.ResponseWriter, r *http.Request, visitor statuspage.Visitor) bool {
 	if isApprover(r, visitor) {
 		return true

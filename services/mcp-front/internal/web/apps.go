@@ -54,7 +54,7 @@ func (g *Gate) refuseLostApp(w http.ResponseWriter) {
 	writeError(w, proto.Errorf(proto.NotFound, "this is not an MCP endpoint; give the app the URL %s/mcp", g.hosts.PublicURL()))
 }
 
-// identifyCaller is identify for the routes that an app's access token may reach too. No page takes one,
+// identifyCaller is like identify, but also accepts an app's access token. The pages do not use it,
 // so an app cannot approve a request, or connect another app.
 func (g *Gate) identifyCaller(r *http.Request) (access.Principal, error) {
 	token := bearerToken(r)

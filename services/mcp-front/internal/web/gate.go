@@ -100,7 +100,7 @@ func (g *Gate) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 
 func (g *Gate) onceOpen(serve http.HandlerFunc) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
-		if g.isOpen() { // without the cost of a timer
+		if g.isOpen() { // This fast path avoids the cost of a timer.
 			serve(w, r)
 			return
 		}

@@ -16,7 +16,8 @@ import (
 	"github.com/waygate/waygate/services/mcp-front/internal/statuspage"
 )
 
-// A login link opens in a tab of its own, so a cookie tells it which page the browser was turned away from.
+// nextCookie holds the page that the browser asked for before it had to sign in. A login link opens
+// in a tab of its own, and learns from the cookie where to lead.
 const (
 	nextCookie   = "waygate-next"
 	nextLifetime = 30 * time.Minute

@@ -56,8 +56,8 @@ func (g *Gate) visitor(w http.ResponseWriter, r *http.Request) (statuspage.Visit
 	return statuspage.Visitor{}, false
 }
 
-// formSender is visitor for a posted form. It also fills in r.PostForm, and refuses a form
-// that lacks the visitor's CSRFToken in the field "csrf".
+// formSender is like visitor, but for a posted form. It also fills in r.PostForm, and refuses a
+// form that lacks the visitor's CSRFToken in the field "csrf".
 func (g *Gate) formSender(w http.ResponseWriter, r *http.Request) (statuspage.Visitor, bool) {
 	visitor, ok := g.visitor(w, r)
 	if !ok {

@@ -36,7 +36,7 @@ func guardAgainstStalls(w http.ResponseWriter) stallGuard {
 }
 
 func (g stallGuard) extend() {
-	_ = g.control.SetWriteDeadline(time.Now().Add(writeTimeout)) // if this fails, so will the write
+	_ = g.control.SetWriteDeadline(time.Now().Add(writeTimeout)) // If this fails, so will the write.
 }
 
 func (g stallGuard) Write(p []byte) (int, error) {
@@ -47,5 +47,5 @@ func (g stallGuard) Write(p []byte) (int, error) {
 // Flush implements http.Flusher, without which mcp-go sends no progress.
 func (g stallGuard) Flush() {
 	g.extend()
-	_ = g.control.Flush() // the next write reports it
+	_ = g.control.Flush() // The next write reports a failure.
 }

@@ -56,7 +56,7 @@ func (s *Site) routes(log *audit.Log) http.Handler {
 		})
 	}
 	handle("/{game}/{resource}", readOnly(s.serveResource))
-	handle("/{$}", onlyGet) // which the Gate serves itself
+	handle("/{$}", onlyGet) // The Gate serves GET / itself.
 	metrics := telemetry.Metrics(s.Metrics)
 	handle("/metrics", readOnly(func(w http.ResponseWriter, r *http.Request) error {
 		// Metrics describe every game and owner, as the hub's own tools do.
@@ -89,7 +89,7 @@ func onlyGet(w http.ResponseWriter, _ *http.Request) error {
 }
 
 func (s *Site) serveResource(w http.ResponseWriter, r *http.Request) error {
-	const maxNameBytes = 64 // they are quoted in errors and in the audit log
+	const maxNameBytes = 64 // Names are clipped, since errors and the audit log quote them.
 	parameters, err := queryParameters(r)
 	if err != nil {
 		return err
@@ -105,7 +105,8 @@ func (s *Site) serveResource(w http.ResponseWriter, r *http.Request) error {
 	return nil
 }
 
-// queryParameters refuses a query that is malformed or gives a name twice. Request.URL.Query would drop part of it in silence.
+// queryParameters returns a request's query parameters. It refuses a query that is malformed or
+// gives a name twice, where Request.URL.Query would silently drop a part.
 func queryParameters(r *http.Request) (map[string]string, error) {
 	query, err := url.ParseQuery(r.URL.RawQuery)
 	if err != nil {
@@ -148,7 +149,7 @@ func writeError(w http.ResponseWriter, err error) {
 	failure := &proto.Error{Code: proto.CodeOf(err), Message: err.Error()}
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(statusOf(err))
-	_ = json.NewEncoder(w).Encode(struct { // fails only if the client has gone
+	_ = json.NewEncoder(w).Encode(struct { // This fails only if the client has gone.
 		Error *proto.Error `json:"error"`
 	}{failure})
 }

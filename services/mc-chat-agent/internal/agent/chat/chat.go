@@ -13,15 +13,15 @@ import (
 const (
 	// tag starts every line of the agent's, so that none can pass for a player's or the server's.
 	tag = "[AI"
-	// maxMessage is within what send_message takes.
+	// maxMessage is the size of the longest message, in bytes. It is within send_message's limit.
 	maxMessage = 16_000
-	// maxLines is what the game's chat window remembers.
+	// maxLines is the most lines of one answer. The game's chat window keeps no more.
 	maxLines = 100
 )
 
-// Question returns what follows the prefix, in any letter case. A prefix that
-// ends in a Latin letter or a digit is a whole word, since .env files lose a
-// trailing space and "aim higher" is no question.
+// Question returns what follows the prefix, which may be in any letter case. A prefix that ends in
+// a Latin letter or a digit must be followed by a space, so that "ai" does not match "aim higher".
+// The setting cannot be relied on for that, because .env files lose a trailing space.
 func Question(line, prefix string) (string, bool) {
 	word := strings.TrimSpace(prefix)
 	line = strings.TrimSpace(line)

@@ -41,7 +41,8 @@ func Plain(text string) []string {
 	return lines
 }
 
-// visible leaves \n as the only way to start a line, and the direction of text alone.
+// visible is a mapping for strings.Map. It turns every line break into \n and a tab into a space,
+// and drops other control characters, including those that change the direction of text.
 func visible(r rune) rune {
 	switch {
 	case r == '\n' || r == '\r' || unicode.In(r, unicode.Zl, unicode.Zp):
@@ -59,7 +60,8 @@ func unmark(line string) string {
 		return ""
 	}
 	line = bullet.ReplaceAllString(heading.ReplaceAllString(line, ""), "- ")
-	// Stars in code are hidden behind a character that visible has removed.
+	// Stars in code spans become NUL for now, so that they are not taken for emphasis. The line has
+	// no other NUL, because visible has removed them.
 	line = code.ReplaceAllStringFunc(line, func(span string) string {
 		return strings.ReplaceAll(strings.Trim(span, "`"), "*", "\x00")
 	})

@@ -20,19 +20,20 @@ import (
 	"github.com/waygate/waygate/services/mc-chat-agent/internal/store"
 )
 
-// heartbeat shows within seconds that the consumer is gone, as when a cluster loses a node.
+// heartbeat is the interval of the consumer's heartbeats. It is short, so that a lost consumer is
+// noticed within seconds, as when a cluster loses a node.
 const heartbeat = time.Second
 
 var errLostPlace = errors.New("some chat may have been lost on the way")
 
-// Inbox is an open reading of chat.
+// Inbox reads a server's chat events through a JetStream consumer.
 type Inbox struct {
 	prefix string
 	js     jetstream.JetStream
 	// place describes a consumer that would start after the last message read.
 	place    jetstream.ConsumerConfig
 	messages jetstream.MessagesContext
-	received uint64 // from this consumer
+	received uint64 // This counts the messages from the current consumer.
 }
 
 // Open starts to read at a time on the hub's clock. Nothing is acknowledged: the
@@ -104,7 +105,7 @@ func (i *Inbox) receive(ctx context.Context) ([]byte, *jetstream.MsgMetadata, er
 		return nil, nil, err
 	}
 	if i.received++; meta.Sequence.Consumer != i.received {
-		return nil, nil, errLostPlace // a consumer never sends a message again
+		return nil, nil, errLostPlace // A message was missed, and is never redelivered.
 	}
 	i.place.DeliverPolicy, i.place.OptStartTime, i.place.OptStartSeq = jetstream.DeliverByStartSequencePolicy, nil, meta.Sequence.Stream+1
 	return msg.Data(), meta, nil

@@ -29,7 +29,8 @@ const (
 	Role      Reason = "role"
 )
 
-// Metrics is one collector, so that it can be registered and removed as a whole.
+// Metrics holds the agent's metrics. It is one collector, so that it can be registered and removed
+// as a whole.
 type Metrics struct {
 	prometheus.Collector
 
@@ -39,7 +40,8 @@ type Metrics struct {
 	questions, refusals, tokens, toolCalls *prometheus.CounterVec
 }
 
-// New returns an instance's metrics. Known series start at zero, so that a rate sees their first step.
+// New returns an instance's metrics. Known series start at zero, so that Prometheus's rate() sees
+// their first increment.
 func New(instance string, dailyTokens int64) *Metrics {
 	labels := prometheus.Labels{"game_instance": instance}
 	counter := func(name, help string, variable ...string) *prometheus.CounterVec {

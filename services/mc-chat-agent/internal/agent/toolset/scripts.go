@@ -11,8 +11,9 @@ import (
 	"github.com/waygate/waygate/services/mc-chat-agent/internal/setup"
 )
 
-// shortenFor returns a tool as a caller's model sees it. run_script names the arguments of every
-// script. A plain player gets only those of their own scripts, which leaves a small model room for results.
+// shortenFor returns a tool as a caller's model sees it. run_script's schema names the arguments of
+// every script. A plain player, who is no operator and has only the read role, gets only the
+// arguments of the scripts that they may run. That leaves a small model room for results.
 func shortenFor(caller proto.Principal, tool wire.Tool) wire.Tool {
 	if tool.Name == "run_script" && !caller.Player.Operator && !caller.Role.Allows(proto.Write) {
 		tool.InputSchema = plainRunScriptSchema()

@@ -14,13 +14,13 @@ import (
 	"github.com/waygate/waygate/services/mc-chat-agent/internal/setup"
 )
 
-// Toolset reaches one server's tools, and the extra ones.
+// Toolset calls one server's tools, and those of other games that AI_EXTRA_TOOLS names.
 type Toolset struct {
 	catalog *rpc.Catalog
 	setup   *setup.Setup
 }
 
-// New returns the tools of a catalog, which the caller runs.
+// New returns a Toolset for the tools in a catalog. The caller must run the catalog.
 func New(catalog *rpc.Catalog, s *setup.Setup) *Toolset { return &Toolset{catalog, s} }
 
 // Offer is the tools for one question.
@@ -52,7 +52,8 @@ func (t *Toolset) For(caller proto.Principal) Offer {
 	return offer
 }
 
-// MissingExtras returns the names in AI_EXTRA_TOOLS that are no spoke's read-only, public tool.
+// MissingExtras returns the names in AI_EXTRA_TOOLS that no spoke offers as a read-only tool that
+// chat may use.
 func (t *Toolset) MissingExtras() []string {
 	return slices.DeleteFunc(slices.Clone(t.setup.ExtraTools), t.For(proto.Principal{Role: proto.Read}).Has)
 }

@@ -1,4 +1,4 @@
-// Package approval keeps the requests that an admin approve one call. Spokes ask for and
+// Package approval stores the requests for an admin to approve one tool call. Spokes ask for and
 // use approvals over the hub, and admins decide on a page or with the waygate command.
 //
 // A request goes from pending to approved or denied, and from approved to used or denied. Each step is
@@ -52,7 +52,7 @@ type Config struct {
 	Now func() time.Time
 }
 
-// Store is safe for concurrent use.
+// Store keeps the requests for approval on the hub. It is safe for concurrent use.
 type Store struct {
 	Config
 	records hubstore.Records[admin.Approval]
@@ -178,8 +178,9 @@ func (s *Store) all(ctx context.Context) (requests []admin.Approval, err error) 
 	return requests, nil
 }
 
-// current returns a request with the state that it has now. It expires with its
-// time or with its caller's token, and that is never stored.
+// current returns a request with the state that it has now. One that is pending or approved expires
+// when its time runs out or its caller's token stops working. The expired state is computed here,
+// and never stored.
 func (s *Store) current(request admin.Approval) admin.Approval {
 	settled := request.State == wire.ApprovalDenied || request.State == wire.ApprovalUsed
 	revoked := request.TokenSHA256 != "" && !s.Tokens.Works(request.TokenSHA256)

@@ -18,8 +18,8 @@ import (
 	"github.com/waygate/waygate/proto"
 )
 
-// These limits keep callers from flooding the admins. They count the requests of the
-// last hour that were not approved, so an admin who wants the calls is never in their way.
+// These limits keep callers from flooding the admins. They count only the requests of the last hour
+// that were not approved, so they never block calls that an admin keeps approving.
 const (
 	limitWindow  = time.Hour
 	maxPerCaller = 5
@@ -59,7 +59,7 @@ func (s *Store) serveSpokes(ctx context.Context) error {
 		if err != nil {
 			reply = wire.EncodeError(err)
 		}
-		_ = msg.RespondMsg(reply) // The spoke asks again.
+		_ = msg.RespondMsg(reply) // If the reply is lost, the spoke asks again.
 	})
 	if err != nil {
 		return fmt.Errorf("subscribe to requests for approval: %w", err)
@@ -171,7 +171,8 @@ func (s *Store) use(ctx context.Context, id, attempt string) (admin.Approval, er
 	return request, nil
 }
 
-// checkCall checks a call's form, and takes the padding out of its arguments, as storing them would.
+// checkCall checks a call's form, and compacts the JSON of its arguments, so that they compare
+// equal to stored ones.
 func checkCall(call *wire.ApprovalCall, attempt string) error {
 	switch {
 	case attempt == "" || max(len(attempt), len(call.Kind), len(call.Caller), len(call.Owner), len(call.Player)) > maxLabelBytes:

@@ -26,7 +26,8 @@ const (
 // ErrAlreadyConnected is the error for a consent form that is sent again after the app has used its code.
 var ErrAlreadyConnected = proto.Errorf(proto.Conflict, "The app has already been connected. You can go back to it.")
 
-// An S256 challenge is a SHA-256 in unpadded base64url.
+// challengePattern matches a PKCE challenge of the method S256, which is a SHA-256 in unpadded
+// base64url.
 var challengePattern = regexp.MustCompile(`^[\w-]{43}$`)
 
 // Request is an authorization request, whose app and redirect URI have been checked.

@@ -9,8 +9,9 @@ import (
 	"time"
 )
 
-// A registration is not stored: the client id carries it. Strangers can then fill no storage, and push
-// out no real app. The id needs no signature, because anyone may register whatever they could forge.
+// A registration is not stored, but encoded in the client id. Strangers therefore cannot fill
+// storage or push out a real app. The id needs no signature, because anything that could be forged
+// could also be registered.
 const (
 	registrationPrefix = "wgc_"
 	maxClientIDBytes   = 1500

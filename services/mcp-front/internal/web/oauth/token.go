@@ -83,7 +83,7 @@ func (s *Server) deadGrant(clientID string) error {
 
 func (s *Server) exchangeCode(ctx context.Context, form url.Values) (issued access.Issued, err error) {
 	key, _, _ := strings.Cut(form.Get("code"), ".")
-	if !secret.IsDigest(key) { // A stranger must not choose any other key.
+	if !secret.IsDigest(key) { // The key goes to the bucket, so it must be a digest.
 		return issued, access.ErrInvalidToken
 	}
 	appSecret, id := access.NewAppSecret()
@@ -105,7 +105,8 @@ func (s *Server) exchangeCode(ctx context.Context, form url.Values) (issued acce
 		return issued, err
 	}
 	if pending.App != id {
-		// Another code of the same form is only a double tap. The same one may have been stolen.
+		// The app is revoked if the same code is used twice, since it may have been stolen. Another
+		// code from the same form only means a double tap.
 		if pending.UsedCode == code {
 			err = s.disconnect(ctx, pending.App, "its authorization code was used twice")
 		}
