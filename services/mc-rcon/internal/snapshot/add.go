@@ -13,8 +13,8 @@ import (
 	"github.com/waygate/waygate/services/mc-rcon/internal/world"
 )
 
-// maxReads is how often a file is read, or the world listed, in search of a moment when nothing
-// writes to it.
+// maxReads is how many times a file is read, or the world listed, to get a copy that did not change
+// meanwhile.
 const maxReads = 4
 
 // Add stores a snapshot of a world. The caller sets the Kind and Note of info, and may set its
@@ -42,8 +42,9 @@ func (w *Writer) Add(ctx context.Context, source *world.World, info Info, progre
 	}
 	c := &copier{store: w.store, previous: previous, progress: progress}
 	if err := c.copyWorld(ctx, source); err != nil {
-		// A failure that recurs would otherwise fill the disk with content that nothing uses. What a
-		// cancelled snapshot has stored is kept, so that the next one can finish sooner.
+		// Prune what the failed snapshot stored, or a recurring failure would fill the disk with
+		// content that nothing uses. What a cancelled snapshot has stored is kept, so that the next
+		// one can finish sooner.
 		if ctx.Err() == nil {
 			_, _ = w.Prune(ctx, Retention{}) // The snapshot's own error is the one to report.
 		}
@@ -87,8 +88,8 @@ type copier struct {
 	progress Progress
 
 	listed    *listing
-	files     []file   // those that are stored
-	unsettled []string // those that changed during every read
+	files     []file   // files holds the files that have been stored.
+	unsettled []string // unsettled names the files that changed during every read.
 	added     int64
 }
 

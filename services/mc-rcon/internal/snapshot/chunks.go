@@ -27,14 +27,14 @@ const externalFlag = 128
 type Chunks struct {
 	ctx       context.Context
 	snapshot  *Snapshot
-	dimension string // its path in the snapshot
+	dimension string // dimension is the path of the dimension's folder in the snapshot.
 	folder    string
 	decoder   world.ChunkDecoder
 
-	// The last region that was used.
+	// region is the region file that was last used, and bySlot has its chunks.
 	region file
 	bySlot map[int64]piece
-	// header is set if the region was not sound. It tells a broken chunk from a missing one.
+	// header is set only for a malformed region file. It tells a broken chunk from a missing one.
 	header []byte
 }
 
@@ -75,7 +75,8 @@ func (c *Chunks) Chunk(pos world.ChunkPos) (*world.Chunk, *world.Damaged, error)
 	return nil, damaged(err.Error()), nil
 }
 
-// isListed reports whether the last region is not sound, and has a chunk in a slot of its header.
+// isListed reports whether the current region file is malformed, and its header lists a chunk in the
+// slot.
 func (c *Chunks) isListed(slot int64) bool {
 	return int64(len(c.header)) >= 4*(slot+1) && binary.BigEndian.Uint32(c.header[4*slot:]) != 0
 }

@@ -15,8 +15,8 @@ import (
 	"github.com/waygate/waygate/proto"
 )
 
-// stagingName is the folder, inside an export's own, that holds it until it is whole. The game
-// would open half a world without complaint, and generate the rest anew.
+// stagingName is the subfolder that holds an export until it is complete. Without it the game could
+// open half a world, and would generate the rest anew.
 const stagingName = "incomplete-export"
 
 // Exported says what Export wrote.
@@ -100,7 +100,8 @@ func (s Store) exportFile(ctx context.Context, f file, path string) error {
 	if err != nil {
 		return err
 	}
-	// A region that was not sound is stored whole as well, with its own header.
+	// A well-formed region is stored as its chunks alone, so its header must be rebuilt. A malformed
+	// one is also stored whole, with its own header.
 	onlyChunks := len(pieces) > 0 && pieces[len(pieces)-1].isChunk()
 	var written []piece
 	err = s.readPieces(ctx, f.Shard, pieces, func(p piece, data []byte, err error) error {

@@ -64,7 +64,9 @@ func (s Store) Import(ctx context.Context, backup Backup, progress Progress) (In
 		backup.Time = source.LastPlayed()
 	}
 	if now := time.Now(); backup.Time.After(now) {
-		backup.Time = now // The game's clock was ahead. A snapshot from the future would be the latest for as long.
+		// The game's clock was ahead. A snapshot dated in the future would count as the latest until
+		// that date.
+		backup.Time = now
 	}
 	info := Info{Kind: Imported, Time: backup.Time.UTC()}
 	info.addNote("The archive has links in place of some files or folders, and those are missing", linksInWorld(links, source.Dir()))
@@ -113,7 +115,8 @@ func foldersWith(dir string, names ...string) (found []string, err error) {
 		if matches {
 			found = append(found, folder)
 		}
-		// For a link to a folder, SkipDir would skip what is beside it.
+		// SkipDir is returned only for a real folder. For a link to one, it would skip the link's
+		// siblings.
 		if entry.IsDir() && (matches || strings.Count(folder, "/") >= maxWorldDepth) {
 			return fs.SkipDir
 		}

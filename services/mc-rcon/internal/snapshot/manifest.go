@@ -62,8 +62,8 @@ func (i Info) MayBeOf(worldDir string) bool {
 	return i.Problem == "" && (i.World == "" || i.World == worldDir)
 }
 
-// HasOtherSeed reports whether the snapshot is certainly of other land than a world, as is a
-// backup of another server, or a snapshot from before the world was reset.
+// HasOtherSeed reports whether the snapshot's seed is known to differ from a world's, as for a backup
+// of another server, or a snapshot from before the world was reset.
 func (i Info) HasOtherSeed(seed int64, known bool) bool {
 	return known && i.Seed != nil && *i.Seed != seed
 }
@@ -112,7 +112,7 @@ func (s Store) unusedID(at time.Time) string {
 
 func (s Store) manifestPath(id string) string { return s.path(id + datadir.SnapshotSuffix) }
 
-// writeManifest makes a snapshot exist.
+// writeManifest writes a snapshot's manifest, which is what makes the snapshot visible to readers.
 func (s Store) writeManifest(info Info, files []file) error {
 	var packed bytes.Buffer
 	zipper := gzip.NewWriter(&packed)

@@ -10,8 +10,8 @@ import (
 	"github.com/waygate/waygate/services/mc-rcon/internal/world/region"
 )
 
-// The layout of a region file. Its header has a location for each slot, and then a timestamp
-// for each. A chunk's record starts with the length of the rest.
+// These describe the layout of a region file. Its header has a location for each slot, and then a
+// timestamp for each. A chunk's record starts with the length of the rest.
 const (
 	sectorSize = 4096
 	headerSize = 2 * sectorSize
@@ -78,12 +78,13 @@ func isRegion(name string) bool {
 // cutter reads files piece by piece, into one buffer.
 type cutter struct{ buffer []byte }
 
-// visitor gets a piece, whose ref has only the digest, and its bytes until it returns.
+// A visitor is called with a piece and its bytes, which are valid only until it returns. Of the
+// piece's ref, only the digest is set.
 type visitor func(p piece, data []byte) error
 
-// cut calls visit for each piece of a file. Of a region file it leaves out the free sectors,
-// and the header, which the pieces describe. If the file is not a sound region, it is also
-// cut like any other, so that a repair tool finds all of its bytes in an export.
+// cut calls visit for each piece of a file. Of a region file it leaves out the free sectors, and the
+// header, which the pieces describe. A malformed region file is also cut like any other file, so that
+// a repair tool finds all of its bytes in an export.
 func (c *cutter) cut(name string, from io.ReaderAt, size int64, visit visitor) error {
 	if isRegion(name) && size >= headerSize {
 		if sound, err := c.cutRegion(from, size, visit); sound || err != nil {
@@ -102,8 +103,8 @@ func (c *cutter) cut(name string, from io.ReaderAt, size int64, visit visitor) e
 	return nil
 }
 
-// cutRegion calls visit for each chunk. It reports whether the header lists any chunk, and
-// whether each that it lists fits its sectors.
+// cutRegion calls visit for each chunk. sound reports that the file is well formed: its header lists
+// at least one chunk, and each fits its sectors.
 func (c *cutter) cutRegion(from io.ReaderAt, size int64, visit visitor) (sound bool, err error) {
 	var header [headerSize]byte
 	if _, err := from.ReadAt(header[:], 0); err != nil && !errors.Is(err, io.EOF) {

@@ -16,7 +16,7 @@ import (
 // holdPatience is how long Ensure waits for a Hold to end. Most snapshots take less time.
 const holdPatience = 30 * time.Second
 
-// errHeld is ErrOff while the cause is a Hold.
+// errHeld wraps ErrOff when it is a Hold that has turned saving off.
 var errHeld = proto.Errorf(proto.Conflict, "%w Waygate is taking a snapshot, and sends it when that is done.", ErrOff)
 
 // Hold turns saving off and has the server write everything, so that its files stay as they are

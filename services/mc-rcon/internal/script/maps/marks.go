@@ -27,7 +27,8 @@ const (
 type markGroup struct {
 	Mark   string `json:"mark"`
 	Colour string `json:"colour"`
-	// Total counts those within the map, of which it shows Drawn and At lists the first.
+	// Total counts the group's marks within the map. Drawn is how many of them the map shows, and At
+	// lists the first few.
 	Total int            `json:"total"`
 	Drawn int            `json:"drawn"`
 	At    []topdown.Mark `json:"at"`
@@ -37,7 +38,7 @@ type markGroup struct {
 	marks      []topdown.Mark
 }
 
-// The kinds of groups that are not searches.
+// These kinds of group need no search of the world.
 const (
 	markPlayers = "players"
 	markDeaths  = "deaths"
@@ -96,7 +97,7 @@ func parsePoint(entry string) (point topdown.Mark, ok bool) {
 	}
 }
 
-// locate finds the group's marks within a map. where has no What.
+// locate finds the group's marks within a map. It fills in where.What itself.
 func (g *markGroup) locate(ctx context.Context, env *toolbox.Env, where search.Lookup) (damage world.Damage, err error) {
 	if locator := search.Locators[g.kind]; locator != nil {
 		where.What = g.what
@@ -140,7 +141,7 @@ func addMarks(ctx context.Context, env *toolbox.Env, survey *topdown.Map, groups
 		if err != nil {
 			return err
 		}
-		// The map has reported damaged terrain itself.
+		// Damage gets only a note here, because the map's result already lists damaged terrain.
 		if damage.DamagedTotal > 0 {
 			group.Note = strings.TrimSpace(fmt.Sprintf("%s Some may be missing, because %d chunks or files could not be read.", group.Note, damage.DamagedTotal))
 		}

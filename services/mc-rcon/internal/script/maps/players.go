@@ -23,7 +23,7 @@ func eachPlayer(ctx context.Context, env *toolbox.Env, visit placeVisitor) (worl
 	}
 	server := game.Server(env.Command)
 	online, unasked := server.Players(ctx)
-	located := map[string]bool{} // by name in lower case, and by UUID
+	located := map[string]bool{} // The keys are lower-case names and UUIDs.
 	for _, name := range online.Names {
 		if place, err := server.Locate(ctx, name); err == nil { // The player may have left since.
 			located[strings.ToLower(name)], located[cmp.Or(online.UUIDs[name], name)] = true, true

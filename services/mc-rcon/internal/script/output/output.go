@@ -19,7 +19,8 @@ import (
 	"github.com/waygate/waygate/services/mc-rcon/internal/script/toolbox"
 )
 
-// The sizes of a page, as JSON. The contract of run_command repeats them.
+// These are the default and the smallest size of a page, in bytes of JSON. The contract of run_command
+// repeats them.
 const (
 	DefaultPageBytes = wire.MaxResultBytes
 	MinPageBytes     = 1_000
@@ -41,7 +42,8 @@ type Request struct {
 	MaxBytes int    `json:"max_bytes"`
 }
 
-// Page is their result. Its own fields are set only for an output of several pages.
+// Page is the result of a Request. The fields beside CommandResult are set only for an output of
+// several pages.
 type Page struct {
 	toolbox.CommandResult
 	TotalBytes int    `json:"total_bytes,omitempty"`
@@ -51,11 +53,12 @@ type Page struct {
 
 // A Pager keeps the long outputs of one server. Its zero value is ready, and it is safe for concurrent use.
 type Pager struct {
-	// WholeByDefault is for a process that ends after one call, and so cannot serve a cursor.
+	// WholeByDefault turns paging off unless a request sets MaxBytes. It is for a process that ends
+	// after one call, and so cannot serve a cursor.
 	WholeByDefault bool
 
 	mu   sync.Mutex
-	kept []*keptOutput // oldest first
+	kept []*keptOutput // The oldest comes first.
 }
 
 type keptOutput struct {

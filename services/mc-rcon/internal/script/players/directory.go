@@ -26,8 +26,8 @@ const askTimeout = 10 * time.Second
 // hostFaults are the codes of the errors that may name the host's folders and addresses.
 var hostFaults = []proto.Code{proto.NotConfigured, proto.Unavailable, proto.Failed}
 
-// withoutHostDetails wraps a script that any player may run from chat. It replaces the message of
-// each of the hostFaults, for a player who is no operator.
+// withoutHostDetails wraps a script that any player may run from chat. For a player who is not an
+// operator, it replaces the message of any error whose code is in hostFaults.
 func withoutHostDetails[In, Out any](run func(context.Context, *toolbox.Env, In) (Out, error)) func(context.Context, *toolbox.Env, In) (Out, error) {
 	return func(ctx context.Context, env *toolbox.Env, args In) (Out, error) {
 		result, err := run(ctx, env, args)
@@ -38,8 +38,8 @@ func withoutHostDetails[In, Out any](run func(context.Context, *toolbox.Env, In)
 	}
 }
 
-// whoIsOnline asks the server, and leaves a paused one asleep, since that one is empty. With an
-// error, nobody is known to be online.
+// whoIsOnline asks the server who is online. It does not wake a paused server, which is always empty.
+// With an error, nobody is known to be online.
 func whoIsOnline(ctx context.Context, env *toolbox.Env) (game.Players, error) {
 	ctx, cancel := context.WithTimeout(rcon.WithoutWaking(ctx), askTimeout)
 	defer cancel()
@@ -84,8 +84,8 @@ func (d *directory) fromLogs(ctx context.Context) *history.Result {
 	return d.past
 }
 
-// completeNames names the accounts that the server's lists have forgotten, from the logs or else
-// from a Bukkit player's own file.
+// completeNames fills in the names that the server's lists no longer have, from the logs or else from
+// a Bukkit player's own file.
 func (d *directory) completeNames(ctx context.Context) error {
 	for i, account := range d.accounts {
 		if account.Name == "" {

@@ -24,8 +24,9 @@ func init() { toolbox.Register("history", withoutHostDetails(runHistory)) }
 const (
 	// kindSession asks for sessions alone, in pages.
 	kindSession = "session"
-	// eventCursor holds a hash of the question; the time when it was first asked, so that "2h"
-	// means the same on every page; and the number and time of the last event given.
+	// eventCursor is the format of a cursor. It holds a hash of the question; the time when it was
+	// first asked, so that "2h" means the same on every page; and the number and time of the last
+	// event given.
 	eventCursor = "1_%x_%d_%d_%d"
 )
 
@@ -132,7 +133,7 @@ func unreadableLog(ctx context.Context, err error) error {
 func (args *historyArgs) check(ctx context.Context, env *toolbox.Env) error {
 	who := env.Who()
 	if args.Player = strings.TrimSpace(args.Player); args.Player == "" && env.Privacy.Limits(who) {
-		args.Player = who.Player.Name // A plain player's question is about themselves.
+		args.Player = who.Player.Name // A player who is not an operator asks about themselves by default.
 	}
 	if err := env.Privacy.Check(env, proto.Read, privacy.OfPlayer(who, args.Player)); err != nil {
 		return err

@@ -156,7 +156,7 @@ func describeSaved(player world.Player) *infoResult {
 	return info
 }
 
-// readState reads the tags that the server and the file give alike.
+// readState reads the tags that have the same form from the server and from the file.
 func (info *infoResult) readState(player world.Player) {
 	info.Food, info.Level = int(player.Data.Get("foodLevel").Int()), int(player.Data.Get("XpLevel").Int())
 	info.GameMode, info.Respawn = gameModes[player.Data.Get("playerGameType").Int()], player.Respawn()
@@ -200,7 +200,8 @@ func (info *infoResult) keepSlot(slot string) {
 	}
 }
 
-// fit leaves out SNBT and then the contents of the fullest containers, until the result fits a model.
+// fit shrinks the result to wire.MaxResultBytes. It first leaves out SNBT, and then the contents of
+// the fullest containers.
 func (info *infoResult) fit() {
 	const roomForNote = 300
 	size := func(value any) int {

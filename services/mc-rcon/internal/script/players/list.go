@@ -16,7 +16,7 @@ import (
 
 func init() { toolbox.Register("list_players", runListPlayers) }
 
-// noFile is the problem of a player whom only the logs know.
+// noFile is the Problem text for a player who is in the logs but has no file in the world.
 const noFile = "The world has no file of theirs. history has their sessions."
 
 type listResult struct {
@@ -55,7 +55,8 @@ func runListPlayers(ctx context.Context, env *toolbox.Env, args paging) (result 
 		return cmp.Or(b.LastSeen.Compare(a.LastSeen), strings.Compare(a.Player, b.Player), strings.Compare(a.UUID, b.UUID))
 	})
 
-	// Only one page of statistics is read, so the budget is charged for them beforehand.
+	// Statistics are read only for the players on this page. Until then each player gets a long
+	// placeholder, so that the budget leaves room for the real number.
 	for i := range all {
 		all[i].HoursPlayed = new(99999.99)
 	}
@@ -76,14 +77,15 @@ func runListPlayers(ctx context.Context, env *toolbox.Env, args paging) (result 
 	return result, ctx.Err()
 }
 
-// lastSeen lists everyone with the end of their last session. The logs tell that best, because
-// copying a world changes the times of its files. They also have the players of an earlier world.
+// lastSeen lists everyone with the end of their last session. It prefers the logs, because copying a
+// world changes the times of its files. The logs also have the players of an earlier world.
 func (d *directory) lastSeen(ctx context.Context) []listedPlayer {
 	past, left := d.fromLogs(ctx), map[string]time.Time{}
 	for _, session := range past.Sessions {
 		left[session.Player] = cmp.Or(session.Left, past.To)
 	}
-	// The whitelist and the like may still have a name that a player has since changed.
+	// The name in the logs is preferred, because the whitelist and similar files may still have a name
+	// that the player has since changed.
 	loggedName := func(account world.Account) string { return cmp.Or(past.Names[account.UUID], account.Name) }
 	holders := map[string]int{}
 	for _, account := range d.accounts {

@@ -11,7 +11,8 @@ import (
 
 const (
 	defaultLimit = 100
-	// A cursor holds a hash of the question, then how many entries have been given.
+	// offsetCursor is the format of a cursor: a hash of the question, then how many entries have been
+	// given.
 	offsetCursor = "1_%x_%d"
 )
 

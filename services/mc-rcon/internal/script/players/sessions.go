@@ -12,7 +12,7 @@ import (
 	"github.com/waygate/waygate/services/mc-rcon/internal/script/toolbox"
 )
 
-// sessionsBesideEvents is how many sessions a page of events has.
+// sessionsBesideEvents is the most sessions that are listed with a page of events.
 const sessionsBesideEvents = 50
 
 type session struct {

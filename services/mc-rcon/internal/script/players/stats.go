@@ -150,11 +150,11 @@ func countDone(advancements []stats.Advancement) (done int) {
 	return done
 }
 
-// commonStats are names that are known to be right, even where nobody has any.
+// commonStats are names that are known to be valid, even if nobody has a count for them.
 var commonStats = slices.Concat([]string{"jump", "deaths", "mob_kills", "player_kills", stats.PlayTime, advancementsStat}, stats.Groups)
 
-// noteOnStat says what a selection misses, given the numbers that it was applied to. The game
-// stores no zeros, so a name that has none may be misspelt.
+// noteOnStat returns a note about what a selection of statistics leaves out, or about why it is empty.
+// The game stores no zeros, so a name without a count may be misspelt.
 func noteOnStat(selection string, numbers stats.Stats) string {
 	if group, ore, _ := strings.Cut(selection, ":"); strings.HasSuffix(ore, "_ore") && numbers[group+":deepslate_"+ore] > 0 {
 		return fmt.Sprintf("This leaves out deepslate_%s, which is another block. %s:*%[1]s counts both.", ore, group)

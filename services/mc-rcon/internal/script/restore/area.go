@@ -15,7 +15,7 @@ import (
 	"github.com/waygate/waygate/services/mc-rcon/internal/world"
 )
 
-// The lowest and highest block that any dimension can have.
+// minY and maxY are the lowest and highest block that any dimension can have.
 const minY, maxY = -2032, 2031
 
 // areaArgs are the arguments that diff_area and restore_area share.
@@ -55,7 +55,8 @@ type session struct {
 	env    *toolbox.Env
 	reader *snapshot.Reader
 	then   *snapshot.Snapshot
-	// sameLand is the reader's snapshots without those of a world with another seed, unless then is one.
+	// sameLand is the reader's snapshots, without those of a world with another seed. One that the
+	// caller named by its id stays in.
 	sameLand []snapshot.Info
 	world    *world.World
 	// dataVersion is that of the server, or 0 if it is not known.
@@ -88,8 +89,8 @@ func openSession(ctx context.Context, env *toolbox.Env, name string) (s *session
 	return s, nil
 }
 
-// choose returns the snapshot that an argument names. Only an id picks one of other land, since a
-// restore would put that land in place of this world's.
+// choose returns the snapshot that an argument names. A snapshot of a world with another seed can be
+// chosen only by its id, because a restore would put different terrain into this world.
 func (s *session) choose(name string) (snapshot.Info, error) {
 	seed, known := s.world.Seed()
 	s.sameLand = slices.DeleteFunc(slices.Clone(s.reader.Snapshots), func(info snapshot.Info) bool {

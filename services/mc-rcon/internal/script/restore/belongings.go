@@ -13,7 +13,8 @@ type belonging struct {
 	tags nbt.Compound
 	// count is how many there are, and unmatched how many of them have no counterpart at the other time.
 	count, unmatched int
-	// exact and kind are equal for stacks that are stored alike, and that are alike to a player.
+	// exact is a key that is equal for stacks with identical stored data. kind is a key that is equal
+	// for stacks that look the same to a player.
 	exact, kind string
 	// contents are packed in it, as in a shulker box or a bundle.
 	contents []*belonging
@@ -87,8 +88,9 @@ func lostStacks(then, now nbt.Compound) []nbt.Compound {
 	return unmatchedStacks(had)
 }
 
-// unmatchedStacks returns a box that was lost with all of its contents as it was. Of any other it
-// returns the lost contents loose, so that what the player still has is not duplicated.
+// unmatchedStacks returns the stacks that have no counterpart now. A shulker box or bundle that was
+// lost with all of its contents is returned as it was. Otherwise its lost contents are returned loose,
+// so that what the player still has is not duplicated.
 func unmatchedStacks(belongings []*belonging) (stacks []nbt.Compound) {
 	for _, b := range belongings {
 		tags := b.tags

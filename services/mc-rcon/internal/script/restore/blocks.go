@@ -18,7 +18,8 @@ import (
 
 func init() { toolbox.Register("restore_area", runRestoreArea) }
 
-// itemFields are the tags in which block entities keep items, or the promise of loot.
+// itemFields are the tags in which block entities keep items, or a loot table that has not been rolled
+// yet.
 var itemFields = []string{"Items", "Inventory", "Item", "item", "Book", "RecordItem", "LootTable", "LootTableSeed"}
 
 type restoreArgs struct {
@@ -70,18 +71,18 @@ type restoreResult struct {
 
 // containerCounts says what a restore does with containers.
 type containerCounts struct {
-	// Refilled get the items of the snapshot.
+	// Refilled counts the containers that get the snapshot's items.
 	Refilled int `json:"containers_refilled,omitempty"`
-	// Emptied are put back without their items.
+	// Emptied counts those that are put back without their items.
 	Emptied int `json:"containers_emptied,omitempty"`
-	// Kept keep the items that they have now, which are not those of the snapshot.
+	// Kept counts those that keep their present items, which differ from the snapshot's.
 	Kept int `json:"containers_kept,omitempty"`
-	// Overwritten lose items that they did not have in the snapshot.
+	// Overwritten counts those that lose items that they did not have in the snapshot.
 	Overwritten int `json:"containers_overwritten,omitempty"`
 }
 
 func runRestoreArea(ctx context.Context, env *toolbox.Env, args restoreArgs) (*restoreResult, error) {
-	box, err := args.box() // The contract requires one.
+	box, err := args.box() // The box is not nil, because the contract requires one.
 	if err != nil {
 		return nil, err
 	}
@@ -203,7 +204,9 @@ func (p *plan) choose(then, now volume.Block, differs, containers bool) (wanted 
 			p.Overwritten, p.removed = p.Overwritten+1, append(p.removed, lost...)
 		}
 		return then, differs || !sameItems
-	case survived: // It may face another way, or have lost the other half of its double chest.
+	// The container is still there, and keeps its items. Only its state is restored: it may face
+	// another way, or have lost the other half of its double chest.
+	case survived:
 		if !sameItems {
 			p.Kept++
 		}
@@ -232,8 +235,8 @@ func hasSameItems(then, now volume.Block) bool {
 	return !lacks(heldBy(then), heldBy(now)) && !lacks(heldBy(now), heldBy(then))
 }
 
-// withContentsShown returns a state whose properties that show its contents, such as a lectern's
-// has_book, are those of another. They are false if the other lacks them.
+// withContentsShown copies from like the properties that show a block's contents, such as a lectern's
+// has_book, and returns the new state. A property that like lacks becomes false.
 func withContentsShown(state, like world.State) world.State {
 	for name := range block.Properties(state) {
 		if strings.HasPrefix(name, "has_") || strings.HasPrefix(name, "slot_") {

@@ -25,9 +25,9 @@ const (
 type comparison struct {
 	then, now *volume.Volume
 	verdicts  map[[2]volume.StateID]verdict
-	// edited has the blocks that have the same id, and other text, patterns or the like.
+	// edited has the blocks whose id is the same, but whose text, patterns or the like have changed.
 	edited map[world.Pos]bool
-	// saplings are where trees have grown.
+	// saplings are the positions at which a sapling has become a tree.
 	saplings []world.Pos
 }
 

@@ -22,7 +22,7 @@ var transient = strings.Fields(`item experience_orb arrow spectral_arrow falling
 	zombie husk drowned zombie_villager skeleton stray bogged parched creeper spider cave_spider enderman endermite silverfish
 	slime witch phantom pillager vindicator ravager vex guardian blaze ghast magma_cube wither_skeleton zombified_piglin piglin hoglin zoglin`)
 
-// An entity is what is kept of one after its chunk has been read.
+// An entity holds the few facts about an entity that a comparison needs.
 type entity struct {
 	ID   string `json:"id"`
 	Name string `json:"name,omitempty"`
@@ -34,8 +34,9 @@ type entity struct {
 	items   []item.Stack
 }
 
-// readEntities adds the entities of the chunks that a box touches, by UUID. terrain is needed
-// because it holds them up to 1.16. It reports whether every chunk could be read.
+// readEntities adds the entities of the chunks that a box touches, by UUID. Up to 1.16 entities are
+// stored in the terrain chunks, so terrain is the fallback. It reports whether every chunk could be
+// read.
 func readEntities(ctx context.Context, into map[string]entity, box world.Box, entities, terrain world.ChunkSource, damage *world.Damage) (whole bool, err error) {
 	whole = true
 	for pos := range box.Chunks() {
@@ -87,8 +88,9 @@ func (e entity) isHarmedIn(later map[string]entity) bool {
 	return !found || len(missing(e.items, current.items)) > 0
 }
 
-// compareEntities returns the entities that were in a box and are no longer near it, named ones
-// first, and as harmed also those that only lack items. It adds what they held to the losses.
+// compareEntities returns as gone the entities that were in a box and are no longer near it, named
+// ones first. harmed has those, and also the ones that are still there but lack items. It adds the
+// missing items to the losses.
 func (s *session) compareEntities(ctx context.Context, box world.Box, p *pair, l *losses) (gone, harmed []entity, err error) {
 	stored := map[string]entity{}
 	if _, err := readEntities(ctx, stored, box, s.then.Chunks(ctx, s.now.ID, world.EntitiesFolder), p.then, &p.Damage); err != nil {

@@ -22,7 +22,8 @@ const (
 	chestSlots = 27
 	// chestReach is how many blocks from the player a chest may be.
 	chestReach = 5
-	// maxListedItems leaves room in a result for the contents of boxes.
+	// maxListedItems caps the items that a result lists. It leaves room for the contents of shulker
+	// boxes.
 	maxListedItems = 100
 )
 
@@ -67,7 +68,9 @@ func runRestoreItems(ctx context.Context, env *toolbox.Env, args itemsArgs) (*it
 	if err != nil {
 		return nil, err
 	}
-	if place, err := game.Server(env.Command).Locate(ctx, player.Name); err == nil { // One who is offline is where their file says.
+	// The server tells where an online player is. An offline player keeps the position from their
+	// file.
+	if place, err := game.Server(env.Command).Locate(ctx, player.Name); err == nil {
 		player.Dimension, player.Pos = place.Dimension, place.Block()
 	}
 
@@ -107,7 +110,7 @@ func checkIsAir(replaced *volume.Volume) error {
 func describeStacks(tags []nbt.Compound) (listed []item.Description, omitted int) {
 	var stacks []item.Stack
 	for _, tag := range tags {
-		stack, _ := item.Read(tag.Value()) // It was read before.
+		stack, _ := item.Read(tag.Value()) // This cannot fail, since the tag was read before.
 		stacks = append(stacks, stack)
 	}
 	listed, omitted = firstOf(describe(stacks), maxListedItems)
@@ -156,7 +159,8 @@ func chestSpots(around *volume.Volume, player world.Pos) []world.Pos {
 	isAir, isSolid := volume.PerState(around, world.State.IsAir), volume.PerState(around, block.IsCube)
 	isOpen := volume.PerState(around, func(state world.State) bool { return block.IsPassable(state.Name) })
 	var grounded, floating []world.Pos
-	queue := []world.Pos{player, player.Add(up)} // The player's feet may be in a slab.
+	// The search starts at the head too, because the player's feet may be inside a slab.
+	queue := []world.Pos{player, player.Add(up)}
 	seen := map[world.Pos]bool{queue[0]: true, queue[1]: true}
 	for ; len(queue) > 0; queue = queue[1:] {
 		for _, step := range volume.Neighbours {
@@ -169,7 +173,9 @@ func chestSpots(around *volume.Volume, player world.Pos) []world.Pos {
 			case !isAir[around.IDAt(p)] || isSolid[around.IDAt(p.Add(up))] || p.DistanceSquared(player) == 0:
 			case isSolid[around.IDAt(p.Sub(up))]:
 				grounded = append(grounded, p)
-			case p.Y == player.Y: // At any other height it might be outside the world.
+			// A spot in mid-air must be level with the player. At any other height it might be outside
+			// the world.
+			case p.Y == player.Y:
 				floating = append(floating, p)
 			}
 		}

@@ -22,7 +22,7 @@ type listResult struct {
 	StoreBytes int64    `json:"store_bytes"`
 	MaxBytes   int64    `json:"max_bytes"`
 	Every      string   `json:"every,omitempty"`
-	// NextBefore is the argument that lists the older ones.
+	// NextBefore is the value of the argument before that lists the older snapshots.
 	NextBefore string `json:"next_before,omitempty"`
 	notes
 }

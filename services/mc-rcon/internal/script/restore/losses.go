@@ -11,8 +11,8 @@ import (
 	"github.com/waygate/waygate/services/mc-rcon/internal/world/item"
 )
 
-// kindOf returns what makes items the same to a player. Wear is left out, so that a pickaxe
-// that has been used since is not missing.
+// kindOf returns a key that is equal for items that are the same to a player. Wear is left out, so
+// that a pickaxe that has been used since does not count as missing.
 func kindOf(stack item.Stack) string {
 	enchantments := stack.Describe().Enchantments
 	slices.Sort(enchantments)
@@ -100,7 +100,8 @@ func (l *losses) add(holder loss, had, has []item.Stack) {
 	}
 }
 
-// total returns what is missing from all holders together. What was only moved between them is not.
+// total returns what is missing from all holders together. Items that were only moved between them do
+// not count.
 func (l *losses) total() []item.Stack { return missing(l.had, l.has) }
 
 // losses returns what the containers of a comparison have lost.

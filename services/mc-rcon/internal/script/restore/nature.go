@@ -13,7 +13,7 @@ import (
 // This file tells changes that the game makes by itself from those that someone made. Two states
 // cannot prove either, so it asks only whether the game could have done it unaided.
 
-// restlessProperties change with time, weather, light or a redstone signal.
+// restlessProperties are the properties that change with time, weather, light or a redstone signal.
 var restlessProperties = strings.Fields(`distance moisture snowy stage leaves hatch honey_level berries tilt thickness hydration tip
 	powered power triggered enabled occupied crafting sculk_sensor_phase shrieking bloom trial_spawner_state vault_state creaking_heart_state`)
 
@@ -103,8 +103,8 @@ func isTrunk(state world.State) bool {
 	return block.EndsWith(state.Name, "log mangrove_roots") && !block.HasWord(state.Name, "stripped")
 }
 
-// grewInPlace reports whether a new block is part of a tree that stands where a sapling stood, or
-// is a fruit on its stem. Elsewhere the same blocks have been placed.
+// grewInPlace reports whether a new block is part of a tree that stands where a sapling stood, or is a
+// fruit on its stem. Anywhere else, such blocks count as placed by someone.
 func (c *comparison) grewInPlace(p world.Pos) bool {
 	const crownRadius, treeHeight = 6, 32
 	then, now := c.stateThen(p), c.stateNow(p)

@@ -26,7 +26,7 @@ const (
 type place struct {
 	Box     world.Box `json:"box"`
 	Changed int       `json:"changed"`
-	// BuiltRemoved counts the crafted blocks that are gone, which mining and building do not cause.
+	// BuiltRemoved counts the crafted blocks that are gone. Ordinary mining and building remove none.
 	BuiltRemoved int `json:"built_removed"`
 	ItemsMissing int `json:"items_missing"`
 }
@@ -96,8 +96,9 @@ func summarise(c *comparison) (found place, naturalCount int) {
 	return found, naturalCount
 }
 
-// joinNeighbours turns places of one chunk each into larger ones, the weightiest first. Each
-// starts at the weightiest chunk that is left, and takes in those that adjoin it.
+// joinNeighbours merges places of one chunk each into larger ones, and sorts them by weight, highest
+// first. Each starts at the remaining chunk with the highest weight, and takes in those that adjoin
+// it.
 func joinNeighbours(chunks []place) (joined []place) {
 	weightiest := func(a, b place) int { return cmp.Compare(b.weight(), a.weight()) }
 	slices.SortStableFunc(chunks, weightiest)

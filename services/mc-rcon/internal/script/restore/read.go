@@ -16,7 +16,8 @@ const maxCompared = 1 << 23
 
 // coverage says which chunks could not be compared. Results embed it.
 type coverage struct {
-	// SkippedChunks are not generated in the snapshot, in the world, or in either.
+	// SkippedChunks counts the chunks that are not generated in the snapshot, in the world, or in
+	// both.
 	SkippedChunks int `json:"skipped_chunks,omitempty"`
 	world.Damage
 	// vanished counts the skipped chunks that only the snapshot has.
@@ -33,14 +34,16 @@ func (c coverage) note() string {
 // A pair reads the same chunks from a snapshot and from a later state of the world.
 type pair struct {
 	then, now world.ChunkSource
-	// dataVersion is the version in whose words blocks are named, so that a renamed block is no change.
+	// dataVersion is the version whose block names both sides are converted to, so that a block that
+	// the game renamed does not count as changed.
 	dataVersion int
 	coverage
 	// newest is the highest data version of the snapshot's chunks so far.
 	newest int
 }
 
-// openPair returns a pair of the session's snapshot and the present world, and how to close it.
+// openPair returns a pair of the session's snapshot and the present world, and a function that closes
+// it.
 func (s *session) openPair(ctx context.Context) (*pair, func()) {
 	now := s.now.ChunkReader()
 	return &pair{then: s.then.Chunks(ctx, s.now.ID, world.TerrainFolder), now: now, dataVersion: s.dataVersion}, now.Close
@@ -63,7 +66,8 @@ func (p *pair) isShallow(chunk *world.Chunk) bool {
 	return chunk.DataVersion < versionDeepWorld && p.dataVersion >= versionDeepWorld
 }
 
-// knownPart returns the part of a box that a chunk tells about, and false if there is none.
+// knownPart returns the part of a box for which a chunk has blocks to compare, and false if there is
+// none.
 func (p *pair) knownPart(box world.Box, chunk *world.Chunk) (world.Box, bool) {
 	part := intersection(wholeChunk(chunk.Pos), box)
 	if p.isShallow(chunk) {

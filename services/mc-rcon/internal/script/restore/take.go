@@ -22,7 +22,8 @@ type Taken struct {
 	Files      int   `json:"files"`
 	WorldBytes int64 `json:"world_bytes"`
 	AddedBytes int64 `json:"added_bytes"`
-	// Saved is true if the server saved for this snapshot, and held its files still.
+	// Saved is true if the server saved for this snapshot, and wrote nothing while the files were
+	// copied.
 	Saved   bool     `json:"saved"`
 	Removed []string `json:"removed,omitempty"`
 	notes
@@ -100,7 +101,8 @@ func noteOnHold(err error) (string, error) {
 	case errors.Is(err, rcon.ErrPaused):
 		return "The server was paused, so the files were copied as it had last saved them.", nil
 	case code == proto.OutcomeUnknown:
-		// The cause is not wrapped, because its code would say that something is in doubt.
+		// The cause is not wrapped, because its code, OutcomeUnknown, would suggest that a snapshot
+		// may have been taken.
 		return "", proto.Errorf(proto.Unavailable, "The server did not finish saving: %v", err)
 	case code == proto.Unavailable || code == proto.NotConfigured:
 		return "The files were copied as they were, which is complete if the server was stopped. " + err.Error(), nil
@@ -120,7 +122,7 @@ func (t *Taken) prune(ctx context.Context, env *toolbox.Env, writer *snapshot.Wr
 		t.addNote(fmt.Sprintf("The oldest snapshots (%d) were removed to stay within the cap of %s (MC_SNAPSHOT_MAX_GB) and %d snapshots.", pruned.Evicted, snapshot.Size(limit), snapshot.MaxSnapshots))
 	}
 	switch {
-	case errors.Is(err, snapshot.ErrInUse): // The next snapshot removes them.
+	case errors.Is(err, snapshot.ErrInUse): // The next snapshot's prune removes the old ones.
 	case err != nil:
 		return fmt.Errorf("Old snapshots could not be removed: %w", err)
 	case pruned.OverCap:

@@ -12,8 +12,8 @@ import (
 )
 
 const (
-	// nearRadius is how many blocks from a change a player counts as near. It allows for the
-	// way that a player goes between two samples.
+	// nearRadius is how many blocks from a change a player counts as near. It allows for the distance
+	// that a player covers between two samples.
 	nearRadius = 48
 	// A result has at most maxPeriods periods, each with at most maxVisitors players.
 	maxPeriods, maxVisitors = 8, 10
@@ -38,7 +38,8 @@ type period struct {
 
 func (p period) size() int { return p.Changed + p.Containers + p.Entities }
 
-// findings are the changed blocks, the robbed containers and the harmed entities that a timeline dates.
+// findings are what a timeline dates: changed blocks, containers that lost items, and entities that
+// are gone or lost items.
 type findings struct {
 	blocks, containers []world.Pos
 	entities           []entity
@@ -88,8 +89,9 @@ func (s *session) timeline(ctx context.Context, f findings) ([]period, error) {
 	return s.bisect(ctx, history, nil, f)
 }
 
-// bisect dates findings that the first snapshot of history lacks, and that end has. A nil end is
-// the present. It reads only as many of the snapshots in between as it takes to tell.
+// bisect dates findings by binary search. The first snapshot of history does not show them, and end
+// does. A nil end is the present. It reads only as many of the snapshots in between as it takes to
+// tell.
 func (s *session) bisect(ctx context.Context, history []snapshot.Info, end *moment, f findings) ([]period, error) {
 	where := f.bounds()
 	if !where.found {
@@ -99,7 +101,8 @@ func (s *session) bisect(ctx context.Context, history []snapshot.Info, end *mome
 	}
 	middle := len(history) / 2
 	shown, rest, err := s.splitAt(ctx, history[middle], f)
-	if err != nil && ctx.Err() == nil { // A damaged snapshot only makes the period longer.
+	// A damaged snapshot is skipped, which only makes the period longer.
+	if err != nil && ctx.Err() == nil {
 		return s.bisect(ctx, slices.Delete(slices.Clone(history), middle, middle+1), end, f)
 	} else if err != nil {
 		return nil, err
@@ -143,7 +146,7 @@ func largestPeriods(periods []period) (kept []period, omitted int) {
 	return kept, omitted
 }
 
-// addVisitors fills in who was near in each period, and returns what must be said with that.
+// addVisitors fills in who was near in each period, and returns a note on the limits of that answer.
 func (s *session) addVisitors(ctx context.Context, periods []period) (note string) {
 	var unsampled, incomplete bool
 	for i := range periods {

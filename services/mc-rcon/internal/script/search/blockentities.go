@@ -65,13 +65,14 @@ func runFindBlockEntities(ctx context.Context, env *toolbox.Env, args blockEntit
 
 // blockEntitySearch is the state of one run of find_block_entities.
 type blockEntitySearch struct {
-	id         string // empty for all
+	id         string // An empty id matches every block entity.
 	page       *page[block]
 	otherKinds suggestions
 }
 
 func (s *blockEntitySearch) visit(found index.Object) {
-	// Many blocks share one block entity, as beds of every colour do.
+	// The id may also name the block, because many blocks share one block entity, as beds of every
+	// colour do.
 	isBlock := s.needsBlocks() && (found.Block == s.id || strings.Replace(found.Block, "_wall_", "_", 1) == s.id)
 	if s.id == "" || s.id == found.ID || isBlock {
 		s.page.add(key{pos: found.Pos}, block{found.ID, found.Pos})
@@ -80,8 +81,8 @@ func (s *blockEntitySearch) visit(found index.Object) {
 	}
 }
 
-// needsBlocks reports whether the id may name a block rather than a block entity. It is known
-// not to for the two commonest searches.
+// needsBlocks reports whether the id may name a block rather than a block entity. Chests and spawners,
+// the two commonest searches, are known to be block entities.
 func (s *blockEntitySearch) needsBlocks() bool {
 	return s.id != "" && s.id != "minecraft:chest" && s.id != "minecraft:mob_spawner"
 }

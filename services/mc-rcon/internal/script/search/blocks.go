@@ -101,7 +101,7 @@ func parseBlockIDs(text string) (ids blockIDs, err error) {
 	for part := range strings.SplitSeq(text, ",") {
 		switch id := world.Namespaced(asID(part)); id {
 		case "minecraft:":
-		case "minecraft:mob_spawner": // That is its block entity's id, which other scripts return.
+		case "minecraft:mob_spawner": // Other scripts return this id, which is the block entity's.
 			ids = append(ids, "minecraft:spawner")
 		default:
 			ids = append(ids, id)

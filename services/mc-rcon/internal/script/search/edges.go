@@ -15,7 +15,7 @@ const defaultEdgeRadius = 2048
 
 func init() { toolbox.Register("find_unexplored_edges", runFindUnexploredEdges) }
 
-// compass goes clockwise from north.
+// compass lists the eight directions, clockwise from north.
 var compass = [8]struct {
 	name string
 	step world.Pos
@@ -79,8 +79,9 @@ type edgeSearch struct {
 	start   world.Pos
 	nearest *edge
 
-	damage   world.Damage
-	reported map[damageKey]bool // walks and the sweep cross the same chunks
+	damage world.Damage
+	// reported keeps damage from being listed twice, since walk and sweep cross the same chunks.
+	reported map[damageKey]bool
 }
 
 type damageKey struct {

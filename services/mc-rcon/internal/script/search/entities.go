@@ -83,15 +83,15 @@ func playerNames(ctx context.Context, env *toolbox.Env, damage *world.Damage, vi
 // entitySearch is the state of one run of find_entities. An empty filter matches everything.
 type entitySearch struct {
 	args    entitiesArgs
-	kind    string // as world.EntityKey gives it
+	kind    string // kind is in the form that world.EntityKey returns.
 	name    string
 	owner   string
 	sells   []interpretation
 	players map[string]string
 	page    *page[entity]
 
-	// What was seen, for a search that finds nothing.
-	isKind        map[string]bool // by id
+	// The fields below record what was seen, for the note of a search that finds nothing.
+	isKind        map[string]bool // The keys are entity ids.
 	names, owners suggestions
 	wares         similarItems
 	withoutOffers int
@@ -105,7 +105,7 @@ func newEntitySearch(args entitiesArgs) *entitySearch {
 	}
 	if asID(args.Sells) != "" {
 		s.sells = wares.interpretations()
-		if enchantment, isBook := strings.CutSuffix(strings.ToLower(asID(args.Sells)), "_book"); isBook { // As in "mending book".
+		if enchantment, isBook := strings.CutSuffix(strings.ToLower(asID(args.Sells)), "_book"); isBook { // The caller wrote something like "mending book".
 			s.sells = append(s.sells, itemsArgs{Enchantment: enchantment}.interpretations()...)
 		}
 	}

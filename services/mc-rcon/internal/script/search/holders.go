@@ -26,8 +26,8 @@ func eachPlayer(ctx context.Context, env *toolbox.Env, damage *world.Damage, vis
 	return err
 }
 
-// eachCompanion visits those of a player's vehicle, its other passengers and the parrots on their
-// shoulders that are in the area. The game saves them with the player and not in a chunk.
+// eachCompanion visits a player's vehicle, its other passengers and the parrots on the player's
+// shoulders, if they are in the area. The game saves them with the player and not in a chunk.
 func eachCompanion(player world.Player, dimension *world.Dimension, area world.Area, visit func(index.Object)) {
 	var companions []world.Entity
 	if vehicle, riding := player.Vehicle(); riding {

@@ -22,9 +22,11 @@ func init() { toolbox.Register("inspect_area", runInspectArea) }
 const (
 	// maxAreaSide is the most blocks that inspect_area takes along x or z.
 	maxAreaSide = 512
-	// maxCountBytes holds the counts of more kinds of blocks than the game has.
+	// maxCountBytes caps the block counts of a result. It has room for more kinds of block than the
+	// game has.
 	maxCountBytes = 44_000
-	// areaLimit is so high that the size of the result normally ends a page.
+	// areaLimit is the most entries on a page. It is so high that the size of the result normally ends
+	// a page first.
 	areaLimit = 1000
 	// lowestY and highestY are the limits of the overworld from 1.18. A data pack may move them.
 	lowestY, highestY = -64, 319
@@ -51,7 +53,7 @@ type areaResult struct {
 	Files toolbox.Freshness `json:"files"`
 }
 
-// areaBlocks is what only the first page has.
+// areaBlocks is the part of the result that only the first page has.
 type areaBlocks struct {
 	Counts map[string]int `json:"counts,omitzero"`
 	// Uncounted is the blocks that Counts leaves out. The result's note says why.
@@ -119,11 +121,11 @@ type inspection struct {
 	page    *page[areaEntry]
 	players map[string]string
 	counts  map[string]int
-	grid    *grid // nil for a large box
+	grid    *grid // grid is nil for a box that is too large to draw.
 
-	outdated, generated int // how many chunks are from before 1.13, and how many are finished
-	counted             int // blocks
-	splitChests         int // double chests whose other half is outside the box
+	outdated, generated int // These count the chunks from before 1.13, and the finished ones.
+	counted             int // This is how many blocks have been counted.
+	splitChests         int // This counts the double chests whose other half is outside the box.
 }
 
 func (in *inspection) read(ctx context.Context, dimension *world.Dimension, progress func(done, total int, message string)) error {
@@ -209,7 +211,8 @@ func countWithin(box, cube world.Box, section *world.Section) []int {
 var alwaysContainers = []string{"chest", "trapped_chest", "barrel", "shulker_box", "hopper", "dispenser", "dropper"}
 
 func (in *inspection) addBlockEntity(found world.BlockEntity, state world.State) {
-	// The key of tiebreak 0 at the box's corner is the cursor of a page with no entries.
+	// The tiebreak starts at 1, because a page with no entries has as its cursor the box's corner with
+	// tiebreak 0, and every entry must sort after that.
 	at, where := key{found.Pos, 1}, block{found.ID, found.Pos}
 	if !state.IsAir() {
 		where.ID = state.Name

@@ -28,7 +28,7 @@ type itemsArgs struct {
 type itemsResult struct {
 	ItemID     string      `json:"item_id,omitempty"`
 	MatchedBy  string      `json:"matched_by,omitempty"`
-	Total      int         `json:"total"` // containers
+	Total      int         `json:"total"` // Total counts containers.
 	TotalItems int         `json:"total_items"`
 	Containers []container `json:"containers"`
 	NextCursor string      `json:"next_cursor,omitempty"`
@@ -72,7 +72,7 @@ func runFindItems(ctx context.Context, env *toolbox.Env, args itemsArgs) (*items
 type itemSearch struct {
 	args    itemsArgs
 	area    world.Area
-	tallies []*tally // one for each interpretation, in the same order
+	tallies []*tally // There is one for each interpretation, in the same order.
 
 	unopened int
 	sawLand  bool

@@ -7,7 +7,7 @@ import (
 	"github.com/waygate/waygate/services/mc-rcon/internal/world"
 )
 
-// Limits on a box that is drawn as text.
+// These limit the size of a box that is drawn as text.
 const (
 	maxGridBlocks = 8192
 	maxGridSide   = 64
@@ -81,7 +81,8 @@ func assignSymbols(names []string) map[string]string {
 		}
 		var initials string
 		for word := range strings.FieldsFuncSeq(withoutNamespace(name), func(r rune) bool { return r == '_' }) {
-			initials = word[:1] + strings.ToUpper(word[:1]) + initials // The last word says most, as in oak_door.
+			// The last word's initial goes first, because that word says most, as in oak_door.
+			initials = word[:1] + strings.ToUpper(word[:1]) + initials
 		}
 		wishes := initials + free
 		symbol := string(wishes[strings.IndexAny(wishes, free)])

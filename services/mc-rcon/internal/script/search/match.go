@@ -10,7 +10,7 @@ import (
 	"github.com/waygate/waygate/services/mc-rcon/internal/world/item"
 )
 
-// What item_id can stand for, as matched_by names it.
+// These are the things that item_id can stand for, as matched_by names them.
 const (
 	byID          = "id"
 	byEnchantment = "enchantment"
@@ -20,9 +20,9 @@ const (
 // itemFilter selects stacks. An empty field matches everything.
 type itemFilter struct {
 	id           string
-	wholeName    string             // as foldName gives it
-	partOfName   string             // likewise
-	enchantments []item.Enchantment // each with the lowest level that will do
+	wholeName    string             // It is in the form that foldName returns.
+	partOfName   string             // It is in the form that foldName returns.
+	enchantments []item.Enchantment // Each has the lowest level that matches.
 }
 
 func (f itemFilter) matches(stack item.Stack) bool {
@@ -41,7 +41,7 @@ func (f itemFilter) matches(stack item.Stack) bool {
 // interpretation is one way to read the arguments of find_items: item_id can be an item, an
 // enchantment or a custom name.
 type interpretation struct {
-	matchedBy string // empty without item_id
+	matchedBy string // matchedBy is empty if there is no item_id.
 	filter    itemFilter
 }
 
@@ -87,8 +87,8 @@ func parseEnchantment(text string) item.Enchantment {
 	return item.Enchantment{ID: item.EnchantmentID(id)}
 }
 
-// resembles reports whether one id's name is part of the other's, as with diamond and
-// diamonds, or differs from it by a slip or two of the keyboard.
+// resembles reports whether one id's name is part of the other's, as with diamond and diamonds, or
+// differs from it by a typo or two.
 func resembles(a, b string) bool {
 	_, a, _ = strings.Cut(a, ":")
 	_, b, _ = strings.Cut(b, ":")

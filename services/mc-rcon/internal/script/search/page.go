@@ -14,7 +14,8 @@ import (
 const (
 	defaultLimit = 100
 
-	// A cursor holds a hash of the search, then the key of the last result given.
+	// cursorFormat is the format of a cursor: a hash of the search, then the key of the last result
+	// given.
 	cursorFormat = "1_%x_%d_%d_%d_%x"
 )
 
@@ -23,7 +24,7 @@ const (
 // that changes between pages neither repeats nor hides the other results.
 type page[T any] struct {
 	center   world.Pos
-	distance func(world.Pos) int64 // squared, from the centre
+	distance func(world.Pos) int64 // It returns the squared distance from the centre.
 	limit    int
 	search   uint32
 	after    *key
@@ -110,7 +111,9 @@ func (p *page[T]) finishWithin(budget *wire.Budget) (results []T, next string) {
 	p.trim()
 	fitting := slices.IndexFunc(p.entries, func(e entry[T]) bool { return !budget.Fits(e.result) })
 	switch {
-	case fitting == 0: // The caller has spent the budget on the rest of its first page.
+	// Not even one result fits, because the caller has spent the budget on the rest of its first page.
+	// The cursor points before every result.
+	case fitting == 0:
 		return []T{}, p.cursor(key{pos: p.center})
 	case fitting > 0:
 		p.entries, p.more = p.entries[:fitting], true

@@ -35,7 +35,7 @@ type placesResult struct {
 
 // A place is the middle of a structure, or the nearest spot of a biome within one region.
 type place struct {
-	Kind string `json:"kind"` // biome or structure
+	Kind string `json:"kind"` // Kind is "biome" or "structure".
 	block
 	Distance int        `json:"distance"`
 	Box      *world.Box `json:"box,omitempty"`
@@ -84,7 +84,7 @@ type placeSearch struct {
 	area             world.Area
 	page             *page[place]
 
-	structures             map[string]bool // the ids in the area
+	structures             map[string]bool // These are the ids of the structures in the area.
 	sawBiome, sawStructure bool
 }
 

@@ -14,7 +14,7 @@ import (
 
 // similarItems collects what a caller may have meant, for a search that finds nothing.
 type similarItems struct {
-	id, enchantment, name    string // what was asked for
+	id, enchantment, name    string // These are what the caller asked for.
 	ids, enchantments, names suggestions
 }
 

@@ -9,10 +9,10 @@ import (
 	"github.com/waygate/waygate/services/mc-rcon/internal/world/item"
 )
 
-// Limits that keep a page of results small.
+// These limits keep a page of results small.
 const (
-	maxKinds      = 3  // described for one container
-	maxNameLength = 64 // in characters; an anvil allows 50
+	maxKinds      = 3  // This many kinds of item are described for one container.
+	maxNameLength = 64 // This counts characters. An anvil allows 50.
 	maxElsewhere  = 20
 	// describedLimit is the default size of a page whose containers describe their items.
 	describedLimit = 40
@@ -40,7 +40,7 @@ type itemKind struct {
 	ID           string `json:"id"`
 	Count        int    `json:"count"`
 	Name         string `json:"name,omitempty"`
-	Enchantments string `json:"enchantments,omitempty"` // like "mending 1, unbreaking 3"
+	Enchantments string `json:"enchantments,omitempty"` // An example is "mending 1, unbreaking 3".
 }
 
 // tally collects the containers for one interpretation of the arguments.

@@ -37,7 +37,7 @@ type textResult struct {
 
 // A text is a sign, a book or a named item.
 type text struct {
-	Kind string `json:"kind"` // sign, book or item
+	Kind string `json:"kind"` // Kind is "sign", "book" or "item".
 	block
 	// Text is the front of a sign, the first page of a book that matches, or an item's name.
 	Text  string `json:"text"`
@@ -91,9 +91,9 @@ func runFindText(ctx context.Context, env *toolbox.Env, args textArgs) (*textRes
 
 // textSearch is the state of one run of find_text.
 type textSearch struct {
-	wanted    string // as foldName gives it
+	wanted    string // wanted is in the form that foldName returns.
 	page      *page[text]
-	elsewhere suggestions // players, each with their dimension
+	elsewhere suggestions // It lists players outside the search, each with their dimension.
 }
 
 func (s *textSearch) matches(words string) bool {

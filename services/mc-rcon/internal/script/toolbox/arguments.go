@@ -59,7 +59,9 @@ type outline struct {
 func (t *Toolbox) addArguments(script Script) {
 	for name, form := range script.outline.Properties {
 		if string(form.Type) == `"integer"` {
-			form.Type = json.RawMessage(`"number"`) // It then equals a coordinate of the same name.
+			// An integer is listed as a number, so that it shares one form with a coordinate of the
+			// same name.
+			form.Type = json.RawMessage(`"number"`)
 		}
 		if !slices.ContainsFunc(t.arguments[name], func(other outline) bool { return reflect.DeepEqual(other, form) }) {
 			t.arguments[name] = append(t.arguments[name], form)

@@ -25,9 +25,9 @@ type scriptCall struct {
 	Call
 	args proto.Arguments
 
-	finished int    // the steps of all earlier stages
-	done     int    // the steps of this stage so far
-	message  string // the name of this stage
+	finished int    // finished counts the steps of all earlier stages.
+	done     int    // done counts the steps of this stage so far.
+	message  string // message names this stage.
 }
 
 // Require also refuses a role above read if an optional argument was blank. A blank is

@@ -17,12 +17,12 @@ type RCON interface {
 
 // Paths are the files and folders that scripts use. An empty one is not set.
 type Paths struct {
-	Server     string // the server folder
-	World      string // the world folder
-	Jar        string // MINECRAFT_JAR; when empty, scripts look under Server
-	Structures string // STRUCTURES_DIR; when empty, scripts use a folder in Data
-	Data       string // this instance's own folder, which scripts create when they need it
-	Cache      string // this instance's folder for what can be made again; when empty, nothing is cached
+	Server     string // Server is the server folder.
+	World      string // World is the world folder.
+	Jar        string // Jar is MINECRAFT_JAR. Without it, scripts look under Server.
+	Structures string // Structures is STRUCTURES_DIR. Without it, scripts use a folder in Data.
+	Data       string // Data is this instance's folder, which scripts create when they need it.
+	Cache      string // Cache is this instance's cache folder. Without it, nothing is cached.
 }
 
 // Env is all that one run of a script may use: its caller, the server and the files.

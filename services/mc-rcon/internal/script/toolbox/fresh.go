@@ -20,7 +20,7 @@ type Freshness struct {
 	AgeSeconds int    `json:"age_seconds"`
 	Note       string `json:"note,omitempty"`
 
-	changed bool // Waygate has changed the world since the save
+	changed bool // changed is set if Waygate has changed the world since the save.
 }
 
 // Saver returns the server's saving.Saver. Scripts must save through it, because it knows when a backup has turned saving off.
@@ -45,8 +45,8 @@ func (e *Env) FreshDimension(ctx context.Context, name string) (*world.Dimension
 	return e.dimensionWithin(ctx, name, saving.ForReaders)
 }
 
-// SavedDimension is FreshDimension with a save of its own, even for a player in
-// chat. Only a script that needs the write role may use it.
+// SavedDimension is like FreshDimension, but always asks for a new save, even for a player in chat.
+// Only a script that needs the write role may use it.
 func (e *Env) SavedDimension(ctx context.Context, name string) (*world.Dimension, Freshness, error) {
 	return e.dimensionWithin(ctx, name, 0)
 }
@@ -101,7 +101,8 @@ func (e *Env) refresh(ctx context.Context, w *world.World, maxAge time.Duration)
 	}
 	save, err := obtain(ctx, maxAge)
 	if err != nil && e.Privacy.Limits(e.Who()) {
-		err = saving.ErrNoSave // Any other cause may name the host's folders.
+		// The cause is hidden from this player, because it may name the host's folders.
+		err = saving.ErrNoSave
 	}
 	if err != nil {
 		return unsaved(w, whyUnsaved(err)), ctx.Err()

@@ -12,7 +12,7 @@ import (
 
 // LogParser returns the parser for the server's log, with the death messages of its jar.
 func (e *Env) LogParser() gamelog.Parser {
-	language, _ := volume.Language(e.Paths.Jar, e.Paths.Server) // Without a jar, the built-in messages do.
+	language, _ := volume.Language(e.Paths.Jar, e.Paths.Server) // Without a jar, the built-in messages are used.
 	return e.Log.Parser.WithDeaths(language)
 }
 

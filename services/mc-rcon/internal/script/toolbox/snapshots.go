@@ -66,7 +66,9 @@ func ChooseSnapshot(infos []snapshot.Info, text, worldDir string, now time.Time)
 			return info, nil
 		}
 	}
-	if own[0].Time.Before(period.Last) { // "yesterday" still means something if the first snapshot is from that day.
+	// No snapshot is from before the period, but the oldest is from within it, so a name such as
+	// "yesterday" picks that one.
+	if own[0].Time.Before(period.Last) {
 		return own[0], nil
 	}
 	return snapshot.Info{}, proto.Errorf(proto.NotFound, "No snapshot is from before %s. The oldest is %s, of %s.",

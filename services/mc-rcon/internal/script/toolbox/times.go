@@ -30,7 +30,7 @@ var (
 	clockLayouts = []string{"15:04", "15:04:05", "3pm", "3:04pm", "3:04:05pm"}
 	// yearlessLayouts are the ways to write a date without its year.
 	yearlessLayouts = []string{"Jan 2", "January 2", "2 Jan", "2 January"}
-	// partsOfDays has the first and last hour of each, counted from today's midnight.
+	// partsOfDays has the hours at which each part begins and ends, counted from today's midnight.
 	partsOfDays = map[string][2]int{"last night": {-6, 6}, "this morning": {6, 12}, "this afternoon": {12, 18}, "this evening": {18, 24}}
 	// lastUnit matches "last" or "past" before a length of time, with its number if it has one.
 	lastUnit = regexp.MustCompile(`^(?:last|past) (\d*)`)
@@ -60,7 +60,7 @@ func ParseTime(name, text string, now time.Time) (Period, error) {
 
 // parseAgo reads a length of time, such as "1d12h", "2 hours ago" or "last week".
 func parseAgo(words string) (ago time.Duration, ok bool) {
-	const longest = 200 * 365 * day // A Duration ends at 292 years.
+	const longest = 200 * 365 * day // A Duration overflows at 292 years.
 	if words == "now" {
 		return 0, true
 	}

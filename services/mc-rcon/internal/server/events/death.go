@@ -16,14 +16,16 @@ import (
 // could be about another death.
 const locateWithin = 10 * time.Second
 
-// recordDeath stores a death with what can still be learnt of it, and returns its place or nil.
+// recordDeath stores a death with its place and the player's last saved inventory, as far as those can
+// be found. It returns the place, or nil.
 func (t *translator) recordDeath(ctx context.Context, player, message string, at time.Time) *world.GlobalPos {
 	env := t.env()
 	death := deathlog.Death{Player: player, At: at, Message: message}
 	if time.Since(at) < locateWithin {
 		ctx, cancel := context.WithTimeout(ctx, locateWithin)
 		defer cancel()
-		death.GlobalPos, _ = t.roster.server.DeathPlace(ctx, player) // A death is an event even without its place.
+		// An error is ignored, because the death is published even without its place.
+		death.GlobalPos, _ = t.roster.server.DeathPlace(ctx, player)
 	}
 	if saved, ok := saveBefore(env, player, t.roster.uuids[player], at); ok {
 		death.Inventory, death.InventoryAt = item.DescribeInventory(saved.Data), saved.Saved.UTC().Truncate(time.Millisecond)

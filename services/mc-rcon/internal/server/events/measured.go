@@ -9,9 +9,9 @@ import (
 	"github.com/waygate/waygate/services/mc-rcon/internal/gamelog"
 )
 
-// publishMeasured publishes the events that have no line: sustained lag, and the crash of a
-// server that was killed. gone says that the server's port had closed before the log was last
-// read, so that a clean stop would have been seen.
+// publishMeasured publishes the events that have no line in the log: sustained lag, and the crash of a
+// server that was killed. gone says that the server's port had closed before the log was last read, so
+// that a clean stop would have been seen.
 func (p *Publisher) publishMeasured(ctx context.Context, gone bool) error {
 	now := time.Now()
 	add := func(kind string, d data) {
@@ -28,7 +28,8 @@ func (p *Publisher) publishMeasured(ctx context.Context, gone bool) error {
 		}
 	}
 	for len(p.measured) > 0 {
-		// It carries the place in the log like any event, since the last of each kind is searched for that.
+		// The event carries the log position like any other, because resume looks for the position in
+		// the last event of each kind.
 		event := p.measured[0]
 		event.Cursor = p.follower.Position().Encode()
 		if err := p.emit(ctx, event); err != nil {

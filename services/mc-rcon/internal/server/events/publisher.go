@@ -27,7 +27,8 @@ const (
 	saveInterval  = 10 * time.Second
 	lateAfter     = 30 * time.Second
 
-	// A backlog is paced to stay within the hub's quota, which would drop its newest part.
+	// backlogRate and backlogBurst pace a backlog, in events a second. Past its quota, the hub would
+	// drop the newest events.
 	backlogRate  = 40
 	backlogBurst = 500
 )
@@ -52,10 +53,10 @@ type Publisher struct {
 	backlog    *rate.Limiter
 	problem    atomic.Pointer[error]
 
-	end      *gamelog.Position // of the log as it was at the start
+	end      *gamelog.Position // end is where the log ended when the publisher started.
 	follower *gamelog.Follower
-	unsent   *spoke.Event  // the next line's event, which the hub has not confirmed
-	measured []spoke.Event // the events without a line that the hub has not confirmed
+	unsent   *spoke.Event  // unsent is the next line's event, until the hub confirms it.
+	measured []spoke.Event // measured holds the events without a line, until the hub confirms them.
 	saved    gamelog.Position
 	savedAt  time.Time
 }
@@ -71,7 +72,7 @@ func New(env service.Env, server *instance.Instance, s *spoke.Spoke, monitor Mon
 		translator: newTranslator(server.Setup, func() *toolbox.Env { return server.Env(nil) }, env.Logger),
 		backlog:    rate.NewLimiter(backlogRate, backlogBurst),
 	}
-	_ = p.findEnd() // Run tries again, and reports it
+	_ = p.findEnd() // Run tries again, and reports any error.
 	return p
 }
 
@@ -232,8 +233,8 @@ func (p *Publisher) save(ctx context.Context) error {
 	return nil
 }
 
-// refuseNewer looks again before each save: a later release may have taken over
-// while this process was frozen or cut off.
+// refuseNewer fails if a later release has stored the log position. It is called before each save,
+// because such a release may have taken over while this process was frozen or cut off.
 func (p *Publisher) refuseNewer(ctx context.Context) error {
 	entry, err := p.store.bucket.Get(ctx, positionKey)
 	if errors.Is(err, jetstream.ErrKeyNotFound) {

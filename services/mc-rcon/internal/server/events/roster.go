@@ -22,12 +22,12 @@ type roster struct {
 	server game.Server
 	// log has the players that the log saw join.
 	log *gamelog.State
-	// uuids is by account name, from the log and the server's list.
+	// uuids maps account names to UUIDs, from the log and the server's list.
 	uuids map[string]string
 
 	listedAt time.Time
-	listed   map[string]string // the display name of each account, from the server's list
-	noRCON   bool              // there is no RCON to ask
+	listed   map[string]string // listed maps each account on the server's list to its display name.
+	noRCON   bool              // noRCON is set if RCON is not configured.
 }
 
 func newRoster(server game.Server, log *gamelog.State) *roster {

@@ -19,9 +19,9 @@ const (
 	fetchBatch  = 256
 )
 
-// store keeps the place in the log, twice. Each event carries its own, stored in
-// the same write, so that no crash can repeat it. The bucket covers the lines
-// that are no events, and outlasts events that expire.
+// store keeps the log position in two places. Each event carries its own position, stored in the same
+// write, so that a crash cannot make it be published twice. The key-value bucket also has a position,
+// which covers lines that give no event and outlasts events that expire.
 type store struct {
 	js     jetstream.JetStream
 	bucket jetstream.KeyValue
@@ -97,7 +97,7 @@ func fetchCursors(ctx context.Context, consumer jetstream.Consumer, pending int)
 	var cursors []storedCursor
 	for _, msg := range msgs {
 		var record wire.Record
-		_ = json.Unmarshal(msg.Data(), &record) // one that is malformed has no cursor
+		_ = json.Unmarshal(msg.Data(), &record) // A malformed record has no cursor.
 		cursors = append(cursors, storedCursor{record.Cursor, strings.HasSuffix(msg.Subject(), "."+gamelog.EventCrash)})
 	}
 	return cursors, nil

@@ -78,7 +78,7 @@ func (t *translator) prime(position gamelog.Position) {
 	gamelog.Replay(t.setup.LogPath, position, func(line string) { t.tracker.Read(line) })
 }
 
-// translate returns the event for a line. kind is empty if the line is no event.
+// translate returns the event for a line. kind is empty if the line gives no event.
 func (t *translator) translate(ctx context.Context, line gamelog.Line) (kind string, d data) {
 	d = loggedAt(line.Written)
 	if line.Gap {

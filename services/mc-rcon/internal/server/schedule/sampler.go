@@ -13,7 +13,7 @@ import (
 )
 
 const (
-	// sampleInterval is about the time in which a sprinting player covers 56 blocks.
+	// sampleInterval is the time between samples. A sprinting player covers about 56 blocks in it.
 	sampleInterval = 10 * time.Second
 	// A player who has moved less than stillDistance blocks is recorded once in stillInterval.
 	stillDistance = 4
@@ -30,7 +30,7 @@ type sampler struct {
 
 	online  atomic.Bool
 	arrived chan struct{}
-	last    map[string]presence.Sample // the last recorded sample of each online player
+	last    map[string]presence.Sample // last holds the last recorded sample of each online player.
 	failing bool
 }
 
@@ -92,7 +92,8 @@ func (s *sampler) sample(ctx context.Context) error {
 	if s.last = latest; len(moved) == 0 {
 		return nil
 	}
-	if err := s.snapshots.Create(); err != nil { // Its marker keeps the samples out of backups.
+	// The store is created first, because its marker file keeps the samples out of Waygate's backups.
+	if err := s.snapshots.Create(); err != nil {
 		return err
 	}
 	return s.snapshots.Positions().Add(moved)

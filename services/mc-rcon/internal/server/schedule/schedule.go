@@ -69,12 +69,12 @@ type scheduler struct {
 	worldDir  func() string
 	take      func(context.Context) (*restore.Taken, error)
 	emit      func(context.Context, spoke.Event) error
-	changed   func() // is called when notice may say something else
+	changed   func() // changed is called when notice may return something new.
 	log       *slog.Logger
 
-	failure  atomic.Pointer[string] // why the last attempt failed
-	failures int                    // in a row
-	toldAt   time.Time              // when the event was last published for these failures
+	failure  atomic.Pointer[string] // failure says why the last attempt failed.
+	failures int                    // failures counts the failed attempts in a row.
+	toldAt   time.Time              // toldAt is when the event was last published for them.
 }
 
 // run takes snapshots until ctx ends. The interval counts from the world's last snapshot, so
@@ -88,7 +88,9 @@ func (s *scheduler) run(ctx context.Context) error {
 		if wait = 0; !s.attempt(ctx) {
 			wait = min(retryDelay, s.snapshots.Every)
 		}
-		wait = max(wait, min(s.snapshots.Every/2, clockCheck)) // The server gets time to save, even if a snapshot outlasts the interval.
+		// There is always a pause, so that the server gets time to save even if a snapshot outlasts
+		// the interval.
+		wait = max(wait, min(s.snapshots.Every/2, clockCheck))
 	}
 	return nil
 }
@@ -111,7 +113,7 @@ func (s *scheduler) attempt(ctx context.Context) bool {
 	defer s.changed()
 	taken, err := s.take(ctx)
 	switch {
-	case ctx.Err() != nil: // Being told to stop is no failure.
+	case ctx.Err() != nil: // Being told to stop is not a failure.
 	case err != nil:
 		s.reportFailure(ctx, err)
 	case taken.Trouble != nil:

@@ -60,7 +60,7 @@ func joinSurrogates(text string) string {
 // spigotCommands is the part of spigot.yml that is about what commands log.
 type spigotCommands struct {
 	Commands struct {
-		// Despite its name, this silences every sender but the console.
+		// Despite the key's name, this silences every sender but the console.
 		Silent bool `yaml:"silent-commandblock-console"`
 	} `yaml:"commands"`
 }

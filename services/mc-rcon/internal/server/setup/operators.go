@@ -21,7 +21,7 @@ var uuidForm = regexp.MustCompile(`^[[:xdigit:]]{8}(-[[:xdigit:]]{4}){3}-[[:xdig
 type Operator struct {
 	UUID  string      `json:"uuid"`
 	Name  string      `json:"name"`
-	Level json.Number `json:"level"` // the game also reads "4" and 4.0
+	Level json.Number `json:"level"` // The game also accepts "4" and 4.0.
 }
 
 // Is reports whether the entry is for a player. uuid may be empty if it is not known.

@@ -13,7 +13,7 @@ import (
 // proxy describes a proxy, such as Velocity, that logs players in for the server.
 type proxy struct {
 	name string
-	path string // of the file that turns it on
+	path string // path is the file that turns the proxy on.
 	// offlineSetting, if set, names the setting of Paper's which says that the proxy is in offline mode.
 	offlineSetting string
 	// condition is what must hold for the proxy's logins to prove who a player is.
@@ -30,11 +30,11 @@ type paperSettings struct {
 	Proxies struct {
 		Velocity struct {
 			Enabled    bool   `yaml:"enabled"`
-			OnlineMode *bool  `yaml:"online-mode"` // true if absent
+			OnlineMode *bool  `yaml:"online-mode"` // It defaults to true.
 			Secret     string `yaml:"secret"`
 		} `yaml:"velocity"`
 		BungeeCord struct {
-			OnlineMode *bool `yaml:"online-mode"` // true if absent
+			OnlineMode *bool `yaml:"online-mode"` // It defaults to true.
 		} `yaml:"bungee-cord"`
 	} `yaml:"proxies"`
 }

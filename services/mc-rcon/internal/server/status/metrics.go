@@ -10,10 +10,11 @@ import (
 
 // metrics are the Prometheus metrics of one server.
 type metrics struct {
-	prometheus.Collector // all of the below
+	prometheus.Collector // It collects all of the metrics below.
 
 	usable *prometheus.GaugeVec
-	// These have no labels. As vectors they can be absent while the number is unknown.
+	// These have no variable labels. They are vectors so that they can be absent while the number is
+	// unknown.
 	online, maxPlayers, paused *prometheus.GaugeVec
 	tps, targetTPS, tickTime   *prometheus.GaugeVec
 	latency                    prometheus.Histogram
@@ -77,7 +78,7 @@ func (m *metrics) record(status Status) {
 	m.maxPlayers.WithLabelValues().Set(float64(status.Players.Max))
 }
 
-// recordTicks takes a measurement, or nil if there is none.
+// recordTicks records a measurement of the server's speed. ticks is nil if there is none.
 func (m *metrics) recordTicks(ticks *game.Ticks) {
 	if ticks == nil || ticks.MSPT == 0 {
 		m.tickTime.Reset()

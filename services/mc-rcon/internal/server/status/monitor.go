@@ -57,7 +57,7 @@ type Monitor struct {
 	askedVersion atomic.Pointer[string]
 
 	meter game.TickMeter
-	ticks *game.Ticks // the last measurement
+	ticks *game.Ticks // ticks is the last measurement.
 
 	detail      string
 	published   Status
@@ -205,7 +205,8 @@ func (m *Monitor) report(ctx context.Context, status Status) {
 	}
 	m.record(status)
 
-	status.RCON.err, status.Log.err, status.World.err = nil, nil, nil // Two errors with the same text can differ inside.
+	// The errors are dropped before the comparison, because two with the same text can differ inside.
+	status.RCON.err, status.Log.err, status.World.err = nil, nil, nil
 	clockOnly := status
 	clockOnly.Time = m.published.Time
 	if reflect.DeepEqual(status, m.published) || reflect.DeepEqual(clockOnly, m.published) && time.Since(m.publishedAt) < clockInterval {

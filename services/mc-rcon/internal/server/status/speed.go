@@ -23,7 +23,7 @@ const (
 
 // SustainedLag is a stretch in which every measurement found the server lagging.
 type SustainedLag struct {
-	game.Ticks // the latest
+	game.Ticks // These are from the latest measurement.
 	Duration   time.Duration
 }
 
@@ -33,14 +33,14 @@ type faults struct {
 	mu sync.Mutex
 
 	laggingSince, wellSince time.Time
-	announced               bool // this stretch of lag has been made an event
+	announced               bool // announced is set once this stretch of lag has become an event.
 	lag                     *SustainedLag
 
-	answeredAt time.Time // when the last check that RCON answered began
+	answeredAt time.Time // answeredAt is the start of the last check that RCON answered.
 	refusals   int
 }
 
-// noteTicks takes a measurement, or nil if there is none.
+// noteTicks records a measurement of the server's speed. ticks is nil if there is none.
 func (f *faults) noteTicks(ticks *game.Ticks, now time.Time) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -59,7 +59,8 @@ func (f *faults) noteTicks(ticks *game.Ticks, now time.Time) {
 	}
 }
 
-// TakeLag returns a stretch of sustained lag once, or nil.
+// TakeLag returns the stretch of sustained lag that has not been reported yet, and clears it. It
+// returns nil if there is none.
 func (f *faults) TakeLag() (lag *SustainedLag) {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -67,7 +68,7 @@ func (f *faults) TakeLag() (lag *SustainedLag) {
 	return lag
 }
 
-// noteRCON takes the outcome of a check that began at a time. A paused or busy server keeps its
+// noteRCON records the outcome of a check, which started at began. A paused or busy server keeps its
 // port open, so only a connection that fails at once counts as a refusal.
 func (f *faults) noteRCON(status Status, began time.Time) {
 	f.mu.Lock()
@@ -84,8 +85,8 @@ func (f *faults) noteRCON(status Status, began time.Time) {
 	}
 }
 
-// Gone reports whether the server's port has closed, after having answered a check that began
-// later than a time. It cannot tell a clean stop from a crash; the log does that.
+// Gone reports whether the server's port has closed, after it answered a check that began later than
+// answeredAfter. It cannot tell a clean stop from a crash; the log does that.
 func (f *faults) Gone(answeredAfter time.Time) bool {
 	f.mu.Lock()
 	defer f.mu.Unlock()
@@ -105,7 +106,8 @@ func (m *Monitor) measure(ctx context.Context, status, before Status) *game.Tick
 	if errors.Is(err, game.ErrTooSoon) {
 		return m.ticks
 	}
-	// From 1.21.2 an empty server stops ticking, and goes on reporting its last ticks.
+	// An idle server does not count as lagging. From 1.21.2 an empty server stops ticking, and goes on
+	// reporting the speed of its last ticks.
 	idle := status.Players != nil && status.Players.Online == 0 && status.Time != nil && before.Time != nil && *status.Time == *before.Time
 	if err != nil || idle && ticks.Lagging() {
 		return nil

@@ -14,17 +14,17 @@ import (
 	"github.com/waygate/waygate/services/mc-rcon/internal/world/index"
 )
 
-// A Caller runs scripts and records what they send back on the side.
+// A Caller runs scripts, and records what they send besides their result.
 type Caller struct {
 	proto.Principal
 	Paths      toolbox.Paths
 	RCON       toolbox.RCON
 	Log        saving.Log
-	Index      *index.Index // nil, unless a test sets it
+	Index      *index.Index // Index is nil unless a test sets it.
 	Snapshots  toolbox.Snapshots
 	OnProgress func(done, total int, message string)
-	PNG        []byte // the last picture
-	Private    bool   // whether any answer was marked private
+	PNG        []byte // PNG is the last picture.
+	Private    bool   // Private is set if any answer was marked private.
 
 	tb    testing.TB
 	tools *toolbox.Toolbox
