@@ -57,7 +57,8 @@ func checkPrograms(s setup.Setup) (findings []service.Finding) {
 	return findings
 }
 
-// checkDatabase checks that the database answers and that its key is at hand. It does not create the private one.
+// checkDatabase checks that the database answers and that the key file decrypts its secrets. It
+// does not create the private database if there is none yet.
 func checkDatabase(ctx context.Context, s setup.Setup, logger *slog.Logger) service.Finding {
 	if private := database.Private(s.Folders, logger); s.DatabaseURL == "" && !private.Exists() {
 		programs, err := private.Programs()

@@ -98,11 +98,12 @@ func (h *health) show() {
 
 const (
 	probeEvery = 2 * time.Second
-	// repairInterval is the wait before trying again what only the operator can mend.
+	// repairInterval is the wait between retries of a fault that only the operator can fix.
 	repairInterval = 15 * time.Second
 )
 
-// runWorld runs the world, or watches the one that was named, until ctx ends.
+// runWorld supervises the world until ctx ends. If the settings name an external world, it probes
+// that one instead.
 func (r *runner) runWorld(ctx context.Context, checkout *rssdk.Checkout) {
 	for {
 		wait, err := probeEvery, error(nil)

@@ -53,7 +53,7 @@ func run(ctx context.Context, env service.Env, s setup.Setup, hub *spoke.Spoke) 
 	if err != nil {
 		return err
 	}
-	defer leave() //nolint:errcheck // the lock ends with the process in any case
+	defer leave() //nolint:errcheck // The lock is released when the process exits in any case.
 	listener, err := telemetry.Listen("RSBOT_ADDR", s.Portal.Addr)
 	if err != nil {
 		return err
@@ -75,7 +75,8 @@ func run(ctx context.Context, env service.Env, s setup.Setup, hub *spoke.Spoke) 
 	r.health = newHealth(hub, r.report.Metrics, env.Logger, public.String())
 	tools.Register(hub, r.fleet, r.usable)
 
-	// The world and the hub outlive ctx, because avatars log out of one and say so on the other.
+	// The world and the hub connection outlive ctx, because a stopping avatar must still log out of
+	// the world and report that on the hub.
 	lasting, end := context.WithCancel(context.WithoutCancel(ctx))
 	defer end()
 	parts, ctx := errgroup.WithContext(ctx)

@@ -30,13 +30,14 @@ type Avatar struct {
 type Status struct {
 	State  State  `json:"state"`
 	Reason string `json:"reason,omitempty"`
-	// Resumes is when a wait ends by itself.
+	// Resumes is when a waiting avatar will go on without anyone's help.
 	Resumes time.Time `json:"resumes,omitzero"`
 	// Remedy is what the owner can change to cure the reason. The portal links to it.
 	Remedy Remedy `json:"-"`
 }
 
-// Remedy is a setting of the owner's that holds an avatar up. It is empty if there is none.
+// Remedy names the owner's setting that must change before an avatar can play on. It is empty if
+// there is none.
 type Remedy string
 
 // These are the remedies.
@@ -107,7 +108,7 @@ const (
 // symbols, and the gateway does not.
 var validName = regexp.MustCompile(`^[a-z][a-z0-9]{0,11}$`)
 
-// CheckName returns why name cannot be an avatar's.
+// CheckName returns an error if name is not a valid name for an avatar.
 func CheckName(name string) error {
 	if !validName.MatchString(name) {
 		return proto.Errorf(proto.InvalidArguments, "%.40q cannot be an avatar's name: use 1 to 12 lower-case letters and digits, starting with a letter", name)

@@ -4,7 +4,7 @@ import "time"
 
 // Entry is one line of an avatar's feed.
 type Entry struct {
-	// ID rises with time.
+	// ID is larger for each later entry.
 	ID   int64     `json:"id"`
 	At   time.Time `json:"at"`
 	Kind EntryKind `json:"kind"`

@@ -3,7 +3,8 @@ package avatar
 import "regexp"
 
 const (
-	// pathWord matches up to where a message would go on after a path.
+	// pathWord matches the characters of a path, up to the next space, quote or punctuation mark
+	// that would end it in a message.
 	pathWord = `[^\s"'\x60:,()]*`
 	// spacedPath matches the rest of a path that has spaces in a folder's name.
 	spacedPath = `(?:(?: [\pL\d#_-]+){1,3}/` + pathWord + `)*`
@@ -12,11 +13,12 @@ const (
 // absolutePath matches a path of at least two levels, so that advice about /proc stays whole.
 var absolutePath = regexp.MustCompile(`(^|[\s"'\x60(=])/[\w.-]+/` + pathWord + spacedPath)
 
-// plainAddress matches a URL whose host is an IP address or has no dot, as a container's name, or a port of an IP
-// address or of localhost.
+// plainAddress matches internal addresses: a URL whose host is an IP address or has no dot (such as
+// a container's name), or an IP address or localhost followed by a port.
 var plainAddress = regexp.MustCompile(`\b[a-z]+://(?:[\d.]+|\[[\w:]+\]|[\w-]+)(?::\d+)?(?:/` + pathWord + `|\b$)|(?:\b\d+(?:\.\d+){3}|\[[\w:]+\]|\blocalhost):\d{2,5}\b`)
 
-// namedPort matches a host's name with a port. Outside an error, that is more often something like "hp:10".
+// namedPort matches a host name with a port. Only errors are searched for it, because in other text
+// a match is more often something like "hp:10".
 var namedPort = regexp.MustCompile(`\b[a-z][\w.-]*:\d{2,5}\b`)
 
 // stackLine matches a line of a JavaScript stack trace, such as "    at run (main.ts:3:9)". It also matches the

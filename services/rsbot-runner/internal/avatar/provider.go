@@ -79,7 +79,7 @@ const (
 	LostSession FaultKind = "lost_session"
 	// Rejected is a request that the provider will not take, for a reason that Waygate does not know.
 	Rejected FaultKind = "rejected"
-	// Crashed is anything else, which may pass by itself.
+	// Crashed is any other fault. It may be temporary.
 	Crashed FaultKind = "crashed"
 )
 
@@ -96,7 +96,8 @@ func (m Money) Dollars() float64 { return float64(m) / float64(Dollar) }
 // offer. Three digits after a comma could be thousands, so they are refused.
 var validAmount = regexp.MustCompile(`^\$?(\d{0,6})(?:\.(\d{0,6})|,(\d{1,2}))?$`)
 
-// ParseMoney reads an amount of US dollars. Its error calls the amount what, as in "The budget".
+// ParseMoney reads an amount of US dollars. The argument what names the amount in the error, as in
+// "The budget".
 func ParseMoney(what, text string) (Money, error) {
 	parts := validAmount.FindStringSubmatch(strings.TrimSpace(text))
 	if parts == nil || parts[1]+parts[2]+parts[3] == "" {

@@ -64,7 +64,8 @@ type Bridge struct {
 	actions         atomic.Int64
 	first, sighting atomic.Pointer[avatar.Sighting]
 
-	// swapTime is how long after its last state a silent game client may still be in a swap with another.
+	// swapTime is the longest that a swap of game clients is expected to take, counted from the
+	// last state that the gateway got.
 	swapTime time.Duration
 }
 
@@ -103,7 +104,8 @@ func (b *Bridge) FirstSighting() avatar.Sighting {
 	return avatar.Sighting{}
 }
 
-// refuse reports that something was refused, and returns the words for the agent.
+// refuse returns the message that tells the agent what was refused and why. It also passes the
+// message to OnRefused, within a rate limit.
 func (b *Bridge) refuse(what string, why error) string {
 	reason := "Waygate refused " + what + ": " + why.Error() + "."
 	if b.notices.Allow() {

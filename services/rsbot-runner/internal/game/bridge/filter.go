@@ -16,7 +16,8 @@ type filter struct {
 	password string
 	// spoken matches the password in any letter case, since chat changes that.
 	spoken *regexp.Regexp
-	// Every state repeats the chat window, so the last one is remembered, whole and by line.
+	// These fields cache the last chat window and its cleaned form, whole and by line, because
+	// every state repeats the window.
 	window, cleanWindow []byte
 	cleanLines          map[string][]byte
 }
@@ -28,7 +29,8 @@ func newFilter(password string) *filter {
 // clean returns the document that the sandbox may see.
 func (f *filter) clean(in frame) []byte {
 	doc := in.raw
-	// Each part is an array or an object, whose text cannot also occur inside a string.
+	// apply edits one part of the document by replacing its bytes. That is safe because each part
+	// is an array or an object, whose text cannot also occur inside a string.
 	apply := func(part []byte, change edit) {
 		if changed := change(part); !bytes.Equal(changed, part) {
 			doc = bytes.ReplaceAll(doc, part, changed)
@@ -101,7 +103,8 @@ func each(change edit) edit {
 	return func(array []byte) []byte { return editMembers(array, '[', nil, change) }
 }
 
-// editMembers changes the members of doc that have a key, which is nil in an array, and copies all else byte for byte.
+// editMembers applies change to the members of doc whose name is key, and copies the rest byte for
+// byte. For an array, key is nil and every element is changed.
 func editMembers(doc []byte, bracket json.Delim, key json.Token, change edit) (edited []byte) {
 	d := json.NewDecoder(bytes.NewReader(doc))
 	copied := 0

@@ -10,7 +10,8 @@ import (
 	"github.com/waygate/waygate/services/rsbot-runner/internal/game/worldapi"
 )
 
-// answerTime covers the gateway's longest wait for a line of chat.
+// answerTime is the timeout of an HTTP request. It is longer than the gateway's longest wait for a
+// line of chat.
 const answerTime = 45 * time.Second
 
 var errTooLarge = fmt.Errorf("it is larger than %d bytes", maxRequestBytes)
@@ -46,7 +47,8 @@ func (b *Bridge) writeResponse(w http.ResponseWriter, got worldapi.Response, err
 		b.cfg.Logger.Debug("the world did not answer a request", "error", err)
 		writeError(w, http.StatusBadGateway, "The world is not answering. Try again shortly.")
 	case !json.Valid(got.Body):
-		// A gateway without the route answers with a banner, which the SDK knows by its being plain text.
+		// A gateway without the route answers with a plain-text banner. The SDK detects a missing
+		// route that way, so this answer is plain text too.
 		http.Error(w, "This world does not have that route.", got.Code)
 	default:
 		writeJSON(w, got.Code, newFilter(b.cfg.Password).clean(parseFrame(got.Body)))

@@ -15,7 +15,8 @@ import (
 
 const (
 	logoutButton = 2458
-	// logoutTime outlasts the game's refusal to let a character go just after a fight.
+	// logoutTime is how long LogOut keeps trying. It is longer than the time for which the game
+	// refuses a logout after a fight.
 	logoutTime = 30 * time.Second
 	// pressTime is how long one press of the button is given to work.
 	pressTime = 3 * time.Second

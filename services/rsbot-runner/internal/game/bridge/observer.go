@@ -28,7 +28,8 @@ func (b *Bridge) Run(ctx context.Context) error {
 			b.cfg.Logger.Warn("lost sight of the gateway; connecting again", "error", err)
 		}
 	}
-	_ = reconnects.Do(ctx, func() error { return o.watch(ctx) }) // It ends only with ctx.
+	// Do retries until ctx ends, so its error says nothing new.
+	_ = reconnects.Do(ctx, func() error { return o.watch(ctx) })
 	return nil
 }
 
@@ -50,7 +51,7 @@ func (o *observer) watch(ctx context.Context) error {
 		return err
 	}
 	defer l.Close()
-	// What follows the handshake at once is the gateway's cached state, however old.
+	// The first frame after the handshake is the gateway's cached state, which may be of any age.
 	for cached := true; ; cached = false {
 		raw, err := l.Read(ctx)
 		if err != nil {
@@ -117,7 +118,8 @@ type line struct {
 	FromSelf     bool
 }
 
-// window remembers the last chat window. Every state repeats that whole, so this is how new lines are found.
+// window remembers the last chat window. Every state repeats the whole window, so new lines are
+// found by comparing the two.
 type window struct {
 	raw      []byte
 	revision int64
@@ -127,7 +129,7 @@ type window struct {
 // advance returns the lines that were not in the last window, oldest first.
 func (w *window) advance(revision int64, raw []byte) (fresh []line) {
 	if revision < w.revision {
-		// A new client session counts from the start again.
+		// A lower revision means a new client session, so the old window is forgotten.
 		*w = window{}
 	}
 	w.revision = revision

@@ -60,7 +60,8 @@ func parseRequest(frame []byte) (request, error) {
 	}
 	switch r.Type {
 	case connectRequest:
-		// The gateway takes any other mode for a controller that cannot be evicted.
+		// Other modes are refused, because the gateway would treat them as a controller that cannot
+		// be evicted.
 		if r.Mode != "" && r.Mode != worldapi.Control && r.Mode != worldapi.Observe {
 			return request{}, errors.New(`the mode must be "control" or "observe"`)
 		}
@@ -87,7 +88,7 @@ func (a action) check(guard *chat.Guard) error {
 			return err
 		}
 	}
-	// A later version's action that carries a message is taken for chat too.
+	// Any action with a message is checked as chat, in case a later rs-sdk adds such an action.
 	message, hasMessage := a["message"]
 	if !hasMessage && !a.isChat() {
 		return nil

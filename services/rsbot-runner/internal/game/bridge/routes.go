@@ -120,7 +120,7 @@ func (b *Bridge) forward(w http.ResponseWriter, r *http.Request, target string, 
 
 var marketPath = regexp.MustCompile(`^/api/market/(status|items(/[0-9]{1,9}(/history)?)?)$`)
 
-// noMarket is the answer by which the SDK knows that a world has none.
+// noMarket is the response that tells the SDK that a world has no market.
 const noMarket = `{"error":"This world has no market.","reason":"ge_unavailable"}`
 
 // Market returns what the sandbox sees at the engine's web port: the market's public reads, and nothing else.

@@ -116,7 +116,8 @@ func (b *Bridge) errOtherPlayer() error {
 	return fmt.Errorf("you can act only as %s. Reach other players and avatars by chat", b.cfg.Name)
 }
 
-// next returns the SDK's next request. After a frame that is not one, the socket must close.
+// next returns the SDK's next request. It reports false if the read fails or the frame is not a
+// valid request, and the caller must then close the socket.
 func (s *socket) next(ctx context.Context) (request, bool) {
 	_, frame, err := s.sandbox.Read(ctx)
 	if errors.Is(err, websocket.ErrMessageTooBig) {
@@ -182,8 +183,9 @@ func (s *socket) relayToSandbox(ctx context.Context) {
 	filter := newFilter(s.bridge.cfg.Password)
 	raw, err := s.upstream.Welcome, error(nil)
 	for ; err == nil; raw, err = s.upstream.Read(ctx) {
-		// What is not a frame cannot be cleaned. A blank state comes when game clients
-		// swap, and a running script would take it for the loss of everything.
+		// A message that is not a frame is dropped, because it cannot be cleaned. So is the blank
+		// state that comes when game clients swap, because a running script would conclude that the
+		// character had lost everything.
 		if f := parseFrame(raw); f.Type != "" && !f.isBlankState() && s.write(ctx, filter.clean(f)) != nil {
 			return
 		}

@@ -12,7 +12,8 @@ import (
 )
 
 const (
-	// maxMessage is for the gateway's HTTP routes, which cut a long text into lines.
+	// maxMessage is the most characters that a message may have. It is more than one line, because
+	// the gateway's HTTP routes cut a long text into lines.
 	maxMessage = 3 * maxLine
 
 	// repeats is how often the same words may go to the same listeners within repeatPeriod.
@@ -145,7 +146,8 @@ func (g *Guard) checkLoop(m message) error {
 	return nil
 }
 
-// checkRepeat refuses words that the same listeners have just had.
+// checkRepeat refuses a message that has been sent to the same listeners too often within
+// repeatPeriod.
 func (g *Guard) checkRepeat(m message) error {
 	words := normalise(m.text)
 	m.lines = 1
@@ -165,8 +167,8 @@ func (g *Guard) checkFlood(m message) error {
 	return nil
 }
 
-// wait returns how long m must wait for at most limit lines to have been sent in the period. It counts m, and the
-// earlier messages that counts accepts.
+// wait returns how long m must wait so that at most limit lines are sent in the period. It counts
+// m, and each earlier message for which counts returns true.
 func (g *Guard) wait(m message, limit int, period time.Duration, counts func(message) bool) time.Duration {
 	lines := m.lines
 	for _, old := range slices.Backward(g.sent) {

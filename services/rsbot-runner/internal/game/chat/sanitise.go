@@ -1,5 +1,5 @@
-// Package chat stands between an agent and other players: it cleans what they say, keeps it for the
-// next prompt, and checks what the agent says.
+// Package chat filters an agent's chat with other players. It cleans what they say, keeps it for
+// the next prompt, and checks what the agent says.
 package chat
 
 import (
@@ -48,7 +48,7 @@ func plain(r rune) rune {
 	return ' '
 }
 
-// SanitiseName returns a player's name with only what a name can hold.
+// SanitiseName removes from a player's name the characters that a name cannot have.
 func SanitiseName(name string) string {
 	name = strings.Map(func(r rune) rune {
 		if isAlphanumeric(r) || r == '_' {
@@ -59,7 +59,8 @@ func SanitiseName(name string) string {
 	return tidy(name, maxName)
 }
 
-// Account returns the one spelling that the game gives to all ways of writing a name.
+// Account returns the canonical form of a player's name, as the game computes it: lower case, with
+// underscores between words.
 func Account(name string) string {
 	words := strings.FieldsFunc(strings.ToLower(name), func(r rune) bool { return !isAlphanumeric(r) })
 	return strings.Join(words, "_")

@@ -8,9 +8,10 @@ import (
 )
 
 const (
-	// pieceLength is how much of a secret, in letters and digits, gives it away.
+	// pieceLength is how many consecutive letters and digits of a secret count as a leak.
 	pieceLength = 10
-	// shortestSecret keeps a stand-in key such as "none" from forbidding a common word.
+	// shortestSecret is the length below which a secret is ignored, so that a placeholder key such
+	// as "none" does not forbid a common word.
 	shortestSecret = 6
 )
 
@@ -45,7 +46,8 @@ func leaksSecret(before, text string, secrets []string) bool {
 	if keyShape.MatchString(text) {
 		return true
 	}
-	// Colour codes vanish on screen, and stay for a reader of the raw line.
+	// The text is checked with and without its colour codes, because they are hidden on screen but
+	// visible to a program that reads the raw line.
 	for _, codes := range []string{"$0", ""} {
 		earlier := normalise(colourCode.ReplaceAllString(before, codes))
 		now := normalise(colourCode.ReplaceAllString(text, codes))

@@ -10,10 +10,10 @@ import (
 type broadcast struct {
 	onLive func()
 
-	// live is closed at the first frame, by when screenshot is set.
+	// live is closed at the first frame. screenshot is set before that.
 	live       chan struct{}
 	screenshot func(context.Context) ([]byte, error)
-	// over is closed at the end, by when failure is set.
+	// over is closed when the broadcast ends. failure is set before that.
 	over    chan struct{}
 	failure error
 

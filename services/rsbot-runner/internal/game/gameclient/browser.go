@@ -29,19 +29,22 @@ func runBrowser(ctx context.Context, cfg Config, loadTimeout time.Duration, view
 	gone := make(chan struct{})
 	go func() {
 		defer close(gone)
-		_ = j.cmd.Wait() // Its output says more than its status.
+		// The exit status is ignored, because the output that is logged below says more.
+		_ = j.cmd.Wait()
 		kill()
 	}()
 
-	quiet := func(string, ...any) {} // chromedp would quote messages that hold the page's URL.
+	// chromedp's logs are discarded, because they can quote the page's URL, which holds the
+	// password.
+	quiet := func(string, ...any) {}
 	allocated, release := chromedp.NewAllocatorContext(running, devTools)
 	defer release()
 	tab, closeTab := chromedp.NewContext(allocated, chromedp.WithLogf(quiet), chromedp.WithErrorf(quiet), chromedp.WithRuntimeDisabled())
 	defer closeTab()
 	err = playPage(tab, cfg, loadTimeout, viewers)
 
-	// An evicted page keeps its gateway socket open, and the gateway makes the
-	// next client wait five seconds for it. Ending the browser closes it now.
+	// Kill the browser now to close its gateway socket. An evicted page keeps that open, and the
+	// gateway then makes the next client wait five seconds.
 	kill()
 	<-gone
 	if ctx.Err() == nil && !errors.Is(err, errLeftGame) {
@@ -100,7 +103,7 @@ func chromiumArguments(cfg Config) ([]string, error) {
 		"--no-sandbox",
 		"--disable-gpu", "--mute-audio", "--hide-scrollbars", "--no-first-run", "--password-store=basic", "--disable-extensions",
 		"--disable-background-timer-throttling", "--disable-renderer-backgrounding", "--disable-backgrounding-occluded-windows",
-		// It talks to the engine, and to nobody else.
+		// These options let Chromium reach only the engine's host.
 		"--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE " + engine, "--no-proxy-server", "--disable-quic",
 		"--disable-background-networking", "--disable-component-update", "--disable-domain-reliability", "--disable-sync", "--disable-breakpad",
 		"about:blank",

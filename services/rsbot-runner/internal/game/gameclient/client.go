@@ -68,7 +68,8 @@ func (c *Client) Run(ctx context.Context) (err error) {
 	}
 	defer closeRelay()
 
-	// The waits start again after a session that played for long, which a slow failed login did not.
+	// The backoff is reset only after a session that was in the game for long. A login that failed
+	// slowly does not count.
 	waits := backoff.ExponentialBackOff{InitialInterval: c.timing.firstRetry, MaxInterval: c.timing.longestRetry, Multiplier: 2}
 	for !c.isStopping() {
 		s := &session{Client: c, server: server}

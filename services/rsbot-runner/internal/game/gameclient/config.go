@@ -50,7 +50,7 @@ func (cfg Config) check() error {
 	return nil
 }
 
-// timing holds the client's intervals. It is apart from Config because only tests change it.
+// timing holds the client's intervals. It is separate from Config because only tests change it.
 type timing struct {
 	// poll is the time between checks of the gateway.
 	poll time.Duration
@@ -64,7 +64,7 @@ type timing struct {
 	rest time.Duration
 	// The wait before another login doubles from firstRetry to longestRetry.
 	firstRetry time.Duration
-	// longestRetry is also how long a session must have played for the waits to start again.
+	// longestRetry is also how long a session must have played for the backoff to be reset.
 	longestRetry time.Duration
 }
 

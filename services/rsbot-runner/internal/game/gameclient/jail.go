@@ -27,7 +27,8 @@ type jail struct {
 	output child.Tail
 }
 
-// startJail passes files to the program as descriptors 3 and up, and closes them here.
+// startJail starts a program in bubblewrap. It passes files to the program as descriptors 3 and up,
+// and closes the runner's copies.
 func startJail(ctx context.Context, bwrap string, arguments, env []string, files ...*os.File) (*jail, error) {
 	defer child.CloseAll(files...)
 	options := []string{
@@ -40,7 +41,8 @@ func startJail(ctx context.Context, bwrap string, arguments, env []string, files
 	j := &jail{cmd: exec.CommandContext(ctx, bwrap, slices.Concat(options, arguments)...)}
 	j.cmd.Env = append([]string{"PATH=/usr/bin:/bin", "HOME=" + jailHome}, env...)
 	j.cmd.Stdout, j.cmd.Stderr, j.cmd.ExtraFiles = &j.output, &j.output, files
-	// Killing the group also reaches a jail so new that it is not yet tied to bubblewrap.
+	// Cancel kills the whole process group. That also reaches a child that has only just started,
+	// and is not yet set to die with bubblewrap.
 	j.cmd.Cancel = func() error { return child.KillGroup(j.cmd.Process) }
 	j.cmd.WaitDelay = 10 * time.Second
 	return j, child.Start(j.cmd, syscall.SIGKILL)
@@ -53,7 +55,7 @@ func (j *jail) outputTail(password string) string {
 	return string(words[max(0, len(words)-600):])
 }
 
-// locate returns the file that a program's name or link stands for.
+// locate returns a program's absolute path, with symbolic links resolved.
 func locate(program string) (string, error) {
 	path, err := exec.LookPath(program)
 	if err != nil {

@@ -26,7 +26,8 @@ func runLite(ctx context.Context, cfg Config, server string) error {
 	if err != nil {
 		return fmt.Errorf("the game client cannot start: %w", err)
 	}
-	_ = j.cmd.Wait() // Every ending is explained below.
+	// The error is ignored, because the exit code is checked below.
+	_ = j.cmd.Wait()
 	code := j.cmd.ProcessState.ExitCode()
 	if code == revisionExitCode {
 		return ErrRevision
@@ -55,7 +56,8 @@ func startLite(ctx context.Context, cfg Config, server string) (*jail, error) {
 	return startJail(ctx, cfg.Bwrap, arguments, append(checkout.LoginKeyEnv(), "DO_NOT_TRACK=1"), botEnv)
 }
 
-// liteArguments shows the client a read-only checkout whose only bot is this one.
+// liteArguments returns bubblewrap's options and the command line for the lite client. The client
+// sees a read-only checkout whose only bot is this one.
 func liteArguments(cfg Config) ([]string, error) {
 	bun, err := locate(cfg.Bun)
 	if err != nil {

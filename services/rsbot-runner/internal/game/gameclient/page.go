@@ -19,7 +19,8 @@ const (
 	canvasWidth, canvasHeight = 765, 503
 
 	inGame = `window.gameClient?.ingame === true`
-	// sceneDrawn skips "Loading - please wait", where the build keeps that field's name.
+	// sceneDrawn is true once the "Loading - please wait" screen has gone. In a build that has
+	// renamed sceneState, it is the same as inGame.
 	sceneDrawn = inGame + ` && (gameClient.sceneState ?? 2) === 2`
 	// onlyCanvas hides the login form, even if a page ignores the minimal parameter.
 	onlyCanvas = `document.body.style.visibility = "hidden";
@@ -45,7 +46,7 @@ func playPage(tab context.Context, cfg Config, loadTimeout time.Duration, viewer
 	loading := time.AfterFunc(loadTimeout, func() { giveUp(errNoLogin) })
 	defer loading.Stop()
 
-	// A crashed page answers nothing, not even with an error.
+	// Listen for a crash, because calls to a crashed page hang instead of failing.
 	crashes := chromedp.Events(tab, inspector.TargetCrashed)
 	listeners.Go(func() {
 		for _, err := range crashes {

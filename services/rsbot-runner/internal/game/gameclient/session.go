@@ -74,12 +74,13 @@ func (s *session) liteEnded() error {
 	err := s.lite.stop()
 	s.lite = nil
 	if s.page != nil && !s.leaving && !errors.Is(err, ErrRevision) {
-		return nil // The page evicted it, and another login would evict the page.
+		// This is expected: the page evicted the lite client. Another login would evict the page.
+		return nil
 	}
 	return err
 }
 
-// pageEnded handles the end of the browser, and sees that a lite client takes over.
+// pageEnded handles the end of the browser, and makes sure that a lite client takes over.
 func (s *session) pageEnded(ctx context.Context) error {
 	err := s.page.stop()
 	if s.leaving || s.isStopping() {
@@ -138,12 +139,14 @@ func (s *session) followViewers(ctx context.Context) {
 		s.leaving = true
 		_ = s.page.stop()
 	case current.isLive():
-		_ = s.lite.stop() // It may have missed its eviction.
+		// Stop the lite client, in case it did not notice its eviction.
+		_ = s.lite.stop()
 		s.lite = nil
 	}
 }
 
-// cancelSwap ends a client that is on its way into the game.
+// cancelSwap stops one of the two clients that exist during a swap. It keeps the page if that is
+// already live, and otherwise the lite client.
 func (s *session) cancelSwap() {
 	if s.lite == nil || s.page == nil {
 		return
@@ -189,7 +192,7 @@ func (t *task) ended() <-chan struct{} {
 	return t.done
 }
 
-// stop returns why the client ended, once it has.
+// stop cancels the client, waits for it to end, and returns why it ended.
 func (t *task) stop() error {
 	if t == nil {
 		return nil

@@ -128,7 +128,8 @@ func (c *Client) currentBroadcast() (current *broadcast, wanted bool) {
 	return c.broadcast, c.broadcast != nil && !c.broadcast.closeIfIdle(c.cfg.Linger)
 }
 
-// endBroadcast is called when the browser has ended. After a failure, the next browser must wait.
+// endBroadcast ends the current broadcast and frees its place under the BrowserLimit. After a
+// failure, no new browser starts for timing.rest.
 func (c *Client) endBroadcast(failure error) {
 	c.mu.Lock()
 	defer c.mu.Unlock()

@@ -9,7 +9,7 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// checkCreatable asks, without writing, whether path could be written or made.
+// checkCreatable checks, without writing anything, that path could be written or created.
 func checkCreatable(path string) error {
 	err := unix.Access(path, unix.W_OK)
 	switch {

@@ -49,7 +49,8 @@ func (c *Checkout) AnyAccount(ctx context.Context, bun string) (string, error) {
 	if !c.usesSQLite() {
 		return "", nil
 	}
-	// The gateway folds other names, and would register the folded one.
+	// The query picks a name that is already in canonical form. The gateway would normalise any
+	// other, and register the result as a new account.
 	names, err := c.query(ctx, bun, "SELECT username FROM account WHERE username NOT GLOB '*[^a-z0-9]*' AND length(username) BETWEEN 1 AND 12 LIMIT 1")
 	if err != nil || len(names) == 0 {
 		return "", err

@@ -12,7 +12,7 @@ import (
 	"github.com/waygate/waygate/internal/service"
 )
 
-// check is one line of the doctor's report. It says passed unless a problem was found.
+// check is one line of the doctor's report. The line shows the text in passed, unless found is set.
 type check struct {
 	name, passed string
 	found        *problem

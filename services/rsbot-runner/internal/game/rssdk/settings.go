@@ -16,7 +16,8 @@ type engineSettings struct {
 	BannedWords string `json:"-"`
 }
 
-// settings reads them as the engine does: its .env wins over its world.json. A file that cannot be read sets nothing.
+// settings reads the engine's settings as the engine does: .env overrides world.json. A file that
+// cannot be read sets nothing.
 func (c *Checkout) settings() (s engineSettings) {
 	dotenv, _ := config.ReadFile(c.path(EngineDir, ".env"))
 	world, _ := c.text(EngineDir, "data/config/world.json")

@@ -22,7 +22,7 @@ const MaxBytes = 1 << 20
 
 // Parse and Read wrap these errors.
 var (
-	// ErrDamaged may pass by itself, because the engine does not write saves atomically.
+	// ErrDamaged can be temporary, because the engine does not write saves atomically.
 	ErrDamaged = errors.New("the save is damaged, or still being written")
 	ErrVersion = errors.New("the save has a version that this Waygate cannot read")
 )
@@ -93,7 +93,8 @@ func Parse(data []byte) (Save, error) {
 	save := Save{X: int(h.X), Z: int(h.Z), Floor: int(h.Floor), Playtime: int64(h.Playtime)}
 	for i, name := range skillNames {
 		if name == "" {
-			// A fork has a version 8 of its own, with a count before the skills. That shifts a level into this XP.
+			// An unused skill with XP reveals a fork of the engine. Its own version 8 has a count
+			// before the skills, which shifts a level's byte into this field.
 			if h.Version >= 8 && h.Skills[i].StoredXP != 0 {
 				return Save{}, fmt.Errorf("%w: %d, in a layout that is not rs-sdk's", ErrVersion, h.Version)
 			}

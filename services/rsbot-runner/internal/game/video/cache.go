@@ -47,7 +47,8 @@ func (c *Cache) Get(ctx context.Context, avatar, name string, fetch func(context
 		}
 		entry = &cached{fetched: make(chan struct{})}
 		c.files[key] = entry
-		// The first viewer may leave while others wait.
+		// The fetch ignores this viewer's cancellation, because other viewers may be waiting for
+		// it.
 		go c.fill(context.WithoutCancel(ctx), key, entry, fetch)
 	}
 	c.mu.Unlock()

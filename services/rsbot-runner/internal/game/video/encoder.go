@@ -31,7 +31,7 @@ func encoderArguments() []string {
 		// Every iPhone decodes this profile. player.js names it as avc1.42C01F.
 		[]string{"-c:v", "libx264", "-profile:v", "baseline", "-level", "3.1", "-preset", "veryfast", "-tune", "zerolatency", "-threads", "1"},
 		[]string{"-crf", "24", "-maxrate", "1200k", "-bufsize", "1200k"},
-		// One key frame a second, and a segment from each to the next.
+		// These options make one key frame a second. Each key frame starts a segment.
 		[]string{"-g", rate, "-keyint_min", rate, "-sc_threshold", "0"},
 		[]string{"-f", "mp4", "-movflags", "empty_moov+default_base_moof+frag_keyframe", "-flush_packets", "1", "pipe:1"},
 	)
@@ -109,7 +109,7 @@ func feed(ctx context.Context, w io.Writer, pictures <-chan []byte) (ranOut bool
 	}
 }
 
-// maxSegment is about three times what the encoder's rate limit allows.
+// maxSegment is the size limit of a segment, about three times what the encoder's bit rate allows.
 const maxSegment = 900 << 10
 
 // readSegment returns the next part of a fragmented MP4: the boxes up to and

@@ -11,7 +11,7 @@ const (
 	fewestListed = 3 // Safari starts three segments behind the newest.
 	// mostListed is how many one-second segments a playlist names.
 	mostListed = 6
-	// mostKept lets a segment outlast every playlist that named it.
+	// mostKept is how many segments are kept, so that each outlasts every playlist that named it.
 	mostKept = 12
 )
 

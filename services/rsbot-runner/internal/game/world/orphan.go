@@ -23,14 +23,16 @@ var (
 	orphanScript []byte
 )
 
-// orphanFiles are the files that let the servers stop in order if the runner is killed. Every server inherits the
-// lock, so the next runner waits until all are gone. orphan.ts says what the pipes are for.
+// orphanFiles are the files that let the servers stop in order if the runner is killed. Every
+// server inherits the lock, so the next runner waits until all are gone. See orphan.ts for how the
+// pipes are used.
 type orphanFiles struct {
 	lock                    *os.File
 	runner, runnerAndEngine pipe
 }
 
-// pipe tells a process that others have ended: reading watched gives EOF once all have closed held.
+// pipe tells a process that others have exited. A read from watched returns EOF once every process
+// has closed held.
 type pipe struct{ watched, held *os.File }
 
 // inherited returns a server's descriptors, from number 3 on.

@@ -22,7 +22,8 @@ func (w *World) checkPasswords(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	// A revision that bans no names registers the first password, but must refuse the second.
+	// Try twice. An rs-sdk version that bans no names registers the account with the first
+	// password, but must then refuse the second.
 	for range 2 {
 		refused, err := refusesWrongPassword(ctx, w.Address().Gateway, cmp.Or(account, reservedName))
 		if refused || err != nil {

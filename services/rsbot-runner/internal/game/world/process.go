@@ -30,7 +30,8 @@ func (w *World) start(p server, t *orphanFiles) (*process, error) {
 	cmd.Env = w.environment(p)
 	cmd.ExtraFiles = t.inherited(p)
 	cmd.Stdout, cmd.Stderr = run.output, run.output
-	cmd.WaitDelay = time.Second // Something that it started may still hold its output.
+	// WaitDelay bounds Wait, since a child of the server may still hold the output pipe open.
+	cmd.WaitDelay = time.Second
 	if err := child.Start(cmd, lastSignal(p)); err != nil {
 		return nil, fmt.Errorf("could not be started: %w", err)
 	}

@@ -31,7 +31,7 @@ func (p Ports) orDefaults() Ports {
 
 func local(port int) string { return net.JoinHostPort(loopback, strconv.Itoa(port)) }
 
-// These are the servers' names. The preload knows the first two.
+// These are the servers' names. The preloaded scripts depend on the first two.
 const (
 	engine  = "engine"
 	login   = "login"
@@ -42,7 +42,8 @@ const (
 // server describes one of the world's processes.
 type server struct {
 	name, dir, entry string
-	// ports are all that it listens on. It is ready only once it has the first.
+	// ports are all the ports that the server listens on. It is ready only once it listens on the
+	// first.
 	ports []int
 	// metrics is the port to give it for its metrics, if it has any.
 	metrics int
@@ -94,10 +95,13 @@ func (w *World) environment(p server) []string {
 		"BANNED_USERNAME_WORDS=" + reservedName + "," + w.config.Checkout.BannedWords(),
 		"FRIEND_SERVER=true",
 		"LOGGER_SERVER=false",
-		"EASY_STARTUP=false",         // Its worker threads would escape the preload.
-		"WEB_TRANSPORT_WORKER=false", // So would the thread that serves the web port.
-		"BUILD_LIVE_RELOAD=false",    // An update must not change a running world.
-		"KYSELY_VERBOSE=false",       // It prints password hashes.
+		// Easy startup is off, because its worker threads would run without the preload script.
+		"EASY_STARTUP=false",
+		// The web port's worker thread is off for the same reason.
+		"WEB_TRANSPORT_WORKER=false",
+		"BUILD_LIVE_RELOAD=false", // An update must not change a running world.
+		// Verbose mode would print password hashes.
+		"KYSELY_VERBOSE=false",
 
 		"LOGIN_HOST=" + loopback,
 		"FRIEND_HOST=" + loopback,

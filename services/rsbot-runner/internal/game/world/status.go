@@ -9,7 +9,8 @@ import (
 
 const starting = "the world is starting"
 
-// allServers is the order in which servers' problems are chosen to explain the world's.
+// allServers lists the servers by priority. When several have problems, the first one's is given as
+// the reason why the world is down.
 var allServers = []string{login, engine, gateway, friend}
 
 // status tracks which servers are ready, and calls onChange when the world as a whole comes up or goes down.

@@ -26,7 +26,7 @@ func (w *World) supervise(ctx context.Context, p server, t *orphanFiles, abort f
 	restarts.OnRetry = func(err error, wait time.Duration) {
 		w.config.Logger.Error("a part of the world failed", "part", p.name, "error", err, "retry_in", wait, "output", output)
 	}
-	_ = restarts.Do(ctx, func() (err error) { // It ends only when the world does.
+	_ = restarts.Do(ctx, func() (err error) { // Do returns only when the world stops.
 		if p.needsLogin {
 			if err := w.status.await(ctx, login); err != nil {
 				return retry.Permanent(err)
@@ -96,7 +96,9 @@ func (w *World) watch(ctx context.Context, p server, run *process) error {
 func inspect(ctx context.Context, p server, run *process) error {
 	var probeErr error
 	if p.probe != nil {
-		probeErr = p.probe(ctx) // This comes first, so that every port opened before the answer is seen below.
+		// Probe before listing the ports, so that every port opened before the answer is seen
+		// below.
+		probeErr = p.probe(ctx)
 	}
 	found, err := listeners(run.cmd.Process.Pid)
 	if err != nil {

@@ -23,8 +23,8 @@ type Config struct {
 	Checkout *rssdk.Checkout
 	// Bun is the program's path, or its name on PATH.
 	Bun string
-	// StateDir is a folder for this world alone. It holds a lock, the preload
-	// and Bun's cache: nothing that needs a backup.
+	// StateDir is a folder for this world alone. It holds a lock, the preload script and Bun's
+	// cache: nothing that needs a backup.
 	StateDir string
 	Ports    Ports
 	Logger   *slog.Logger
@@ -35,7 +35,7 @@ type Config struct {
 
 // timing holds the supervisor's intervals, which tests shorten.
 type timing struct {
-	// Start and stop are how long a server may take to do each.
+	// start and stop are how long a server may take to start and to stop.
 	start, stop time.Duration
 	// poll is the time between checks of a server that is starting, and recheck of one that is ready.
 	poll, recheck time.Duration
@@ -101,7 +101,7 @@ func (w *World) Run(ctx context.Context) error {
 
 // prepare does all that must come before any server starts.
 func (w *World) prepare(ctx context.Context, t *orphanFiles) error {
-	// The servers have their own working folders and PATH.
+	// Make the paths absolute, because the servers have their own working folders and PATH.
 	bun, err := exec.LookPath(w.config.Bun)
 	if err != nil {
 		return proto.Errorf(proto.NotConfigured, "rs-sdk needs Bun: %w. Install it from bun.sh", err)

@@ -12,7 +12,8 @@ import (
 	"github.com/coder/websocket"
 )
 
-// The modes of a connection. A controller evicts the one before it; an observer can only watch and chat.
+// These are the modes of a connection. A controller evicts the one before it; an observer can only
+// watch and chat.
 const (
 	Control = "control"
 	Observe = "observe"
@@ -56,8 +57,8 @@ type Conn struct {
 	buffer bytes.Buffer
 }
 
-// Dial connects to the gateway at host:port and logs in, which creates the account if
-// it is new. Any error but ErrWrongPassword may pass with time.
+// Dial connects to the gateway at host:port and logs in, which creates the account if it is new.
+// Any error but ErrWrongPassword may be temporary.
 func Dial(ctx context.Context, gateway string, login Login) (*Conn, error) {
 	ctx, cancel := context.WithTimeout(ctx, HandshakeTimeout)
 	defer cancel()
@@ -127,8 +128,8 @@ func (c *Conn) Read(ctx context.Context) ([]byte, error) {
 // Close ends the connection without waiting for the gateway.
 func (c *Conn) Close() { _ = c.socket.CloseNow() }
 
-// Redact replaces the password in what the world sent with stars.
-// No known version of rs-sdk sends it back; this is for one that does.
+// Redact replaces the password with asterisks in a document from the world. It is a precaution: no
+// known version of rs-sdk sends the password back.
 func Redact(doc []byte, password string) []byte {
 	if password == "" || !bytes.Contains(doc, []byte(password)) {
 		return doc

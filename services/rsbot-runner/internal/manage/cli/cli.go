@@ -47,7 +47,8 @@ func (s invocation) printStderr(format string, args ...any) {
 
 type runFunc func(context.Context, invocation) error
 
-// storeCommand returns a command that takes that many arguments, and prepares the store before it runs.
+// storeCommand returns a command that takes exactly the given number of arguments, and prepares the
+// store before it calls run.
 func storeCommand(use, short string, arguments int, run runFunc) *cobra.Command {
 	return databaseCommand(use, short, arguments, func(ctx context.Context, s invocation) error {
 		if err := s.db.Prepare(ctx); err != nil {

@@ -24,7 +24,7 @@ import (
 )
 
 const (
-	// MaxDirection is the length of a direction, in characters.
+	// MaxDirection is the maximum length of a direction, in characters.
 	MaxDirection = 4000
 	// stopTimeout is how long Stop waits for the character to log out.
 	stopTimeout = 20 * time.Second
@@ -51,8 +51,8 @@ type NewAvatar struct {
 	Direction   string
 }
 
-// Model is what an avatar thinks with. Engine and Provider default to what the owner's credentials
-// allow, and Name to the provider's usual model.
+// Model selects an avatar's engine, provider and language model. Engine and Provider default to
+// what the owner's credentials allow, and Name to the provider's default model.
 type Model struct {
 	Engine   avatar.Engine
 	Provider avatar.Provider
@@ -93,8 +93,9 @@ func (f *Fleet) chooseModel(ctx context.Context, sc store.Scope, a *avatar.Avata
 	return engine.CheckModel(a.Model)
 }
 
-// SetModel changes what an avatar thinks with, and keeps all else that it has. One that is running is
-// stopped for the change, and started again. What want leaves out stays as it is, where that still fits.
+// SetModel changes an avatar's engine, provider or model, and keeps everything else. A running
+// avatar is stopped for the change, and started again. An empty field of want keeps its current
+// value, if that is compatible with the other fields.
 func (f *Fleet) SetModel(ctx context.Context, sc store.Scope, name string, want Model) error {
 	was, err := f.Store.Avatar(ctx, sc, name)
 	if err != nil {
@@ -114,7 +115,7 @@ func (f *Fleet) SetModel(ctx context.Context, sc store.Scope, name string, want 
 		return err
 	}
 	if was.Enabled {
-		// It would fail as soon as it started again.
+		// Check the credential before stopping the avatar, which could not start again without one.
 		if err := f.checkCredential(ctx, sc, next); err != nil {
 			return err
 		}
@@ -261,7 +262,7 @@ func (f *Fleet) Redirect(ctx context.Context, sc store.Scope, name, was, directi
 	return err
 }
 
-// changed makes a change known, and returns the avatar as it now is.
+// changed announces a change to an avatar, and returns the avatar as it now is.
 func (f *Fleet) changed(ctx context.Context, sc store.Scope, name string) (store.Avatar, error) {
 	f.announce(name)
 	a, err := f.readBack(ctx, sc, name)

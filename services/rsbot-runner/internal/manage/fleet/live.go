@@ -28,8 +28,8 @@ func (f *Fleet) Avatar(ctx context.Context, sc store.Scope, name string) (store.
 	return a, err
 }
 
-// News signals whenever an avatar's feed or state may have changed, until ctx ends.
-// Signals stop while the hub is down, so look now and then in any case.
+// News signals whenever an avatar's feed or state may have changed, until ctx ends. Signals stop
+// while the hub is down, so the caller must also poll.
 func (f *Fleet) News(ctx context.Context, sc store.Scope, name string) (<-chan struct{}, error) {
 	if _, err := f.Store.Avatar(ctx, sc, name); err != nil {
 		return nil, err

@@ -48,8 +48,9 @@ func (f *Fleet) RevokeToken(ctx context.Context, sc store.Scope, owner, name str
 	return err
 }
 
-// RevokeShutOut revokes every token of each owner who has been suspended or barred since the last call. With
-// all, it does so for earlier ones too, who may have got a token since: from a login link, say, or a backup.
+// RevokeShutOut revokes every token of each owner who has been suspended or barred since the last
+// call. If all is true, it also covers owners who were shut out earlier, since they may have gained
+// a token from a login link or a restored backup.
 func (f *Fleet) RevokeShutOut(ctx context.Context, all bool) error {
 	owners, err := f.Store.OwnersToRevoke(ctx, all)
 	for _, owner := range owners {
@@ -70,7 +71,8 @@ func (f *Fleet) RevokeShutOut(ctx context.Context, all bool) error {
 
 // ForwardAudit moves the records of operators' actions from the database to the hub's audit log.
 func (f *Fleet) ForwardAudit(ctx context.Context) error {
-	js, _ := jetstream.New(f.Relay.Conn) // Only options can make it fail.
+	// New fails only for a bad option, and none is passed.
+	js, _ := jetstream.New(f.Relay.Conn)
 	subject := wire.Audits.Of(wire.Address{Game: setup.Game, Instance: wire.DefaultInstance, Service: "rsbot-runner"})
 	return f.Store.ForwardAudit(ctx, func(record []byte) error {
 		return hubstore.Store(ctx, js, subject, record, jetstream.WithMsgID(secret.Digest(string(record))))

@@ -30,7 +30,7 @@ type creation struct {
 	Direction string `json:"direction"`
 }
 
-// modelChoice is the arguments that say what an avatar thinks with.
+// modelChoice holds the arguments that select an avatar's engine, provider and model.
 type modelChoice struct {
 	Engine   avatar.Engine   `json:"engine"`
 	Provider avatar.Provider `json:"provider"`

@@ -96,8 +96,9 @@ func (t tools) admit(ctx context.Context, name string) error {
 	return nil
 }
 
-// forOwner takes the host's paths and addresses out of an error, and holds back one that was not written for people.
-// The same call without an owner shows it all.
+// forOwner makes an error safe to show to an owner. It removes the host's paths and addresses, and
+// replaces an unexpected internal error with a general message. A call without an owner gets the
+// full error.
 func forOwner(err error) error {
 	if err == nil {
 		return nil
