@@ -32,7 +32,8 @@ const (
 	// reportQueue is how many reports may wait. It is small, because a link gives up on one after ten seconds.
 	reportQueue  = 64
 	flushTimeout = 3 * time.Second
-	// lookupInterval is how often price alerts and missing levels are looked at. Requests are far rarer.
+	// lookupInterval is how often price alerts and missing levels are checked. Few of those checks
+	// make a request.
 	lookupInterval = time.Second
 	// damageNotice is how long a loss shows in the status. The accounts' notes last longer.
 	damageNotice = 24 * time.Hour

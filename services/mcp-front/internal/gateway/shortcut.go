@@ -13,12 +13,12 @@ import (
 	"github.com/waygate/waygate/internal/wire"
 )
 
-// mcp-go parses a tool call five times, and scans its result again at each level
-// of the message around it. So the front answers an ordinary call itself. It
-// judges no other: whatever is unusual or wrong goes to the library, and a fuzz
-// test holds the two ways to the same answers.
+// The shortcut is a fast path on which the front answers an ordinary tool call without mcp-go.
+// mcp-go parses a call five times, and scans its result again at each level of the message around
+// it. Any request that is unusual or wrong still goes to mcp-go, and a fuzz test checks that both
+// paths give the same answers.
 
-// ordinaryCall is a tool call that the library would have no objection to.
+// ordinaryCall is a well-formed call of a known tool, which mcp-go would accept too.
 type ordinaryCall struct {
 	id     mcp.RequestId
 	rawID  jsontext.Value

@@ -14,7 +14,8 @@ import (
 )
 
 const (
-	// maxEventAge keeps a front that was off for days from telling of all that it missed.
+	// maxEventAge is the age past which an event gives no notification, so that a front that was
+	// off for days does not report all that it missed.
 	maxEventAge = 12 * time.Hour
 	// maxEventsAtOnce bounds one step, so that a backlog does not hold up a request for approval.
 	maxEventsAtOnce = 5000
@@ -22,7 +23,7 @@ const (
 	maxUnstoredEvents = 1000
 )
 
-// newEvents is what the events since the stored position come to.
+// newEvents holds the notices for the events after the stored position, and the new position.
 type newEvents struct {
 	notices []notice
 	last    hubstore.Revision

@@ -15,8 +15,8 @@ import (
 // Key identifies an account. The owner is part of it, so that no link can reach
 // the account of another owner, even under the same name.
 type Key struct {
-	Owner string `json:"owner,omitzero"` // empty for the operator
-	Name  string `json:"name"`           // folded by plugin.FoldName
+	Owner string `json:"owner,omitzero"` // It is empty for the operator.
+	Name  string `json:"name"`           // It is folded by plugin.FoldName.
 	Mode  string `json:"mode"`
 	// Index tells apart the characters that have had one name. The first has 0.
 	Index int `json:"index,omitzero"`
@@ -32,9 +32,9 @@ func KeyOf(owner string, id plugin.Identity) Key {
 // All times are on the hub's clock.
 type Account struct {
 	Key      Key
-	Name     string                    // as displayed
-	LastSeen time.Time                 // when the player was last known to be logged in
-	Checked  map[plugin.Part]time.Time // when each part was last read, changed or not
+	Name     string                    // It is the name as displayed.
+	LastSeen time.Time                 // It is when the player was last known to be logged in.
+	Checked  map[plugin.Part]time.Time // It has when each part was last read, changed or not.
 
 	// Former is set when another character has played under the name since. Namesakes
 	// has the IDs of the name's other characters. MarkNamesakes sets both.
@@ -50,8 +50,8 @@ type Account struct {
 	Bank      *Known[plugin.Container]
 	Combat    *Known[plugin.CombatTasks]
 	Log       *Known[plugin.CollectionLog]
-	Exchange  *Known[Exchange]       // read it through ExchangeAt
-	Farming   *Known[plugin.Farming] // read it through FarmingAt
+	Exchange  *Known[Exchange]       // Read it through ExchangeAt.
+	Farming   *Known[plugin.Farming] // Read it through FarmingAt.
 	Loot      *Known[Loot]
 	Trades    *Known[plugin.Trades]
 	SeedVault *Known[plugin.Container]
@@ -75,7 +75,8 @@ func (a *Account) ID() string {
 	return id
 }
 
-// Character returns what identifies the character whatever its name, or "" if RuneLite's profile file has not said.
+// Character returns the id of the character, which survives a change of name. It is "" until
+// RuneLite's profile file has been read.
 func (a *Account) Character() string {
 	if a.Profile == nil {
 		return ""
@@ -83,7 +84,7 @@ func (a *Account) Character() string {
 	return a.Profile.Value.Character
 }
 
-// Known is a value, and where it stands in the order of observations.
+// Known is the value of a part, with the stamp of the observation that it came from.
 type Known[T any] struct {
 	Value T     `json:"value"`
 	Stamp Stamp `json:"stamp"`
@@ -93,15 +94,16 @@ type Known[T any] struct {
 
 // Stamp orders observations.
 type Stamp struct {
-	Run string    `json:"run"` // one run of one link, never reused
-	Seq uint64    `json:"seq"` // counts the reads of that run
-	At  time.Time `json:"at"`  // zero if the value's age is unknown
-	// Found is set in place of At: when the value of unknown age was read.
+	Run string    `json:"run"` // It identifies one run of one link, and is never reused.
+	Seq uint64    `json:"seq"` // It counts the reads of that run.
+	At  time.Time `json:"at"`  // It is zero if the value's age is unknown.
+	// Found is when a value of unknown age was read. It is set instead of At.
 	Found  time.Time     `json:"found,omitzero"`
 	Source plugin.Source `json:"source,omitzero"`
-	// Written is set for a dated file: At on its PC's clock, where no delay in transit blurs it.
+	// Written is At on the clock of the player's PC, so it is free of any delay in transit. It is
+	// set only for a dated file.
 	Written time.Time `json:"written,omitzero"`
-	// Visit is set for a patch or bird house: when that PC last saw it in game.
+	// Visit is when that PC last saw a patch or bird house in game. It is set only for those.
 	Visit time.Time `json:"visit,omitzero"`
 }
 

@@ -52,7 +52,7 @@ func Choose(all []*Account, owner, name string) (*Account, error) {
 	matches = prefer(matches, func(a *Account) bool { return !a.Former })
 	switch len(matches) {
 	case 0:
-		// The name is not repeated: people mistake it for their login.
+		// The error does not quote the name, because people give their login by mistake.
 		return nil, proto.Errorf(proto.NotFound, "No account of that name has been seen. Set account to one of: %s.", list(visible))
 	case 1:
 		return matches[0], nil

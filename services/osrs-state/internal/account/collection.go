@@ -10,7 +10,8 @@ import (
 
 type catalog = map[string]map[string]plugin.LogPage
 
-// datedLog dates the opened pages, which the plugin does not.
+// datedLog gives each opened page of the collection log a time on the hub's clock. The plugin does
+// not date pages.
 func datedLog(o Observation, log plugin.CollectionLog) plugin.CollectionLog {
 	dated := catalog{}
 	for tab, pages := range log.Catalog {

@@ -25,8 +25,8 @@ var EventKinds = []string{LevelUp, QuestFinished, OfferFilled, PatchReady, BirdH
 // Event is news about an account. Each kind fills its own fields.
 type Event struct {
 	Kind    string    `json:"-"`
-	Subject string    `json:"-"`                // tells events of one kind and account apart
-	Account string    `json:"account,omitzero"` // empty for a price alert, which belongs to an owner
+	Subject string    `json:"-"`                // It tells apart events of one kind and account.
+	Account string    `json:"account,omitzero"` // It is empty for a price alert, which belongs to an owner.
 	At      time.Time `json:"at"`
 
 	Skill         string `json:"skill,omitzero"`
@@ -35,7 +35,7 @@ type Event struct {
 
 	Quest string `json:"quest,omitzero"`
 
-	State    string `json:"state,omitzero"` // BOUGHT or SOLD
+	State    string `json:"state,omitzero"` // It is BOUGHT or SOLD.
 	ItemID   int    `json:"itemId,omitzero"`
 	Item     string `json:"item,omitzero"`
 	Quantity int64  `json:"quantity,omitzero"`

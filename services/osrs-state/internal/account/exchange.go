@@ -8,18 +8,19 @@ import (
 	"github.com/waygate/waygate/services/osrs-state/internal/plugin"
 )
 
-// Exchange is the last answer about the Grand Exchange, and the purchases of
-// earlier ones: the plugin forgets them at logout, and the game does not.
+// Exchange holds the plugin's last answer about the Grand Exchange, and the purchases from earlier
+// answers. The plugin forgets purchases at logout, but they still count against the game's buy
+// limits.
 type Exchange struct {
 	Latest    plugin.Exchange `json:"latest"`
-	Purchases []Purchase      `json:"purchases"` // oldest first
+	Purchases []Purchase      `json:"purchases"` // They are oldest first.
 }
 
-// Purchase is the highest count that one of the plugin's ledgers gave for an
-// item since one first purchase.
+// Purchase is the highest count that one of the plugin's ledgers gave for an item since one first
+// purchase. A ledger is the plugin's list of purchases during one login.
 type Purchase struct {
-	Ledger int64         `json:"ledger"` // its trackingSince, on the player's clock
-	Since  int64         `json:"since"`  // the first purchase, on the player's clock
+	Ledger int64         `json:"ledger"` // It is the ledger's trackingSince, on the player's clock.
+	Since  int64         `json:"since"`  // It is the time of the first purchase, on the player's clock.
 	Bought plugin.Bought `json:"bought"`
 }
 

@@ -8,7 +8,8 @@ import (
 	"github.com/waygate/waygate/services/osrs-state/internal/plugin"
 )
 
-// A crop's stages are all of one length: the shortest, doubled some number of times.
+// All of a crop's growth stages have one length, which is shortestStage doubled up to mostDoublings
+// times. In a league it starts from shortestLeagueStage.
 const (
 	shortestStage       = 5 * time.Minute
 	shortestLeagueStage = time.Minute

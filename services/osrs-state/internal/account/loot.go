@@ -15,7 +15,8 @@ const (
 	maxLootRecords = 2000
 	// maxSourceSpans is how many spans one record keeps before neighbours are merged.
 	maxSourceSpans = 100
-	// maxSpanWeight caps the spans of all records together, at about 250 KB. A drop weighs 1.
+	// maxSpanWeight caps the spans of all records together, at about 250 KB. A span's weight is its
+	// number of drops plus spanOverhead.
 	maxSpanWeight = 20_000
 	spanOverhead  = 8
 	// lootLag is longer than RuneLite takes to save a kill.
@@ -36,14 +37,15 @@ type LootRecord struct {
 	// BeforeSpans is the time of the last kill that is in no span. It is set with the first span.
 	BeforeSpans time.Time `json:"beforeSpans,omitzero"`
 
-	// grewAfter is set during a merge: the total had not grown by then. It is zero if that is unknown.
+	// grewAfter is a time up to which the total had not yet grown, or zero if that is unknown. It
+	// is set only during a merge.
 	grewAfter time.Time
 }
 
 // LootSpan is the loot of some consecutive kills.
 type LootSpan struct {
-	From  time.Time         `json:"from"` // no kill is earlier
-	To    time.Time         `json:"to"`   // the last kill
+	From  time.Time         `json:"from"` // No kill is earlier than this.
+	To    time.Time         `json:"to"`   // It is the time of the last kill.
 	Kills int64             `json:"kills"`
 	Drops []plugin.Quantity `json:"drops"`
 }
@@ -51,8 +53,8 @@ type LootSpan struct {
 // LootLog is all that is known of one source.
 type LootLog struct {
 	Type, Name string
-	Spans      []LootSpan // ordered by their ends
-	Capped     bool       // whether a quantity has reached the most that RuneLite counts
+	Spans      []LootSpan // They are ordered by their ends.
+	Capped     bool       // It is true if a quantity has reached the most that RuneLite counts.
 }
 
 // LootLogs returns the log of each source, ordered by type and name.

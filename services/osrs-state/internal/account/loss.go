@@ -10,9 +10,9 @@ import (
 
 // Loss is what damage to the hub's storage has taken from an account.
 type Loss struct {
-	At    time.Time     `json:"at"` // when the last of it was found
+	At    time.Time     `json:"at"` // It is when the latest damage was found.
 	Parts []plugin.Part `json:"parts,omitempty"`
-	Days  int           `json:"days,omitzero"` // of history
+	Days  int           `json:"days,omitzero"` // It counts the lost days of history.
 }
 
 // LostParts returns the parts in Loss that have not been read again since.

@@ -111,7 +111,7 @@ func fillFarming(r *rows, older, farming plugin.Farming) plugin.Farming {
 	farming.Patches = joinList(r, "", older.Patches, farming.Patches, plugin.Patch.Key)
 	houses := joinList(r, "", older.BirdHouses.Houses, farming.BirdHouses.Houses, houseKey)
 	if !farming.BirdHouses.Available {
-		farming.BirdHouses.Extra = nil // its note says that none is known
+		farming.BirdHouses.Extra = nil // Its note says that no bird house is known.
 	}
 	farming.BirdHouses.Houses, farming.BirdHouses.Available = houses, len(houses) > 0
 	return farming

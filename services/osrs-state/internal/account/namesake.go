@@ -27,14 +27,14 @@ func (a *Account) Experience() plugin.Experience {
 	return a.State.Value.Experience()
 }
 
-// FarLess reports whether a character that had earlier cannot be the one that has later.
-// XP falls only by a little, when the game rolls back, or by a death in Deadman.
-// It falls far when the name passes to another character, or a new league begins.
+// FarLess reports whether later is so far below earlier that the two totals cannot be one
+// character's. XP falls only by a little, when the game rolls back, or by a death in Deadman. It
+// falls far when the name passes to another character, or a new league begins.
 func FarLess(later, earlier plugin.Experience, mode string) bool {
 	const rollback = 25_000
 	tolerated := earlier.XP / 10
 	switch {
-	case later.Skills == 0 || later.Skills < earlier.Skills: // the totals do not compare
+	case later.Skills == 0 || later.Skills < earlier.Skills: // The totals cannot be compared.
 		return false
 	case slices.ContainsFunc(presetModes, func(preset string) bool { return strings.Contains(mode, preset) }):
 		return false

@@ -6,8 +6,8 @@ import (
 	"github.com/waygate/waygate/services/osrs-state/internal/plugin"
 )
 
-// Record is a *Known of any type. Two are equal only if they are the same one,
-// which is how a store finds the parts that a merge has changed.
+// Record is a *Known of any type. Records compare by pointer, which is how a store finds the parts
+// that a merge has changed.
 type Record interface {
 	Stamped() Stamp
 }

@@ -15,9 +15,10 @@ func (k Key) IsTwin(other Key) bool {
 	return k.Owner == other.Owner && k.Name == other.Name && k.Mode != other.Mode
 }
 
-// WithoutTwins returns a decoded value without what is known to belong to twin,
-// or an error if that is all of it. The plugin carries the bank, purchases and
-// opened log pages across a hop, and a link that started after it cannot know.
+// WithoutTwins returns a decoded value without what is known to belong to twin, which is the same
+// player in another game mode. It returns an error if that is the whole value. The plugin carries
+// the bank, purchases and opened log pages across a world hop, and a link that started after the
+// hop cannot know that.
 func WithoutTwins(value any, twin *Account) (any, error) {
 	switch v := value.(type) {
 	case plugin.Container:

@@ -39,7 +39,7 @@ type Observed struct {
 // Origin says where one part came from, and how old it is.
 type Origin struct {
 	Source     string `json:"source"`
-	AgeSeconds *int64 `json:"ageSeconds,omitzero"` // nil if the age is unknown
+	AgeSeconds *int64 `json:"ageSeconds,omitzero"` // It is nil if the age is unknown.
 }
 
 // Observed describes an answer made from the given parts, and dates it by the

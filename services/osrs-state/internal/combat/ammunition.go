@@ -10,7 +10,7 @@ import (
 // calculator had them in July 2026.
 var ammoGroups = []struct {
 	weapons []int
-	extends int // a weapon listed earlier, whose ammunition these fire too
+	extends int // These also fire the ammunition of this weapon, which is listed earlier.
 	ammo    []int
 }{
 	// Karil's crossbow

@@ -2,7 +2,7 @@ package combat
 
 import "strings"
 
-// damage is the mean and the most that something deals.
+// damage is the mean and the maximum damage of a hit or an attack.
 type damage struct {
 	mean float64
 	most int
@@ -22,7 +22,7 @@ func (d damage) landing(chance float64) damage { return damage{d.mean * chance, 
 // A hitRule turns a rolled value into the damage that the monster takes.
 type hitRule struct {
 	// These are the attacker's effects, which come first.
-	scale, extra int // scale is in ten-thousandths
+	scale, extra int // scale is in ten-thousandths.
 	least        int
 
 	// These are the monster's reductions.

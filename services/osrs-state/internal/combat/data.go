@@ -46,17 +46,17 @@ type Bonuses struct {
 	Attack         [attackTypeCount]int
 	Strength       int
 	RangedStrength int
-	MagicStrength  int // in tenths of a percent
+	MagicStrength  int // It is in tenths of a percent.
 }
 
 // An Item is a piece of equipment. Only one that came from a [Data] has its effects and requirements.
 type Item struct {
 	ID        int
 	Name      string
-	Version   string // such as "Charged"; often empty
+	Version   string // It is often empty. An example is "Charged".
 	Slot      Slot
-	Category  string // of a weapon, such as "Whip"
-	Speed     int    // ticks between attacks
+	Category  string // Only a weapon has one, such as "Whip".
+	Speed     int    // It is the ticks between attacks.
 	TwoHanded bool
 	Bonuses
 
@@ -82,13 +82,14 @@ type Monster struct {
 	Hitpoints, DefenceLevel, MagicLevel int
 	MagicAttack                         int
 	Defence                             Defence
-	Attributes                          []string // such as "undead" and "dragon"
+	Attributes                          []string // Examples are "undead" and "dragon".
 	SlayerMonster                       bool
-	Weakness                            string // an element, or empty
+	Weakness                            string // It is an element, or empty.
 	WeaknessPercent                     int
 }
 
-// Defence holds a monster's defence bonuses. Light, Standard and Heavy meet the kinds of ranged weapon.
+// Defence holds a monster's defence bonuses. Light, Standard and Heavy apply against those three
+// kinds of ranged weapon.
 type Defence struct {
 	Stab, Slash, Crush, Magic int
 	Light, Standard, Heavy    int
@@ -99,7 +100,7 @@ func (m *Monster) is(attribute string) bool { return slices.Contains(m.Attribute
 
 // Data holds the game's equipment, monsters and spells. Nothing in it may be modified.
 type Data struct {
-	Items    []*Item // ordered by id
+	Items    []*Item // They are ordered by id.
 	Monsters []*Monster
 	Spells   []*Spell
 

@@ -18,8 +18,8 @@ type outfit struct {
 // Pareto frontier). The best outfit for any weapon is among them, because a rating never falls as a bonus rises.
 type frontier struct {
 	traits  traits
-	outfits []outfit // the strongest first, and then the most accurate
-	bound   totals   // the most attack and the most strength of any of them
+	outfits []outfit // They are sorted by strength and then attack, highest first.
+	bound   totals   // It has the highest attack and the highest strength of any outfit.
 }
 
 // A frontierKey holds all that the frontiers depend on, so that weapons with the same key can share them.
@@ -56,7 +56,7 @@ var armourOfWeapon = map[weaponKind]traits{
 	obsidianWeapon: obsidianSet | berserkerNecklace, crystalBow: crystalSet,
 }
 
-// withoutPartialSets drops the pieces of sets that act only when whole, and are not.
+// withoutPartialSets drops the pieces of incomplete sets that have an effect only when complete.
 func (t traits) withoutPartialSets() traits {
 	const helms = voidMeleeHelm | voidRangerHelm | voidMageHelm
 	if !t.hasAll(voidArmour) || !t.hasAny(helms) {

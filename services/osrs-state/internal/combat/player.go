@@ -44,9 +44,9 @@ type Prayer struct {
 	// Scroll is set if the prayer must be unlocked by reading a scroll, which no source of account data reports.
 	Scroll bool
 
-	accuracy, strength int // percent added to the level
-	magicStrength      int // in tenths of a percent
-	level, defence     int // the Prayer and Defence levels that it needs
+	accuracy, strength int // These are the percent added to the level.
+	magicStrength      int // It is in tenths of a percent.
+	level, defence     int // These are the Prayer and Defence levels that it needs.
 	quest              string
 }
 

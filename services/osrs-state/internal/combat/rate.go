@@ -7,9 +7,9 @@ const tickSeconds = 0.6
 // A Loadout is what a player wears, and how they attack.
 type Loadout struct {
 	Gear  Gear
-	Dart  *Item // in a blowpipe
+	Dart  *Item // It is the dart in a blowpipe.
 	Style Style
-	Spell *Spell // counts only if the style casts one
+	Spell *Spell // It counts only if the style casts a spell.
 }
 
 // A Rating describes one attack on a monster.
@@ -21,7 +21,7 @@ type Rating struct {
 	DPS                     float64
 	AttackRoll, DefenceRoll int
 	MeanDamage              float64
-	Ticks                   int // between attacks
+	Ticks                   int // It is the game ticks between attacks.
 	// Effects names what changed the figures, beyond levels, bonuses and prayers.
 	Effects []string
 }
@@ -63,7 +63,7 @@ func (t totals) plus(other totals) totals {
 // A bonusRule selects the bonuses that count for an attack.
 type bonusRule struct {
 	attackType    AttackType
-	meleeStrength bool // as in melee, and for the atlatl
+	meleeStrength bool // It is true for melee, and for the atlatl.
 	firesAmmo     bool
 	ancientSpell  bool
 }
@@ -97,15 +97,15 @@ type fight struct {
 	weapon  *Item
 	stance  Stance
 	class   Class
-	spell   *Spell // nil unless one is cast
+	spell   *Spell // It is nil unless a spell is cast.
 	prayer  Prayer
 
 	defenceRoll int
-	baseHit     int // of the spell or powered staff
+	baseHit     int // It is the max hit of the spell or powered staff, before bonuses.
 	undead      bool
 	onTask      bool
 	immune      bool
-	unloaded    bool // the weapon lacks its ammunition
+	unloaded    bool // It is true if the weapon lacks its ammunition.
 
 	// effects collects the names of the effects applied. It is nil during a search.
 	effects *[]string

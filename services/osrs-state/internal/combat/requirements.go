@@ -11,8 +11,8 @@ import (
 
 // Progress is what is known of an account's levels and quests. What is not known is assumed to be enough.
 type Progress struct {
-	Levels     map[string]int  // by the skill's name in lower case
-	Unfinished map[string]bool // by the quest's name
+	Levels     map[string]int  // The key is the skill's name in lower case.
+	Unfinished map[string]bool // The key is the quest's name.
 }
 
 func (p Progress) reaches(skill string, level int) bool {

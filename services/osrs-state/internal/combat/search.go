@@ -11,7 +11,7 @@ type Search struct {
 	Monster *Monster
 	Class   Class
 	Owned   []*Item
-	Spells  []*Spell // those that the player can cast
+	Spells  []*Spell // These are the spells that the player can cast.
 }
 
 // An Offer is an item that can be had at a cost.

@@ -9,8 +9,8 @@ import (
 type Spell struct {
 	Name    string
 	MaxHit  int
-	Book    string // "standard", "ancient" or "arceuus"
-	Element string // "air", "water", "earth" or "fire", or empty
+	Book    string // It is "standard", "ancient" or "arceuus".
+	Element string // It is "air", "water", "earth", "fire" or empty.
 
 	// tier holds the four spells that an elemental spell shares its damage with, such as the Surges.
 	tier []*Spell

@@ -10,7 +10,7 @@ const (
 	salveEnchanted
 	salveImbued
 	salveEnchantedImbued
-	mask // a black mask or slayer helmet
+	mask // This is a black mask or a slayer helmet.
 	maskImbued
 
 	voidMeleeHelm
@@ -19,7 +19,7 @@ const (
 	voidTop
 	voidRobe
 	voidGloves
-	eliteTop // comes with voidTop
+	eliteTop // An item with this trait also has voidTop.
 	eliteRobe
 
 	dharokHelm
@@ -122,7 +122,7 @@ const (
 	obsidianWeapon
 	dragonLance
 	keris
-	wildernessWeapon // a charged chainmace, bow or sceptre of the revenants
+	wildernessWeapon // This is a charged chainmace, bow or sceptre of the revenants.
 	leafBladed
 	colossalBlade
 	fang

@@ -30,7 +30,8 @@ func (s Search) BestWithin(offers []Offer, budget int64) Upgrade {
 	market := s.wardrobe(offers, budget)
 	best := newUpgrade(market.best(market.offers[Weapon], s.Best()), offers)
 
-	// A bonus too small to change the max hit adds nothing, so each offer must prove that it is needed.
+	// Each offer is tried for removal, dearest first, and stays only if the DPS falls without it. A
+	// bonus too small to change the max hit adds nothing.
 	dearestFirst := slices.SortedFunc(slices.Values(best.Taken), func(a, b Offer) int { return cmp.Compare(b.Cost, a.Cost) })
 	for _, doubted := range dearestFirst {
 		others := slices.DeleteFunc(slices.Clone(best.Taken), func(o Offer) bool { return o == doubted })

@@ -12,10 +12,10 @@ import (
 // carryOver is what the plugin still holds of the previous character after a hop to another game mode: the bank,
 // purchases and opened log pages. It must not be stored under the new character.
 type carryOver struct {
-	until time.Time // the arrival, on the game's clock
+	until time.Time // It is when the player arrived, on the game's clock.
 
 	once  sync.Once
-	pages map[string]plugin.LogPage // as first read after the arrival
+	pages map[string]plugin.LogPage // These are the opened pages as first read after the arrival.
 }
 
 // remove returns a value without what was carried over, or nil if nothing is left.

@@ -112,7 +112,8 @@ var outlastPlugin = []plugin.Part{plugin.PartBank, plugin.PartSeedVault, plugin.
 func (o *outbox) putFile(r runelite.Reading) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
-	// The plugin's reads are fuller and no older, so an exporter's would only take turns with them.
+	// While the plugin is live, an exporter's reading is dropped. The plugin's reads are fuller and
+	// no older, so the two would only keep replacing each other.
 	live := !o.playerAt.IsZero() && time.Since(o.playerAt) < 2*maxInterval && o.player == r.Identity
 	if live && r.Source.IsExporter() && !slices.Contains(outlastPlugin, r.Part) {
 		return
@@ -138,7 +139,8 @@ func (o *outbox) putFile(r runelite.Reading) {
 		Part:     r.Part, Source: r.Source, Undated: r.At.IsZero(),
 		Run: o.run, Seq: o.seq, Clock: e.ReadAt.UTC(), Digest: r.Digest, Body: r.Body,
 	}
-	// The bank's time is part of what is stored, and so is a first date.
+	// Unchanged content is sent without its body, except for the bank and for a part's first date.
+	// In both cases the time is part of what is stored.
 	if same && held.delivery != waiting && !held.Observation.Undated && r.Part != plugin.PartBank {
 		e.delivery, e.reread = held.delivery, true
 	}
@@ -151,7 +153,8 @@ func (o *outbox) putFile(r runelite.Reading) {
 	o.wake()
 }
 
-// dropOtherNames removes the delivered entries of a character's earlier names, which would hide a return to one.
+// dropOtherNames removes the delivered entries under a character's earlier names. They would
+// otherwise make a return to one of those names look unchanged.
 func (o *outbox) dropOtherNames(key observationKey) {
 	for other, e := range o.entries {
 		if other.Character == key.Character && other.Identity != key.Identity && (e.delivery != waiting || other.Part == plugin.PartProfile) {

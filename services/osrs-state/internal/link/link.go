@@ -34,7 +34,7 @@ type settings struct {
 	Interval time.Duration `env:"OSRS_POLL_INTERVAL" envDefault:"2s"`
 	Dir      string        `env:"RUNELITE_DIR"`
 
-	folders []string // RuneLite's, which need not exist
+	folders []string // These are RuneLite's folders, which need not exist.
 }
 
 func parseSettings(all config.Settings) (settings, error) {

@@ -23,8 +23,8 @@ const (
 type observationKey struct {
 	plugin.Identity
 	Part plugin.Part `json:"part"`
-	// Login is set where the plugin forgets at logout what this read holds, so
-	// that a read during the next login must not replace it.
+	// Login is the id of a login. It is set if the plugin forgets this read's content at logout, so
+	// that a read during the next login does not replace it.
 	Login string `json:"login,omitzero"`
 	// Source and Character are set for a reading from a file.
 	Source    plugin.Source `json:"-"`
@@ -59,7 +59,7 @@ type entry struct {
 // outbox holds what the poller saw, for the sender.
 type outbox struct {
 	run     string
-	changed chan struct{} // wakes the sender
+	changed chan struct{} // It wakes the sender.
 
 	mu         sync.Mutex
 	seq        uint64
@@ -67,7 +67,7 @@ type outbox struct {
 	client     *plugin.Health
 	player     plugin.Identity
 	experience plugin.Experience
-	playerAt   time.Time // zero while nobody is playing
+	playerAt   time.Time // It is zero while nobody is playing.
 	problems   map[string]string
 	files      report.Files
 }
@@ -169,7 +169,8 @@ func (o *outbox) put(e entry) {
 	if held := o.entries[e.Key].Observation; held.Run == o.run && held.Seq > e.Observation.Seq {
 		return
 	}
-	// An acknowledged entry under another key would hide a return to its content.
+	// The part's delivered entries under other keys are removed. They would otherwise make a return
+	// to their content look unchanged.
 	maps.DeleteFunc(o.entries, func(key observationKey, held entry) bool {
 		return key.Identity == e.Key.Identity && key.Part == e.Key.Part && held.delivery != waiting && !key.fromFile()
 	})

@@ -25,7 +25,7 @@ type poller struct {
 	candidate       plugin.Identity // This player has been seen, and is not yet confirmed.
 	samples         int             // It counts the candidate's samples in a row.
 	login           *login          // It lasts through world hops and loading screens.
-	presence        *presence       // nil whenever the player is not in view
+	presence        *presence       // It is nil whenever the player is not in view.
 	avoidStateUntil time.Time
 }
 
@@ -33,8 +33,8 @@ type poller struct {
 type login struct {
 	plugin.Identity
 	id        string
-	carryOver *carryOver    // nil unless it began with a hop from another mode
-	added     []plugin.Part // the sections of a later plugin that are followed
+	carryOver *carryOver    // It is nil unless the login began with a hop from another mode.
+	added     []plugin.Part // These are the followed sections that a later plugin has added.
 }
 
 // presence is an unbroken run of polls that all showed the same login. A read is used only if it began and ended
@@ -42,7 +42,7 @@ type login struct {
 type presence struct {
 	*login
 	polls      int
-	experience plugin.Experience // as of the last poll
+	experience plugin.Experience // It is as of the last poll.
 	clockAhead time.Duration     // It is how far the game's clock is ahead of this PC's.
 	sources    map[plugin.Part]*source
 }
@@ -55,7 +55,7 @@ func (p *poller) run(ctx context.Context) {
 		if unconfirmed := p.poll(ctx); unconfirmed {
 			began, wait = time.Now(), p.interval/2
 		}
-		_ = pause.For(ctx, wait-time.Since(began)) // the loop looks at ctx
+		_ = pause.For(ctx, wait-time.Since(began)) // The loop's condition checks ctx.
 	}
 }
 
@@ -97,7 +97,7 @@ func (p *poller) poll(ctx context.Context) (unconfirmed bool) {
 
 // sample is one reading of who is playing.
 type sample struct {
-	id         plugin.Identity // zero if nobody is, or the client is still loading
+	id         plugin.Identity // It is zero if nobody is playing, or the client is still loading.
 	at         time.Time
 	clock      time.Time // It is the time on the game's PC.
 	body       []byte
@@ -114,7 +114,8 @@ func sampleOf(body []byte) (sample, error) {
 	if id, ok := state.Identity(); ok && !state.Loading() {
 		seen.id = id
 	}
-	// Without its world types, a seasonal character could pass for the main.
+	// A state without world types is refused, because a seasonal character could be taken for the
+	// main account.
 	if state.LoggedIn && state.WorldTypes == nil {
 		return sample{}, errors.New("worldTypes is missing or has changed, so the game mode is unknown")
 	}

@@ -97,7 +97,7 @@ func (s *sender) logOnce(last *string, failed, recovered string, err error) {
 func (s *sender) leave(ctx context.Context) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), leaveTimeout)
 	defer cancel()
-	_ = s.deliver(ctx, true) // osrs-state notices the silence anyway
+	_ = s.deliver(ctx, true) // If this fails, osrs-state notices the silence.
 	s.syncSpool(false)
 }
 

@@ -34,11 +34,11 @@ var fallbackParts = slices.DeleteFunc(slices.Clone(plugin.Sections), func(part p
 // source is the schedule of one route. Each is read on its own, so one that
 // hangs delays no other.
 type source struct {
-	due      int // the poll at which to read it next
+	due      int // It is the poll at which to read the route next.
 	busy     bool
-	again    bool // it changed while it was being read
+	again    bool // It is set if the part changed while it was being read.
 	failures int
-	summary  string // for a heavy part, the digest of its section
+	summary  string // For a heavy part, it is the digest of its summary section.
 }
 
 func (s *presence) source(part plugin.Part) *source {

@@ -26,7 +26,7 @@ type spoolFile struct {
 // spool keeps unacknowledged observations on disk, one file for each observationKey.
 type spool struct {
 	dir     string
-	digests map[string]string // of what each file holds
+	digests map[string]string // It has the digest of each file's observation, by file name.
 }
 
 // openSpool returns the spool, and what an earlier run left in it.
@@ -49,7 +49,7 @@ func openSpool(dir string, log *slog.Logger) (*spool, []entry, error) {
 		switch {
 		case errors.Is(err, errDamaged):
 			log.Warn("skipped a damaged spool file", "file", path)
-			_ = os.Rename(path, path+".damaged") // or it is skipped again at the next start
+			_ = os.Rename(path, path+".damaged") // If this fails, it is skipped again at the next start.
 		case err != nil:
 			return nil, nil, err
 		default:

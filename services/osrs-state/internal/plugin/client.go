@@ -23,7 +23,7 @@ const (
 	maxAnswer     = 4 << 20
 	dialTimeout   = 3 * time.Second
 	healthTimeout = 3 * time.Second
-	readTimeout   = 12 * time.Second // the plugin itself gives up after ten
+	readTimeout   = 12 * time.Second // The plugin itself gives up after ten seconds.
 )
 
 // Client reads from the plugin. Its errors never quote an answer, which could
@@ -47,7 +47,7 @@ func NewClient(host string, port uint16) *Client {
 	}
 	return &Client{
 		addr: net.JoinHostPort(host, portText),
-		host: net.JoinHostPort("127.0.0.1", portText), // the plugin refuses other names
+		host: net.JoinHostPort("127.0.0.1", portText), // The plugin refuses any other Host header.
 		http: &http.Client{
 			Transport:     &http.Transport{DialContext: dial, MaxIdleConnsPerHost: 4, IdleConnTimeout: 20 * time.Second},
 			CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
@@ -81,7 +81,7 @@ func (c *Client) Get(ctx context.Context, route string) ([]byte, error) {
 // Read reads one part alone.
 func (c *Client) Read(ctx context.Context, part Part) ([]byte, error) {
 	if part == PartFarming {
-		// On the REST route a harvested patch just vanishes.
+		// Farming is read through the tool, because the REST route leaves out a harvested patch.
 		return c.Call(ctx, "farming_state", `{"includeBare":true}`)
 	}
 	return c.Get(ctx, Routes[part])

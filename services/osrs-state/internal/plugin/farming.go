@@ -15,12 +15,13 @@ type Farming struct {
 // Patch is one farming patch. State is as of ObservedAt, the player's last
 // visit; Ready is a prediction.
 type Patch struct {
-	Region             string    `json:"region"`
-	Patch              string    `json:"patch,omitzero"`
-	Type               string    `json:"type"`
-	Group              string    `json:"patchGroup"`
-	Produce            string    `json:"produce,omitzero"`
-	State              string    `json:"state"` // GROWING, HARVESTABLE, DISEASED, DEAD, EMPTY, FILLING or UNKNOWN
+	Region  string `json:"region"`
+	Patch   string `json:"patch,omitzero"`
+	Type    string `json:"type"`
+	Group   string `json:"patchGroup"`
+	Produce string `json:"produce,omitzero"`
+	// State is GROWING, HARVESTABLE, DISEASED, DEAD, EMPTY, FILLING or UNKNOWN.
+	State              string    `json:"state"`
 	Ready              bool      `json:"ready"`
 	Bare               bool      `json:"bare"`
 	Stage              *int      `json:"stage,omitzero"`
@@ -29,7 +30,7 @@ type Patch struct {
 	ReadyInSeconds     *int64    `json:"readyInSeconds,omitzero"`
 	RegrowsAt          time.Time `json:"regrowsAt,omitzero"`
 	NeedsHealthCheck   bool      `json:"needsHealthCheck,omitzero"`
-	CheckWhenGrown     bool      `json:"checkWhenGrown,omitzero"` // from files only: NeedsHealthCheck follows Ready
+	CheckWhenGrown     bool      `json:"checkWhenGrown,omitzero"` // Only files set it. NeedsHealthCheck then follows Ready.
 	ObservedAt         time.Time `json:"observedAt"`
 	ObservedSecondsAgo int64     `json:"observedSecondsAgo"`
 	Extra              Extra     `json:",embed"`
@@ -65,7 +66,7 @@ type BirdSummary struct {
 type BirdHouse struct {
 	Space              string    `json:"space"`
 	Type               string    `json:"type,omitzero"`
-	State              string    `json:"state"` // SEEDED, BUILT, EMPTY or UNKNOWN
+	State              string    `json:"state"` // It is SEEDED, BUILT, EMPTY or UNKNOWN.
 	Ready              *bool     `json:"ready,omitzero"`
 	ReadyAt            time.Time `json:"readyAt,omitzero"`
 	ReadyInSeconds     *int64    `json:"readyInSeconds,omitzero"`

@@ -11,7 +11,7 @@ const Standard = "standard"
 
 // Identity says whose progress a read shows.
 type Identity struct {
-	Name string `json:"name"` // as displayed
+	Name string `json:"name"` // It is the name as displayed.
 	Mode string `json:"mode"`
 }
 
@@ -81,8 +81,8 @@ type Login struct {
 	WorldTypes []string `json:"worldTypes"`
 }
 
-// Identity returns who is playing, and false when nobody is or the name is not
-// a player's. Username must be read in no other way.
+// Identity returns who is playing, and false when nobody is or the name is not a player's. Read
+// Username only through this method, because it can hold the login form's text.
 func (l Login) Identity() (Identity, bool) {
 	id := Identity{Name: strings.ReplaceAll(l.Username, "\u00a0", " "), Mode: ModeOf(l.WorldTypes)}
 	if !l.LoggedIn || !id.Valid() {

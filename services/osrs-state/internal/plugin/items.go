@@ -14,7 +14,7 @@ import (
 type Container struct {
 	Container    string    `json:"container"`
 	Available    bool      `json:"available"`
-	CapturedAt   time.Time `json:"capturedAt,omitzero"` // for the bank, its last change
+	CapturedAt   time.Time `json:"capturedAt,omitzero"` // For the bank, it is the time of its last change.
 	CapturedAtMs int64     `json:"capturedAtMs,omitzero"`
 	AgeSeconds   *int64    `json:"ageSeconds,omitzero"`
 	Items        []Item    `json:"items,omitzero"`
@@ -45,7 +45,7 @@ type Item struct {
 	Qty         int64  `json:"qty"`
 	Name        string `json:"name,omitzero"`
 	BankSlot    *int   `json:"bankSlot,omitzero"`
-	Slot        string `json:"slot,omitzero"` // where it is worn
+	Slot        string `json:"slot,omitzero"` // It says where the item is worn.
 	Placeholder bool   `json:"placeholder,omitzero"`
 	Extra       Extra  `json:",embed"`
 }
@@ -87,8 +87,9 @@ type Exchange struct {
 
 // Offer is one occupied Grand Exchange slot.
 type Offer struct {
-	Slot           int    `json:"geSlot"`
-	State          string `json:"state"` // BUYING, BOUGHT, SELLING, SOLD, CANCELLED_BUY or CANCELLED_SELL
+	Slot int `json:"geSlot"`
+	// State is BUYING, BOUGHT, SELLING, SOLD, CANCELLED_BUY or CANCELLED_SELL.
+	State          string `json:"state"`
 	Buying         bool   `json:"buying"`
 	ItemID         int    `json:"itemId"`
 	Item           string `json:"item,omitzero"`

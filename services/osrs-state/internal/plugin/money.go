@@ -9,12 +9,12 @@ type Loot struct {
 
 // LootSource is the running total of one monster, chest or other source of loot.
 type LootSource struct {
-	Type  string     `json:"type"`  // NPC, EVENT, PICKPOCKET, PLAYER or UNKNOWN
-	Name  string     `json:"name"`  // such as "Zulrah"
-	Kills int64      `json:"kills"` // only those that gave loot
+	Type  string     `json:"type"`  // It is NPC, EVENT, PICKPOCKET, PLAYER or UNKNOWN.
+	Name  string     `json:"name"`  // An example is "Zulrah".
+	Kills int64      `json:"kills"` // It counts only the kills that gave loot.
 	First time.Time  `json:"first"`
 	Last  time.Time  `json:"last"`
-	Drops []Quantity `json:"drops"` // ordered by id
+	Drops []Quantity `json:"drops"` // They are ordered by id.
 }
 
 // Key identifies the source among all of an account.
@@ -31,7 +31,7 @@ func (q Quantity) Count() int64 { return q[1] }
 
 // Trades is RuneLite's history of Grand Exchange trades. The MCP Server plugin has no such part.
 type Trades struct {
-	Trades []Trade `json:"trades"` // oldest first
+	Trades []Trade `json:"trades"` // They are oldest first.
 }
 
 // Trade is one offer that completed, or was cancelled when partly filled.
@@ -39,6 +39,6 @@ type Trade struct {
 	Buy      bool      `json:"buy,omitzero"`
 	ItemID   int       `json:"id"`
 	Quantity int64     `json:"qty"`
-	Price    int64     `json:"price"` // of one item, before tax
+	Price    int64     `json:"price"` // It is the price of one item, before tax.
 	At       time.Time `json:"at"`
 }

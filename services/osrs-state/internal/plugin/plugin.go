@@ -95,8 +95,8 @@ type Section struct {
 	Extra      Extra     `json:",embed"`
 }
 
-// Health is the plugin's /health. It has no username and no Extra on purpose:
-// that field can hold the login form's text.
+// Health is the plugin's /health. It leaves out the username on purpose, and has no Extra that
+// would keep it, because the username can hold the login form's text.
 type Health struct {
 	Status          string `json:"status"`
 	Service         string `json:"service"`

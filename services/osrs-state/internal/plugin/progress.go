@@ -11,8 +11,8 @@ type State struct {
 	CapturedAt time.Time `json:"capturedAt,omitzero"`
 	Login
 	CombatLevel *int             `json:"combatLevel,omitzero"`
-	AccountType string           `json:"accountType,omitzero"` // NORMAL, IRONMAN, GROUP_IRONMAN…
-	Skills      map[string]Skill `json:"skills,omitzero"`      // by name, such as "Attack"
+	AccountType string           `json:"accountType,omitzero"` // Examples are NORMAL, IRONMAN and GROUP_IRONMAN.
+	Skills      map[string]Skill `json:"skills,omitzero"`      // The key is a name such as "Attack".
 	Kudos       *int             `json:"kudos,omitzero"`
 	QuestPoints *int             `json:"questPoints,omitzero"`
 	Extra       Extra            `json:",embed"`
@@ -25,7 +25,7 @@ func (s State) Ironman() bool { return strings.Contains(s.AccountType, "IRONMAN"
 // since the game gives no account id.
 type Experience struct {
 	XP     int64 `json:"xp"`
-	Skills int   `json:"skills"` // how many were added up; 0 if the total is unknown
+	Skills int   `json:"skills"` // It counts the skills added up, and is 0 if the total is unknown.
 }
 
 // Experience adds up the skills that were read in full.
@@ -40,7 +40,7 @@ func (s State) Experience() (total Experience) {
 
 // Skill is one skill of a State.
 type Skill struct {
-	Level int   `json:"level"` // without boosts
+	Level int   `json:"level"` // It does not include boosts.
 	XP    int64 `json:"xp"`
 	Extra Extra `json:",embed"`
 }
@@ -55,7 +55,7 @@ const (
 // Quests is the plugin's /quests.
 type Quests struct {
 	CapturedAt time.Time         `json:"capturedAt,omitzero"`
-	Quests     map[string]string `json:"quests"` // state by name; a missing quest is unknown
+	Quests     map[string]string `json:"quests"` // It has each state by name. A missing quest is unknown.
 	Summary    QuestSummary      `json:"summary"`
 	Extra      Extra             `json:",embed"`
 }
@@ -72,7 +72,7 @@ type QuestSummary struct {
 type Kills struct {
 	CapturedAt time.Time `json:"capturedAt,omitzero"`
 	Bosses     []Boss    `json:"bosses"`
-	Uncounted  []string  `json:"uncounted,omitzero"` // added by Waygate: bosses whose count cannot be read
+	Uncounted  []string  `json:"uncounted,omitzero"` // Waygate adds this list of bosses whose count cannot be read.
 	Extra      Extra     `json:",embed"`
 }
 
@@ -112,7 +112,7 @@ type CombatTask struct {
 // CollectionLog is the plugin's /collection-log.
 type CollectionLog struct {
 	CapturedAt time.Time                     `json:"capturedAt,omitzero"`
-	Catalog    map[string]map[string]LogPage `json:"catalog"` // by tab, then by page
+	Catalog    map[string]map[string]LogPage `json:"catalog"` // The keys are the tab and then the page.
 	Extra      Extra                         `json:",embed"`
 }
 
@@ -121,7 +121,7 @@ type LogPage struct {
 	ItemsReturned        *int      `json:"itemsReturned,omitzero"`
 	ViewedThisSession    bool      `json:"viewedThisSession,omitzero"`
 	ObtainedInViewedPage *int      `json:"obtainedInViewedPage,omitzero"`
-	ObservedAt           time.Time `json:"observedAt,omitzero"` // added by Waygate
+	ObservedAt           time.Time `json:"observedAt,omitzero"` // Waygate adds this field.
 	Items                []LogItem `json:"items"`
 	Extra                Extra     `json:",embed"`
 }

@@ -7,7 +7,7 @@ type Source string
 
 // The sources besides the MCP Server plugin. They give their parts in that plugin's shapes.
 const (
-	SourceRuneLite        Source = "runelite" // stock RuneLite's profile file
+	SourceRuneLite        Source = "runelite" // This is stock RuneLite's profile file.
 	SourceQuestHelper     Source = "quest-helper"
 	SourceDataExporter    Source = "account-data-exporter"
 	SourceCharacterExport Source = "character-export"

@@ -30,8 +30,8 @@ var checks = []check{
 	{"OSRS Wiki", wikiSetting, "drops, item sources or wiki pages", probeWiki},
 }
 
-// Doctor checks each service's setting. It tries an address that the operator has
-// set, but leaves the public services alone: doctors get run from scripts.
+// Doctor checks each service's setting. It contacts an address that the operator has set, but not
+// the public services, because scripts may run the doctor often.
 func Doctor(ctx context.Context, settings config.Settings) []service.Finding {
 	findings := make([]service.Finding, len(checks))
 	var running sync.WaitGroup

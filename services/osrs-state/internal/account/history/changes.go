@@ -25,7 +25,7 @@ func (c *Changes) UnmarshalJSON(data []byte) error {
 	}
 	number := func() (n int64) {
 		if token := next('0'); wellFormed {
-			n, _ = token.Int() // only whole numbers are stored
+			n, _ = token.Int() // Only whole numbers are stored.
 		}
 		return n
 	}

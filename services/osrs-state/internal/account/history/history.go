@@ -11,12 +11,13 @@ import (
 	"time"
 )
 
-// The metrics are these prefixes followed by a name, and the single ones.
+// A metric's name is one of the first four prefixes followed by a skill, boss or quest, or one of
+// the other constants alone.
 const (
 	XP    = "xp/"
 	Level = "level/"
 	Kills = "kills/"
-	Quest = "quest/" // 1 when finished
+	Quest = "quest/" // Its value is 1 when the quest is finished.
 
 	QuestPoints = "questPoints"
 	// BankValue counts untradeable items by their tradeable parts.
@@ -28,7 +29,8 @@ const (
 
 const (
 	maxMetrics = 1000
-	// maxName is over twice the longest quest's. Each stored day repeats the names.
+	// maxName caps a metric's name, because each stored day repeats the names. It is over twice the
+	// length of the longest quest's.
 	maxName = 128
 )
 

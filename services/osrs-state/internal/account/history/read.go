@@ -8,11 +8,11 @@ import (
 
 // Change is how one metric moved over a span.
 type Change struct {
-	Name       string // without the prefix
+	Name       string // It has no prefix.
 	Start, End int64
 }
 
-// Gained is negative for a loss.
+// Gained returns End minus Start, which is negative for a loss.
 func (c Change) Gained() int64 { return c.End - c.Start }
 
 // Between returns the metrics with a prefix that were known by the span's end,

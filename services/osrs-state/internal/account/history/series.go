@@ -48,7 +48,7 @@ func (s *series) append(points []point) {
 			b.deltas = binary.AppendUvarint(b.deltas, uint64(p.at()-s.last.at()))
 			b.deltas = binary.AppendVarint(b.deltas, p.value()-s.last.value())
 			if s.tail == blockPoints-1 {
-				b.deltas = slices.Clone(b.deltas) // frees the room that it had to grow
+				b.deltas = slices.Clone(b.deltas) // This frees the full block's spare capacity.
 			}
 		}
 		s.last, s.tail, s.size = p, s.tail+1, s.size+1

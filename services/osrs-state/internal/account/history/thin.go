@@ -11,7 +11,7 @@ const (
 	finest = 5 * time.Minute
 )
 
-// step returns how far apart changes of some age are kept.
+// step returns the resolution at which changes of some age are kept.
 func step(age time.Duration) time.Duration {
 	switch {
 	case age < 8*day:
@@ -41,7 +41,7 @@ func (h *History) Thin(now time.Time) {
 				kept = append(kept, p)
 			}
 		}
-		h.series[metric] = newSeries(kept) // which also fills the blocks that edits have split
+		h.series[metric] = newSeries(kept) // Rebuilding also refills the blocks that edits have split.
 	}
 }
 

@@ -16,7 +16,8 @@ func (h *History) trim() {
 	if size <= maxChanges {
 		return
 	}
-	// A point can go once the history begins with its successor.
+	// A point can be dropped if the history begins at or after the next point of its metric. Those
+	// times are sorted to find where to begin.
 	successors := make([]int64, 0, size)
 	for _, s := range h.series {
 		for _, p := range s.all()[1:] {

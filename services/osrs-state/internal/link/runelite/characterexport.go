@@ -21,7 +21,7 @@ const (
 // header is in every file of Character Export.
 type header struct {
 	ExportedAt time.Time `json:"exported_at"`
-	Session    string    `json:"session_id"` // one run of the client
+	Session    string    `json:"session_id"` // It identifies one run of the client.
 }
 
 // converter turns a file's text into parts. Owns tells whether something seen at a time is this character's.
@@ -42,7 +42,7 @@ var characterFiles = map[string]converter{
 // characterExport follows one player's folder of Character Export.
 type characterExport struct {
 	export
-	file    file // character.json
+	file    file // This is character.json.
 	session string
 	others  map[string]*characterFile
 }
@@ -51,9 +51,9 @@ type characterExport struct {
 type characterFile struct {
 	file
 	header
-	pending []byte // the text, until it is known whose it is
-	waited  int    // polls
-	misfit  bool   // whether the text was JSON of another form
+	pending []byte // It holds the text until it is known whose it is.
+	waited  int    // It counts the polls for which the text has waited.
+	misfit  bool   // It is true if the text was JSON of an unexpected form.
 }
 
 func newCharacterExport(e export, dir string) *characterExport {

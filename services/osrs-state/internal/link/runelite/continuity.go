@@ -18,15 +18,15 @@ const (
 
 // sample is what one export shows of who is playing.
 type sample struct {
-	Name  string           `json:"name"`          // folded
-	Mode  string           `json:"mode,omitzero"` // empty if the exporter does not name it
+	Name  string           `json:"name"`          // It is folded by foldName.
+	Mode  string           `json:"mode,omitzero"` // It is empty if the exporter does not name it.
 	World whole            `json:"world"`
 	At    time.Time        `json:"at"`
 	Total int64            `json:"total"`
-	XP    map[string]int64 `json:"xp"` // by skill
+	XP    map[string]int64 `json:"xp"` // The key is the skill's name.
 
 	slayer    *slayerTotals
-	writtenAt time.Time // the file's own time
+	writtenAt time.Time // It is the file's modification time.
 }
 
 func sampleOf(p player, at, writtenAt time.Time) sample {

@@ -61,7 +61,7 @@ type section struct {
 	parts []part
 	err   error
 
-	cached      bool // whether the exporter kept it from before this login
+	cached      bool // It is true if the exporter kept it from before this login.
 	questPoints *int
 	slayer      *slayerTotals
 }

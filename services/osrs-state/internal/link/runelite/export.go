@@ -25,17 +25,18 @@ var errOtherPlayer = errors.New("it is not about the player that it is named aft
 // export is what both exporters share: one player's last good state, and whose it turned out to be.
 type export struct {
 	source plugin.Source
-	name   string // folded, from the file's name
+	name   string // It comes from the file's name, and is folded.
 	// loginSlack is how long before the player's state another part may have been written at one login.
 	loginSlack time.Duration
 
 	player player
 	sample sample
-	streak *streak    // nil until the player has been read
-	owner  *character // nil while that is in doubt
+	streak *streak    // It is nil until the player has been read.
+	owner  *character // It is nil while the character is in doubt.
 	id     plugin.Identity
 	doubt  error
-	// expected says that the file's name is known to be a player's, so that the file is no stray.
+	// expected is true if the file's name is known to be a player's. A problem with any other file
+	// is not reported as an error.
 	expected bool
 	// leftOut has the reason for each part that was left out.
 	leftOut map[plugin.Part]string

@@ -10,7 +10,7 @@ import (
 )
 
 const (
-	firstBirdHouse = 1626 // the game variable of the first space
+	firstBirdHouse = 1626 // This is the game variable of the first space.
 	autoweedOn     = 2
 	leagueSpeed    = 5
 	// exactPrecision is the precision at which the offset of the growth ticks is known for every crop.
@@ -38,7 +38,7 @@ func parseVisit(text string) (visit, bool) {
 
 // growth holds what decides how fast one account's crops grow.
 type growth struct {
-	offset, precision int // of the growth ticks, in minutes
+	offset, precision int // These describe the growth ticks, in minutes.
 	autoweed, league  bool
 }
 
@@ -137,7 +137,8 @@ func (g growth) tickAfter(at time.Time, minutes, n int) time.Time {
 	return time.Unix(lastTick+int64(n)*length, 0).UTC()
 }
 
-// birdHouse decodes a space's value. Each kind of house has three: two while it is unseeded, and then one when seeded.
+// birdHouse decodes a space's value. Each kind of house has three values: two while it is unseeded,
+// and then one when seeded.
 func birdHouse(space string, v visit) plugin.BirdHouse {
 	house := plugin.BirdHouse{Space: space, ObservedAt: v.at}
 	switch {

@@ -25,8 +25,8 @@ const (
 // its path, which holds the PC's user name.
 type file struct {
 	path     string
-	info     fs.FileInfo // of the version that was tried last; nil while there is no file
-	attempts int         // failed ones, at that version
+	info     fs.FileInfo // It describes the version that was tried last, or is nil if there is no file.
+	attempts int         // It counts the failed reads of that version.
 	err      error
 }
 
@@ -81,7 +81,7 @@ func readText(path string, size int64) (string, error) {
 	return text.String(), err
 }
 
-// problem returns why the file cannot be read, once that is more than a moment's trouble.
+// problem returns why the file cannot be read, once maxAttempts reads in a row have failed.
 func (f *file) problem() error {
 	if f.attempts < maxAttempts {
 		return nil

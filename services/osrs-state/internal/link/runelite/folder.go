@@ -77,7 +77,7 @@ func (d *folder) describe(s *Status) {
 type exportDir struct {
 	source  plugin.Source
 	path    string
-	names   []string // of the entries that are followed, in order
+	names   []string // These are the entries that are followed, in order.
 	exports map[string]exporter
 	err     error
 }

@@ -27,7 +27,7 @@ var (
 
 // character is someone whom an exporter has shown under a name.
 type character struct {
-	Profile string `json:"profile,omitzero"` // the profile's character, once there is one
+	Profile string `json:"profile,omitzero"` // It is the profile's character id, once there is a profile.
 	Last    sample `json:"last"`             // Its mode is always set.
 }
 

@@ -25,18 +25,19 @@ const (
 // the profile file.
 type memory struct {
 	Version int                      `json:"v"`
-	Folders map[string]*folderMemory `json:"folders"` // by a digest of the path
+	Folders map[string]*folderMemory `json:"folders"` // The key is a digest of the path.
 }
 
 // folderMemory is what is remembered of one folder.
 type folderMemory struct {
-	Profiles   map[string]*profileMemory `json:"profiles"`   // by character
-	Characters map[string][]*character   `json:"characters"` // by folded name
-	Streaks    map[string]*streak        `json:"streaks"`    // by exporter and folded name
+	Profiles   map[string]*profileMemory `json:"profiles"`   // The key is the character's id.
+	Characters map[string][]*character   `json:"characters"` // The key is the folded name.
+	Streaks    map[string]*streak        `json:"streaks"`    // The key is from streakKey.
 	// WholeSize is the size of the profile file's last good copy, if that ended with a complete line, as RuneLite's do.
 	WholeSize int `json:"wholeSize,omitzero"`
 
-	// changed is set by what must be saved at once. Gains of XP wait until the link stops.
+	// changed is true if something must be saved at once. A gain of XP does not set it, and is
+	// saved when the link stops.
 	changed bool
 	// exportedBanks has the latest banks that the exporters have shown in this run, oldest first.
 	exportedBanks []exportedBank
@@ -76,7 +77,7 @@ func (m *folderMemory) changeTime(character string, p part, savedAt time.Time) t
 
 // profileMemory dates the parts of a profile that have no time of their own.
 type profileMemory struct {
-	Appeared time.Time              `json:"appeared,omitzero"` // zero if it was there at the first look
+	Appeared time.Time              `json:"appeared,omitzero"` // It is zero if the profile was there at the first read.
 	Parts    map[plugin.Part]change `json:"parts"`
 }
 

@@ -19,13 +19,13 @@ var errCutShort = errors.New("it has lost its end, or entries that RuneLite neve
 // profileFile follows the profile file, and holds its last good copy.
 type profileFile struct {
 	file
-	savedAt  time.Time // zero until a copy has been read
+	savedAt  time.Time // It is zero until a copy has been read.
 	profiles []*profile
 	// unidentified means that the file has settings, and no profile with an account hash and a type.
 	unidentified bool
 
-	keys  map[string]bool // a digest of each key of that copy, and whether RuneLite keeps the key for good
-	cutAt time.Time       // when the file began to look cut short
+	keys  map[string]bool // keys has a digest of each key of that copy, with whether RuneLite never deletes the key.
+	cutAt time.Time       // It is when the file began to look cut short.
 }
 
 // poll returns the readings of every profile, if the file has changed.
@@ -73,7 +73,8 @@ func (f *profileFile) parse(m *folderMemory, text string, modified time.Time) er
 		if f.cutAt.IsZero() {
 			f.cutAt = modified
 		}
-		// If a later save still lacks them, they were deleted on purpose.
+		// A file that looks cut short is refused for one save interval. If a later save still lacks
+		// the entries, they were deleted on purpose.
 		if modified.Sub(f.cutAt) < saveInterval {
 			return errCutShort
 		}

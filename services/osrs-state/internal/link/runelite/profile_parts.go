@@ -207,7 +207,9 @@ func (p *profile) addLoot(s settings) {
 		}
 		source := plugin.LootSource{Type: total.Type, Name: total.Name, Kills: int64(total.Kills), First: total.First.at, Last: total.Last.at}
 		if source.Type == "PLAYER" {
-			source.Name = "Other players" // Their names are not this player's to pass on. Each keeps a total of its own.
+			// Other players' names are hidden for their privacy. Each still keeps a total of its
+			// own.
+			source.Name = "Other players"
 		}
 		for pair := range slices.Chunk(total.Drops, 2) {
 			if len(pair) == 2 && pair[0] > 0 && pair[1] > 0 {
@@ -295,7 +297,7 @@ func (p *profile) addBank(s settings) {
 			stacks = append(stacks, stack{Slot: whole(slot), ID: id, Quantity: quantity})
 		}
 	}
-	if len(stacks) > 0 { // Quest Helper also saves nothing when it has not seen the bank.
+	if len(stacks) > 0 { // An empty list can mean that Quest Helper has not seen the bank.
 		p.add(containerPart(plugin.PartBank, stacks), time.Time{})
 	}
 }

@@ -71,15 +71,15 @@ func parseSettings(text string) (map[string]settings, error) {
 // profile is one account in one game mode.
 type profile struct {
 	plugin.Identity        // The name is empty if the file has none, and the mode if the event is over.
-	login           string // a digest of the account hash, which its profiles share
-	character       string // a digest of the account hash and the type
-	kind            string // RuneLite's type, such as STANDARD
+	login           string // It is a digest of the account hash, which the account's profiles share.
+	character       string // It is a digest of the account hash and the type.
+	kind            string // It is RuneLite's type, such as STANDARD.
 	slayer          *slayerTotals
 	parts           []part
-	unreadable      []string // the groups with a value that could not be read
+	unreadable      []string // These are the groups with a value that could not be read.
 
-	active  time.Time // the last time that it is known to have been played
-	touched time.Time // active, or when it was seen to appear in the file
+	active  time.Time // It is the last time that the profile is known to have been played.
+	touched time.Time // It is the later of active and when the profile appeared in the file.
 }
 
 // digest returns a short text that stands for some values, and from which they cannot be read.
@@ -167,5 +167,6 @@ func shareNames(profiles []*profile) {
 	}
 }
 
-// played reports whether the profile is worth an account. One of another mode is not, until it has some data.
+// played reports whether the profile should become an account. One of the standard mode always
+// does, and any other once it has some data.
 func (p *profile) played() bool { return p.Mode == plugin.Standard || len(p.parts) > 0 }

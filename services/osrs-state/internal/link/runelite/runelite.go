@@ -16,11 +16,11 @@ import (
 // Reading is one part of one account, in the MCP Server plugin's shape.
 type Reading struct {
 	plugin.Identity
-	Character  string            // as in plugin.Profile; empty until the profile file has the account
-	Experience plugin.Experience // zero if the source has no levels
+	Character  string            // It is as in plugin.Profile, and empty until the profile file has the account.
+	Experience plugin.Experience // It is zero if the source has no levels.
 	Source     plugin.Source
 	Part       plugin.Part
-	At         time.Time // when it was true; zero if that is unknown
+	At         time.Time // It is when the reading was true, or zero if that is unknown.
 	Digest     string
 	Body       []byte
 }
@@ -88,12 +88,12 @@ func (f *Follower) Save() error {
 
 // Status is what the last Poll found.
 type Status struct {
-	Folders        []string                   // those that exist
-	Accounts       map[plugin.Source][]string // the accounts that each source has
-	FinishedEvents int                        // how many profiles are of leagues and events that are over
-	Problems       []string                   // what cannot be read
-	Unreadable     []plugin.Source            // the source of each problem
-	LeftOut        []string                   // what is in doubt
+	Folders        []string                   // These are the folders that exist.
+	Accounts       map[plugin.Source][]string // These are the accounts that each source has.
+	FinishedEvents int                        // It counts the profiles of leagues and events that are over.
+	Problems       []string                   // These say what cannot be read.
+	Unreadable     []plugin.Source            // It has the source of each problem.
+	LeftOut        []string                   // These say what was left out because it is in doubt.
 }
 
 // Status returns what the last Poll found.

@@ -15,7 +15,7 @@ type part struct {
 	name   plugin.Part
 	body   []byte
 	digest string
-	at     time.Time // the part's own time, if it has one
+	at     time.Time // It is the part's own time, if it has one.
 	// blank marks what the client shows before the server has sent the real values.
 	blank bool
 	// holdings is set for a bank; see plugin.Container.Holdings.
@@ -198,7 +198,7 @@ type unlock struct {
 }
 
 func slayerPart(s slayer) part {
-	if s.Remaining <= 0 { // The name outlives the task.
+	if s.Remaining <= 0 { // The task's name stays set after the task has ended.
 		s.Task, s.Remaining, s.Assigned, s.Area = "", 0, 0, ""
 	}
 	return newPart(plugin.PartSlayer, s)
@@ -238,7 +238,7 @@ func exchangePart(all []plugin.Offer, usage *plugin.BuyUsage) part {
 // player is what an exporter says of the player, before the game mode is known.
 type player struct {
 	name        string
-	worldTypes  []string // nil if the exporter does not give them
+	worldTypes  []string // It is nil if the exporter does not give them.
 	accountType string
 	combatLevel *int
 	questPoints *int
@@ -254,7 +254,7 @@ type playerDetails struct {
 	Hitpoints    whole     `json:"hitpoints,omitzero"`
 	PrayerPoints *whole    `json:"prayerPoints,omitzero"`
 	RunEnergy    *float64  `json:"runEnergy,omitzero"`
-	Weight       *whole    `json:"weightTenthsKg,omitzero"` // in whole kilograms, as the plugin has it
+	Weight       *whole    `json:"weightTenthsKg,omitzero"` // Despite its name it is in whole kilograms, as in the plugin.
 }
 
 type overall struct {
@@ -291,7 +291,7 @@ func (p *player) addSkill(name string, level, boosted, xp whole) {
 	}
 }
 
-// state returns the player's state as the account id.
+// state returns the player's state, under the name and game mode of id.
 func (p player) state(id plugin.Identity) plugin.State {
 	state := plugin.State{
 		Login:       plugin.Login{LoggedIn: true, Username: id.Name, WorldTypes: p.worldTypes},

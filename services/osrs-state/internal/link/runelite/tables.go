@@ -14,7 +14,7 @@ var tableFiles embed.FS
 // farmingTables holds the game's facts about patches and crops.
 type farmingTables struct {
 	patches []patchInfo
-	states  map[string][]valueRange // by type of patch
+	states  map[string][]valueRange // The key is the type of patch.
 }
 
 type patchInfo struct {
@@ -33,7 +33,7 @@ type valueRange struct {
 	first, last int
 	crop        crop
 	state       string
-	stage, step int // the stage at first, and its change for each later value
+	stage, step int // These are the stage at first, and its change for each later value.
 }
 
 // farming returns the built-in tables. They are read at first use.

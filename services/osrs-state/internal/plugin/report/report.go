@@ -42,12 +42,12 @@ func Owner(subject string) string {
 // Report is what a link sees now, and what it saw that is not yet acknowledged.
 type Report struct {
 	Version int    `json:"version"`
-	Run     string `json:"run"` // random for each start of a link
+	Run     string `json:"run"` // It is random, and new at each start of a link.
 	Seq     uint64 `json:"seq"`
-	Leaving bool   `json:"leaving,omitzero"` // the link is stopping
+	Leaving bool   `json:"leaving,omitzero"` // It is true if the link is stopping.
 
-	Client       *plugin.Health `json:"client,omitzero"` // nil while the plugin does not answer
-	Player       *Sighting      `json:"player,omitzero"` // nil while nobody is playing
+	Client       *plugin.Health `json:"client,omitzero"` // It is nil while the plugin does not answer.
+	Player       *Sighting      `json:"player,omitzero"` // It is nil while nobody is playing.
 	Problems     []string       `json:"problems,omitempty"`
 	Files        Files          `json:"files,omitzero"`
 	Observations []Observation  `json:"observations,omitempty"`
@@ -56,16 +56,17 @@ type Report struct {
 // Files says what a link finds in RuneLite's folder.
 type Files struct {
 	Sources  []plugin.Source `json:"sources,omitempty"`
-	Problems []string        `json:"problems,omitempty"` // files that cannot be read
-	LeftOut  []string        `json:"leftOut,omitempty"`  // data whose account or game mode is in doubt
+	Problems []string        `json:"problems,omitempty"` // These describe the files that cannot be read.
+	LeftOut  []string        `json:"leftOut,omitempty"`  // These describe data whose account or game mode is in doubt.
 }
 
 // Sighting says who was logged in, how long ago.
 type Sighting struct {
 	plugin.Identity
-	// Experience is the player's at that time. Without it, a state in the same report stands in.
+	// Experience is the player's total XP at that time. If it is missing, a state in the same
+	// report is used instead.
 	Experience plugin.Experience `json:"experience,omitzero"`
-	// Character is the plugin.Profile's, where the link knows it.
+	// Character is the id from plugin.Profile, if the link knows it.
 	Character string `json:"character,omitzero"`
 	AgeMs     int64  `json:"ageMs"`
 }
@@ -80,9 +81,9 @@ type Observation struct {
 	Undated bool           `json:"undated,omitzero"`
 	Run     string         `json:"run"`
 	Seq     uint64         `json:"seq"`
-	Clock   time.Time      `json:"clock,omitzero"` // the game's clock at the read
+	Clock   time.Time      `json:"clock,omitzero"` // It is the game's clock at the read.
 	Digest  string         `json:"digest"`
-	Body    jsontext.Value `json:"body,omitzero"` // left out once this digest was acknowledged
+	Body    jsontext.Value `json:"body,omitzero"` // It is left out once this digest has been acknowledged.
 }
 
 // Ack answers a Report. Unless it says otherwise, every observation is stored.

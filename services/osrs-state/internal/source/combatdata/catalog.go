@@ -18,7 +18,7 @@ type Catalog struct {
 	*combat.Data
 	itemNames, monsterNames, spellNames lookup.Index[string]
 
-	items    map[string][]*combat.Item // by name, the usual version first
+	items    map[string][]*combat.Item // The key is the name, and the usual version is first.
 	monsters map[string][]*combat.Monster
 }
 

@@ -20,7 +20,7 @@ const DefaultURL = "https://tools.runescape.wiki/osrs-dps/cdn/json/"
 const Credit = "Equipment and monsters: OSRS Wiki (tools.runescape.wiki/osrs-dps), CC BY-NC-SA 3.0"
 
 const (
-	// maxAge is well under the week after which the files are made again.
+	// maxAge is how long a copy is used. The wiki regenerates the files once a week.
 	maxAge = 24 * time.Hour
 	// maxBytes is about five times the largest file.
 	maxBytes = 16 << 20
@@ -31,7 +31,7 @@ type Client struct {
 	source *fetch.Source
 
 	mu      sync.Mutex
-	joined  files // what catalog was built from
+	joined  files // These are the files that catalog was built from.
 	catalog *Catalog
 }
 

@@ -20,9 +20,9 @@ const (
 
 // A Request names one document. Requests for the same URL must share T.
 type Request[T any] struct {
-	Path     string // appended to the source's address; escaped for you
+	Path     string // It is appended to the source's address, and escaped for you.
 	Query    url.Values
-	MaxAge   time.Duration // how long a copy is served without asking again
+	MaxAge   time.Duration // It is how long a copy is served without asking again.
 	MaxBytes int64
 	// Keep is a file name. When set, the copy survives a restart.
 	Keep string
@@ -60,7 +60,7 @@ func Oldest(copies ...Freshness) (oldest Freshness) {
 
 // entry is the cached copy of one document, and its last failure.
 type entry struct {
-	value     any // nil without a copy
+	value     any // It is nil if there is no copy.
 	skipped   int
 	fetchedAt time.Time
 	failure   failure
@@ -109,7 +109,7 @@ func Cached[T any](s *Source, req Request[T]) (value T, freshness Freshness, ok 
 	return value, Freshness{
 		FetchedAt:  e.fetchedAt.UTC().Truncate(time.Second),
 		AgeSeconds: int64(max(age, 0).Seconds()),
-		Stale:      age < 0 || age >= req.MaxAge, // negative after the clock was set back
+		Stale:      age < 0 || age >= req.MaxAge, // The age is negative if the clock was set back.
 
 		SkippedEntries: e.skipped,
 	}, true
@@ -171,7 +171,7 @@ func refresh[T any](ctx context.Context, s *Source, req Request[T]) error {
 	s.save(req.Keep, address, now, body)
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	e = entryFor(s, req) // the first may have been evicted meanwhile
+	e = entryFor(s, req) // The first entry may have been evicted meanwhile.
 	e.value, e.skipped, e.fetchedAt = value, skipped, now
 	return nil
 }

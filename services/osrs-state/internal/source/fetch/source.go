@@ -34,29 +34,29 @@ var (
 
 // Config describes one outside service.
 type Config struct {
-	Name      string // as it reads inside a sentence: "the OSRS Wiki price service"
-	Setting   string // the setting that URL came from
-	URL       string // an http or https address, or "off"
+	Name      string // It is worded for use in a sentence: "the OSRS Wiki price service".
+	Setting   string // It is the setting that URL came from.
+	URL       string // It is an http or https address, or "off".
 	UserAgent string
-	PerMinute int              // the most requests sent in any minute; zero means 60
-	Serial    bool             // whether each request waits for the last to end
-	Dir       string           // where copies outlive the process; empty keeps none
-	Logger    *slog.Logger     // nil discards
-	Client    *http.Client     // nil means http.DefaultClient
-	Now       func() time.Time // nil means time.Now
+	PerMinute int              // It caps the requests sent in any minute. Zero means 60.
+	Serial    bool             // If it is true, each request waits for the last to end.
+	Dir       string           // It is the folder for copies on disk. Empty keeps none.
+	Logger    *slog.Logger     // Nil discards the log.
+	Client    *http.Client     // Nil means http.DefaultClient.
+	Now       func() time.Time // Nil means time.Now.
 }
 
 // A Source is one outside service and its cache. It is safe for concurrent use.
 type Source struct {
 	cfg     Config
-	base    *url.URL // nil when off
+	base    *url.URL // It is nil if the source is switched off.
 	limiter *rate.Limiter
 	flights singleflight.Group
-	turn    sync.Mutex // held during a request, if the source is serial
+	turn    sync.Mutex // It is held during a request, if the source is serial.
 
 	mu      sync.Mutex
-	entries map[string]*entry // by URL
-	uses    uint64            // orders entries for eviction
+	entries map[string]*entry // The key is the URL.
+	uses    uint64            // It counts uses, to order the entries for eviction.
 	pause   failure           // It holds back requests for every URL.
 }
 
