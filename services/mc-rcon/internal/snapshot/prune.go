@@ -19,9 +19,11 @@ import (
 const (
 	// readerPatience is how long the removal of a snapshot waits for Readers to close.
 	readerPatience = 2 * time.Second
-	// A shard is compacted once more than a quarter of it is free, and at least minCompaction.
+	// A shard is compacted once its free space is more than a quarter of it, and more than
+	// minCompaction bytes.
 	minCompaction = 1 << 20
-	// sparePages is more free pages than a shard has just after it is compacted.
+	// sparePages is how many free pages are not counted as free space. A shard has a few even just
+	// after it is compacted.
 	sparePages = 8
 	// deletionCost is about how many bytes bbolt rewrites when a blob is deleted.
 	deletionCost = 4 * sectorSize
@@ -57,7 +59,8 @@ func (w *Writer) Delete(ctx context.Context, id string) error {
 	return w.store.removeManifest(ctx, id)
 }
 
-// removeManifest ends a snapshot's existence, durably, once no Reader is open.
+// removeManifest waits until no Reader is open, and then deletes a snapshot's manifest and syncs the
+// folder.
 func (s Store) removeManifest(ctx context.Context, id string) error {
 	ctx, cancel := context.WithTimeout(ctx, readerPatience)
 	defer cancel()
@@ -151,7 +154,7 @@ type shardSpace struct {
 	size, free int64
 }
 
-// sweep deletes the content that no snapshot uses, and measures the sound shards.
+// sweep deletes the content that no snapshot uses, and measures the shards that are not damaged.
 func (p *pruner) sweep(ctx context.Context) (shards []shardSpace, err error) {
 	names, _ := fs.Glob(os.DirFS(p.store.Dir), "data-*.db") // The pattern is well formed.
 	for _, name := range names {
@@ -174,7 +177,7 @@ func (p *pruner) sweep(ctx context.Context) (shards []shardSpace, err error) {
 }
 
 func (p *pruner) sweepShard(ctx context.Context, name string) (space shardSpace, err error) {
-	unused := map[string]bool{} // the paths that have an unused version
+	unused := map[string]bool{} // The keys are the paths that have an unused version.
 	survey := func(sh *shard) error {
 		space = shardSpace{name, sh.tx.Size(), int64(max(sh.db.Stats().FreePageN-sparePages, 0)) * sectorSize}
 		for _, v := range sh.versions("") {
@@ -204,7 +207,7 @@ func (p *pruner) sweepShard(ctx context.Context, name string) (space shardSpace,
 // deleteUnused deletes the versions of a file that have no users, with the pieces that no other
 // version has. It commits only between versions, so each that remains is whole.
 func (sh *shard) deleteUnused(path string, users map[version]int) error {
-	holders := map[uint64]int{} // how often the versions list each piece
+	holders := map[uint64]int{} // holders counts how often the versions list each piece.
 	versions := sh.versions(path)
 	for _, v := range versions {
 		pieces, err := sh.table(v.table)

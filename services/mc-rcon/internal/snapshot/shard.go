@@ -115,7 +115,8 @@ func (s Store) viewWithFreelist(ctx context.Context, name string, use func(*shar
 
 // update calls use on a shard that nobody else has open, and commits unless it fails.
 func (s Store) update(ctx context.Context, name string, use func(*shard) error) error {
-	// If bbolt panics on a damaged free list, it keeps its lock. A shared one harms no reader.
+	// Read the free list under a shared lock first. If bbolt panics on a damaged one, it keeps its
+	// lock, and a leaked shared lock blocks no reader.
 	if s.hasShard(name) {
 		if err := s.viewWithFreelist(ctx, name, func(*shard) error { return nil }); err != nil {
 			return err
@@ -229,7 +230,7 @@ type version struct {
 
 // versions returns the versions of one file, or of all files if path is empty.
 func (sh *shard) versions(path string) (found []version) {
-	const suffix = 1 + 8 // the zero byte and the table's key
+	const suffix = 1 + 8 // A key ends with the zero byte and the table's key.
 	bucket := sh.tx.Bucket(versionsBucket)
 	if bucket == nil {
 		return nil

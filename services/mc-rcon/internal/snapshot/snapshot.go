@@ -15,7 +15,7 @@ const batchBytes = 16 << 20
 type Snapshot struct {
 	Info
 	store Store
-	files map[string]file // by path
+	files map[string]file // The keys are paths.
 }
 
 // pieces returns the table of a file.
@@ -27,7 +27,8 @@ func (s Store) pieces(ctx context.Context, f file) (pieces []piece, err error) {
 	return pieces, err
 }
 
-// readPieces calls use for each piece, with its bytes until it returns, or with ErrDamaged.
+// readPieces calls use for each piece, with its bytes or with ErrDamaged. The bytes are valid only
+// until use returns.
 func (s Store) readPieces(ctx context.Context, shardName string, pieces []piece, use func(p piece, data []byte, err error) error) error {
 	for len(pieces) > 0 {
 		err := s.view(ctx, shardName, func(sh *shard) error {

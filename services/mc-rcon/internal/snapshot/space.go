@@ -28,7 +28,8 @@ func (s Store) checkFree(dir string, needed int64) error {
 	if measure == nil {
 		measure = datadir.FreeBytes
 	}
-	if free, err := measure(dir); err == nil && free < uint64(needed) { // A disk that cannot be measured gets a try.
+	// If the free space cannot be measured, the write goes ahead.
+	if free, err := measure(dir); err == nil && free < uint64(needed) {
 		return proto.Errorf(proto.Unavailable, "There is not enough disk space: this needs %s in %s, and %s is free. Make room there, or use another disk.", Size(needed), dir, Size(int64(free)))
 	}
 	return nil
@@ -52,7 +53,9 @@ func (w *Writer) CheckSpace(ctx context.Context, source *world.World) error {
 		}
 	}
 	if w.store.checkFree(w.store.Dir, needed) != nil {
-		_, _ = w.Prune(ctx, Retention{}) // An interrupted snapshot may have left content. The check below has the last word.
+		// Prune what an interrupted snapshot may have left. An error is ignored, because the space is
+		// checked again below.
+		_, _ = w.Prune(ctx, Retention{})
 	}
 	return w.store.checkFree(w.store.Dir, needed)
 }

@@ -67,7 +67,7 @@ type Store struct {
 	// FreeBytes measures the free space of a folder's disk. Nil asks the system.
 	FreeBytes func(dir string) (uint64, error)
 
-	settle time.Duration // replaces settleTime in tests
+	settle time.Duration // Tests set this to replace settleTime.
 }
 
 // marker is the content of datadir.SnapshotsMarker.
@@ -210,7 +210,8 @@ type Reader struct {
 
 // Reader returns a Reader, also for a store that is read-only or does not exist.
 func (s Store) Reader(ctx context.Context) (*Reader, error) {
-	// It does not create the lock file, which would belong to the wrong user when root exports.
+	// The lock file is opened but never created here, because it would belong to the wrong user when
+	// root exports.
 	lock := flock.New(s.path(readLock), flock.SetFlag(os.O_RDONLY))
 	if _, err := lock.TryRLockContext(ctx, lockInterval); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return nil, fmt.Errorf("The snapshot folder cannot be read: %w", err)

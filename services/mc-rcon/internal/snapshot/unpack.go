@@ -16,8 +16,8 @@ import (
 	"github.com/klauspost/compress/gzip"
 )
 
-// The limits of an archive. It may unpack to maxExpansion times its size, and to minAllowance in
-// any case. A world's chunks are compressed already, so a real one expands far less.
+// These are the limits of an archive. It may unpack to maxExpansion times its size, and to
+// minAllowance in any case. A world's chunks are compressed already, so a real one expands far less.
 const (
 	maxEntries   = 1_000_000
 	maxExpansion = 200
@@ -114,7 +114,8 @@ func (u *unpacker) place(name string) (string, error) {
 	return target, os.MkdirAll(filepath.Dir(target), 0o700)
 }
 
-// link unpacks a hard link, as which tar stores a file that it has stored under another name.
+// link unpacks a hard link. That is how tar stores a file that it has already stored under another
+// name.
 func (u *unpacker) link(name, original string) error {
 	from, fromErr := u.place(original)
 	to, toErr := u.place(name)
@@ -132,7 +133,7 @@ func (u *unpacker) write(ctx context.Context, name string, info fs.FileInfo, con
 	if !info.Mode().IsRegular() {
 		return nil
 	}
-	// Both formats refuse to deliver more than the size that they declare.
+	// The declared size can be relied on, because the zip and tar readers refuse to deliver more.
 	if info.Size() < 0 || info.Size() > u.allowance-u.bytes {
 		return fmt.Errorf("it holds more than %s, which is over %d times its own size. If it is a real backup, unpack it and import the folder", Size(u.allowance), maxExpansion)
 	}

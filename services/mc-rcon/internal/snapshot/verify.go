@@ -11,7 +11,7 @@ import (
 
 // Verified is the outcome of Verify.
 type Verified struct {
-	// Bytes is how much content was read and found sound.
+	// Bytes is how much content was read and found intact.
 	Bytes int64
 	// Damaged maps the id of each damaged snapshot to its damaged files.
 	Damaged map[string][]string
@@ -21,7 +21,7 @@ type Verified struct {
 // shard in which it finds damage, so that the next snapshot stores that shard's files afresh.
 func (r *Reader) Verify(ctx context.Context, progress Progress) (Verified, error) {
 	verified := Verified{Damaged: map[string][]string{}}
-	users := map[file][]string{} // the ids that use each version of a file
+	users := map[file][]string{} // users lists the snapshots that use each version of a file.
 	for _, info := range r.Snapshots {
 		var files []file
 		if _, err := r.store.readManifest(info.ID, &files); errors.Is(err, ErrDamaged) {
@@ -38,7 +38,7 @@ func (r *Reader) Verify(ctx context.Context, progress Progress) (Verified, error
 	versions := slices.SortedFunc(maps.Keys(users), func(a, b file) int {
 		return cmp.Or(strings.Compare(a.Path, b.Path), strings.Compare(a.Shard, b.Shard))
 	})
-	sound := map[ref]bool{} // the pieces of the current file that have been checked
+	sound := map[ref]bool{} // sound has the current file's pieces that passed the check.
 	for i, f := range versions {
 		if i > 0 && (versions[i-1].Path != f.Path || versions[i-1].Shard != f.Shard) {
 			clear(sound)
@@ -53,7 +53,9 @@ func (r *Reader) Verify(ctx context.Context, progress Progress) (Verified, error
 			})
 		}
 		if errors.Is(err, ErrDamaged) {
-			_ = r.store.markDamaged(f.Shard) // A read-only copy of a store gets no later snapshot.
+			// An error is ignored: a read-only copy of a store cannot be marked, but gets no later
+			// snapshot either.
+			_ = r.store.markDamaged(f.Shard)
 			for _, id := range users[f] {
 				verified.Damaged[id] = append(verified.Damaged[id], f.Path)
 			}

@@ -20,8 +20,8 @@ import (
 // mainRoot is what a snapshot calls the world folder, whatever its name was.
 const mainRoot = "world"
 
-// rootSuffixes lead from the world folder to all the folders of a world. Before 26.1, Bukkit
-// servers keep the Nether and the End beside it.
+// rootSuffixes are added to the world folder's name to get all the folders of a world. Before 26.1,
+// Bukkit servers keep the Nether and the End beside it.
 var rootSuffixes = []string{"", "_nether", "_the_end"}
 
 // onDisk turns a path in a snapshot into the path in or beside a world folder.
@@ -65,7 +65,8 @@ func (l *listing) visit(name string, parents []fs.FileInfo) error {
 	info, err := os.Stat(full)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
-		if _, err := os.Readlink(full); err == nil { // Otherwise the game has just renamed it.
+		// Only a link is reported. A missing file has just been renamed by the game.
+		if _, err := os.Readlink(full); err == nil {
 			l.brokenLinks = append(l.brokenLinks, name)
 		}
 		return nil
@@ -74,7 +75,8 @@ func (l *listing) visit(name string, parents []fs.FileInfo) error {
 	case !utf8.ValidString(name):
 		return fmt.Errorf("the name of %q is not UTF-8, so rename it", full)
 	case info.Mode().IsRegular():
-		// Windows does not let the lock be read, and the game makes a new one at each start.
+		// session.lock is skipped: Windows does not let it be read, and the game makes a new one at
+		// each start.
 		if len(parents) > 0 && path.Base(name) != "session.lock" {
 			l.files = append(l.files, file{Path: name, Size: info.Size(), Modified: info.ModTime()})
 			l.bytes += info.Size()

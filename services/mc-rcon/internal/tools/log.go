@@ -14,7 +14,7 @@ import (
 	"github.com/waygate/waygate/services/mc-rcon/internal/server/status"
 )
 
-// The limits of recent_log.
+// These are the limits of recent_log.
 const (
 	defaultLogLines = 100
 	maxLogLine      = 2000

@@ -79,7 +79,8 @@ func (h handlers) listScripts(_ context.Context, call *spoke.Call, in struct{ Na
 		return scriptList{[]listedScript{{Name: s.Name, Description: s.Description, Role: s.Role, Args: s.InputSchema, Result: s.OutputSchema}}}, err
 	}
 	for _, s := range h.server.Toolbox.Scripts {
-		// A script that a plain player may not run would only cost the model tokens.
+		// A player who is not an operator is not shown the scripts that they may not run, which would
+		// only cost the model tokens.
 		if h.server.Privacy.Limits(call.Principal()) && (!call.Role.Allows(s.Role) || s.Role == proto.Read && s.Privacy == toolbox.Hidden) {
 			continue
 		}

@@ -82,7 +82,8 @@ func (c Capture) copy(ctx context.Context, source world.ChunkSource, entities []
 	if err != nil {
 		return nil, false, err
 	}
-	// Chunks of entities are read in no set order, and the same box should give the same file.
+	// The entities are sorted so that the same box gives the same file. Their chunks are read in no
+	// set order.
 	slices.SortStableFunc(entities, func(a, b world.Entity) int { return a.Pos.Compare(b.Pos) })
 	for _, entity := range entities {
 		v.Entities = append(v.Entities, newEntity(entity.Data.Get("Pos"), c.Box.Min, entity.Data))
@@ -99,8 +100,8 @@ func (c Capture) appendEntity(entities []world.Entity, entity world.Entity) []wo
 	return append(entities, entity)
 }
 
-// newEntity returns an entity at a list of three coordinates, in which the volume's corner is at
-// corner. It has no UUID, so that each copy gets its own.
+// newEntity returns an entity whose position, the list of three coordinates at, is made relative to
+// corner. It drops the UUID, so that each placed copy gets its own.
 func newEntity(at nbt.Value, corner world.Pos, data nbt.Compound) Entity {
 	entity := Entity{Pos: world.PosOf(at).Sub(corner), Data: data.Without("UUID", "UUIDMost", "UUIDLeast")}
 	for axis, from := range []int{corner.X, corner.Y, corner.Z} {
@@ -147,7 +148,8 @@ func (c Capture) copyChunk(v *Volume, chunk *world.Chunk) error {
 	}
 	part := world.Box{Min: c.Box.Nearest(corner), Max: c.Box.Nearest(chunk.Pos.Box().Max)}
 	for bottom := c.Box.Min.Y &^ 15; bottom <= c.Box.Max.Y; bottom += 16 {
-		section := &world.Section{Palette: []world.State{world.Air}} // A chunk may leave an empty one out.
+		// A section is air unless the chunk stores it, since a chunk may leave an empty one out.
+		section := &world.Section{Palette: []world.State{world.Air}}
 		if i := slices.IndexFunc(sections, func(s world.Section) bool { return s.MinY == bottom }); i >= 0 {
 			section = &sections[i]
 		}
@@ -178,8 +180,8 @@ func (v *Volume) setData(p world.Pos, tags nbt.Compound) {
 // A dataVersions collects the data versions found in a box.
 type dataVersions struct {
 	box      world.Box
-	all      []int // one for each chunk
-	withData []int // of the block entities and entities
+	all      []int // all has the version of each chunk.
+	withData []int // withData has those of the block entities and entities.
 }
 
 func (v *dataVersions) addChunk(chunk *world.Chunk) {

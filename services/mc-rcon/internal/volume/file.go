@@ -12,9 +12,9 @@ import (
 
 // The formats of files, named by their extensions.
 const (
-	FormatTemplate  = "nbt"       // the game's structure template
-	FormatSponge    = "schem"     // WorldEdit's Sponge schematic
-	FormatLitematic = "litematic" // Litematica's schematic, which is only read
+	FormatTemplate  = "nbt"       // This is the game's structure template.
+	FormatSponge    = "schem"     // This is WorldEdit's Sponge schematic.
+	FormatLitematic = "litematic" // This is Litematica's schematic, which is only read.
 	// FormatMCEdit is from before 1.13. It is listed so that using one explains what to do.
 	FormatMCEdit = "schematic"
 )

@@ -24,11 +24,11 @@ const OwnNamespace = "waygate"
 
 // The kinds of entry.
 const (
-	KindTemplate  = "template"  // fixed blocks
-	KindStructure = "structure" // laid out by the game each time
+	KindTemplate  = "template"  // A template has fixed blocks.
+	KindStructure = "structure" // The game lays a structure out anew each time.
 )
 
-// Where entries come from. For one name, an earlier source hides a later one.
+// These are the sources of entries. For one name, an earlier source hides a later one.
 const (
 	SourceCaptured = "captured"
 	SourceWorld    = "world"
@@ -38,9 +38,9 @@ const (
 
 // Sources say where a library looks. Each may be missing.
 type Sources struct {
-	Captured string // a folder of templates and schematics
+	Captured string // Captured is a folder of templates and schematics.
 	World    *world.World
-	Jar      string // when empty, looked for in Server
+	Jar      string // If Jar is empty, the jar is looked for in Server.
 	Server   string
 }
 
@@ -66,7 +66,7 @@ type Library struct {
 
 	entries map[entryKey]Entry
 	open    []io.Closer
-	level   world.Level // empty without level.dat
+	level   world.Level // level is empty without level.dat.
 }
 
 type entryKey struct{ name, kind string }

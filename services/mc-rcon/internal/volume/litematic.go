@@ -9,7 +9,8 @@ import (
 	"github.com/waygate/waygate/services/mc-rcon/internal/world/nbt"
 )
 
-// The versions of the Litematica format that have named blocks and that Waygate knows.
+// These are the first and last version of the Litematica format that Waygate reads. Earlier ones have
+// no named blocks.
 const firstLitematic, lastLitematic = 5, 7
 
 // readLitematic reads a Litematica schematic. The volume is the box around all its regions, and

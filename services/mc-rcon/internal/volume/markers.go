@@ -11,8 +11,8 @@ const (
 	structureVoid  = "minecraft:structure_void"
 )
 
-// ResolveMarkers makes a template what world generation leaves of it: each jigsaw becomes the
-// block that it stands for, and structure blocks are gone. It reports whether there were any.
+// ResolveMarkers changes a template as world generation does: each jigsaw becomes the block that it
+// stands for, and structure blocks are removed. It reports whether there were any.
 func (v *Volume) ResolveMarkers() bool {
 	if counts := v.Counts(); counts[jigsaw]+counts[structureBlock] == 0 {
 		return false

@@ -31,8 +31,8 @@ func (v *Volume) whole() Piece {
 	return whole
 }
 
-// The stages in which blocks are placed. The game runs on between two pieces, so a torch that
-// came before its wall would drop, and water that came before its basin would run out.
+// These are the stages in which blocks are placed. The game keeps ticking between two pieces, so a
+// torch that came before its wall would drop, and water that came before its basin would run out.
 const (
 	stageSolid = iota
 	stageSupported

@@ -37,7 +37,8 @@ func readSponge(root nbt.Compound) (*Volume, error) {
 		}
 	}
 
-	// An item's own tags are beside Id and Pos up to version 2, and under Data from version 3.
+	// tagsOf returns the tags of a block entity or entity. They are beside Id and Pos up to version 2,
+	// and under Data from version 3.
 	tagsOf := func(item nbt.Compound) nbt.Compound {
 		tags := item.Without("Id", "Pos", "ContentVersion")
 		if version == 3 {

@@ -20,7 +20,8 @@ func readTemplate(root nbt.Compound) (*Volume, error) {
 	for item := range root.Get("blocks").Items() {
 		tags := item.Compound()
 		pos, index := world.PosOf(tags.Get("pos")), int(tags.Get("state").Int())
-		// The game would place such a block outside the box that is saved for undo.
+		// A block outside the template's size is refused, because the game would place it outside the
+		// box that is saved for undo.
 		if !v.Box.Contains(pos) {
 			return nil, fmt.Errorf("it has a block at %d, %d, %d, outside its own size", pos.X, pos.Y, pos.Z)
 		}
@@ -35,7 +36,7 @@ func readTemplate(root nbt.Compound) (*Volume, error) {
 	for item := range root.Get("entities").Items() {
 		entity := newEntity(item.Get("pos"), world.Pos{}, item.Get("nbt").Compound())
 		if pos := item.Get("blockPos"); pos.Exists() {
-			entity.Pos = world.PosOf(pos) // A painting hangs on another block than its centre is in.
+			entity.Pos = world.PosOf(pos) // A painting hangs on a block that need not hold its centre.
 		}
 		if err := v.addEntity(entity); err != nil {
 			return nil, err

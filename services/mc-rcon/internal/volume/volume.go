@@ -1,6 +1,6 @@
-// Package volume holds the one currency of building: the Volume, a box of block states with block
-// entities. The world, a snapshot, a template and a schematic all read into one (Capture, Read,
-// Library). Pictures, comparisons, files and placements are all made from one.
+// Package volume defines the type that all building works with: the Volume, a box of block states with
+// block entities. The world, a snapshot, a template and a schematic are all read into one (Capture,
+// Read, Library). Pictures, comparisons, files and placements are all made from one.
 //
 // Below it, block knows the game's blocks. Above it, shape turns a list of steps into a volume,
 // and isometric draws one.
@@ -17,9 +17,9 @@ import (
 	"github.com/waygate/waygate/services/mc-rcon/internal/world/nbt"
 )
 
-// Limits on a box that is captured or built.
+// These limit a box that is captured or built.
 const (
-	MaxSide   = 256 // along x or z
+	MaxSide   = 256 // This applies along x and z.
 	MaxBlocks = 1_000_000
 )
 
@@ -35,10 +35,10 @@ type Volume struct {
 	DataVersion int
 	Entities    []Entity
 
-	cells   []StateID     // in y, z, x order
-	palette []world.State // by StateID
+	cells   []StateID     // cells is in y, z, x order.
+	palette []world.State // palette is indexed by StateID.
 	ids     map[stateKey]StateID
-	data    map[int]blockEntity // by cell
+	data    map[int]blockEntity // data is keyed by the index in cells.
 	// variants are the palettes of a template that has several, such as a shipwreck. The game
 	// picks one when it places the template.
 	variants [][]world.State
@@ -62,7 +62,7 @@ type blockEntity struct {
 type Block struct {
 	Pos   world.Pos
 	State world.State
-	Data  nbt.Value // its block entity without a position, or missing
+	Data  nbt.Value // Data is its block entity, if any, without a position.
 	// DataVersion is the game version that saved the block. Zero means that of the volume.
 	DataVersion int
 }

@@ -10,7 +10,7 @@ import (
 // Biomes are the biomes of one chunk.
 type Biomes struct {
 	sections Sections
-	numbers  nbt.Value // up to 1.17
+	numbers  nbt.Value // Up to 1.17 a chunk stores its biomes as numbers.
 }
 
 // Biomes returns the chunk's biomes, given its sections. Those may be nil before 1.18.

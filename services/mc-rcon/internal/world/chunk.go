@@ -17,7 +17,7 @@ const (
 // come from it are valid only until the function that received it returns.
 type Chunk struct {
 	Pos         ChunkPos
-	DataVersion int // 0 before 1.9
+	DataVersion int // DataVersion is 0 before 1.9.
 	tags        nbt.Compound
 }
 
@@ -84,8 +84,8 @@ func (c *Chunk) Finished() bool {
 	case "full", "fullchunk", "postprocessed", StatusPopulated:
 		return true
 	}
-	// Upgrading past 1.17 or 26.3 sets finished land back until its depths or its
-	// biomes are added. The retrogen tag holds the status that it will return to.
+	// An upgrade past 1.17 or 26.3 lowers the status of a finished chunk until the game has added its
+	// new depths or biomes. The retrogen tag holds the status that it will return to.
 	retrogen := c.tags.Get("retrogen", "below_zero_retrogen").Compound()
 	switch strings.TrimPrefix(retrogen.Get("target_status").Text(), "minecraft:") {
 	case "full":

@@ -26,7 +26,8 @@ var dimensionAliases = map[string]string{
 }
 
 var (
-	// No part may be only dots, so that an id cannot lead out of the world folder.
+	// dimensionID matches a namespaced id. No part may be only dots, so that an id cannot lead out of
+	// the world folder.
 	dimensionID    = regexp.MustCompile(`^\.*[a-z0-9_-][a-z0-9_.-]*:\.*[a-z0-9_-][a-z0-9_.-]*(/\.*[a-z0-9_-][a-z0-9_.-]*)*$`)
 	forgeDimension = regexp.MustCompile(`^DIM-?[0-9]+$`)
 )
@@ -108,7 +109,8 @@ func (w *World) folders(id string) []string {
 		return []string{filepath.Join(w.dir, id)}
 	}
 	current := filepath.Join(w.dir, "dimensions", namespace, filepath.FromSlash(path))
-	// Bukkit comes before vanilla, whose folder may be left over from before a switch.
+	// Bukkit's folder is listed before vanilla's, which may be left over from before the server
+	// switched to Bukkit.
 	switch id {
 	case Overworld:
 		return []string{current, w.dir}

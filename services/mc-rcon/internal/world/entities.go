@@ -11,7 +11,7 @@ import (
 
 // An Entity is a mob, vehicle, dropped item or the like. Players are not stored with them.
 type Entity struct {
-	ID   string // as stored
+	ID   string // ID is spelt as the chunk stores it.
 	Pos  Pos
 	Data nbt.Compound
 	// DataVersion is that of the chunk that holds it.
@@ -20,7 +20,7 @@ type Entity struct {
 
 // A PointOfInterest is a block that villagers and others look for.
 type PointOfInterest struct {
-	Type string // such as minecraft:home for a bed
+	Type string // A bed, for example, is minecraft:home.
 	Pos  Pos
 	// FreeTickets is how many more villagers can claim it.
 	FreeTickets int

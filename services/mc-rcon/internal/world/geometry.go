@@ -119,7 +119,7 @@ func (b Box) Chunks() iter.Seq[ChunkPos] {
 type Area struct {
 	bounded bool
 	core    Box
-	reach   int64 // how far the area extends around the core
+	reach   int64 // reach is how far the area extends around the core.
 }
 
 // Around returns the circle of a radius, in blocks, around a column.

@@ -32,7 +32,8 @@ func Namespaced(id string) string {
 
 // BlockEntityID returns the current id of a block entity, given any of its ids.
 func BlockEntityID(id string) string {
-	// 1.8 called the brewing stand Cauldron. The real cauldron stores no data.
+	// An id that ends in lower-case "cauldron" is not renamed. Only 1.8's "Cauldron" means the brewing
+	// stand; the real cauldron stores no data.
 	if strings.HasSuffix(id, "cauldron") {
 		return Namespaced(id)
 	}

@@ -12,8 +12,8 @@ import (
 func (w *World) Seed() (seed int64, known bool) {
 	level := readQuietly(filepath.Join(w.dir, "level.dat")).Get("Data")
 	for _, tag := range []nbt.Value{
-		readQuietly(filepath.Join(w.dir, "data", "minecraft", "world_gen_settings.dat")).Get("data").Get("seed"), // from 26.1
-		level.Get("WorldGenSettings").Get("seed"), // from 1.16
+		readQuietly(filepath.Join(w.dir, "data", "minecraft", "world_gen_settings.dat")).Get("data").Get("seed"), // The seed is here from 26.1.
+		level.Get("WorldGenSettings").Get("seed"), // It is here from 1.16.
 		level.Get("RandomSeed"),
 	} {
 		if tag.Exists() {

@@ -12,7 +12,7 @@ type packed struct {
 	longs   nbt.Value
 	choices int
 	bits    int
-	split   bool // an index may span two longs
+	split   bool // split is set if an index may span two longs.
 }
 
 func newPacked(longs nbt.Value, choices, minBits int, split bool) packed {

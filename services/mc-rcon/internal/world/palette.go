@@ -20,9 +20,9 @@ const (
 // value is ready, for one goroutine at a time.
 type SectionDecoder struct {
 	sections Sections
-	states   []State           // the palettes of blocks, end to end
-	biomes   []string          // the palettes of biomes, end to end
-	names    map[string]string // one copy of each name
+	states   []State           // states holds the palettes of blocks, end to end.
+	biomes   []string          // biomes holds the palettes of biomes, end to end.
+	names    map[string]string // names holds one copy of each name.
 }
 
 // Decode is Chunk.AllSections. The result is valid until the decoder's next use, but the names

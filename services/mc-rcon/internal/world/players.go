@@ -38,7 +38,7 @@ type Player struct {
 	UUID string
 	// Name is empty if the server has forgotten it.
 	Name      string
-	Dimension string // as DimensionID gives it
+	Dimension string // Dimension is in the form that DimensionID returns.
 	Pos       Pos
 	// DataVersion is that of the player's last visit, since a file keeps its form until then.
 	DataVersion int
@@ -227,7 +227,8 @@ func (w *World) Names(serverDir string) map[string]string {
 		if text, err := textfile.Read(filepath.Join(serverDir, file), maxUserCache); err == nil {
 			_ = json.Unmarshal([]byte(text), &entries)
 		}
-		for _, entry := range slices.Backward(entries) { // The most recent name comes first.
+		// The most recent name is first in the file, so it is applied last.
+		for _, entry := range slices.Backward(entries) {
 			names[strings.ToLower(entry.UUID)] = entry.Name
 		}
 	}

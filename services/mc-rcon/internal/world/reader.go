@@ -30,7 +30,7 @@ type ChunkReader struct {
 	folder    string
 	decoder   region.Decoder
 
-	// The outcome of opening the last region. Both file and err are nil at first.
+	// These hold the outcome of opening the last region. Both file and err are nil at first.
 	region RegionPos
 	file   *region.File
 	err    error

@@ -110,14 +110,16 @@ type scanner struct {
 	dimension *Dimension
 	folder    string
 	area      Area
-	decoders  []region.Decoder // one for each worker
+	decoders  []region.Decoder // There is one for each worker.
 	stop      context.CancelFunc
 
 	mu     sync.Mutex
 	visit  func(*Chunk) error
 	damage Damage
-	newer  error          // the first ErrNewer
-	large  region.Decoder // for chunks too large for the workers' decoders, so that only one is in memory
+	newer  error // newer is the first ErrNewer.
+	// large reads the chunks that are too large for the workers' decoders. It is shared, so that only
+	// one such chunk is in memory at a time.
+	large region.Decoder
 }
 
 func (s *scanner) readRegion(ctx context.Context, pos RegionPos) {

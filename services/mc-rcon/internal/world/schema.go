@@ -150,11 +150,11 @@ func checkEach(list nbt.Value, what string, names ...string) error {
 
 // Data versions at which the formats changed.
 const (
-	versionStatus       = 1466 // 1.13: a chunk records how far it is generated
-	versionUnsplitLongs = 2529 // 1.16: a packed value no longer spans two longs
-	versionTallWorld    = 2844 // 1.18: a chunk stores all its sections, even those of air
-	versionLastOf1x     = 4671 // 1.21.11
-	versionStateID      = 5006 // 26.3: a block state's keys are id and properties
+	versionStatus       = 1466 // From 1.13 a chunk records how far it is generated.
+	versionUnsplitLongs = 2529 // From 1.16 a packed value no longer spans two longs.
+	versionTallWorld    = 2844 // From 1.18 a chunk stores all its sections, even those of air.
+	versionLastOf1x     = 4671 // This is 1.21.11.
+	versionStateID      = 5006 // From 26.3 a block state's keys are id and properties.
 
 	// versionNewestKnown is that of 26.3, the last release whose format is known
 	// in full. Later data is read as long as it has a form that Waygate knows.

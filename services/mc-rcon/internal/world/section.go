@@ -19,7 +19,7 @@ type Section struct {
 	Palette []State
 	blocks  packed
 	biomes  packed
-	names   []string // the palette of biomes
+	names   []string // names is the palette of biomes.
 	// blockBiomes is set when each block has a biome, as from 26.4, rather than each cube of 4 a side.
 	blockBiomes bool
 }

@@ -110,8 +110,8 @@ var renamedBlocks = map[string]struct {
 	"minecraft:chain":      {4541, "minecraft:iron_chain"},
 }
 
-// Upgraded returns the state under the name that the data version to has for it, given that it
-// was saved by the data version from. The game reads a name that it does not know as air.
+// Upgraded renames a state that was saved by the data version from, as the data version to names it.
+// The game reads a name that it does not know as air.
 func (s State) Upgraded(from, to int) State {
 	if renamed, ok := renamedBlocks[s.Name]; ok && from < renamed.version && renamed.version <= to {
 		s.Name = renamed.name

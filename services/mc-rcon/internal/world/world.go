@@ -63,7 +63,7 @@ func (w *World) Saved() (at time.Time, known bool) {
 
 // Level is what level.dat says about the game that saved a world.
 type Level struct {
-	Version     string // like "1.21.11"; empty before 1.9
+	Version     string // Version is like "1.21.11", and is empty before 1.9.
 	DataVersion int
 }
 

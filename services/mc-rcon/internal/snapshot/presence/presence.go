@@ -182,7 +182,9 @@ func (l Log) read(start time.Time, visit func(Sample)) (full bool, err error) {
 	defer file.Close()
 	size := 0
 	lines := bufio.NewScanner(file)
-	lines.Buffer(nil, maxDayBytes) // A power cut can leave a long run of zeros.
+	// The buffer may grow to the whole file, because a power cut can leave a long run of zeros without
+	// a line break.
+	lines.Buffer(nil, maxDayBytes)
 	for lines.Scan() {
 		size += len(lines.Bytes()) + 1
 		var sample Sample

@@ -25,7 +25,7 @@ var tableText string
 // facts are what the table says of one block.
 type facts struct {
 	passable bool
-	// properties maps each to its values, of which the first is the default.
+	// properties maps each property to its values, of which the first is the default.
 	properties map[string][]string
 	// The block exists from the data version since until just before until. Zero means no limit.
 	since, until int
@@ -105,7 +105,8 @@ func suggest(id string, dataVersion int) string {
 			}
 		}
 		if c.slips <= min(2, len(wanted)/3) {
-			c.shared = len(wanted) // A slip of the keys is likelier than any number of shared words.
+			// A name that differs only by a typo ranks above any number of shared words.
+			c.shared = len(wanted)
 		}
 		if c.shared > 0 && known.existsIn(dataVersion) {
 			candidates = append(candidates, c)

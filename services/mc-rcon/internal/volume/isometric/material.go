@@ -78,7 +78,7 @@ func (s spot) noise(size float32) float32 {
 	return float32(hash>>24)/128 - 1
 }
 
-// The patterns. Each shows where a block ends, so that blocks can be counted.
+// The functions below are the patterns. Each shows where a block ends, so that blocks can be counted.
 
 func smooth(s spot) float32 {
 	if s.onLine(s.u, 16) || s.onLine(s.v, 16) {
@@ -104,7 +104,7 @@ func masonry(s spot) float32 {
 	return 1
 }
 
-// materialOf returns the material of a block that is made of one stuff throughout.
+// materialOf returns the material of a block that looks the same throughout.
 func materialOf(state world.State) material {
 	id := state.Name
 	colour := mapColour(id)

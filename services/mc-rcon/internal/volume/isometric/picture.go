@@ -61,8 +61,8 @@ func BothSides(v *volume.Volume) []Panel {
 	return []Panel{{Volume: v, From: Southeast}, {Volume: v, From: Northwest}}
 }
 
-// A picture is about as large as models take one without shrinking it. Only a volume that would
-// need a scale below minScale makes it larger.
+// These size a picture. It is about as large as a language model accepts without shrinking it. Only a
+// volume that would need a scale below minScale makes it larger.
 const (
 	targetWidth, targetHeight = 1560, 1000
 	minScale, maxScale        = 2, 24
@@ -79,7 +79,8 @@ var (
 	ink        = color.RGBA{0x20, 0x28, 0x30, 0xff}
 )
 
-// Limits on a volume that is drawn. At the smallest scale they keep a panel near 2,000 pixels a side.
+// These limit a volume that is drawn. At the smallest scale they keep a panel near 2,000 pixels a
+// side.
 const maxAcross, maxHeight = 1024, 512
 
 // CheckSize fails if a volume of that size is too large to draw.

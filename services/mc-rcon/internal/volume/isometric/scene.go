@@ -7,8 +7,8 @@ import (
 	"github.com/waygate/waygate/services/mc-rcon/internal/world"
 )
 
-// How bright a face is, by what is above the space in front of it. Dark rooms make a gap in a
-// wall stand out.
+// These say how bright a face is, depending on what is above the space in front of it. Dark rooms make
+// a gap in a wall stand out.
 const (
 	inTheOpen = 1.0
 	underEave = 0.94
@@ -23,7 +23,7 @@ type scene struct {
 	Panel
 	blocks  *volume.Volume // It starts at 0, 0, 0.
 	toWorld volume.Placement
-	models  []model // by StateID
+	models  []model // models is indexed by StateID.
 	// roof has the height of the highest block that casts shade in each column, x changing fastest.
 	roof []int
 	// height is the number of layers up to the highest that has anything to draw.

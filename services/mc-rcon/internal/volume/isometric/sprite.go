@@ -6,19 +6,19 @@ import (
 	"github.com/waygate/waygate/services/mc-rcon/internal/world"
 )
 
-// The faces that the viewer sees, numbered like the axes that they look along.
+// These are the faces that the viewer sees, numbered like the axes that they look along.
 const (
-	right = iota // east
+	right = iota // It faces east.
 	top
-	left // south
+	left // It faces south.
 	faces
 )
 
 // sunlight is how bright each face is in the open.
 var sunlight = [faces]float32{top: 1, left: 0.86, right: 0.7}
 
-// A projection maps positions to pixels. A block is twice half pixels wide, and its upright
-// edges are rise pixels long.
+// A projection maps positions to pixels. A block is 2*half pixels wide, and its upright edges are rise
+// pixels long.
 type projection struct{ half, rise int }
 
 func newProjection(scale int) projection {
@@ -34,7 +34,7 @@ func (v projection) pixel(p world.Pos) image.Point {
 type sprite []dot
 
 type dot struct {
-	x, y    int8 // from the pixel of the block's lowest, farthest corner
+	x, y    int8 // They count from the pixel of the block's lowest, farthest corner.
 	face    uint8
 	isOuter bool // It lies on the surface of the block's own cube.
 	colour  rgb

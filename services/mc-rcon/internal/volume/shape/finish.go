@@ -12,7 +12,7 @@ import (
 // A pair describes a door, bed or tall plant, which is two blocks that differ in one property.
 type pair struct {
 	property, first, second string
-	step                    world.Pos // from the first block to the second
+	step                    world.Pos // step leads from the first block to the second.
 }
 
 // pairOf returns the pair that a block is part of, unless it says that it is the second.
@@ -41,7 +41,8 @@ func (c *canvas) completePairs() {
 			continue
 		}
 		state, half := c.blocks.States()[id], pairs[id]
-		// The same block is the second half if an odd number of its kind come before it.
+		// If a step drew a run of the same block, every other one becomes a second half. This block is
+		// one if an odd number of its kind come before it.
 		before := 0
 		for q := p.Sub(half.step); half.step != (world.Pos{}) && c.blocks.IDAt(q) == id; q = q.Sub(half.step) {
 			before++
@@ -69,8 +70,8 @@ func joinGroup(id string) string {
 	return ""
 }
 
-// connect joins fences, walls and panes to their neighbours, unless a step gave their sides. The
-// game does the same as it places them, so this is what makes a preview true.
+// connect joins fences, walls and panes to their neighbours, unless a step gave their sides. The game
+// does the same as it places them, so this makes a preview match the build.
 func (c *canvas) connect() {
 	isLoose := volume.PerState(c.blocks, func(state world.State) bool {
 		return joinGroup(state.Name) != "" && block.Property(state, "north") != "" &&

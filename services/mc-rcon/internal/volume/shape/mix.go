@@ -15,7 +15,7 @@ import (
 	"github.com/waygate/waygate/services/mc-rcon/internal/world/nbt"
 )
 
-// Limits on the blocks that steps name.
+// These limit the blocks that steps name.
 const (
 	maxMixLength = 2048
 	maxStates    = 500
@@ -25,8 +25,8 @@ const (
 // accepts as a block is safe in a command.
 var mixEntry = regexp.MustCompile(`^(?:(\d{1,6}(?:\.\d+)?)%)?((?:[a-z0-9_.-]+:)?[a-z0-9_./-]+(?:\[(?:\w+=\w+(?:,\w+=\w+)*)?\])?)(?:,|$)`)
 
-// paddedSign matches a sign of a mix with the spaces around it. Any other space is between two
-// words of a name, as in "oak planks".
+// paddedSign matches a punctuation mark of a mix, with the spaces around it. Any other space is
+// between two words of a name, as in "oak planks".
 var paddedSign = regexp.MustCompile(`\s*([%:,=\[\]])\s*`)
 
 // A mix is block states that are chosen at random, each as often as its share.
@@ -117,7 +117,8 @@ func (p *planner) mix(text string) mix {
 		if pair, isPair := pairOf(state); isPair {
 			p.reach = volume.Union(p.reach, world.Box{Min: pair.step, Max: pair.step})
 		}
-		// Leaves that a player places never decay, and those of a command do.
+		// Leaves are made persistent unless the step says otherwise. Those that a player places never
+		// decay, but by default those of a command do.
 		if block.Property(state, "persistent") == "false" && !state.Properties.Get("persistent").Exists() {
 			return block.With(state, "persistent", "true")
 		}

@@ -47,7 +47,7 @@ type drawing struct {
 // so that a caller can correct them all at once.
 type planner struct {
 	Resources
-	step      string // as errors name it
+	step      string // step is the current step, as errors name it.
 	problems  []string
 	checked   map[string]bool
 	templates map[string]*volume.Volume

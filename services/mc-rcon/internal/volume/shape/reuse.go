@@ -44,7 +44,8 @@ func inherit(state, old world.State) world.State {
 		if own[key] == others[key] || state.Properties.Get(key).Exists() {
 			continue
 		}
-		// Wheat and beetroots both have an age, but not with the same values.
+		// An inherited value must be valid for the new block. Wheat and beetroots, for example, both
+		// have an age, but not with the same values.
 		inherited := block.With(state, key, others[key])
 		if _, err := block.Check(inherited, 0); err == nil {
 			state = inherited
@@ -80,7 +81,7 @@ func (p *planner) template(s Step) (drawing, error) {
 			return drawing{}, err
 		}
 		p.templates[s.Template] = template
-		// The game would place air for a block of a mod that it lacks.
+		// A mod's blocks are checked, because the game would place air for one that it lacks.
 		for _, name := range slices.Sorted(maps.Keys(template.Counts())) {
 			if !strings.HasPrefix(name, "minecraft:") {
 				p.checkedMix(name)

@@ -60,7 +60,7 @@ func (p *planner) roof(s Step) (drawing, error) {
 				for ; column.Y < y; column.Y++ {
 					paintGable(column)
 				}
-				if form.slab == "top" { // It would leave a gap above the gable.
+				if form.slab == "top" { // A top slab would leave a gap above the gable.
 					form.slab = "double"
 				}
 			}
@@ -101,7 +101,7 @@ func (r roof) isOverWall(column world.Pos) bool {
 // at returns the height and the slope of the roof in a column.
 func (r roof) at(column world.Pos) (y int, form slope) {
 	low, high := column.Sub(r.walls.Min), r.walls.Max.Sub(column)
-	inwards := [4]int{low.Z, high.X, high.Z, low.X} // how far the column is from each of block.Sides
+	inwards := [4]int{low.Z, high.X, high.Z, low.X} // This is the column's distance from each of block.Sides.
 	var steps int
 	var nearest []string
 	for i, side := range block.Sides {
@@ -131,7 +131,8 @@ func (f slope) apply(state world.State) world.State {
 		return block.With(state, "type", f.slab)
 	case !block.EndsWith(state.Name, "stairs"):
 		return state
-	case f.facing == "" && strings.HasPrefix(state.Name, "minecraft:"): // All the game's stairs have a slab.
+	// A ridge of stairs becomes slabs. All the game's own stairs have a matching slab.
+	case f.facing == "" && strings.HasPrefix(state.Name, "minecraft:"):
 		return world.State{Name: strings.TrimSuffix(state.Name, "stairs") + "slab"}
 	case f.corner == block.Turned(f.facing, 1) && f.corner != "":
 		state = block.With(state, "shape", "outer_right")

@@ -19,9 +19,9 @@ type Point [3]int
 
 func (p Point) pos() world.Pos { return world.Pos{X: p[0], Y: p[1], Z: p[2]} }
 
-// A Step is one thing to draw. The build script's contract lists the choices for its words.
-// Its Type decides which other fields it has; see kinds. Block,
-// Inside, Gable and the values of Legend are mixes, such as 70%stone,30%andesite.
+// A Step is one thing to draw. Its Type decides which other fields it has; see kinds. The build
+// script's contract lists the allowed values of fields such as Style and Axis. Block, Inside, Gable
+// and the values of Legend are mixes, such as 70%stone,30%andesite.
 type Step struct {
 	Type  string `json:"type"`
 	Block string `json:"block"`

@@ -40,7 +40,7 @@ func (x *Index) Crowded(ctx context.Context, w *world.World, limit int, progress
 		spawners := &census{dimension: id, limit: limit, top: &crowding.Spawners}
 		entities := &census{dimension: id, limit: limit, top: &crowding.Entities}
 		scan := world.Scan{Progress: progress}
-		// Its damage is left out, because the search for entities reads the same files.
+		// This search's damage is ignored, because the search for entities below reads the same files.
 		_, err = x.BlockEntities(ctx, dimension, BlockEntityQuery{Scan: scan}, func(block Object) {
 			switch block.ID {
 			case "minecraft:hopper":

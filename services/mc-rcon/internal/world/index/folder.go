@@ -27,7 +27,7 @@ const (
 type fileState struct {
 	// Stamp is a hash of the file's name and its region.Stamp.
 	Stamp uint64
-	// Settled is set if the file had been still for settleTime, so that any later write changes
+	// Settled is set if the file had not been written for settleTime, so that any later write changes
 	// its stamp. Otherwise only the chunks' checksums can show that it is the same.
 	Settled bool
 }
@@ -39,7 +39,7 @@ func (s fileState) matches(current fileState) bool { return s.Settled && s.Stamp
 type folder struct {
 	index     *Index
 	dimension *world.Dimension
-	name      string // world.TerrainFolder or world.EntitiesFolder
+	name      string // name is world.TerrainFolder or world.EntitiesFolder.
 	regions   []world.RegionPos
 	workers   []worker
 	codec     codec
@@ -106,7 +106,8 @@ func current[T any](ctx context.Context, f *folder, v view[T], pos world.RegionP
 		return nil, nil, err
 	}
 	summary.state = state
-	// A record that is not settled is never trusted, so there is no need to replace it with another such.
+	// The views are stored only if the file's state has changed. A record that is not settled is never
+	// trusted, so there is no need to replace it with another that is not.
 	if f.index != nil && (!isStored || old.State != state) {
 		for _, each := range storedViews[f.name] {
 			f.unsaved[each.key(pos)] = each.encode(&f.codec, summary)
@@ -158,7 +159,8 @@ func (f *folder) summarizeFile(ctx context.Context, file *region.File, pos world
 // returns nil if the chunk is absent or cannot be summarized. A query then reads the chunk
 // itself, and reports whatever is wrong with it.
 func (f *folder) summarizeChunk(file *region.File, w *worker, pos world.ChunkPos, known *chunkSummary) *chunkSummary {
-	// This runs on a worker's goroutine, where a panic would end the whole program.
+	// A panic is swallowed, which leaves the chunk without a summary. This runs on a worker's
+	// goroutine, where a panic would end the whole program.
 	defer func() { _ = recover() }()
 	if !file.Has(pos.X, pos.Z) {
 		return nil

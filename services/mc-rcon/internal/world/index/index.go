@@ -36,11 +36,15 @@ type Index struct {
 	// Now tells the time. Nil means time.Now.
 	Now func() time.Time
 
-	mu        sync.RWMutex // held during a transaction
-	busyUntil atomic.Int64 // when to try again a database that another process keeps locked, in Unix seconds
-	warned    atomic.Bool  // whether the present failure has been logged
+	// mu is held during a transaction.
+	mu sync.RWMutex
+	// busyUntil is when to retry a database that another process keeps locked, in Unix seconds.
+	busyUntil atomic.Int64
+	// warned is set once the present failure has been logged.
+	warned atomic.Bool
 
-	summarized atomic.Int64 // how many chunks were decoded in order to summarize them
+	// summarized counts the chunks that were decoded in order to summarize them.
+	summarized atomic.Int64
 }
 
 // Path returns the database's file. Each build of Waygate has its own, because a summary holds

@@ -22,7 +22,8 @@ const (
 	lockTimeout = 2 * time.Second
 	// busyPause is how long the database is left alone after another process has kept it locked.
 	busyPause = time.Minute
-	// growthStep replaces bbolt's 16 MiB, which is more than most worlds' whole index.
+	// growthStep is how much the file grows at a time. bbolt's default of 16 MiB is more than most
+	// worlds' whole index.
 	growthStep = 64 << 10
 	// maxValueSize is above the largest summary, compressed or not.
 	maxValueSize = 96 << 20
@@ -78,7 +79,8 @@ func (x *Index) save(folder string, values map[string][]byte, wanted func(key st
 func keysOf(cursor *bolt.Cursor) (keys []string) {
 	for key, _ := cursor.First(); key != nil; key, _ = cursor.Next() {
 		if len(key) > bolt.MaxKeySize {
-			panic("a key is too long") // Only damage makes one, and bbolt reports damage in this way too.
+			// Only damage makes such a key. bbolt panics on damage too, and openAndRun recovers both.
+			panic("a key is too long")
 		}
 		keys = append(keys, string(key))
 	}
@@ -163,7 +165,7 @@ func (x *Index) prepareDir() error {
 	}
 	others, _ := fs.Glob(os.DirFS(x.Dir), "index-*.db") // The pattern is valid.
 	for _, name := range others {
-		_ = os.Remove(filepath.Join(x.Dir, name)) // One that stays only takes up room.
+		_ = os.Remove(filepath.Join(x.Dir, name)) // A file that cannot be removed only takes up room.
 	}
 	return os.MkdirAll(x.Dir, 0o700)
 }

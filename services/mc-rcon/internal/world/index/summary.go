@@ -35,7 +35,7 @@ type Object struct {
 	// Slot and NBT are exported only so that they are stored.
 	Slot slot
 	NBT  []byte
-	tags nbt.Compound // in place of NBT, while the chunk is in memory
+	tags nbt.Compound // tags is used in place of NBT while the chunk is in memory.
 }
 
 // Data returns the tags of an entity, or of a block entity that has contents. An entity's
@@ -88,7 +88,7 @@ type summarizer struct {
 	sections world.SectionDecoder
 	counts   []int
 	blocks   []blockCount
-	places   map[string]int // of the names in blocks
+	places   map[string]int // places maps each name to its index in blocks.
 }
 
 // summarize summarizes a chunk of a folder. The objects share memory with the chunk until keep
@@ -159,7 +159,7 @@ func (z *summarizer) countBlocks(sections world.Sections) []blockCount {
 			z.blocks[at].add(blockCount{name, count, section.MinY, section.MinY + 15})
 		}
 	}
-	// In the order of their names, neighbouring chunks look alike and compress well.
+	// The counts are sorted by name, so that neighbouring chunks look alike and compress well.
 	slices.SortFunc(z.blocks, func(a, b blockCount) int { return strings.Compare(a.Name, b.Name) })
 	return slices.Clone(z.blocks)
 }
@@ -176,7 +176,8 @@ func (s *chunkSummary) keep() {
 		case size > maxTagBytes:
 		case object.IsEntity && object.tags.Get("UUID", "UUIDLeast").Exists():
 			object.NBT = object.tags.Without(unusedEntityTags...).Without("Pos").Encode()
-		case object.IsEntity: // Only its exact position tells it from others in its block.
+		// An entity without a UUID keeps Pos, because only that tells it from others in its block.
+		case object.IsEntity:
 			object.NBT = object.tags.Without(unusedEntityTags...).Encode()
 		case object.HasContents:
 			object.NBT = object.tags.Without("id", "x", "y", "z").Encode()
@@ -197,7 +198,7 @@ func (s *chunkSummary) keep() {
 type chunkTable struct {
 	Chunks []*chunkSummary
 	Names  []string
-	// Name is a place in Names. Bottom and Top count sections.
+	// Name holds indexes into Names. Bottom and Top are heights, counted in sections.
 	Name, Count, Bottom, Top []int32
 }
 

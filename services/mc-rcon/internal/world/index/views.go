@@ -15,7 +15,7 @@ type view[T any] struct {
 	needsObjects, needsTags bool
 }
 
-// The views.
+// These are all the views.
 var (
 	// chunksView is the whole summary, from which unchanged chunks are reused.
 	chunksView        = view[chunkTable]{name: "chunks", of: tableOf}
@@ -47,7 +47,7 @@ type regionSummary struct {
 // A record is one view of one region file.
 type record[T any] struct {
 	State fileState
-	// Finished, Unfinished and Outdated sort the chunks that Data covers. Unread is the others.
+	// Finished, Unfinished and Outdated classify the chunks that Data covers. Unread has the others.
 	Finished, Unfinished, Outdated, Unread slotSet
 	Data                                   T
 }

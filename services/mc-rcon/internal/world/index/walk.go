@@ -54,7 +54,8 @@ func (w *walk[T]) run(ctx context.Context, x *Index, dimension *world.Dimension,
 	regions := slices.DeleteFunc(slices.Clone(w.folder.regions), func(pos world.RegionPos) bool { return !w.scan.Area.Touches(pos.Box()) })
 	for first := 0; first < len(regions) && err == nil; first += batchSize {
 		err = w.visitBatch(ctx, regions, first)
-		// Even a query that was cancelled leaves its work for the next. One that cannot is only slower.
+		// The summaries are saved even if the query was cancelled, so that the next one can use them.
+		// An error is ignored, because it only makes the next query slower.
 		_ = w.folder.save()
 	}
 	return err

@@ -8,9 +8,9 @@ var padding [3 * wordSize]byte
 // bitReader reads the input bit by bit. Past the end it returns zeros, which is detected when
 // whole bytes are next taken, at the latest for the checksum.
 type bitReader struct {
-	data  []byte // with padding
-	at    int    // the first byte that is not counted in bits
-	bits  uint64 // the next bit is the lowest
+	data  []byte // data ends with padding.
+	at    int    // at is the first byte that is not counted in bits.
+	bits  uint64 // The lowest bit is the next to be read.
 	count uint
 }
 

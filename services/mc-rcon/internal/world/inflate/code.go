@@ -6,13 +6,13 @@ import (
 )
 
 const (
-	longestCode  = 15 // bits
-	tableBits    = 10 // codes up to this long take one look-up
+	longestCode  = 15 // This is in bits.
+	tableBits    = 10 // Codes up to this long take one look-up.
 	maxLiterals  = 286
 	maxDistances = 30
 )
 
-// The symbols, beyond the lengths themselves, in which code lengths are written.
+// Code lengths are written as the lengths themselves, and as these symbols for runs.
 const repeatLast, fewZeros, manyZeros = 16, 17, 18
 
 var lengthOrder = [...]uint8{16, 17, 18, 0, 8, 7, 9, 6, 10, 5, 11, 4, 12, 3, 13, 2, 14, 1, 15}
@@ -25,7 +25,7 @@ type symbol uint32
 const (
 	invalid = iota
 	literal
-	ranged // a length or distance: the value plus the extra bits
+	ranged // It is a length or distance: the value plus the extra bits.
 	endOfBlock
 )
 
@@ -77,9 +77,9 @@ func fixedCodes() (literals, distances code) {
 
 // A code is a canonical Huffman code.
 type code struct {
-	table  [1 << tableBits]symbol // by the next bits of input; zero for a longer code
-	counts [longestCode + 1]int   // of codes, by length
-	sorted [288]symbol            // in the order of their codes
+	table  [1 << tableBits]symbol // It is indexed by the next bits of input, and is zero for a longer code.
+	counts [longestCode + 1]int   // It has the number of codes of each length.
+	sorted [288]symbol            // It has the symbols in the order of their codes.
 }
 
 // build makes the code in which each symbol has the given length, or reports that there is none.

@@ -173,7 +173,8 @@ func (d *Decoder) codedBlock(literals, distances *code) error {
 		case invalid:
 			return ErrCorrupt
 		}
-		// A match takes up to 48 bits, and the literals have used up bits and room.
+		// Go round again if the input or the output is short of room. A match takes up to 48 bits and
+		// longestMatch bytes, and the literals above have used some of both.
 		if at+wordSize > len(in) || len(out)-size < longestMatch+wordSize {
 			continue
 		}

@@ -10,7 +10,7 @@ import (
 type Cursor struct {
 	data []byte
 	at   int
-	kind Kind // of the tag that starts at at, or KindNone once that has been read
+	kind Kind // kind is that of the tag at the cursor, or KindNone once it is read.
 }
 
 // Cursor returns a cursor that stands at the value.

@@ -14,9 +14,9 @@ import (
 
 // Limits on a document.
 const (
-	MaxSize   = 64 << 20 // bytes, uncompressed
-	MaxDepth  = 512      // the game's own limit
-	MaxFields = 1 << 16  // in one compound
+	MaxSize   = 64 << 20 // This counts uncompressed bytes.
+	MaxDepth  = 512      // This is the game's own limit.
+	MaxFields = 1 << 16  // This applies to each compound.
 )
 
 // ErrTooLarge reports a document of more than MaxSize bytes.

@@ -35,7 +35,7 @@ var widths = [...]int{
 	KindByteArray: 1, KindIntArray: 4, KindLongArray: 8,
 }
 
-const listHeader = 5 // the items' kind and their count
+const listHeader = 5 // A list starts with its items' kind and their count.
 
 // A Value is one well-formed tag. As in the game, asking for a missing value
 // or for the wrong kind gives a zero, so look-ups can be chained.
@@ -170,7 +170,8 @@ func (v Value) unwrap() Value {
 // Get returns a compound's field.
 func (v Value) Get(name string) (found Value) {
 	for key, value := range v.Fields() {
-		// A name with an emoji or NUL is stored in other bytes than Go's.
+		// A name with an emoji or NUL must be decoded first, because NBT encodes those differently
+		// from Go.
 		if string(key) == name || len(key) > len(name) && !utf8.Valid(key) && decodeString(key) == name {
 			found = value
 		}

@@ -24,9 +24,11 @@ const (
 
 // Sizes of a chunk, uncompressed.
 const (
-	// usualSize is several times a chunk of terrain.
+	// usualSize is the limit of a Small decoder. It is several times the size of a typical chunk of
+	// terrain.
 	usualSize = 1 << 20
-	// MaxSize holds well over ten thousand full shulker boxes. The game has no limit.
+	// MaxSize is the limit of any other decoder. It holds well over ten thousand full shulker boxes.
+	// The game has no limit.
 	MaxSize = 32 << 20
 )
 

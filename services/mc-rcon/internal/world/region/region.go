@@ -18,7 +18,7 @@ const Side = 32
 const (
 	sectorSize    = 4096
 	headerSectors = 2
-	chunkHeader   = 5 // the length, then the compression
+	chunkHeader   = 5 // A chunk starts with its length and its compression type.
 	externalFlag  = 128
 	maxAttempts   = 3
 )

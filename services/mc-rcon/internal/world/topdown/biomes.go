@@ -15,7 +15,7 @@ const maxBiomesListed = 40
 // A Biome is an entry in the key of a map of biomes.
 type Biome struct {
 	ID     string `json:"biome"`
-	Colour string `json:"colour"` // like #8db360
+	Colour string `json:"colour"` // Colour is written like #8db360.
 	// Percent is its share of the land that the map shows.
 	Percent float64 `json:"percent"`
 

@@ -25,9 +25,9 @@ type surface uint8
 
 const (
 	plain     surface = iota
-	invisible         // air, and what is too small to matter on a map
+	invisible         // This is air, and what is too small to matter on a map.
 	water
-	tinted // by the biome, as grass and most leaves are
+	tinted // The biome tints it, as it does grass and most leaves.
 	ore
 )
 

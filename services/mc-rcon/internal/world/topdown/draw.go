@@ -7,7 +7,8 @@ import (
 )
 
 const (
-	// targetPixels is about as wide as a model sees a picture without shrinking it.
+	// targetPixels is the width that a map aims for. It is about the most that a language model
+	// accepts without shrinking the picture.
 	targetPixels = 1025
 
 	black rgb = 0x000000

@@ -12,7 +12,7 @@ import (
 
 // Measures of the frame, in pixels.
 const (
-	marginLeft   = 100 // fits "z -30000000"
+	marginLeft   = 100 // This fits the label "z -30000000".
 	marginTop    = 28
 	marginRight  = 44
 	marginBottom = 40

@@ -7,9 +7,9 @@ import (
 
 // Measures of the key below the map.
 const (
-	keyRowHeight   = 20  // pixels
-	keyColumnWidth = 250 // pixels
-	keyLabelLength = 27  // characters
+	keyRowHeight   = 20  // This is in pixels.
+	keyColumnWidth = 250 // This is in pixels.
+	keyLabelLength = 27  // This is in characters.
 )
 
 // A keyEntry explains one group of marks, or if group is nil, one biome.

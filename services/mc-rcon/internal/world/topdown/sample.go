@@ -27,8 +27,8 @@ type View struct {
 
 // Map holds the top of each sampled column of a view.
 type Map struct {
-	Box  world.Box // what the map covers, at height 0
-	Step int       // blocks from one sample to the next
+	Box  world.Box // Box is what the map covers, at height 0.
+	Step int       // Step is how many blocks lie from one sample to the next.
 	// Center is what is on top in the middle, or nil if nothing is.
 	Center *Top
 	// Chunks counts the chunks that were drawn. Outdated counts those from before 1.13, which
@@ -57,17 +57,17 @@ type cell struct {
 	isOre  bool
 	colour rgb
 	y      int16
-	depth  uint8  // of the water above y
-	biome  uint16 // as biomeNumber gives it, on a map of biomes
+	depth  uint8  // depth is that of the water above y.
+	biome  uint16 // biome is from biomeNumber, and is set only on a map of biomes.
 }
 
 type cellKind uint8
 
 const (
-	unknown cellKind = iota // not generated, or not readable
+	unknown cellKind = iota // The column is not generated, or not readable.
 	void
 	ground
-	rock // solid all the way down from where the search began
+	rock // It is solid all the way down from where the search began.
 )
 
 // Sample reads the columns of a view from the world's files.

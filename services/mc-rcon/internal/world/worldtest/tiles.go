@@ -28,14 +28,15 @@ const tilesPerRow = 32
 // reused. Every chunk is still a whole zlib stream that costs as much to read as the original,
 // and no two chunks have the same bytes. Structure starts keep their original coordinates.
 type Tiles struct {
-	x, z   int // the source region
+	x, z   int // They are the source region's coordinates.
 	chunks []tileChunk
 }
 
 type tileChunk struct {
-	x, z          int // within the region
+	x, z          int // They are coordinates within the region.
 	blockEntities nbt.Value
-	// The other tags, as the last blocks of a deflate stream, with their size and checksum.
+	// rest holds the other tags, as the last blocks of a deflate stream. restSize and restSum are
+	// their size and checksum.
 	rest     []byte
 	restSize int
 	restSum  uint32
@@ -117,7 +118,8 @@ func (t *Tiles) head(chunk tileChunk, x, z, tick int) []byte {
 		"xPos": x*region.Side + chunk.x, "zPos": z*region.Side + chunk.z,
 		"LastUpdate": nbt.Long(int64(tick)), "block_entities": moved.Value(),
 	}.Compound().Encode()
-	return head[:len(head)-1] // The compound goes on in the chunk's rest.
+	// The end tag is dropped, because the compound continues in the chunk's rest.
+	return head[:len(head)-1]
 }
 
 // appendZlib appends a zlib stream of head, in uncompressed blocks, followed by the chunk's rest.

@@ -14,7 +14,7 @@ import (
 // A Version is a release of the game, whose files the package can write.
 type Version struct {
 	Name string
-	Data int // its data version
+	Data int // Data is its data version.
 }
 
 // The versions whose forms differ. The data version of 26.4 stands in for the real one, which is not known.
