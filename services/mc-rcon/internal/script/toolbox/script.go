@@ -12,7 +12,7 @@ import (
 // A Script is a contract and the function that implements it.
 type Script struct {
 	Contract
-	source []byte // the contract's JSON, which New parses
+	source []byte // source is the contract's JSON, which New parses.
 	run    func(ctx context.Context, env *Env, args json.RawMessage) (any, error)
 
 	// New sets these from the contract.
