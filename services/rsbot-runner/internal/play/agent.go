@@ -23,7 +23,8 @@ const (
 	maxNotes       = 10
 )
 
-// errNoEngine is the one fault of a runner that an owner can get round, so they are told of it.
+// errNoEngine means that the avatar's engine is not installed on this runner. Owners are shown it,
+// unlike the runner's other faults, because they can choose the other engine.
 var errNoEngine = errors.New("its engine is not installed here: choose the other one, or ask the operator to install it")
 
 // agent is the state of an avatar's loop of turns. One goroutine owns it.
@@ -72,7 +73,9 @@ func (p *Player) newAgent(ctx context.Context) (a *agent, err error) {
 		return nil, err
 	}
 	if a.mirror.restored {
-		a.forgetSession() // The engine's session stayed on the other runner.
+		// The engine's session files are not restored with the workspace, so the session cannot be
+		// resumed.
+		a.forgetSession()
 	}
 	return a, nil
 }
@@ -194,7 +197,8 @@ func (a *agent) writeTask(ctx context.Context, space *workspace.Workspace, direc
 	if err != nil {
 		return err
 	}
-	// The prompt has the direction and the goal too, so the agent can play on, and mend the file.
+	// A failure does not stop the turn. The prompt also holds the direction and the goal, so the
+	// agent can play on and repair the file.
 	if err := space.SetTask(direction, goal, goals); err != nil {
 		a.Logger.Warn("cannot update an avatar's "+workspace.TaskFile, "error", err)
 		a.addNote("Waygate could not update %s: %s", workspace.TaskFile, avatar.HidePaths(err.Error()))

@@ -17,9 +17,11 @@ const shortLimit = time.Minute
 // Requests that are given up without any answer are not charged to the budget, though a provider may bill
 // them. These limits keep code in the sandbox from running up a bill by hanging up early.
 const (
-	// maxUnanswered is how many end a turn, and how many may come in quick succession over several turns.
+	// maxUnanswered is how many unanswered requests end a turn. It is also how many may come in
+	// quick succession over several turns.
 	maxUnanswered = 3
-	// unansweredEvery is the least time between them, on average, after that.
+	// unansweredEvery is the least average time between unanswered requests, once maxUnanswered
+	// have been made.
 	unansweredEvery = 10 * time.Minute
 )
 
@@ -58,7 +60,8 @@ func (t *turn) admit(ctx context.Context) error {
 	case t.agent.credentialChanged(ctx, t.secrets):
 		err = errNewCredential
 	}
-	// To the engine, any refusal looks like an account with no credit, so the turn's end must have the real cause.
+	// Abort the turn with the real cause, because the engine would report any refusal as an account
+	// with no credit.
 	if err != nil && ctx.Err() == nil {
 		t.abort(err)
 	}
@@ -85,7 +88,7 @@ func (p *Player) credentialChanged(ctx context.Context, was store.Secrets) bool 
 func (t *turn) charge(ctx context.Context, used avatar.Usage) {
 	a := t.agent
 	t.cost.Add(int64(used.Cost))
-	if used.Output > 0 { // Any answer counts for a token, even at a price of zero.
+	if used.Output > 0 { // The meter counts at least one output token for any answer, even a free one.
 		t.reachedModel.Store(true)
 	} else if t.unanswered.Add(1) >= maxUnanswered {
 		t.abort(errUnanswered)

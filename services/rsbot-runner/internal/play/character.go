@@ -24,7 +24,8 @@ import (
 )
 
 const (
-	// logoutTimeout covers the ten seconds for which the game refuses a logout after combat.
+	// logoutTimeout is how long a logout is tried. It is longer than the ten seconds for which the
+	// game refuses a logout after combat.
 	logoutTimeout = 12 * time.Second
 	sightEvery    = 15 * time.Second
 )
@@ -34,7 +35,7 @@ type character struct {
 	bridge *bridge.Bridge
 	client *gameclient.Client
 	stream *video.Stream
-	// noVideo is why there can be no stream, if there cannot.
+	// noVideo is set if Chromium or ffmpeg is missing, so that there can be no stream.
 	noVideo error
 	// dropped is true while the game client has lost the world, or cannot log in.
 	dropped atomic.Bool

@@ -52,7 +52,8 @@ func (w *feedWriter) add(entry avatar.Entry) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	defer w.touch()
-	// A flood from the sandbox or from chat must not hide what Waygate has to say.
+	// Waygate's own entries are exempt from the rate limit, so that a flood from the sandbox or
+	// from chat cannot hide them.
 	ours := entry.Kind == avatar.Notice || entry.Kind == avatar.TurnStarted || entry.Kind == avatar.GoalChange
 	if len(w.entries) >= maxUnwritten || (!ours && !w.flood.Allow()) {
 		w.dropped++
@@ -90,7 +91,7 @@ func (w *feedWriter) run(ctx context.Context) {
 			return
 		case <-w.dirty:
 		}
-		// A write is not cut short, since it would then be made twice.
+		// The write ignores the end of ctx, because a cancelled write would have to be sent again.
 		write, cancel := context.WithTimeout(context.WithoutCancel(ctx), writeTimeout)
 		if w.flush(write) != nil {
 			w.touch()

@@ -20,8 +20,8 @@ var (
 // killedCode is the exit status of a command that got SIGKILL.
 const killedCode = 128 + 9
 
-// UsualTurnBytes returns what a turn of an engine takes, with rs-sdk's MCP server and one script.
-// docs/reference/avatars.md has the measurements.
+// UsualTurnBytes returns the memory that a turn of an engine usually needs, with rs-sdk's MCP
+// server and one script. docs/reference/avatars.md has the measurements.
 func UsualTurnBytes(engine avatar.Engine, s setup.Setup) int64 {
 	usualMB := 450
 	if engine == avatar.OpenCode {

@@ -79,9 +79,9 @@ func (m *mirror) saveMark(revision int64) error {
 	return datadir.Save(m.markPath, revisionMark{markVersion, revision})
 }
 
-// trim shrinks a workspace that is over its disk limit. That deletes the notes and writes them back, so the
-// revision mark is removed meanwhile. After a crash in between, openMirror then restores the notes instead of
-// saving empty ones over them.
+// trim shrinks a workspace that is over its disk limit. Trimming deletes the notes and writes them
+// back, so the revision mark is removed while it runs. After a crash in between, openMirror then
+// restores the notes instead of saving empty ones over them.
 func (m *mirror) trim(space *workspace.Workspace) error {
 	if err := os.Remove(m.markPath); err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return err

@@ -14,11 +14,14 @@ import (
 
 const (
 	longestBackoff = 30 * time.Minute
-	// longestLimit is a day more than a plan's weekly one.
+	// longestLimit is the longest wait for a provider's limit to end. It is a day more than a
+	// Claude plan's weekly limit.
 	longestLimit = 8 * 24 * time.Hour
-	// freeIdleTurns lets an agent read and plan for a while before it is slowed down.
+	// freeIdleTurns is how many turns in a row may take no game action before the agent is slowed
+	// down. It leaves time to read and plan.
 	freeIdleTurns = 2
-	// crashesPerSession is how many in a row make the engine's own state suspect.
+	// crashesPerSession is how many crashes in a row start a new session, in case the engine's
+	// stored state is their cause.
 	crashesPerSession = 5
 )
 
@@ -36,7 +39,8 @@ const interrupted = "interrupted"
 type pacer struct {
 	// pause is the delay after a good turn.
 	pause time.Duration
-	// idle and crashes count such turns in a row, and rejections those in which the provider took no request at all.
+	// idle, crashes and rejections count consecutive turns that took no game action, that failed,
+	// and in which the provider accepted no request.
 	idle, crashes, rejections int
 	// modelAnswered is true once the provider has shown that it knows the model.
 	modelAnswered bool
@@ -158,7 +162,8 @@ func (p *pacer) afterFault(fault avatar.Fault, now time.Time) decision {
 		v.remedy = avatar.FixCredential
 		v.failure = fmt.Errorf("the provider's account has no credit, or has reached its spending limit: add some or raise the limit, and start the avatar again (%s)", fault.Message)
 	case avatar.UnknownModel:
-		// A server that is restarting can answer 404 too.
+		// If the model has answered before, retry a few times, because a server that is restarting
+		// can also answer 404.
 		if p.modelAnswered && p.crashes < crashesPerSession-1 {
 			return p.afterCrash(v.outcome, "the provider does not find the model just now: "+fault.Message, now)
 		}

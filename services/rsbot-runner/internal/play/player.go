@@ -37,7 +37,8 @@ const (
 	longestRecovery = 5 * time.Minute
 )
 
-// failedError is a reason to stop that only a person can remove. Any other error is waited out.
+// failedError is an error that stops the avatar until a person fixes its cause. Other errors are
+// retried, apart from those in isFinal.
 type failedError struct {
 	error
 	remedy avatar.Remedy
@@ -107,7 +108,8 @@ func (p *Player) Run(ctx context.Context) {
 	defer p.abandon()
 	stored, err := queryWithRetry(ctx, p.claim.Avatar)
 	if err != nil {
-		// Without a pause, the scheduler would free the avatar and claim it again in a tight loop.
+		// Pause before returning, or the scheduler would free the avatar and claim it again in a
+		// tight loop.
 		_ = pause.For(ctx, time.Second)
 		return
 	}
@@ -164,8 +166,8 @@ func (p *Player) written(newStatus bool) {
 	}
 }
 
-// keepPlaying calls play again after each fault of the runner's own, such as a full disk or half an update of
-// rs-sdk. So no owner has to start an avatar again after one.
+// keepPlaying calls play again after each fault on the runner's machine, such as a full disk or a
+// half-finished update of rs-sdk, so that owners need not restart their avatars.
 func (p *Player) keepPlaying(ctx context.Context) error {
 	restarts := retry.Policy{First: time.Second, Longest: longestRecovery, ResetAfter: longestRecovery}
 	restarts.OnRetry = func(err error, wait time.Duration) {
@@ -243,7 +245,8 @@ func (p *Player) notice(format string, args ...any) {
 
 // execWithRetry repeats a database call until the database answers it, or ctx ends. It returns the call's last error.
 func execWithRetry(ctx context.Context, call func(context.Context) error) (err error) {
-	_ = retry.Policy{First: 500 * time.Millisecond}.Do(ctx, func() error { // The call's error says more than that of ctx.
+	// The call's own error is returned below.
+	_ = retry.Policy{First: 500 * time.Millisecond}.Do(ctx, func() error {
 		attempt, cancel := context.WithTimeout(ctx, 10*time.Second)
 		defer cancel()
 		if err = call(attempt); store.Unreachable(err) || attempt.Err() != nil {

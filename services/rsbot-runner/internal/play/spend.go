@@ -23,7 +23,8 @@ type SpendQueue struct {
 	pending map[store.Claim][]charge
 }
 
-// charge is what one request used. Its id lets it be sent until the database confirms it, and still count once.
+// charge is what one request used. The id is an idempotency key: the charge can be sent again until
+// the database confirms it, and still counts once.
 type charge struct {
 	id   string
 	used avatar.Usage

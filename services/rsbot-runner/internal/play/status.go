@@ -12,7 +12,8 @@ const (
 	statusInterval = time.Second
 	// silenceLimit is how long the world or the provider may send nothing before the status says so.
 	silenceLimit = 10 * time.Second
-	// repeatAfter keeps an obstacle that comes and goes, such as a slow model, from filling the feed.
+	// repeatAfter is the least time between two notices of the same obstacle in the feed. One that
+	// comes and goes, such as a slow model, would otherwise fill it.
 	repeatAfter = 10 * time.Minute
 )
 

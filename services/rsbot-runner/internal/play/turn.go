@@ -101,7 +101,8 @@ func (t *turn) run(ctx context.Context) turnResult {
 	watching.Go(func() { t.endIfStalled(ctx, game) })
 	watching.Go(func() {
 		for pause.For(ctx, saveEvery) == nil {
-			_, _ = a.mirror.save(ctx, t.space) // The end of the turn saves again.
+			// An error is ignored, because the end of the turn saves again.
+			_, _ = a.mirror.save(ctx, t.space)
 		}
 	})
 	err = sandbox.Run(ctx, spec)
@@ -166,7 +167,8 @@ func (t *turn) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-// endIfStalled aborts a turn in which nothing was printed, asked or played for a third of its time limit.
+// endIfStalled aborts a turn that has had no output, model traffic or game action for a third of
+// its time limit.
 func (t *turn) endIfStalled(ctx context.Context, game *bridge.Bridge) {
 	const looks = 10
 	var last int64

@@ -38,7 +38,8 @@ func (a *agent) awaitTurn(ctx context.Context) error {
 	return err
 }
 
-// waitOut waits for the delay after a turn. It returns early if the owner does something about its reason.
+// waitOut waits for the delay after a turn. It returns early if the owner changes the direction or
+// the credential, as described at delay.
 func (a *agent) waitOut(ctx context.Context, after *turn, r delay) error {
 	if r.reason != "" {
 		a.setStatus(avatar.Status{State: avatar.Waiting, Reason: r.reason, Resumes: r.until.UTC().Round(time.Second)})

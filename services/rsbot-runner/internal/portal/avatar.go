@@ -21,7 +21,8 @@ type avatarView struct {
 	Progress progressView
 	Notes    notesView
 	Setups   []engineChoice
-	// Redirected is true if the direction that was typed has met a newer one.
+	// Redirected is true if the typed direction was not saved, because someone else had changed the
+	// direction meanwhile.
 	Redirected bool
 	// NeedsCredential is true if a form was refused because the viewer has no credential for the avatar.
 	NeedsCredential bool

@@ -94,7 +94,8 @@ func (p *Portal) stopAvatar(v *request) error {
 	return p.finish(v, "power", err, p.showAvatar, avatarPath(v.avatarName()))
 }
 
-// directAvatar saves a direction. The field "was" identifies the one that the form showed, so that a newer one is not lost unseen.
+// directAvatar saves a direction. The form's field "was" is the digest of the direction that the
+// form showed, so that a newer one is not overwritten unseen.
 func (p *Portal) directAvatar(v *request) error {
 	found, err := p.findAvatar(v)
 	if err != nil {

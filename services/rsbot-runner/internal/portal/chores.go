@@ -9,7 +9,8 @@ import (
 	"github.com/waygate/waygate/services/rsbot-runner/internal/store"
 )
 
-// sweepEvery is the number of rechecks after which the tokens of all who are shut out are revoked again.
+// sweepEvery is the number of rounds between full sweeps, which revoke the tokens of every
+// suspended or barred owner again.
 const sweepEvery = 5
 
 // runChores does the portal's background work until ctx ends. Each chore has its own goroutine, so that a slow

@@ -16,7 +16,7 @@ import (
 	"github.com/waygate/waygate/services/rsbot-runner/internal/store"
 )
 
-// feedWriteTimeout drops a viewer who has stopped reading.
+// feedWriteTimeout is how long a write may block before the viewer is disconnected.
 const feedWriteTimeout = 30 * time.Second
 
 // feedStream is one viewer's server-sent events. The data of each is a JSON string:
@@ -126,7 +126,8 @@ func (s *feedStream) gatherParts() error {
 		}
 		s.notesRevision = revision
 	}
-	// A week's samples are too many to read at each look.
+	// Send the chart only when the skills have changed, because it needs a week of samples from the
+	// database.
 	seen := live.Avatar.Sighting
 	if seen == nil || total(seen.Skills) == s.charted {
 		return nil

@@ -70,7 +70,8 @@ func (p *Portal) serveNote(v *request) error {
 func (p *Portal) serveVideo(v *request) error {
 	part, err := p.fleet.Video(v.context(), v.viewer.scope(), v.avatarName(), v.r.PathValue("file"))
 	if code := proto.CodeOf(err); code == proto.Unavailable || code == proto.Busy {
-		// A player asks every second until there is a picture, which is no fault to log.
+		// Return a problem, which is not logged. The video player asks every second until there is
+		// a picture, so this error is routine.
 		return problemOf(err)
 	}
 	if err != nil {
@@ -129,7 +130,8 @@ func serveAsset(v *request) error {
 	if !ok {
 		return errNoPage
 	}
-	// During an upgrade, a page from one runner may ask another for a version that it lacks.
+	// Allow caching only if this is the version that was asked for. During an upgrade, a page from
+	// one runner may ask another for a version that it lacks.
 	if v.query("v") == found.version {
 		v.w.Header().Set("Cache-Control", "public, max-age=31536000, immutable")
 	}

@@ -20,7 +20,8 @@ type scriptView struct {
 	// Others are the script's other versions, and Standing is how all of them have been reviewed.
 	Others   []store.Script
 	Standing string
-	// Approved is the version in the library, if that is another one. Changes leads from it to this one.
+	// Approved is the version in the library, if that is another one. Changes is the diff from it
+	// to this one.
 	Approved *store.Script
 	Changes  []changedLine
 

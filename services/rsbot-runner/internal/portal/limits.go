@@ -17,10 +17,11 @@ var errTooFast = problem{http.StatusTooManyRequests, "That is too many requests.
 // limits are the portal's rate limits. They are counted by owner wherever there is one, so that no stranger can
 // use up an owner's.
 type limits struct {
-	// Reads, changes and feeds are counted by owner. The limit on reads allows for several videos at once.
+	// reads, changes and feeds are counted by owner. The limit on reads allows for several videos
+	// at once.
 	reads, changes *web.RateLimiter
 	feeds          *web.ConcurrencyLimiter
-	// Sign-ins and strangers' hiscores are counted by address.
+	// signIns and hiscores count sign-ins, and anonymous views of the hiscores, by client address.
 	signIns, hiscores *web.RateLimiter
 }
 

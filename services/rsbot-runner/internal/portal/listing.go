@@ -7,7 +7,7 @@ import (
 	"unicode/utf8"
 )
 
-// spanKind says how far a piece of text can be taken at face value.
+// spanKind classifies text by whether it could mislead someone who reviews a script.
 type spanKind string
 
 // These are the kinds.
@@ -15,7 +15,7 @@ const (
 	plainText spanKind = "plain"
 	// foreignText is visible and outside ASCII, so it may pass for another character.
 	foreignText spanKind = "foreign"
-	// hiddenText draws nothing, or moves the text around it. Its span holds its number instead.
+	// hiddenText draws nothing, or moves the text around it. Its span holds its code point instead.
 	hiddenText spanKind = "hidden"
 )
 
@@ -28,7 +28,7 @@ type span struct {
 // scriptListing is a script laid out line by line, so that a reviewer sees every character of it.
 type scriptListing struct {
 	Lines [][]span
-	// hiddenText and foreignText count the characters of those kinds.
+	// Hidden and Foreign count the characters of the kinds hiddenText and foreignText.
 	Hidden, Foreign int
 }
 
@@ -78,6 +78,7 @@ func isPlain(r rune) bool { return r == '\t' || ' ' <= r && r <= '~' }
 // isHidden reports whether a character draws nothing, or changes how its neighbours are drawn.
 func isHidden(r rune) bool {
 	const blankBraille = '\u2800'
-	// Hangul fillers are letters, valid in a JavaScript name, and blank. They are among the ignorable.
+	// The last table includes the Hangul fillers, which are blank but count as letters, and so are
+	// valid in a JavaScript name.
 	return !unicode.IsPrint(r) || r == blankBraille || unicode.In(r, unicode.Mark, unicode.Other_Default_Ignorable_Code_Point)
 }

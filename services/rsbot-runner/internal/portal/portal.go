@@ -76,7 +76,7 @@ func New(config Config) (*Portal, error) {
 		settings: config.Settings, fleet: config.Fleet, store: config.Fleet.Store, logger: config.Logger, ready: config.Ready,
 		mux: http.NewServeMux(), forms: web.Forms{MaxBytes: maxFormBytes}, limits: newLimits(), recheck: 2 * time.Second,
 	}
-	// Check has seen both succeed.
+	// These cannot fail, because Settings.Check has already called both.
 	p.url, _ = config.Settings.URL()
 	p.proxies, _ = config.Settings.Proxies()
 	if err := p.forms.Origins.AddTrustedOrigin(p.url.String()); err != nil {

@@ -57,7 +57,8 @@ func (p page[View]) Section() string {
 	return section
 }
 
-// Unsaved returns the direction in a form that got no further than the error page, so that it can be copied.
+// Unsaved returns the direction from a form that ended on the error page, so that the visitor can
+// copy it.
 func (p page[View]) Unsaved() string { return p.request.field("direction") }
 
 // Confirmation says what the form before this page did.

@@ -17,12 +17,13 @@ const (
 	maxRepeats   = 2000
 )
 
-// repeats gives a form that is sent again the answer that it got the first time, without acting again. On a slow
-// connection a double tap sends a form twice, and the browser shows only the second answer. Answers can hold a
-// secret, so they stay in memory. The zero value is ready, and safe for concurrent use.
+// repeats makes forms idempotent: a form that is sent again gets the answer that it got the first
+// time, without acting again. On a slow connection a double tap sends a form twice, and the browser
+// shows only the second answer. Answers can hold a secret, so they stay in memory. The zero value
+// is ready, and safe for concurrent use.
 //
-// Only a session's latest form on each page is kept. So someone who suspends an owner, restores them, goes back
-// and suspends them again is obeyed all three times.
+// Only a session's latest form on each page is kept. So someone who suspends an owner, restores
+// them, goes back and suspends them again is obeyed all three times.
 type repeats struct {
 	mu      sync.Mutex
 	answers map[formPlace]*savedAnswer

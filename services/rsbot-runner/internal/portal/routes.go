@@ -108,7 +108,8 @@ func (p *Portal) routes() []route {
 func (p *Portal) wrap(route route) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		if r.Method == http.MethodPost {
-			// A second tap makes the browser give up on the first request, which must not stop halfway.
+			// A POST ignores the client's cancellation. A second tap makes the browser abandon the
+			// first request, which must not stop halfway.
 			r = r.WithContext(context.WithoutCancel(r.Context()))
 		}
 		if route.responseKind != events {
@@ -176,7 +177,8 @@ func (p *Portal) answerSignedOutForm(v *request) error {
 	case v.r.URL.Path == signOutPath:
 		return v.redirect(signedOutPath)
 	case strings.HasPrefix(v.r.URL.Path, signOutPath):
-		// Signing out everywhere has worked only if this is the second tap of two.
+		// If this repeats a "sign out everywhere" that has just ended the session, replay that
+		// answer. Otherwise the form has had no effect.
 		return p.repeats.once(v, func(*request) error { return errSignedOut })
 	}
 	return errSignedOut

@@ -20,9 +20,11 @@ const (
 	// returnCookie holds the address that someone wanted before they had to sign in.
 	returnCookie = "waygate_return"
 	returnLife   = time.Hour
-	// discordSessionLife is short because signing in again with Discord is quick.
+	// discordSessionLife is how long a session from Discord lasts. It is short, because signing in
+	// again is quick.
 	discordSessionLife = 7 * 24 * time.Hour
-	// linkSessionLife is longer because a new link takes the operator's time.
+	// linkSessionLife is how long a session from an invitation lasts. It is longer, because a new
+	// link takes the operator's time.
 	linkSessionLife = 30 * 24 * time.Hour
 )
 

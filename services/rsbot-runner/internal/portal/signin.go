@@ -31,7 +31,8 @@ func (p *Portal) showSignIn(v *request) error {
 	}
 	var view signInView
 	if p.discord != nil {
-		// The attempt's cookie must be set on the host that Discord sends people back to.
+		// The link uses the public URL, because the attempt's cookie must be set on the host that
+		// Discord sends people back to.
 		view.DiscordURL = p.url.String() + discordStartPath
 	}
 	return render(v, "sign-in", "Sign in", view)
@@ -107,7 +108,8 @@ func (p *Portal) takeAttempt(v *request) (verifier string, err error) {
 	return verifier, nil
 }
 
-// showInvitation gives the form a page id of its own, since a stranger has no viewer to carry one.
+// showInvitation shows the form that accepts an invitation. It passes a random page id as the view,
+// since a visitor who is not signed in has no viewer.PageID.
 func showInvitation(v *request) error { return render(v, "invite", "You are invited", rand.Text()) }
 
 // acceptInvitation signs someone in with an invitation. The form holds the secret, or the whole link if the
@@ -117,7 +119,8 @@ func (p *Portal) acceptInvitation(v *request) error {
 	secret := link[strings.LastIndex(link, "#")+1:]
 	owner, err := p.store.Invited(v.context(), secret)
 	if err == nil {
-		_, err = p.viewerOf(v.context(), store.Session{Owner: owner}) // A suspended owner's link is not used up.
+		// Check access before redeeming, so that a suspended owner's link is not used up.
+		_, err = p.viewerOf(v.context(), store.Session{Owner: owner})
 	}
 	if err == nil {
 		_, err = p.store.Redeem(v.context(), secret)
@@ -126,9 +129,12 @@ func (p *Portal) acceptInvitation(v *request) error {
 		return p.signIn(v, store.Session{Owner: owner}, linkSessionLife)
 	}
 	if v.viewer != nil && proto.CodeOf(err) == proto.NotFound {
-		return v.redirect("/?done=stayed") // People reopen their link as they would a bookmark.
+		// A signed-in owner has reopened a used link, as people do with a bookmark. That is no
+		// error.
+		return v.redirect("/?done=stayed")
 	}
-	// Only failures count: a good link must work even for someone who shares an address with a flood.
+	// Only failures count against the rate limit, so that a good link works even from an address
+	// that is sending a flood.
 	if err := p.limitAddress(v, p.limits.signIns); err != nil {
 		return err
 	}

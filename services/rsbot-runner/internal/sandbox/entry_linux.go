@@ -13,9 +13,9 @@ import (
 	"golang.org/x/sys/unix"
 )
 
-// The entry step is the first thing to run in a sandbox. It is this same program,
-// so that no helper has to be installed. It hands the runner what can only be
-// opened from inside, gives up what it must, and becomes the command.
+// The entry step is the first thing to run in a sandbox. It is this same program, so that no helper
+// has to be installed. It sends the runner the files and sockets that can only be opened from
+// inside, drops its privileges, and executes the command.
 
 // entryArgument, as the only argument, makes any program that links this package the entry step.
 const entryArgument = "--waygate-sandbox-entry"
@@ -48,7 +48,8 @@ func init() {
 	if len(os.Args) != 2 || os.Args[1] != entryArgument {
 		return
 	}
-	runtime.LockOSThread() // Capabilities belong to a thread.
+	// Stay on one thread, because capabilities are set per thread.
+	runtime.LockOSThread()
 	err := enter()
 	_, _ = unix.Write(controlFD, []byte(err.Error())) // This fails only if the runner is gone.
 	os.Exit(1)
@@ -94,7 +95,8 @@ func enter() error {
 // leaveRoot becomes the sandbox's user, which on the host is hostID.
 func leaveRoot() error {
 	for fd := range 3 {
-		// These pipes are root's, and scripts open them again as /dev/stdout.
+		// Make the standard streams writable by all. These pipes belong to root, and scripts reopen
+		// them by names such as /dev/stdout.
 		if err := unix.Fchmod(fd, 0o666); err != nil {
 			return err
 		}
@@ -113,8 +115,8 @@ func leaveRoot() error {
 	return unix.Capset(&unix.CapUserHeader{Version: unix.LINUX_CAPABILITY_VERSION_3}, &none[0])
 }
 
-// sendHandles opens the sandbox's handles and sends them, in the order that receiveHandles expects. It then waits
-// for the runner's word to go on.
+// sendHandles opens the sandbox's handles and sends them, in the order that receiveHandles expects.
+// It then waits until the runner tells it to go on.
 func sendHandles(ports []int) error {
 	first, err := unix.PidfdOpen(1, 0)
 	if err != nil {

@@ -10,7 +10,7 @@ import (
 
 // absentCalls are the system calls that fail as if the kernel lacked them, so that programs use their fallbacks.
 var absentCalls = []uint32{
-	// A filter cannot see the flags of clone3.
+	// clone3 is refused because a filter cannot inspect its flags.
 	unix.SYS_CLONE3,
 	// These reach other processes, or keyrings, which no namespace separates.
 	unix.SYS_PTRACE, unix.SYS_PROCESS_VM_WRITEV, unix.SYS_PIDFD_GETFD,
@@ -75,7 +75,8 @@ func answer(action uint32) filter { return filter{{Code: unix.BPF_RET | unix.BPF
 
 func refuse(errno unix.Errno) filter { return answer(unix.SECCOMP_RET_ERRNO | uint32(errno)) }
 
-// when appends a branch: if the loaded word passes the test, the program then runs. That must end in an answer.
+// when appends a branch that runs the filter then if the loaded word passes the test. That filter
+// must end in a return instruction (see answer).
 func (f filter) when(test uint16, value uint32, then filter) filter {
 	jump := unix.SockFilter{Code: unix.BPF_JMP | test | unix.BPF_K, K: value, Jf: uint8(len(then))}
 	return append(append(f, jump), then...)

@@ -52,7 +52,8 @@ func launch(spec Spec, placed layout, ports []int, group *cgroup) (*bubblewrap, 
 	b := &bubblewrap{cmd: cmd, exited: make(chan struct{})}
 	cmd.Args[0], cmd.Env, cmd.Dir = "bwrap", []string{}, "/"
 	cmd.ExtraFiles, cmd.WaitDelay = files.inherited, outputDelay
-	// A MultiWriter is never a file, so the sandbox gets pipes and no terminal or host file.
+	// Wrapping the writers in a MultiWriter makes exec use pipes, so the sandbox never inherits a
+	// terminal or a host file.
 	cmd.Stdout = io.MultiWriter(cmp.Or(spec.Stdout, io.Discard))
 	cmd.Stderr = io.MultiWriter(&b.stderr, cmp.Or(spec.Stderr, io.Discard))
 	cmd.SysProcAttr = &syscall.SysProcAttr{}
@@ -70,7 +71,8 @@ func launch(spec Spec, placed layout, ports []int, group *cgroup) (*bubblewrap, 
 	}
 	files.closeInherited()
 
-	// Bubblewrap does nothing until it has its options, so all that it starts inherits this.
+	// Bubblewrap does nothing until it has its options, so every process that it starts inherits
+	// this priority and cgroup.
 	if err := lowerPriority(cmd.Process.Pid, group); err != nil {
 		b.abort()
 		control.Close()
@@ -126,7 +128,8 @@ func (b *bubblewrap) awaitHandles(ctx context.Context, listeners int) (*handles,
 
 // abort ends a sandbox whose command has not been released.
 func (b *bubblewrap) abort() {
-	_ = b.control.CloseWrite() // An entry step that waits gives up.
+	// This makes an entry step that is waiting for release exit.
+	_ = b.control.CloseWrite()
 	select {
 	case <-b.exited:
 	case <-time.After(time.Second):
@@ -155,9 +158,10 @@ func (b *bubblewrap) result() error {
 	return &ExitError{Code: exit.ExitCode()}
 }
 
-// guard is a shell that leads bubblewrap's process group while that starts, and kills the group if the runner
-// dies. If bubblewrap is killed in its first milliseconds, it leaves a child that waits for ever. That child is
-// process 1 of its namespace, so only SIGKILL from another process ends it.
+// guard is a shell that leads bubblewrap's process group while bubblewrap starts, and kills the
+// group if the runner dies. If bubblewrap is killed in its first milliseconds, it leaves a child
+// that waits for ever. That child is process 1 of its namespace, so only SIGKILL from another
+// process ends it.
 type guard struct{ cmd *exec.Cmd }
 
 func startGuard() (guard, error) {
@@ -172,7 +176,8 @@ func startGuard() (guard, error) {
 
 func (g guard) group() int { return g.cmd.Process.Pid }
 
-// killGroup kills the guard's whole group. Before stop, the group's id cannot have passed to another.
+// killGroup kills the guard's whole process group. Call it before stop, after which the group's id
+// could be reused.
 func (g guard) killGroup() { _ = child.KillGroup(g.cmd.Process) }
 
 // stop ends the guard, and leaves the rest of its group running.

@@ -15,7 +15,8 @@ import (
 const (
 	// insideID is the sandbox's user and group. Claude Code refuses to run unattended as 0.
 	insideID = 1000
-	// hostID is who that is on the host when the runner is root. Debian and systemd give it to no account.
+	// hostID is the host's id for the sandbox's user when the runner is root. Debian and systemd
+	// give this id to no account.
 	hostID = 65533
 
 	tmpBytes = 256 << 20
@@ -140,7 +141,8 @@ func (l layout) options() (options []string, data [][]byte) {
 
 	sealLast := []string{"/proc", "/dev", "/"}
 	for _, target := range l.targets() {
-		// Left to itself, bubblewrap makes the folders above a mount for their owner alone.
+		// Create the parent folder explicitly. Bubblewrap would otherwise make it accessible to its
+		// owner alone.
 		add("--dir", path.Dir(target))
 		switch it := l[target]; {
 		case it.isData:

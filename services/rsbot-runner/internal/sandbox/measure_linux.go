@@ -20,7 +20,7 @@ const inodeBytes = 1024
 
 // process is one process in a sandbox, as its /proc shows it.
 type process struct {
-	// dir describes it, in the sandbox's /proc.
+	// dir is the process's folder in the sandbox's /proc.
 	dir     string
 	threads int
 	// memory leaves out mapped files, such as the program itself: the kernel can drop those.
@@ -101,7 +101,7 @@ func (h *handles) temporaryBytes() (total int64) {
 	for _, folder := range []*os.File{h.tmp, h.shm} {
 		var space unix.Statfs_t
 		if unix.Fstatfs(int(folder.Fd()), &space) == nil {
-			total += int64(space.Blocks-space.Bfree)*int64(space.Bsize) + int64(space.Files-space.Ffree)*inodeBytes //nolint:unconvert // Bsize's type varies
+			total += int64(space.Blocks-space.Bfree)*int64(space.Bsize) + int64(space.Files-space.Ffree)*inodeBytes //nolint:unconvert // The type of Bsize differs between architectures.
 		}
 	}
 	return total

@@ -23,7 +23,8 @@ func rootNamespace() *syscall.SysProcAttr {
 	ids := []syscall.SysProcIDMap{
 		{ContainerID: 0, HostID: 0, Size: 1},
 		{ContainerID: insideID, HostID: hostID, Size: 1},
-		// With these, root can still pass through other users' folders to a mount's source.
+		// This range maps the other users, so that root can still pass through their folders to a
+		// mount's source.
 		{ContainerID: insideID + 1, HostID: 1, Size: hostID - 1},
 	}
 	return &syscall.SysProcAttr{Cloneflags: unix.CLONE_NEWUSER, UidMappings: ids, GidMappings: ids, GidMappingsEnableSetgroups: true}
@@ -32,7 +33,7 @@ func rootNamespace() *syscall.SysProcAttr {
 // lowerPriority makes a process give way to the runner and the world, for CPU and for memory. It also puts it in
 // its cgroup, if there is one.
 func lowerPriority(pid int, group *cgroup) error {
-	// These fail only if the process has ended, or is further behind already.
+	// These fail only if the process has ended, or already has a lower priority.
 	_ = unix.Setpriority(unix.PRIO_PROCESS, pid, niceness)
 	_ = os.WriteFile(fmt.Sprintf("/proc/%d/oom_score_adj", pid), []byte(oomScore), 0)
 	if group == nil {
@@ -51,7 +52,8 @@ func rlimits(limits Limits) map[int]uint64 {
 		set[unix.RLIMIT_FSIZE] = uint64(limits.DiskBytes)
 	}
 	if limits.Processes > 0 && countsProcessesByNamespace() {
-		// Above the limit, so that the watchdog sees it passed and can say so.
+		// The hard limit is twice the configured one, so that the watchdog sees the configured one
+		// exceeded and can report it.
 		set[unix.RLIMIT_NPROC] = 2 * uint64(limits.Processes)
 	}
 	return set

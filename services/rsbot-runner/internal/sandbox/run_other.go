@@ -4,7 +4,7 @@ package sandbox
 
 import "context"
 
-// run is Run on Linux.
+// run always fails, because a sandbox needs Linux.
 func run(context.Context, Spec) error {
 	return &SetupError{Cause: "bubblewrap exists only for Linux", Fix: "run rsbot-runner on Linux, or in Docker"}
 }

@@ -83,7 +83,8 @@ func (w *watchdog) measure(h *handles) error {
 		used.MemoryBytes += p.memory
 	}
 	if over(used.MemoryBytes, w.limits.MemoryBytes) {
-		// The cheap sum counts a page once for each process that shares it.
+		// Measure again, precisely. The quick sum above counts a shared page once for each process
+		// that maps it.
 		used.MemoryBytes = inFiles + proportionalMemory(running)
 	}
 	if w.report != nil {

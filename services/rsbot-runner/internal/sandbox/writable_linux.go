@@ -40,7 +40,8 @@ func (l layout) makeMountPoint(it placement) error {
 	if !deeper {
 		return nil
 	}
-	// Each folder on the way is mounted on itself. Then it cannot be renamed, to put another in its place.
+	// Each folder on the path is bind-mounted on itself, so that the avatar cannot rename it and
+	// put another in its place.
 	step := Mount{Source: filepath.Join(outer.Source, name), Target: path.Join(outer.Target, name), Writable: true}
 	l[step.Target] = placement{Mount: step}
 	return l.makeMountPoint(it)

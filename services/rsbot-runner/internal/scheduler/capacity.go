@@ -27,7 +27,8 @@ type capacity struct {
 	limitedBySetting bool
 }
 
-// capacityOf divides a host's memory. It is zero avatars unless one can also take a turn.
+// capacityOf works out how many avatars a host with totalBytes of memory can keep logged in. That
+// is zero unless there is also room for one turn.
 func capacityOf(totalBytes int64, s setup.Setup) capacity {
 	free := totalBytes - runnerBytes - memory.Reserve
 	if s.Supervises() {

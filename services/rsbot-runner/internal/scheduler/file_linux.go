@@ -6,7 +6,7 @@ import (
 	"syscall"
 )
 
-// fileID returns what tells a file from any copy of it.
+// fileID returns a file's device and inode numbers, which no copy of the file shares.
 func fileID(info fs.FileInfo) string {
 	stat := info.Sys().(*syscall.Stat_t)
 	return fmt.Sprint(stat.Dev, stat.Ino)

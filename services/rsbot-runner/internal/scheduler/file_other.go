@@ -4,5 +4,5 @@ package scheduler
 
 import "io/fs"
 
-// fileID returns what tells a file from any copy of it.
+// fileID returns the file's name. It exists so that the package builds on systems other than Linux.
 func fileID(info fs.FileInfo) string { return info.Name() }

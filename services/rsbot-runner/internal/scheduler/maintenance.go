@@ -26,7 +26,8 @@ const (
 // disk, updates the hiscores, removes deleted avatars' workspaces and prunes old rows.
 func (s *Scheduler) runMaintenance(ctx context.Context) {
 	scripts := library.Folder{Dir: s.Setup.Library, Store: s.Store}
-	host, _ := os.Hostname() // Without it, the path alone names the folder.
+	// Without a host name, the path alone names the folder.
+	host, _ := os.Hostname()
 	folder := store.SavesFolder{Name: host + ":" + s.Setup.SavesDir, Authoritative: s.Setup.Supervises()}
 	scores := hiscoreUpdater{folder: folder, dir: s.Setup.SavesDir, store: s.Store, read: map[string]time.Time{}}
 	var pruned time.Time

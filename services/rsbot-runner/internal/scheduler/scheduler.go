@@ -113,8 +113,9 @@ func (s *Scheduler) Run(ctx context.Context) error {
 	return nil
 }
 
-// reconcile renews the lease, and then starts and stops players to match the database. The players that it starts
-// run until playing ends. It puts off the fence, a timer that ends every player if the lease is about to run out.
+// reconcile renews the lease, and then starts and stops players to match the database. The players
+// that it starts run until playing ends. It resets the fence, a timer that ends every player if the
+// lease is about to run out.
 func (s *Scheduler) reconcile(ctx, playing context.Context, fence *time.Timer) error {
 	ctx, cancel := context.WithTimeout(ctx, reconcileTimeout)
 	defer cancel()

@@ -71,7 +71,7 @@ func Parse(from config.Settings) (Setup, error) {
 		return s, err
 	}
 	s.KeyFile = cmp.Or(s.KeyFile, filepath.Join(s.top, "keys.json"))
-	// The front reports a mistake in its public URL.
+	// The error is ignored, because the MCP front reports a mistake in its own public URL.
 	if front, _ := from.PublicURL(); front != "" && from["RSBOT_MCP_URL"] == "" {
 		s.Portal.MCPURL = front + "/mcp"
 	}

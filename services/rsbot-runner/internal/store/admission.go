@@ -15,7 +15,8 @@ type Admission struct {
 	Guilds []string
 }
 
-// guildsCheckedEvery leaves half a day for retries, so that leaving a guild is noticed within one.
+// guildsCheckedEvery is how often an owner's guilds are read again. It leaves half a day for
+// retries, so that leaving a guild is noticed within a day.
 const guildsCheckedEvery = 12 * time.Hour
 
 // discordTokenOf returns the purpose under which an owner's refresh token is sealed.

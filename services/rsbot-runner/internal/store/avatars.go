@@ -75,7 +75,7 @@ func noAvatar(name string) error {
 	return proto.Errorf(proto.NotFound, "you have no avatar called %.40q", name)
 }
 
-// Avatars returns the avatars, by name.
+// Avatars returns the avatars in scope, ordered by name.
 func (s *Store) Avatars(ctx context.Context, sc Scope) ([]Avatar, error) {
 	return queryAll(ctx, s.pool, readAvatar, selectAvatars+inScope+` ORDER BY a.name`, sc.arg())
 }
@@ -133,7 +133,7 @@ func update(ctx context.Context, q querier, sc Scope, name, set string, args ...
 	return execute(ctx, q, noAvatar(name), `UPDATE avatars a SET `+set+` WHERE a.name = $2 AND `+inScope, append([]any{sc.arg(), name}, args...)...)
 }
 
-// Enable says whether an avatar should run. Starting or stopping it clears an earlier failure.
+// Enable sets whether an avatar should run. Starting or stopping it clears an earlier failure.
 func (s *Store) Enable(ctx context.Context, sc Scope, name string, enabled bool) error {
 	return update(ctx, s.pool, sc, name, `enabled = $3, queued = CASE WHEN enabled THEN queued ELSE now() END,
 		state = CASE state WHEN 'failed' THEN 'stopped' ELSE state END, remedy = CASE state WHEN 'failed' THEN '' ELSE remedy END`, enabled)
@@ -161,7 +161,8 @@ func (s *Store) SetModel(ctx context.Context, sc Scope, a avatar.Avatar) error {
 		sc.arg(), a.Name, a.Engine, a.Provider, a.Model)
 }
 
-// SuspendAvatar keeps an avatar stopped whatever its owner says, or ends that.
+// SuspendAvatar suspends or restores an avatar. A suspended avatar stays stopped even if its owner
+// starts it.
 func (s *Store) SuspendAvatar(ctx context.Context, sc Scope, name string, suspended bool) error {
 	if err := sc.mustBeOperator(); err != nil {
 		return err

@@ -14,8 +14,8 @@ import (
 	"github.com/waygate/waygate/proto"
 )
 
-// A dump is text, so that it moves between versions of PostgreSQL with no program of theirs:
-// a heading with the schema's version, each table's rows as COPY writes them, and an ending.
+// A dump is plain text, so that it moves between PostgreSQL versions without pg_dump. It has a
+// heading with the schema's version, each table's rows as COPY writes them, and an end line.
 const (
 	dumpHeading = "waygate avatars, format %d"
 	dumpTable   = "table "
@@ -74,7 +74,7 @@ func (s *Store) Import(ctx context.Context, r io.Reader) error {
 		return err
 	}
 	dropLoading := func() error { return execute(ctx, s.pool, nil, `DROP SCHEMA IF EXISTS `+loadingSchema+` CASCADE`) }
-	defer dropLoading() //nolint:errcheck // the next import drops it too
+	defer dropLoading() //nolint:errcheck // The next import drops the schema too.
 	for _, step := range []func() error{
 		dropLoading,
 		func() error { return s.migrate(ctx, loadingSchema, version) },
@@ -87,7 +87,8 @@ func (s *Store) Import(ctx context.Context, r io.Reader) error {
 			return err
 		}
 	}
-	s.pool.Reset() // Its prepared statements are for the old tables.
+	// Reset the pool, whose prepared statements refer to the old tables.
+	s.pool.Reset()
 	return nil
 }
 

@@ -38,8 +38,8 @@ func (k SealingKey) aead() (cipher.AEAD, error) {
 	return cipher.NewGCMWithRandomNonce(block)
 }
 
-// Seal encrypts a secret. It opens only for the same purpose, so a value that
-// is copied into another row is of no use there.
+// Seal encrypts a secret, with purpose as the associated data. Open needs the same purpose, so a
+// value that is copied into another row cannot be decrypted there.
 func (k SealingKey) Seal(secret, purpose string) ([]byte, error) {
 	aead, err := k.aead()
 	if err != nil {
@@ -48,7 +48,7 @@ func (k SealingKey) Seal(secret, purpose string) ([]byte, error) {
 	return aead.Seal([]byte{sealedVersion}, nil, []byte(secret), []byte(purpose)), nil
 }
 
-// Open undoes Seal.
+// Open decrypts what Seal returned.
 func (k SealingKey) Open(sealed []byte, purpose string) (string, error) {
 	if len(sealed) == 0 || sealed[0] != sealedVersion {
 		return "", fmt.Errorf("the stored %s is in a format that this Waygate does not know", purpose)

@@ -20,7 +20,7 @@ type Owner struct {
 	// DisplayName and DiscordID are empty unless the owner signed in with Discord.
 	DisplayName string
 	DiscordID   string
-	// Operator is true if the command line made this owner one.
+	// Operator is true if the command line has made this owner an operator.
 	Operator  bool
 	Suspended bool
 	// Barred is true while Discord's allow-list does not admit them.
@@ -42,7 +42,7 @@ func noOwner(name string) error {
 	return proto.Errorf(proto.NotFound, "there is no owner called %.40q", name)
 }
 
-// Owners returns the owners, by name.
+// Owners returns the owners in scope, ordered by name.
 func (s *Store) Owners(ctx context.Context, sc Scope) ([]Owner, error) {
 	return queryAll(ctx, s.pool, pgx.RowToStructByPos[Owner], selectOwners+` ORDER BY name`, sc.arg())
 }
@@ -83,7 +83,7 @@ func (s *Store) SetBudget(ctx context.Context, sc Scope, owner string, budget av
 	return execute(ctx, s.pool, noOwner(owner), `UPDATE owners SET daily_budget = $3 WHERE name = $2 AND ($1::text IS NULL OR name = $1)`, sc.arg(), owner, budget)
 }
 
-// SetOperator says whether an owner may use the operator's pages.
+// SetOperator sets whether an owner may use the operator's pages.
 func (s *Store) SetOperator(ctx context.Context, sc Scope, owner string, operator bool) error {
 	if err := sc.mustBeOperator(); err != nil {
 		return err

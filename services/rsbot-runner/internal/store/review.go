@@ -31,8 +31,9 @@ func versions(ctx context.Context, q querier, sc Scope, of Script) ([]Script, er
 	return queryAll(ctx, q, pgx.RowToStructByPos[Script], selectScripts(`''`)+visible+` AND s.author = $2 AND s.name = $3 ORDER BY s.version DESC`, sc.arg(), of.Author, of.Name)
 }
 
-// Standing returns a value that changes whenever someone decides on one of a script's versions, and not when a
-// version is offered. It includes each decision's time, since two decisions can end where they began.
+// Standing returns a value that changes whenever someone decides on one of a script's versions, and
+// not when a version is offered. It includes each decision's time, since a second decision can undo
+// the first.
 func Standing(versions []Script) string {
 	var decided []string
 	for _, v := range versions {
@@ -50,7 +51,7 @@ func (s *Store) Decide(ctx context.Context, sc Scope, d Decision) error {
 		return err
 	}
 	return s.inTx(ctx, func(tx pgx.Tx) error {
-		// Locking the author makes decisions on all its scripts, and its offers, take turns.
+		// Lock the author's row, to serialise its offers and the decisions on all its scripts.
 		script, err := queryOne(ctx, tx, pgx.RowToStructByPos[Script], errNoScript, selectScripts(`''`)+byScope+` AND s.id = $2 FOR NO KEY UPDATE OF a`, sc.arg(), d.ID)
 		if err != nil {
 			return err

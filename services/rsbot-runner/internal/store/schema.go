@@ -37,7 +37,8 @@ func (s *Store) InUse(ctx context.Context) (bool, error) {
 	return queryOne(ctx, s.pool, pgx.RowTo[bool], nil, `SELECT to_regclass('sealing') IS NOT NULL`)
 }
 
-// Check returns what Prepare would refuse, and changes nothing.
+// Check returns the error that Prepare would give for the schema's version or the key file, without
+// changing anything.
 func (s *Store) Check(ctx context.Context) error {
 	if used, err := s.InUse(ctx); err != nil || !used {
 		return err
@@ -87,7 +88,8 @@ func (s *Store) migrate(ctx context.Context, schema string, version int64) error
 	if err != nil {
 		return err
 	}
-	sources, _ := fs.Sub(migrations, "migrations") // The name is valid.
+	// Sub fails only for an invalid name.
+	sources, _ := fs.Sub(migrations, "migrations")
 	provider, err := goose.NewProvider(goose.DialectPostgres, db, sources, goose.WithTableName(versionTable), goose.WithSessionLocker(locker))
 	if err != nil {
 		return err

@@ -30,7 +30,8 @@ func (c claudeCode) Command(turn Turn) Command {
 		"--mcp-config=.mcp.json", "--strict-mcp-config",
 		"--permission-mode=bypassPermissions",
 		"--disallowedTools="+idleClaudeTools,
-		// The user's settings are in HOME, where the agent could break its own next turn.
+		// Only the project's settings are loaded. The user's are in HOME, where the agent could
+		// change them and break its own next turn.
 		"--setting-sources=project",
 	)
 	if turn.Session != "" {
@@ -154,7 +155,8 @@ func (e claudeEvent) notices(t *transcript) {
 
 // message adds a message's text, tool calls and tool results to the transcript.
 func (c *claudeEvents) message(t *transcript, event claudeEvent) {
-	// Claude Code words its own errors as the assistant's.
+	// Claude Code reports its own errors as assistant messages from the model "<synthetic>". Those,
+	// and subagents' messages, are not the agent's words.
 	fromAgent := event.Type == "assistant" && event.Message.Model != "<synthetic>" && event.Parent == ""
 	for _, block := range event.Message.Content {
 		switch block.Type {
@@ -202,7 +204,7 @@ func (c *claudeEvents) fault(result claudeEvent) *avatar.Fault {
 	case strings.HasPrefix(result.StartupFailure, "resume_"):
 		fault.Kind = avatar.LostSession
 	}
-	// Claude Code's own advice is to run /login or to pass --model, which an owner cannot.
+	// Remove Claude Code's advice to run /login or to pass --model, which an owner cannot follow.
 	fault.Message = strings.TrimSuffix(fault.Message, " Run --model to pick a different model.")
 	if fault.Kind == avatar.BadKey {
 		fault.Message = "the provider does not accept the credential"

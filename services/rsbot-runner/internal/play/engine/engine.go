@@ -39,7 +39,7 @@ func For(name avatar.Engine) Engine {
 type Turn struct {
 	Provider avatar.Provider
 	Model    string
-	// Responses makes an OpenAI provider be asked through the Responses API, and not for chat completions.
+	// Responses selects the Responses API instead of chat completions, for an OpenAI provider.
 	Responses bool
 	// Session is from an earlier Result. Empty starts a new one.
 	Session string
@@ -65,7 +65,7 @@ type Command struct {
 type Result struct {
 	// Session is empty if the engine named none, or if it cannot be resumed.
 	Session string
-	// Text is the agent's last words. If they are long, it is their end.
+	// Text is the agent's last message. Of a long message, only the end is kept.
 	Text      string
 	ToolCalls int
 	// Fault is nil for a turn that finished.
@@ -85,7 +85,7 @@ func DefaultModel(provider avatar.Provider) string {
 // configuration.
 var validModel = regexp.MustCompile(`^[A-Za-z0-9@][A-Za-z0-9._:/@+-]{0,127}$`)
 
-// CheckModel returns why model cannot be a model's id.
+// CheckModel returns an error if model is not a valid model id.
 func CheckModel(model string) error {
 	switch {
 	case model == "":
@@ -101,7 +101,8 @@ const (
 	placeholder = "waygate-placeholder"
 	preloadPath = "/opt/waygate/siblings.ts"
 
-	// toolTimeout outlasts the hour that execute_code allows.
+	// toolTimeout is the time limit of a tool call. It is longer than the hour that execute_code
+	// allows.
 	toolTimeout = 61 * time.Minute
 	// contextTokens is the window within which a session is compacted. Larger
 	// ones exist, but every request pays for the whole history.

@@ -11,8 +11,8 @@ import (
 
 const (
 	claudeOutputTokens = 32_000
-	// An OpenAI-compatible server does not tell its limits. Most meet these,
-	// and opencode also compacts when one reports an overflow.
+	// These limits are assumed for an OpenAI-compatible server, which does not publish its own.
+	// Most servers allow this much, and opencode also compacts when one reports an overflow.
 	compatibleContextTokens = 128_000
 	compatibleOutputTokens  = 16_000
 )
@@ -65,7 +65,7 @@ func (o openCode) Command(turn Turn) Command {
 	id, provider := openCodeProviderFor(turn)
 	model := id + "/" + turn.Model
 	config := openCodeConfig{
-		// Nobody is there to answer a question.
+		// Every tool is allowed except "question", because nobody is there to answer.
 		Permission: map[string]string{"*": "allow", "question": "deny"},
 		Providers:  map[string]openCodeProvider{id: provider},
 		Enabled:    []string{id},
@@ -75,7 +75,7 @@ func (o openCode) Command(turn Turn) Command {
 	config.Experimental.MCPTimeout = toolTimeout.Milliseconds()
 	content, _ := json.Marshal(config) // Strings, numbers and booleans always encode.
 
-	// Without a title, opencode pays a model to write one.
+	// Pass a title, or opencode would make a paid model request to write one.
 	command := turn.command(o.Program(), "run", "--format=json", "--title=Waygate", "--model="+model)
 	if turn.Session != "" {
 		command.Argv = append(command.Argv, "--session="+turn.Session)
@@ -134,7 +134,8 @@ type openCodeEvent struct {
 	} `json:"error"`
 }
 
-// openCodeEvents reads opencode's JSON output, in which no event closes a turn.
+// openCodeEvents reads opencode's JSON output. No event marks the end of a turn, so a turn counts
+// as finished once one step has.
 type openCodeEvents struct {
 	stepped bool
 }

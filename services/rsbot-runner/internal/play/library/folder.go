@@ -33,7 +33,8 @@ func (f *Folder) Sync(ctx context.Context) error {
 		return err
 	}
 	if _, err := os.Stat(filepath.Join(f.Dir, prompt.LibraryIndex)); err != nil {
-		f.written = nil // Someone has removed the folder, without which no sandbox starts.
+		// The index is missing, so write everything again. No sandbox can start without the folder.
+		f.written = nil
 	}
 	if f.written != nil && slices.Equal(approved, f.written) {
 		return nil

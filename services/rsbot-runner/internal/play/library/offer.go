@@ -29,7 +29,8 @@ var secretShapes = regexp.MustCompile(strings.Join([]string{
 	`(?i:password|passwd|secret|api_?key|(auth|access|bot)_?token)["']?\s*[:=]\s*["'][^"'\s]{6,}["']`,
 }, "|"))
 
-// Check returns the summary of a script that may be offered, or else a reason for its author.
+// Check validates a script that an avatar offers, and returns its summary. An error tells the
+// avatar why the script was refused.
 func Check(name string, content []byte, secrets []string) (summary string, err error) {
 	guard := chat.Guard{Secrets: func() []string { return secrets }}
 	code := strings.ReplaceAll(string(content), bridge.Placeholder, "")

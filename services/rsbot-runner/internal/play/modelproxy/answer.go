@@ -39,7 +39,8 @@ func (p *Proxy) relay(w http.ResponseWriter, response *http.Response, meter *met
 	}
 	p.OnActivity()
 	text := p.secret.Replace(string(body))
-	// Some servers answer a wrong path with 200 and a page or an error. opencode would ask again several times a second.
+	// Reject a web page or an error that comes with status 200, as some servers send for a wrong
+	// path. If it were passed on, opencode would retry several times a second.
 	if strings.HasPrefix(response.Header.Get("Content-Type"), "text/html") || parseChunk(body).Error != nil {
 		meter.failed = true
 		p.reject(w, "the answer is not from a model; check the provider's URL. "+messageIn(text))

@@ -13,14 +13,16 @@ import (
 
 const (
 	openAIURL = "https://api.openai.com/v1"
-	// minSecretBytes keeps ordinary words from being taken out of answers as secrets.
+	// minSecretBytes is the length of the shortest secret. A shorter one could be an ordinary word,
+	// which would then be redacted from answers.
 	minSecretBytes = 8
 	maxSecretBytes = 4096
 	maxURLBytes    = 500
 )
 
 var (
-	// secretLabel is what comes along when a secret is copied from a script or a header.
+	// secretLabel matches a prefix that is often copied along with a secret, such as "export
+	// API_KEY=" or "Bearer ".
 	secretLabel = regexp.MustCompile(`^(?:(?:export\s+)?[A-Z_]+_(?:KEY|TOKEN)\s*=|(?i:(?:authorization:\s*)?bearer\s|x-api-key:))`)
 	secretShape = regexp.MustCompile(`^[!#-\[\]-~]+$`) // This is printable ASCII without space, quote and backslash.
 )
@@ -31,7 +33,7 @@ func CheckCredential(c avatar.Credential) (avatar.Credential, error) {
 	c.Secret = trimPasted(secretLabel.ReplaceAllString(trimPasted(c.Secret), ""))
 	c.BaseURL = trimPasted(c.BaseURL)
 	if c.Provider == avatar.ClaudePlan {
-		// A terminal wraps the token that Claude Code prints.
+		// Remove all white space, because a terminal wraps the long token that Claude Code prints.
 		c.Secret = strings.Join(strings.Fields(c.Secret), "")
 	}
 	problem := cmp.Or(secretProblem(c.Secret), providerProblem(c))

@@ -7,12 +7,14 @@ import (
 	"github.com/waygate/waygate/services/rsbot-runner/internal/avatar"
 )
 
-// Estimates stand in for what a provider did not report, and err on the high side.
+// These constants are for estimating the usage that a provider did not report. The estimates err on
+// the high side.
 const (
 	bytesPerToken = 3
-	// tokensPerSecond covers thinking that is billed and never shown.
+	// tokensPerSecond estimates output from the time taken, since a model's thinking can be billed
+	// without being shown.
 	tokensPerSecond = 100
-	// maxCount keeps a wild report from overflowing a sum.
+	// maxCount caps each reported token count, so that an absurd one cannot overflow a sum.
 	maxCount = 10_000_000
 )
 
@@ -73,7 +75,8 @@ type cacheDetails struct {
 	Written float64 `json:"cache_write_tokens"`
 }
 
-// parseChunk leaves zero whatever is missing or malformed, which total then estimates.
+// parseChunk decodes an answer or an event. A missing or malformed field stays zero, and
+// meter.total estimates it later.
 func parseChunk(data []byte) (c chunk) {
 	_ = json.Unmarshal(data, &c)
 	return c

@@ -53,7 +53,9 @@ var (
 func (p *Proxy) ratesFor(promptTokens int64) avatar.Rates {
 	if p.Credential.Provider == avatar.OpenAI {
 		price := cmp.Or(p.Credential.Price, &unknownPrice)
-		rates := avatar.Rates{Input: price.Input, Output: price.Output, CacheRead: price.Input / 2} // Servers take at least half off.
+		// Assume that a cache read costs half the input price, since servers discount it by at
+		// least that.
+		rates := avatar.Rates{Input: price.Input, Output: price.Output, CacheRead: price.Input / 2}
 		if cheapCache.MatchString(p.Model) {
 			rates.CacheRead = price.Input / 10
 		}

@@ -139,7 +139,8 @@ func (p *Proxy) forward(w http.ResponseWriter, r *http.Request, target string, r
 	meter := newMeter(request)
 	p.OnActivity()
 	defer p.health.begin()()
-	response, err := p.Transport.RoundTrip(outgoing) // Unlike a Client, it follows no redirects.
+	// RoundTrip is used instead of a Client, so that no redirect is followed.
+	response, err := p.Transport.RoundTrip(outgoing)
 	if err != nil {
 		if ctx.Err() == nil {
 			p.health.answered(http.StatusBadGateway)
@@ -197,8 +198,9 @@ func (p *Proxy) copyHeaders(to, from http.Header, allowed []string) {
 	}
 }
 
-// requestHeader returns the header for the provider. For a plan, Claude Code
-// names itself and the OAuth beta: the proxy never claims either for it.
+// requestHeader returns the headers to send to the provider, with the real credential. For a Claude
+// plan, the User-Agent and the OAuth beta header must come from Claude Code: the proxy never adds
+// them.
 func (p *Proxy) requestHeader(from http.Header) http.Header {
 	header := http.Header{"Content-Type": {"application/json"}}
 	if p.Credential.Provider == avatar.OpenAI {

@@ -25,7 +25,7 @@ const (
 var (
 	noCreditWords = regexp.MustCompile(`(?i)credit balance|insufficient_quota|API usage limits|spend_limit_reached|billing_hard_limit`)
 	badKeyWords   = regexp.MustCompile(`(?i)API key not valid|(invalid|incorrect) API key|token has been revoked|organization has been disabled`)
-	// maskedKey is a key of which a provider shows both ends.
+	// maskedKey matches a key that a provider has quoted with its middle replaced by asterisks.
 	maskedKey = regexp.MustCompile(`[\w-]*\*{3,}[\w-]*`)
 )
 
@@ -59,8 +59,8 @@ func (p *Proxy) reject(w http.ResponseWriter, message string) {
 	refuse(w, http.StatusBadGateway, message)
 }
 
-// reportStreamedFailure reports an error that came as an event, after the status 200. The Responses API
-// says even that the account cannot pay in this way, and an engine may take that for an error that will pass.
+// reportStreamedFailure reports an error that came as an event, after the status 200. The Responses
+// API reports even a lack of credit this way, and an engine may mistake that for a temporary error.
 func (p *Proxy) reportStreamedFailure(event string) {
 	switch {
 	case noCreditWords.MatchString(event):
@@ -72,8 +72,8 @@ func (p *Proxy) reportStreamedFailure(event string) {
 	}
 }
 
-// classify returns the kind of a provider's refusal, and when its limit ends. The kind is empty for an error that
-// may pass at once.
+// classify returns the kind of a provider's refusal, and when its limit ends. The kind is empty for
+// an error that an immediate retry may get past.
 func (p *Proxy) classify(status int, header http.Header, body string) (kind avatar.FaultKind, until time.Time) {
 	limited := status == http.StatusTooManyRequests
 	resets, _ := strconv.ParseInt(header.Get("Anthropic-Ratelimit-Unified-Reset"), 10, 64)
@@ -96,17 +96,18 @@ func (p *Proxy) classify(status int, header http.Header, body string) (kind avat
 // retryAt reads Retry-After, which is seconds or a date.
 func retryAt(value string) time.Time {
 	if seconds, _ := strconv.ParseFloat(value, 64); seconds > 0 {
-		// Many more seconds would overflow a Duration.
+		// The cap keeps the seconds from overflowing a Duration.
 		return time.Now().Add(time.Duration(min(seconds, math.MaxInt32) * float64(time.Second)))
 	}
 	date, _ := http.ParseTime(value) // The time is zero if the value is neither.
 	return date
 }
 
-// messageIn returns the sentence in an error body, on one line.
+// messageIn returns the message in a JSON error body, on one line.
 func messageIn(body string) string {
 	var decoded any
-	_ = json.Unmarshal([]byte(body), &decoded) // A body that is not JSON has no sentence.
+	// A body that is not JSON gives an empty message.
+	_ = json.Unmarshal([]byte(body), &decoded)
 	words := strings.FieldsFunc(firstMessage(decoded), func(r rune) bool { return r == ' ' || unicode.IsControl(r) })
 	return wire.Clip(strings.Join(words, " "), maxMessageBytes)
 }
@@ -132,7 +133,7 @@ func refuse(w http.ResponseWriter, status int, message string) {
 	fail(w, status, message)
 }
 
-// fail answers in a shape that clients of both APIs read.
+// fail writes an error as JSON that both Anthropic's and OpenAI's clients can read.
 func fail(w http.ResponseWriter, status int, message string) {
 	type detail struct {
 		Type    string `json:"type"`

@@ -19,7 +19,8 @@ var (
 		stop_sequences metadata thinking output_config output_format context_management cache_control`)
 	chatFields = strings.Fields(`model messages tools tool_choice parallel_tool_calls max_tokens max_completion_tokens stream
 		temperature top_p stop seed frequency_penalty presence_penalty response_format reasoning_effort verbosity`)
-	// The Responses API can also keep conversations and run in the background, which is left out too.
+	// responsesFields also omits the Responses API's fields for stored conversations and background
+	// runs.
 	responsesFields = strings.Fields(`model input instructions tools tool_choice parallel_tool_calls max_output_tokens stream
 		temperature top_p reasoning text include prompt_cache_key`)
 
@@ -61,7 +62,8 @@ func (p *Proxy) validate(route string, body []byte) (request, error) {
 			_ = d.Decode(new(json.RawMessage))
 			continue
 		}
-		// OpenAI's own reasoning models refuse the older name, and other servers know no other.
+		// Rename max_tokens for OpenAI itself, whose reasoning models refuse that name. Other
+		// servers know only max_tokens.
 		if name == "max_tokens" && strings.HasPrefix(p.Credential.BaseURL, openAIURL) {
 			name = "max_completion_tokens"
 		}

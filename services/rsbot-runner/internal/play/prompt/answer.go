@@ -12,7 +12,8 @@ import (
 
 const maxGoalBytes = 300
 
-// marked matches a STATUS or GOAL line, in whatever Markdown a model dresses it. A quotation is not one.
+// marked matches a STATUS or GOAL line, with any Markdown emphasis, bullet or heading mark around
+// it. It does not match a block quote.
 var marked = regexp.MustCompile("(?im)^[ \t*_`#-]*(status|goal)[*_`]*:[ \t*_`]*(.*)$")
 
 var outcomes = map[string]avatar.Outcome{

@@ -44,7 +44,8 @@ func (r Relay) subscribe(ctx context.Context, subject string, handle nats.MsgHan
 	return err
 }
 
-// signals merges those that arrive faster than they are taken.
+// signals returns a channel that receives after each message on a subject, until ctx ends. Messages
+// that arrive faster than they are read are merged into one.
 func (r Relay) signals(ctx context.Context, subject string) (<-chan struct{}, error) {
 	signals := make(chan struct{}, 1)
 	if r.Conn == nil {

@@ -19,13 +19,14 @@ import (
 const (
 	// maxRequests is how many requests a runner works on at once.
 	maxRequests = 128
-	// requestTimeout covers a screenshot, for which a browser has to load the game.
+	// requestTimeout is the longest that a request may take. It allows for a screenshot, for which
+	// a browser has to load the game.
 	requestTimeout = 3 * time.Minute
 	// probeInterval is how often a runner must show that it is alive while a request waits for it.
 	probeInterval = 2 * time.Second
 )
 
-// The methods of a Request.
+// These are the methods of a Request.
 const (
 	Sighting   = "sighting"
 	Screenshot = "screenshot"
@@ -113,12 +114,14 @@ func (handle Handler) decodeAndCall(ctx context.Context, body []byte) (Reply, er
 	return handle(ctx, request)
 }
 
-// respond answers only to an inbox, so that a request cannot make the runner publish on another subject.
+// respond sends a reply or an error. It answers only to an inbox subject, so that a request cannot
+// make the runner publish on any other.
 func respond(msg *nats.Msg, reply Reply, err error) {
 	if !wire.IsInbox(msg.Reply) {
 		return
 	}
-	body, _ := json.Marshal(reply) // It has no field that can fail.
+	// A Reply always encodes.
+	body, _ := json.Marshal(reply)
 	answer := &nats.Msg{Data: body}
 	if err != nil {
 		answer = wire.EncodeError(err)

@@ -44,7 +44,7 @@ func newMetrics() *Metrics {
 		}),
 	}
 
-	// Known series start at zero, so that a rate sees their first step.
+	// Create the known series at zero, so that Prometheus's rate() sees their first increase.
 	m.Avatars(nil)
 	for _, provider := range avatar.Providers {
 		m.Usage(provider, avatar.Usage{})

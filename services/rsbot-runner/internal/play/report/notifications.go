@@ -5,7 +5,7 @@ import (
 	"github.com/waygate/waygate/services/rsbot-runner/internal/avatar"
 )
 
-// Notifications says how the events read on a phone, for the spoke to declare.
+// Notifications lists the push notifications that the events can cause, for the spoke to declare.
 var Notifications = []spoke.Notification{
 	{
 		Event: kindState, When: map[string]string{"state": string(avatar.Failed)}, Kind: "failed", Default: true,

@@ -44,14 +44,14 @@ func New(s *spoke.Spoke) *Reporter {
 	return r
 }
 
-// run sends the queued reports in order, and waits while the hub is away.
+// run sends the queued reports in order, and waits while the hub is unreachable.
 func (r *Reporter) run(ctx context.Context) error {
 	for {
 		select {
 		case <-ctx.Done():
 			return nil
 		case send := <-r.pending:
-			_ = retry.Policy{First: time.Second}.Do(ctx, func() error { // Only a hub that is away is worth waiting for.
+			_ = retry.Policy{First: time.Second}.Do(ctx, func() error { // Only an unreachable hub is retried.
 				if err := send(ctx); proto.CodeOf(err) == proto.Unavailable {
 					return err
 				}
@@ -61,7 +61,7 @@ func (r *Reporter) run(ctx context.Context) error {
 	}
 }
 
-// queue drops the report if the backlog is full.
+// queue adds a report to the backlog, or drops it if the backlog is full.
 func (r *Reporter) queue(send func(context.Context) error) {
 	select {
 	case r.pending <- send:

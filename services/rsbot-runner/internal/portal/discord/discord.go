@@ -27,7 +27,8 @@ const (
 	timeout       = 20 * time.Second
 	maxReplyBytes = 2 << 20
 	guildsPerPage = 200
-	// Discord lets an account join 200 guilds, so this leaves room for that to rise.
+	// maxGuildPages is the most pages of guilds that are read. One is enough while Discord lets an
+	// account join 200 guilds; the rest allow for that limit to rise.
 	maxGuildPages = 10
 )
 
@@ -37,7 +38,8 @@ type Config struct {
 	URL                    string
 	ClientID, ClientSecret string
 	RedirectURL            string
-	// Guilds are those whose membership matters. With none, the user is not asked for theirs.
+	// Guilds are the guilds (Discord servers) whose membership is checked. If there are none, the
+	// user is not asked to share their guilds.
 	Guilds []string
 }
 
@@ -118,8 +120,9 @@ func (c *Client) Identify(ctx context.Context, code, verifier string) (_ Identit
 	return Identity{ID: user.ID, Username: user.Username, DisplayName: cmp.Or(user.GlobalName, user.Username), Guilds: guilds, RefreshToken: token.RefreshToken}, nil
 }
 
-// Guilds returns those of Config.Guilds that a user is in now. A refresh token works once, so
-// it also returns the next one, even beside an error. That is empty if the old one is still unused.
+// Guilds returns those of Config.Guilds that a user is in now. A refresh token works only once, so
+// Guilds also returns its replacement as next, even with an error. If the old token was not used
+// up, next is empty.
 func (c *Client) Guilds(ctx context.Context, refreshToken string) (guilds []string, next string, err error) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
@@ -178,7 +181,8 @@ func (c *Client) get(ctx context.Context, token *oauth2.Token, path string, into
 	return json.NewDecoder(io.LimitReader(response.Body, maxReplyBytes)).Decode(into)
 }
 
-// Revoke gives back a refresh token, and with it all of the user's tokens. A failure is ignored, since the token is forgotten either way.
+// Revoke asks Discord to revoke a refresh token, and with it all of the user's tokens. A failure is
+// ignored, since the token is forgotten either way.
 func (c *Client) Revoke(ctx context.Context, refreshToken string) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
@@ -194,7 +198,7 @@ func (c *Client) Revoke(ctx context.Context, refreshToken string) {
 	}
 }
 
-// explain puts a sentence for the user in front of a cause for the log.
+// explain wraps a cause, which is for the log, in a message that is for the user.
 func explain(cause error) error {
 	var refusal string
 	if refused, ok := errors.AsType[*oauth2.RetrieveError](cause); ok {
@@ -229,7 +233,8 @@ func (t rateLimitTransport) RoundTrip(original *http.Request) (*http.Response, e
 		request := original.Clone(original.Context())
 		request.Header.Set("User-Agent", userAgent)
 		if original.GetBody != nil {
-			request.Body, _ = original.GetBody() // The body is a form in memory.
+			// GetBody cannot fail, because the body is a form in memory.
+			request.Body, _ = original.GetBody()
 		}
 		response, err := t.next.RoundTrip(request)
 		if err != nil || response.StatusCode != http.StatusTooManyRequests {

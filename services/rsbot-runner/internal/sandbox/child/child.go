@@ -18,8 +18,9 @@ func Start(cmd *exec.Cmd, lastSignal syscall.Signal) error {
 	return <-started
 }
 
-// parent returns a channel of functions to run on a thread that never ends. The kernel sends a child its last
-// signal when the thread that started it ends, and Go may retire any other thread.
+// parent returns a channel of functions to run on an OS thread that never ends. The kernel sends
+// the parent-death signal when the thread that started a child ends, and Go may end any other
+// thread.
 var parent = sync.OnceValue(func() chan<- func() {
 	work := make(chan func())
 	go func() {
@@ -31,7 +32,7 @@ var parent = sync.OnceValue(func() chan<- func() {
 	return work
 })
 
-// CloseAll closes files that were meant for a program. It does not mind any that are nil or closed.
+// CloseAll closes files, and ignores any that are nil or already closed.
 func CloseAll(files ...*os.File) {
 	for _, file := range files {
 		_ = file.Close()

@@ -9,7 +9,7 @@ import (
 	"syscall"
 )
 
-// tie puts cmd in a process group of its own, and asks the kernel to signal it if the runner dies.
+// tie makes cmd fail to start, because only Linux can signal a child when its parent dies.
 func tie(cmd *exec.Cmd, _ syscall.Signal) { cmd.Err = errors.New("avatars need Linux") }
 
 // KillGroup kills the leader alone, since only Linux gives it a group.

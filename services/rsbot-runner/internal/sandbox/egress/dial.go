@@ -31,7 +31,8 @@ func Dialer(trusted List) func(ctx context.Context, network, address string) (ne
 type network struct {
 	resolve func(ctx context.Context, network, host string) ([]netip.Addr, error)
 	connect func(ctx context.Context, network, address string) (net.Conn, error)
-	// ownAddresses are this machine's. Some may be public, and lead to services that a firewall hides.
+	// ownAddresses returns this machine's addresses. They are refused even if public, since they
+	// can lead to services that a firewall hides.
 	ownAddresses func() ([]net.Addr, error)
 }
 

@@ -19,7 +19,7 @@ type List struct{ rules []rule }
 // rule is one entry of a List.
 type rule struct {
 	host string
-	// below is for *.host, which leaves out host itself.
+	// below is true for an entry *.host, which matches the subdomains of host but not host itself.
 	below bool
 	// port is zero for 443 and 80.
 	port uint16

@@ -26,7 +26,7 @@ func newProxy(dial dialFunc, onRefused func(host string)) *proxy {
 	p := &proxy{dial: dial, onRefused: onRefused}
 	p.plain = &httputil.ReverseProxy{
 		Rewrite: func(*httputil.ProxyRequest) {}, // The request names its own target.
-		// Without idle connections, there is nothing to close when a sandbox ends.
+		// Keep-alives are off, so that no idle connection is left to close when a sandbox ends.
 		Transport:    &http.Transport{DialContext: dial, DisableKeepAlives: true, DisableCompression: true, MaxResponseHeaderBytes: 64 << 10},
 		ErrorHandler: p.fail,
 		ErrorLog:     slog.NewLogLogger(slog.DiscardHandler, slog.LevelDebug),
@@ -63,7 +63,7 @@ func (p *proxy) tunnel(w http.ResponseWriter, r *http.Request) {
 	if _, err := io.WriteString(client, "HTTP/1.1 200 Connection established\r\n\r\n"); err != nil {
 		return
 	}
-	// A tunnel's errors are for its two ends, which see it close.
+	// Copy errors are ignored, because both ends see the tunnel close.
 	go func() {
 		early := io.LimitReader(buffered, int64(buffered.Reader.Buffered()))
 		_, _ = io.Copy(server, io.MultiReader(early, client))
@@ -76,7 +76,7 @@ func (p *proxy) tunnel(w http.ResponseWriter, r *http.Request) {
 
 func (p *proxy) fail(w http.ResponseWriter, r *http.Request, err error) {
 	if !errors.Is(err, ErrRefused) {
-		// The error itself could name the host's resolver.
+		// The error is not shown, because it could name the host's DNS resolver.
 		http.Error(w, "Waygate could not reach that host.", http.StatusBadGateway)
 		return
 	}

@@ -46,7 +46,7 @@ func Open(dir *os.Root, name string, flag int) (*os.File, error) {
 	if err != nil {
 		return nil, asSwapped(name, err)
 	}
-	// A new file can have the number of one just deleted, so the kind is checked again.
+	// A new file can reuse the inode number of one just deleted, so the file type is checked again.
 	if opened, err := file.Stat(); err != nil || !opened.Mode().IsRegular() || !os.SameFile(seen, opened) {
 		file.Close()
 		return nil, swapped(name)
@@ -76,7 +76,7 @@ func asSwapped(name string, err error) error {
 	if err == nil {
 		return nil
 	}
-	// os.Root's refusal of a link that leads out is the one error without a number.
+	// An error without an errno is os.Root's refusal to follow a link out of the root.
 	errno, numbered := errors.AsType[syscall.Errno](err)
 	if !numbered || errno == syscall.ELOOP || errno == syscall.ENOTDIR || errno == syscall.EISDIR || errno == syscall.ENXIO {
 		return swapped(name)

@@ -12,7 +12,8 @@ import (
 const (
 	// MaxDepth is how many folders deep Walk goes. Each level holds files open.
 	MaxDepth = 64
-	// entryBytes is the least that an entry counts for, so that a size limit also caps their number.
+	// entryBytes is the least that an entry counts for, so that a size limit also caps the number
+	// of entries.
 	entryBytes = 4096
 	batchSize  = 256
 )
@@ -95,8 +96,8 @@ func unlessGone(err error) error {
 	return err
 }
 
-// Size returns the disk space that the file or folder at hostPath takes up.
-// It stops counting once that is more than enough.
+// Size returns the disk space that the file or folder at hostPath takes up. It stops counting once
+// the total exceeds the argument enough.
 func Size(hostPath string, enough int64) (int64, error) {
 	info, err := os.Lstat(hostPath)
 	if err != nil {

@@ -33,7 +33,7 @@ var (
 		".claude/CLAUDE.md":     "",
 		".claude/settings.json": "{}\n",
 		".bunfig.toml":          "",
-		// opencode stops if it finds none and cannot write one.
+		// opencode exits if these files are missing and it cannot create them.
 		".config/opencode/.gitignore": "\n",
 		".opencode/.gitignore":        "\n",
 	}

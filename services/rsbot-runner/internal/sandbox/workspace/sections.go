@@ -81,7 +81,8 @@ func findHeadings(lines []string) (headings []int) {
 		line := lines[i]
 		if fence := fenceStart.FindStringSubmatch(line); fence != nil && fencesClose {
 			length := slices.IndexFunc(lines[i+1:], func(line string) bool { return closes(line, fence[1]+fence[2]) })
-			// One left open would hide the sections, which would then be added again at every turn.
+			// An unclosed fence is treated as plain text. Otherwise it would hide the sections,
+			// which would then be added again at every turn.
 			fencesClose = length >= 0
 			i += length + 1
 			continue
@@ -100,7 +101,8 @@ func closes(line, fence string) bool {
 	return strings.HasPrefix(line, fence) && strings.Trim(line, fence[:1]) == ""
 }
 
-// letters reduces a title to what stays the same however it is typed.
+// letters returns a title's ASCII letters and digits in lower case, so that titles match whatever
+// their case and punctuation.
 func letters(title string) string {
 	return strings.Map(func(r rune) rune {
 		if r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) {

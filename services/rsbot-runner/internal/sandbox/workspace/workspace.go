@@ -34,7 +34,8 @@ const (
 // SetTask may be called while a sandbox uses it.
 type Workspace struct{ dir, name string }
 
-// Open makes whatever is missing from the workspace in dir, or has been replaced by something else.
+// Open opens the workspace in dir. It creates any folder or note that is missing, or that was
+// replaced by another type of file.
 func Open(dir, name string) (*Workspace, error) {
 	if err := avatar.CheckName(name); err != nil {
 		return nil, err
@@ -52,7 +53,8 @@ func Open(dir, name string) (*Workspace, error) {
 
 // repair makes the workspace's folders and notes wherever they are missing, or are something else.
 func (w *Workspace) repair() error {
-	// The avatar chooses the modes within, so this one keeps the host's other users out.
+	// Make the top folder private, to keep the host's other users out whatever modes the avatar
+	// sets inside it.
 	if err := errors.Join(os.MkdirAll(w.dir, 0o700), os.Chmod(w.dir, 0o700)); err != nil {
 		return err
 	}

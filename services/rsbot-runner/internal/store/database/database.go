@@ -118,7 +118,8 @@ func (d *Database) Replace(ctx context.Context, dump io.Reader) (kept string, er
 	if err := d.ExportTo(ctx, kept); err != nil {
 		return "", err
 	}
-	// When the outcome is unknown, the old content may be needed.
+	// Delete the copy only if the import certainly failed. When the outcome is unknown, the old
+	// content may be needed.
 	if err = d.Import(ctx, dump); err != nil && proto.CodeOf(err) != proto.OutcomeUnknown {
 		return "", errors.Join(err, os.Remove(kept))
 	}

@@ -84,9 +84,10 @@ func (s Server) keepRunning(ctx context.Context, programs string) {
 			s.Logger.Warn("the private PostgreSQL server stopped, and is being started again", "error", err)
 		}
 	}
-	_ = restarts.Do(ctx, func() error { // It ends only with ctx.
+	_ = restarts.Do(ctx, func() error { // Do returns only when ctx ends.
 		s.removeStaleLocks()
-		// The socket is named through the working folder, since its real path may be too long for one.
+		// The socket's folder is given as /proc/self/cwd, since the real path may be longer than a
+		// socket's path can be.
 		return cmp.Or(run(ctx, filepath.Join(programs, "postgres"), append([]string{
 			"-D", s.Cluster(), "-k", "/proc/self/cwd", "-c", "listen_addresses=", "-c", "shared_buffers=16MB",
 			"-c", "dynamic_shared_memory_type=mmap", "-c", "max_wal_size=256MB", "-c", "log_line_prefix=",
@@ -105,7 +106,8 @@ func (s Server) removeStaleLocks() {
 			continue
 		}
 		pid, _, _ := strings.Cut(string(text), "\n")
-		// A server works in its cluster's folder. An empty lock is one that a crash cut short.
+		// A lock is stale if its process has a working folder other than the cluster's. So is an
+		// empty lock, which a crash left half written.
 		itsFolder, err := os.Stat(filepath.Join("/proc", pid, "cwd"))
 		cluster, clusterErr := os.Stat(s.Cluster())
 		if pid == "" || (err == nil && clusterErr == nil && !os.SameFile(itsFolder, cluster)) {
@@ -114,7 +116,8 @@ func (s Server) removeStaleLocks() {
 	}
 }
 
-// create makes the cluster under another name first, so that half of one is never used.
+// create runs initdb in a temporary folder and then renames it, so that a half-made cluster is
+// never used.
 func (s Server) create(ctx context.Context, programs string) error {
 	partial := s.Cluster() + ".partial"
 	if err := os.RemoveAll(partial); err != nil {
