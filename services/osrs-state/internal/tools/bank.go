@@ -14,7 +14,7 @@ import (
 )
 
 const (
-	// pricesTimeout leaves time to answer without prices.
+	// pricesTimeout limits the wait for prices, so that there is still time to answer without them.
 	pricesTimeout = 20 * time.Second
 	// unpricedRoom is the share of a result that names of unpriced items may take. It holds about 500.
 	unpricedRoom = maxResult / 4
@@ -74,7 +74,9 @@ func ownedStacks(items []plugin.Item) []prices.Stack {
 // BankValuer returns a function that values a bank with the prices at hand. It makes no request.
 func BankValuer(client *prices.Client) func([]plugin.Item) (int64, bool) {
 	return func(items []plugin.Item) (int64, bool) {
-		if _, ok := client.ValueCached(nil); !ok { // the tracker asks every second until there are prices
+		// This cheap check comes first, because the tracker asks every second until there are
+		// prices.
+		if _, ok := client.ValueCached(nil); !ok {
 			return 0, false
 		}
 		worth, ok := client.ValueCached(ownedStacks(items))

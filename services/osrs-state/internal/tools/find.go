@@ -15,7 +15,7 @@ import (
 
 const (
 	inventorySize = 28
-	// The shares of a result that each of its lists may take.
+	// These are the shares of a result that its two lists may take.
 	matchesRoom      = maxResult * 8 / 10
 	placeholdersRoom = maxResult / 10
 )

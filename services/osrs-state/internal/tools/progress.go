@@ -58,7 +58,7 @@ type progress struct {
 	Freshness         fetch.Freshness `json:"freshness,omitzero"`
 	Credit            string          `json:"credit,omitzero"`
 
-	lines []chart.Series // XP gained, for the chart
+	lines []chart.Series // These are the chart's lines of XP gained.
 }
 
 func (t tools) progressDelta(ctx context.Context, call *spoke.Call, in progressArgs) (progress, error) {
@@ -93,7 +93,8 @@ func (t tools) progressDelta(ctx context.Context, call *spoke.Call, in progressA
 // progress chooses the source: Waygate's history if it has one, else Wise Old Man.
 func (t tools) progress(ctx context.Context, owner string, in progressArgs) (progress, error) {
 	v, h, err := t.accounts.FindWithHistory(ctx, owner, cmp.Or(in.Username, in.Account))
-	// A bare name means the ordinary character, even if only a seasonal one was seen.
+	// A username is looked up on Wise Old Man unless Waygate has its ordinary character. A bare
+	// name means that character, even if only a seasonal one was seen.
 	if in.Username != "" && in.Source != ownSource && (err != nil || v.Key.Mode != plugin.Standard) {
 		return t.publicProgress(ctx, in.Username, in)
 	}

@@ -18,7 +18,7 @@ import (
 // resource is one of the plugin's REST routes, about the account that is named, or else the caller's that was seen last.
 type resource struct {
 	name, title string
-	parts       []plugin.Part // what it is made from
+	parts       []plugin.Part // These are the parts that it is made from.
 	read        func(account.View) (document, error)
 }
 
@@ -93,7 +93,8 @@ type Notifier struct {
 
 // Announce implements tracker.Notifier.
 func (a Notifier) Announce(ctx context.Context, owner string, e account.Event) bool {
-	// A stop must not interrupt this: the event might be stored without that being noted, and be emitted again.
+	// The context ignores a stop. Otherwise the event might be stored without that being noted, and
+	// be emitted again.
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), announceTimeout)
 	defer cancel()
 	if e.ItemID != 0 && e.Item == "" {

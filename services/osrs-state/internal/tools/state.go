@@ -107,7 +107,7 @@ func gameState(v account.View, in gameStateArgs) (document, error) {
 		s.sections[plugin.PartBank] = bank
 		s.Note = "The bank's items are left out for size. Use find_item, or bank_snapshot with tab or cursor."
 	}
-	// Asking for detail is asking for more than the usual size.
+	// The detail is added even past maxResult, because the caller has asked for it.
 	for _, name := range in.Detail {
 		detail := details[name]
 		if value := partOf(v, detail.full); value != nil {

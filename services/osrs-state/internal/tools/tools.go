@@ -1,5 +1,5 @@
-// Package tools serves what Waygate knows of accounts: the plugin's eight tools
-// and seventeen routes, progress over time, and the care of stored accounts.
+// Package tools serves what Waygate knows of accounts: the plugin's eight tools and seventeen
+// routes, progress over time, and the tools that list, rename and forget accounts.
 package tools
 
 import (
@@ -130,7 +130,7 @@ func contains(text, part string) bool {
 // fitPrefix returns the longest start of list that encodes in room bytes.
 func fitPrefix[T any](list []T, room int) []T {
 	for i, element := range list {
-		data, _ := json.Marshal(element) // the result's own encoding reports a failure
+		data, _ := json.Marshal(element) // Encoding the whole result reports any failure.
 		if room -= len(data) + 1; room < 0 {
 			return list[:i]
 		}

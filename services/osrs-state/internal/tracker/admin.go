@@ -59,7 +59,7 @@ func (t *Tracker) remove(ctx context.Context, a *account.Account) error {
 // Renamed is the outcome of Rename.
 type Renamed struct {
 	From, To *account.Account
-	Merged   bool // whether the new name had been seen already
+	Merged   bool // It is true if the new name had been seen already.
 }
 
 // Rename moves an account and its history to a new name, and joins them with what

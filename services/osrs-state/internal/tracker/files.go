@@ -19,8 +19,8 @@ func stampOf(o report.Observation, now time.Time) account.Stamp {
 	return stamp
 }
 
-// keepBehind dates a file's observation before the account's part, if it is newer than that part's stamp and yet says
-// nothing newer. The observation can still add rows that the part lacks.
+// keepBehind backdates a file's observation to just before the account's part, if the observation
+// has the later stamp but is superseded. It can then still add rows that the part lacks.
 func (c *change) keepBehind(o *account.Observation) {
 	held, _ := c.next.StampOf(o.Part)
 	if held.Run == o.Stamp.Run && held.Source == o.Stamp.Source { // A link sends one source's readings in order.

@@ -27,11 +27,13 @@ var (
 	lastReportGauge = gauge("link_last_report_timestamp_seconds", "When a link that is still connected last reported.")
 )
 
-// skillLabels keeps the text of a link out of labels. Other skills add up as "other".
+// skillLabels lists the values allowed in the skill label, so that a link's text cannot become one.
+// Other skills add up as "other".
 var skillLabels = strings.Fields(`attack defence strength hitpoints ranged prayer magic cooking woodcutting fletching
 	fishing firemaking crafting smithing mining herblore agility thieving slayer farming runecraft hunter construction sailing`)
 
-// MetricsID returns the account label of the gauges, which is no player's text.
+// MetricsID returns an account's label in the gauges. It is a hash, so that no label holds a
+// player's text.
 func MetricsID(key account.Key) string {
 	text := key.Owner + ":" + key.Name + "/" + key.Mode
 	if key.Index > 0 {

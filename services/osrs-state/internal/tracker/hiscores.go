@@ -14,7 +14,7 @@ import (
 	"github.com/waygate/waygate/services/osrs-state/internal/tracker/store"
 )
 
-// How long to wait before asking the hiscores about an account again.
+// These say how long to wait before asking the hiscores about an account again.
 const (
 	afterOutage = time.Minute
 	afterPlay   = 15 * time.Minute
@@ -24,8 +24,8 @@ const (
 // hiscoreTables gives the table of each game mode that has one.
 var hiscoreTables = map[string]string{plugin.Standard: "main", "seasonal": "seasonal", "deadman": "deadman"}
 
-// LevelFiller takes from the hiscores the levels of accounts that no file or plugin gives levels for. It is for one
-// goroutine at a time.
+// LevelFiller looks up levels in the hiscores, for the accounts that have none from a file or
+// plugin. It is not safe for concurrent use.
 type LevelFiller struct {
 	accounts *Tracker
 	client   *hiscores.Client

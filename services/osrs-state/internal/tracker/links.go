@@ -101,7 +101,7 @@ func (t *Tracker) noteLink(ctx context.Context, owner string, r report.Report, p
 
 // capped returns a copy of the first maxProblems texts, each shortened.
 func capped(texts []string) []string {
-	texts = slices.Clone(texts[:min(len(texts), maxProblems)]) // so that the rest can be freed
+	texts = slices.Clone(texts[:min(len(texts), maxProblems)]) // Cloning lets the rest be freed.
 	for i := range texts {
 		shorten(&texts[i])
 	}
@@ -117,8 +117,9 @@ func shorten(texts ...*string) {
 	}
 }
 
-// notePlugin saves the plugin when it is not the one that the same link reported
-// before. Comparing with the owner's last would have two PCs take turns at saving.
+// notePlugin remembers the owner's plugin, and saves it if its version or build differs from the
+// one that the same link reported before. If it compared with the owner's last one instead, two PCs
+// would keep overwriting each other.
 func (t *Tracker) notePlugin(ctx context.Context, owner string, p store.Plugin, before *plugin.Health) {
 	t.mu.Lock()
 	t.plugins[owner] = p
@@ -152,15 +153,17 @@ func (t *Tracker) dropSilentLinks(now time.Time) {
 
 // Client is what is known of an owner's game client.
 type Client struct {
-	store.Plugin      // current while Running, else the last known; zero if there never was one
-	Linked       bool // whether a link is reporting
-	Running      bool // whether that link reaches the plugin
-	Problems     []string
-	Files        report.Files // Its problems are in Problems.
+	// Plugin is current while Running is true. Otherwise it is the last one known, or zero if there
+	// never was one.
+	store.Plugin
+	Linked   bool // It is true if a link is reporting.
+	Running  bool // It is true if that link reaches the plugin.
+	Problems []string
+	Files    report.Files // Its problems are in Problems.
 }
 
-// Client describes the PC of key's owner on which that account is being played,
-// or else the owner's PC that has the most to say.
+// Client describes the PC of key's owner on which that account is being played. Failing that, it
+// describes the owner's PC that reported last, preferring one whose link reaches the plugin.
 func (t *Tracker) Client(key account.Key) Client {
 	t.mu.RLock()
 	defer t.mu.RUnlock()

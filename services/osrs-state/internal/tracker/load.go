@@ -82,7 +82,7 @@ func (t *Tracker) complete(ctx context.Context, contents *store.Contents) error 
 	}
 	t.replaceAll(contents, damage)
 	for _, key := range damaged {
-		t.accounts[key].headStale = true // so that the loss is remembered
+		t.accounts[key].headStale = true // Saving the head records the loss.
 	}
 	for _, tr := range t.accounts {
 		// After a crash, the parts may be up to a minute ahead of the history.

@@ -89,7 +89,7 @@ func fillExperience(r *report.Report) {
 	stated := map[plugin.Identity]plugin.Experience{}
 	for _, o := range r.Observations {
 		if o.Part == plugin.PartState && o.Body != nil && o.Experience.Skills == 0 {
-			state, _, _ := plugin.Tolerant[plugin.State](o.Body) // a bad body is refused later
+			state, _, _ := plugin.Tolerant[plugin.State](o.Body) // A bad body is refused later.
 			stated[o.Identity] = state.Experience()
 		}
 	}

@@ -21,7 +21,7 @@ const (
 	maxAccounts         = 100
 	maxAccountsPerOwner = 20
 	maxAge              = 10 * 365 * 24 * time.Hour
-	maxToken            = 64 // the length of a run or a digest
+	maxToken            = 64 // It is the longest that a run's id or a digest may be.
 )
 
 // errNeedBody means that an observation came without a body, and its digest is not the stored one.
@@ -31,9 +31,9 @@ var errNeedBody = errors.New("the body is needed")
 type change struct {
 	*tracked
 	next     *account.Account
-	exported time.Time // the newest write of an exporter
+	exported time.Time // It is the time of an exporter's newest write.
 	parts    []plugin.Part
-	linked   bool // whether the link was connected before this report, and so has no backlog
+	linked   bool // It is true if the link was connected before this report, and so has no backlog.
 }
 
 // Receive applies a report from a link of owner. What it acknowledges is on disk.
@@ -239,12 +239,13 @@ func ago(now time.Time, ageMs int64) time.Time {
 	return now.Add(-time.Duration(min(max(ageMs, 0), maxAge.Milliseconds())) * time.Millisecond)
 }
 
-// save puts the changed parts. The history and the head can wait, because they
-// can be rebuilt from the parts, except for the values that a session starts with.
+// save stores the changed parts. The history and the head usually wait, because they can be rebuilt
+// from the parts. They are stored at once for a session's starting values, and for a new account
+// that has a profile.
 func (t *Tracker) save(ctx context.Context, c *change) error {
 	c.headStale = true
 	if c.account.Bank != c.next.Bank {
-		if c.history.LastChange(history.BankValue).IsZero() { // prices may have arrived just now
+		if c.history.LastChange(history.BankValue).IsZero() { // Prices may have arrived just now.
 			t.recordBankValue(c.tracked, c.account, c.account.ObservedAt(plugin.PartBank))
 		}
 		t.recordBankValue(c.tracked, c.next, c.next.ObservedAt(plugin.PartBank))

@@ -87,7 +87,8 @@ func (t *Tracker) recordBankValue(tr *tracked, a *account.Account, at time.Time)
 	if !ok {
 		return
 	}
-	// A late bank is still the newest, and must not hide behind a revaluation of the old one.
+	// A bank that arrives late is recorded no earlier than the last value. It is still the newest
+	// bank, and a later revaluation of the old one would otherwise hide it.
 	tr.valuedAt = t.Now()
 	if at.IsZero() {
 		at = tr.valuedAt

@@ -34,7 +34,7 @@ type Config struct {
 	// BankValue values a bank without making a request, or reports false.
 	BankValue func(items []plugin.Item) (coins int64, ok bool)
 	Logger    *slog.Logger
-	Now       func() time.Time // nil means time.Now
+	Now       func() time.Time // Nil means time.Now.
 }
 
 // Tracker holds every account and its history. It is safe for concurrent use.
@@ -47,15 +47,16 @@ type Tracker struct {
 
 	// writing is held through each change, including its puts.
 	writing       sync.Mutex
-	reloadFault   string          // the last one logged
-	unsavedAlerts map[string]bool // the owners whose stored alerts include one that has fired
+	reloadFault   string          // It is the last reload error that was logged.
+	unsavedAlerts map[string]bool // It has the owners whose stored alerts include one that has fired.
 
-	// mu is held only briefly. A change to these takes both locks, a read either.
+	// mu guards the fields below, and is held only briefly. Changing them takes both mu and
+	// writing, and reading them takes either.
 	mu       sync.RWMutex
 	accounts map[account.Key]*tracked
 	links    map[linkKey]linkState
 	plugins  map[string]store.Plugin
-	alerts   map[string][]account.Alert // by owner; a list is replaced, and never modified
+	alerts   map[string][]account.Alert // The key is the owner. A list is replaced, and never modified.
 	damage   Damage
 }
 
@@ -64,13 +65,13 @@ type tracked struct {
 	// These three are guarded like Tracker.accounts, and the rest by Tracker.writing.
 	account    *account.Account
 	history    *history.History
-	exportedAt time.Time // when an exporter last showed the player logged in
+	exportedAt time.Time // It is when an exporter last showed the player logged in.
 
-	digests   map[plugin.Part]string            // of the newest body of each part
-	unsaved   map[plugin.Part]store.EncodedPart // parts whose put is due or has failed
+	digests   map[plugin.Part]string            // It has the digest of each part's newest body.
+	unsaved   map[plugin.Part]store.EncodedPart // It has the parts whose put is due or has failed.
 	announced []string
-	lootRun   string // the run of the link that reported loot last
-	online    bool   // as the notifier was last told
+	lootRun   string // It is the run of the link that reported loot last.
+	online    bool   // It is what the notifier was last told.
 
 	headStale                    bool
 	savedAt, valuedAt, thinnedAt time.Time
@@ -89,8 +90,8 @@ func (t *Tracker) Find(owner, name string) (account.View, error) {
 	return view, err
 }
 
-// FindWithHistory is Find, and also returns the account's history for reading.
-// It waits for LoadHistory.
+// FindWithHistory is like Find, and also returns the account's history for reading. It waits for
+// LoadHistory.
 func (t *Tracker) FindWithHistory(ctx context.Context, owner, name string) (account.View, *history.History, error) {
 	if err := t.awaitHistory(ctx); err != nil {
 		return account.View{}, nil, err

@@ -50,7 +50,8 @@ type Client struct {
 // New returns a client of source.
 func New(source *fetch.Source) *Client { return &Client{source} }
 
-// Standing is a player's rows. What the hiscores do not tell is zero.
+// Standing is a player's rows in one hiscores table. A figure that the hiscores do not give is
+// zero.
 type Standing struct {
 	Name       string     `json:"name"`
 	Skills     []Skill    `json:"skills"`

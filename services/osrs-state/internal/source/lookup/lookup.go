@@ -18,7 +18,7 @@ func Words(name string) []string {
 
 var spelling = strings.NewReplacer("'", "", "’", "", "‘", "", "`", "", "&", " and ")
 
-// Key is equal for names that differ only in case, spacing and punctuation.
+// Key returns a text that is equal for names that differ only in case, spacing and punctuation.
 func Key(name string) string { return strings.Join(Words(name), "") }
 
 // An Index is a searchable set of named values. The zero Index is empty.
@@ -71,8 +71,8 @@ func (x *Index[T]) Find(query string) []T {
 	if len(found) == 0 {
 		return values(x.filter(func(e entry[T]) bool { return strings.Contains(e.key, key) }))
 	}
-	// "dragon scim" covers every word of one name, and so means the scimitar
-	// and not its ornament kit. A single word says too little for that.
+	// A query wins outright if exactly one name has as many words as it does. So "dragon scim"
+	// means the scimitar, and not its ornament kit. A query of one word is too vague for this rule.
 	covered := func(i int) bool { return i < len(found) && len(found[i].words) == len(words) }
 	if len(words) > 1 && covered(0) && !covered(1) {
 		return values(found[:1])

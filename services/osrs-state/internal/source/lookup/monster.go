@@ -7,7 +7,7 @@ import (
 	"github.com/waygate/waygate/proto"
 )
 
-// monsterNicknames is keyed by Key.
+// monsterNicknames gives a monster's name by the Key of its nickname.
 var monsterNicknames = map[string]string{
 	"bandos": "General Graardor", "graardor": "General Graardor", "kree": "Kree'arra", "armadyl": "Kree'arra",
 	"zilyana": "Commander Zilyana", "sara": "Commander Zilyana", "kril": "K'ril Tsutsaroth", "zammy": "K'ril Tsutsaroth",

@@ -53,7 +53,7 @@ var shortWords = map[string]string{
 	"zammy":  "zamorak",
 }
 
-// nicknames is keyed by Key.
+// nicknames gives an item's name by the Key of its nickname.
 var nicknames = map[string]string{
 	"acb":      "Armadyl crossbow",
 	"ags":      "Armadyl godsword",

@@ -18,7 +18,7 @@ type Item struct {
 	Members  bool   `json:"members"`
 	Value    int64  `json:"value"`
 	Icon     string `json:"icon"`
-	Limit    int64  `json:"limit,omitempty"` // per four hours; zero when unknown
+	Limit    int64  `json:"limit,omitempty"` // It is for four hours, and zero if unknown.
 	HighAlch int64  `json:"highalch,omitempty"`
 	LowAlch  int64  `json:"lowalch,omitempty"`
 }

@@ -19,7 +19,7 @@ const DefaultURL = "https://prices.runescape.wiki/api/v2/osrs"
 // Credit goes with every result that uses these prices.
 const Credit = "Prices: OSRS Wiki (prices.runescape.wiki), CC BY-NC-SA 3.0"
 
-// maxBulkBytes is about ten times the item list.
+// maxBulkBytes caps the reply of a bulk route, at about ten times the size of the item list.
 const maxBulkBytes = 8 << 20
 
 // A Client reads prices through the bulk routes, so that asking about a
@@ -33,9 +33,9 @@ func New(source *fetch.Source) *Client { return &Client{source} }
 
 // Latest is an item's last two trades. A side that never traded is nil.
 type Latest struct {
-	High     *int64 `json:"high"` // what an instant buyer paid
+	High     *int64 `json:"high"` // It is what an instant buyer paid.
 	HighTime *int64 `json:"highTime"`
-	Low      *int64 `json:"low"` // what an instant seller got
+	Low      *int64 `json:"low"` // It is what an instant seller got.
 	LowTime  *int64 `json:"lowTime"`
 }
 
@@ -45,8 +45,8 @@ func (l Latest) Valid() bool {
 	return high >= 0 && low >= 0
 }
 
-// Cap is the most coins that fit in one stack, and long the highest price that an
-// offer could name. An item that trades at exactly this is worth more.
+// Cap is the most coins that fit in one stack. For a long time it was also the highest price that
+// an offer could name, so an item that trades at exactly this is worth more.
 const Cap = math.MaxInt32
 
 // AtCap reports whether either of the last trades was at Cap.

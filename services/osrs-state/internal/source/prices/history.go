@@ -15,7 +15,8 @@ import (
 	"github.com/waygate/waygate/services/osrs-state/internal/source/fetch"
 )
 
-// historyLifetimes lists the lookbacks. Coarser series change less often.
+// historyLifetimes gives how long the series of each lookback is cached. Coarser series change less
+// often.
 var historyLifetimes = map[string]time.Duration{
 	"24h": 5 * time.Minute,
 	"7d":  30 * time.Minute,
@@ -26,7 +27,7 @@ var historyLifetimes = map[string]time.Duration{
 // History is an item's trades over time.
 type History struct {
 	Step   time.Duration
-	Points []Point // oldest first
+	Points []Point // They are oldest first.
 }
 
 // A Point sums up the trades of one step.

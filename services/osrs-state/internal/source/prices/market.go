@@ -9,8 +9,8 @@ import (
 
 // A Market is one copy of the item list and the prices, for a caller that values many things. Do not modify it.
 type Market struct {
-	Catalog   *Catalog       // nil in the zero Market, which knows only the price of coins
-	Latest    map[int]Latest // by item id
+	Catalog   *Catalog       // It is nil in the zero Market, which knows only the price of coins.
+	Latest    map[int]Latest // The key is the item's id.
 	Freshness fetch.Freshness
 }
 
@@ -50,7 +50,7 @@ func (m Market) PriceOf(id int) (TradePrice, bool) {
 	return TradePrice{high, low - Tax(id, low)}, true
 }
 
-// PriceOfName is PriceOf for the wiki's tables, which name items and give no ids.
+// PriceOfName is like PriceOf, but takes a name, because the wiki's tables give no ids.
 func (m Market) PriceOfName(name string) (TradePrice, bool) {
 	if name == "Coins" {
 		return TradePrice{1, 1}, true

@@ -36,7 +36,7 @@ type Stack struct {
 type Valuation struct {
 	TotalHigh    int64 `json:"totalHigh"`
 	TotalLow     int64 `json:"totalLow"`
-	Cash         int64 `json:"cash"` // coins and platinum tokens
+	Cash         int64 `json:"cash"` // It counts coins and platinum tokens.
 	TaxHigh      int64 `json:"taxHigh"`
 	TaxLow       int64 `json:"taxLow"`
 	AfterTaxHigh int64 `json:"afterTaxHigh"`
@@ -82,8 +82,8 @@ func (c *Client) Value(ctx context.Context, stacks []Stack) (Valuation, error) {
 	return m.Value(stacks), nil
 }
 
-// ValueCached is Value for background work: it makes no request, and reports
-// false if prices were never fetched.
+// ValueCached is like Value, but makes no request, which suits background work. It reports false if
+// prices were never fetched.
 func (c *Client) ValueCached(stacks []Stack) (Valuation, bool) {
 	catalog, _, haveCatalog := fetch.Cached(c.source, catalogRequest)
 	latest, freshness, havePrices := fetch.Cached(c.source, latestRequest)

@@ -8,7 +8,7 @@ import (
 	"github.com/waygate/waygate/services/osrs-state/internal/source/lookup"
 )
 
-// An id is the same for the wiki's and RuneLite's name of a quest.
+// An id identifies a quest. It is the same for the wiki's name and RuneLite's.
 type id string
 
 func idOf(name string) id { return id(lookup.Key(runeLiteName(name))) }

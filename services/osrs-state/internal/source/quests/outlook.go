@@ -16,10 +16,10 @@ const (
 
 // An Outlook sorts the quests that a player has not finished.
 type Outlook struct {
-	Open       []Prospect // started ones first, then those that unlock most
-	NearMisses []Prospect // the nearest first
-	Further    int        // how many are further away
-	NoData     []string   // the table has no entry for them
+	Open       []Prospect // Started ones come first, and then those that unlock most.
+	NearMisses []Prospect // The nearest come first.
+	Further    int        // It counts the quests that are further away.
+	NoData     []string   // These have no entry in the table.
 }
 
 // A Prospect is a quest that is open, or nearly.

@@ -21,9 +21,9 @@ const StateUnknown = "UNKNOWN"
 
 // A Player is what is known of an account. What is absent is unknown.
 type Player struct {
-	Quests  map[string]string // FINISHED, IN_PROGRESS or NOT_STARTED, by name
-	Levels  map[string]int    // unboosted, by skill; also QuestPoints, Kudos and Combat
-	Diaries map[string]bool   // whether complete, by a name such as "Easy Kandarin Diary"
+	Quests  map[string]string // It has FINISHED, IN_PROGRESS or NOT_STARTED by name.
+	Levels  map[string]int    // It has unboosted levels by skill, and QuestPoints, Kudos and Combat.
+	Diaries map[string]bool   // It says which are complete, by a name such as "Easy Kandarin Diary".
 	Ironman bool
 }
 
@@ -34,11 +34,11 @@ type Status string
 const (
 	Finished Status = "finished"
 	Ready    Status = "ready"
-	Blocked  Status = "blocked" // something is certainly missing
-	Unknown  Status = "unknown" // nothing is known to be missing, but data is
+	Blocked  Status = "blocked" // Something is certainly missing.
+	Unknown  Status = "unknown" // Nothing is known to be missing, but some data is unknown.
 )
 
-// A Plan is all that stands between a player and a quest.
+// A Plan lists what a player still needs for a quest.
 type Plan struct {
 	Target      string `json:"target"`
 	TargetState string `json:"targetState"`
@@ -58,7 +58,7 @@ type MissingQuest struct {
 	State      string   `json:"state"`
 	// Known is false when State is unknown.
 	Known bool `json:"known"`
-	// NoData means that the table has no entry, so that it may need more.
+	// NoData is true if the table has no entry for the quest, so its own requirements are unknown.
 	NoData bool `json:"noData,omitempty"`
 }
 
@@ -71,7 +71,7 @@ type SkillGap struct {
 	Boostable bool `json:"boostable"`
 	// NeedUnboosted is a lower level, also missing, that no boost may supply.
 	NeedUnboosted int      `json:"needUnboosted,omitempty"`
-	From          []string `json:"from"` // every quest that needs more than Have
+	From          []string `json:"from"` // It has every quest that needs more than Have.
 }
 
 // A Solver answers questions about one player.
@@ -79,7 +79,7 @@ type Solver struct {
 	table  *Table
 	player Player
 	states map[id]string
-	levels map[string]int // by lookup.Key
+	levels map[string]int // The keys are from skillKey.
 }
 
 // For returns a solver for player.
@@ -106,8 +106,8 @@ func (t *Table) For(player Player) *Solver {
 	return s
 }
 
-// inferFrom settles prerequisites that the game does not report, such as the
-// chapters of Barbarian Training: a finished quest proves them.
+// inferFrom marks the prerequisites of a finished quest as finished, where the game does not report
+// them. The chapters of Barbarian Training are an example.
 func (s *Solver) inferFrom(quest *Quest) {
 	if quest == nil || s.state(quest.Name) != plugin.QuestFinished {
 		return

@@ -22,7 +22,7 @@ const DefaultURL = "https://oldschool.runescape.wiki/w/Module:Questreq/data?acti
 // Credit goes with every result that uses the table.
 const Credit = "Requirements: OSRS Wiki (oldschool.runescape.wiki/w/Module:Questreq/data), CC BY-NC-SA 3.0"
 
-// maxQuests is about five times today's table.
+// maxQuests caps the table's entries, at about five times the number that it has today.
 const maxQuests = 1000
 
 // A Client loads the table.
@@ -42,7 +42,7 @@ func (c *Client) Table(ctx context.Context) (*Table, fetch.Freshness, error) {
 
 // A Table holds quests, miniquests and a few diary tiers. It is immutable.
 type Table struct {
-	quests []*Quest // in the wiki's order
+	quests []*Quest // They are in the wiki's order.
 	byID   map[id]*Quest
 	// skipped has the name of each entry that could not be read, or "" if the name could not be either.
 	skipped []string

@@ -60,7 +60,7 @@ func (w *World) Restart(tb testing.TB) {
 	}
 }
 
-// Now starts on the day of the recordings, and moves only by Advance.
+// Now returns the world's time. It starts on the day of the recordings, and moves only by Advance.
 func (w *World) Now() time.Time {
 	return time.Date(2026, time.June, 17, 18, 0, 0, 0, time.UTC).Add(time.Duration(w.elapsed.Load()))
 }

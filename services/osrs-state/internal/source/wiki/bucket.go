@@ -28,7 +28,7 @@ type Rows[T any] struct {
 // A table is one of the wiki's Bucket tables, and the fields that are read from it.
 type table[Row any, T any] struct {
 	name, fields string
-	convert      func(Row) (T, bool) // false for a row that makes no sense
+	convert      func(Row) (T, bool) // It returns false for a row that makes no sense.
 }
 
 var luaEscapes = strings.NewReplacer(`\`, `\\`, `'`, `\'`)

@@ -13,9 +13,9 @@ import (
 // A Drop is one line of a drop table.
 type Drop struct {
 	Item    string
-	From    string // the page of a monster, a chest or the like
-	Version string // of the monster; empty if the line holds for all
-	Kind    string // such as "combat", "reward" or "thieving"
+	From    string // It is the page of a monster, a chest or the like.
+	Version string // It is the monster's version, or empty if the line holds for all.
+	Kind    string // Examples are "combat", "reward" and "thieving".
 
 	// Rarity is for one roll, as the wiki writes it: "1/512", "Always" or a word such as "Rare".
 	Rarity string
@@ -24,7 +24,7 @@ type Drop struct {
 	Approximate bool
 	Rolls       int
 
-	Quantity     string // such as "100–299" or "35 (noted)"
+	Quantity     string // Examples are "100–299" and "35 (noted)".
 	MeanQuantity float64
 }
 

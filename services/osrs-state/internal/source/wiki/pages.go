@@ -55,7 +55,7 @@ func decodeHits(body []byte) ([]Hit, int, error) {
 
 // A Page is a page as plain text, in which a heading is a line such as "== Drops ==".
 type Page struct {
-	Title string // empty if there is no such page
+	Title string // It is empty if there is no such page.
 	Text  string
 }
 

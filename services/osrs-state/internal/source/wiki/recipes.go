@@ -12,7 +12,7 @@ import (
 type Recipe struct {
 	// Output is named after the page if the wiki gives none, as for burning logs. Its Quantity is then 0.
 	Output    Amount
-	Method    string // tells the recipes of one output apart; often empty
+	Method    string // It tells apart the recipes of one output, and is often empty.
 	Materials []Amount
 	Skills    []SkillUse
 	Tools     []string

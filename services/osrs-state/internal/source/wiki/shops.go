@@ -5,9 +5,9 @@ import "context"
 // A Shop sells an item.
 type Shop struct {
 	Name     string `json:"name"`
-	Price    *int64 `json:"price,omitempty"` // nil if the wiki gives none
+	Price    *int64 `json:"price,omitempty"` // It is nil if the wiki gives none.
 	Currency string `json:"currency,omitempty"`
-	Stock    string `json:"stock,omitempty"` // a number, or "∞"
+	Stock    string `json:"stock,omitempty"` // It is a number, or "∞".
 }
 
 type shopRow struct {

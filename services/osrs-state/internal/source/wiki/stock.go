@@ -45,7 +45,7 @@ func (s Stock) Missing(recipe Recipe, times int64) (missing []Amount) {
 // A Plan is a way to turn a stock into XP in one skill.
 type Plan struct {
 	XP    float64
-	Steps []Step // the most XP first
+	Steps []Step // Those with the most XP come first.
 	// Blocked has what the leftover items could make with other materials.
 	Blocked []Step
 	// Skipped counts the recipes whose XP or quantities are not numbers.
@@ -65,7 +65,7 @@ type Step struct {
 type method struct {
 	Recipe
 	xp     float64
-	inputs []string // the Key of each material
+	inputs []string // It has the Key of each material.
 	output string
 }
 
@@ -117,7 +117,7 @@ func (s Stock) Plan(skill string, recipes []Recipe) Plan {
 // A planner follows recipes on a stock, and can take back what it tried.
 type planner struct {
 	stock  Stock
-	makers map[string][]*method // by output
+	makers map[string][]*method // The key is the output's Key.
 	done   map[*method]float64
 	undo   []func()
 }
@@ -133,7 +133,7 @@ func (p *planner) followAsOftenAsPossible(m *method) {
 	}
 }
 
-// rollBack takes back all changes but the first kept.
+// rollBack undoes the changes, newest first, until only the first kept of them remain.
 func (p *planner) rollBack(kept int) {
 	for _, undo := range slices.Backward(p.undo[kept:]) {
 		undo()

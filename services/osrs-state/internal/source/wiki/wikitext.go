@@ -35,7 +35,7 @@ func PlainText(wikitext string) string {
 // expand replaces each template and link with its text, the innermost first. One that is never closed stays as it is.
 func expand(text string) string {
 	var out []byte
-	var open []int // where in out each unclosed template or link starts
+	var open []int // It has the offset in out of each unclosed template or link.
 	done := 0
 	for _, at := range brackets.FindAllStringIndex(text, -1) {
 		out, done = append(out, text[done:at[0]]...), at[1]

@@ -45,7 +45,7 @@ type Gains struct {
 	// means unknown, not that nothing was gained.
 	Known      bool
 	From, To   time.Time
-	Overall    Gain // total XP; not repeated in Skills
+	Overall    Gain // It is the total XP, which is not repeated in Skills.
 	Skills     []Gain
 	Bosses     []Gain
 	Activities []Gain
@@ -53,11 +53,11 @@ type Gains struct {
 
 // A Gain is the change in one metric.
 type Gain struct {
-	Metric string `json:"metric"` // snake case; Runecraft is "runecrafting"
-	Kind   string `json:"kind"`   // "skill", "boss" or "activity"
+	Metric string `json:"metric"` // It is in snake case, and Runecraft is "runecrafting".
+	Kind   string `json:"kind"`   // It is "skill", "boss" or "activity".
 	Gained int64  `json:"gained"`
 	End    int64  `json:"end"`
-	Levels int    `json:"levels,omitempty"` // levels gained, for a skill
+	Levels int    `json:"levels,omitempty"` // It counts the levels gained, for a skill.
 	// NewlyRanked means that the start is unknown, so Gained may be too high.
 	NewlyRanked bool `json:"newlyRanked,omitempty"`
 }
@@ -94,7 +94,7 @@ func get[T any](ctx context.Context, c *Client, player, route string, query url.
 	return value, freshness, err
 }
 
-// A change of -1 at either end means unranked.
+// A change is how one figure moved over a period. A Start or End of -1 means unranked.
 type change struct {
 	Gained int64 `json:"gained"`
 	Start  int64 `json:"start"`
@@ -149,7 +149,7 @@ func decodeGains(body []byte) (_ Gains, skipped int, _ error) {
 }
 
 func (m metric) gain(name, kind string) Gain {
-	c := cmp.Or(m.Experience, m.Kills, m.Score) // each kind has one of them
+	c := cmp.Or(m.Experience, m.Kills, m.Score) // Each kind of metric has only one of them.
 	return Gain{
 		Metric: name, Kind: kind, Gained: max(c.Gained, 0), End: max(c.End, 0),
 		Levels: int(max(m.Level.Gained, 0)), NewlyRanked: c.Start < 0 && c.End >= 0,

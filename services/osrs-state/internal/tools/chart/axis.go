@@ -23,7 +23,8 @@ func newValueAxis(points []Point) valueAxis {
 	for _, p := range points {
 		low, high = min(low, p.Value), max(high, p.Value)
 	}
-	// A flat line needs some room, and huge values a step that floats can take.
+	// A range that is too narrow is widened. A flat line needs some room, and huge values need a
+	// step that is large enough for a float64.
 	if room := max(math.Abs(high)*1e-9, 1); high-low < room {
 		high += room
 		if low < 0 || low >= room {

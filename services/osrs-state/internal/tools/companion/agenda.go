@@ -11,7 +11,7 @@ import (
 	"github.com/waygate/waygate/services/osrs-state/internal/plugin"
 )
 
-// An agenda sorts an account's timers by when they want the player.
+// An agenda sorts an account's timers by when they need the player's attention.
 type agenda struct {
 	Ready          []task    `json:"ready"`
 	Soon           []task    `json:"soon"`

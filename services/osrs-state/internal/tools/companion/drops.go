@@ -38,7 +38,7 @@ type dropsResult struct {
 	Kills       *int64     `json:"kills,omitempty"`
 	Dry         *dryStreak `json:"dry,omitempty"`
 
-	Drops           []dropLine       `json:"drops"` // those that add most to a kill first
+	Drops           []dropLine       `json:"drops"` // Those that add most value to a kill come first.
 	DropsOmitted    int              `json:"dropsOmitted,omitempty"`
 	Wiki            string           `json:"wiki"`
 	PricesFreshness *fetch.Freshness `json:"pricesFreshness,omitempty"`
@@ -50,13 +50,13 @@ type dropLine struct {
 	Item        string `json:"item,omitempty"`
 	From        string `json:"from,omitempty"`
 	Version     string `json:"version,omitempty"`
-	Kind        string `json:"kind,omitempty"` // left out for a kill
+	Kind        string `json:"kind,omitempty"` // It is left out for a kill.
 	Quantity    string `json:"quantity"`
 	Rarity      string `json:"rarity"`
 	AltRarity   string `json:"altRarity,omitempty"`
 	Approximate bool   `json:"approximate,omitempty"`
-	Rolls       int    `json:"rolls,omitempty"` // left out for one
-	// OneIn is the number of kills for each that gives the drop, with all its rolls.
+	Rolls       int    `json:"rolls,omitempty"` // It is left out for a single roll.
+	// OneIn is the average number of kills for one drop, counting all its rolls.
 	OneIn        float64 `json:"oneIn,omitempty"`
 	ValuePerKill float64 `json:"valuePerKill,omitempty"`
 }
@@ -159,7 +159,8 @@ func (t tools) dropTable(ctx context.Context, name string) (wiki.Rows[wiki.Drop]
 	if err != nil || len(rows.List) > 0 {
 		return rows, err
 	}
-	// Tables follow no redirect, but the wiki's redirects know most plurals and nicknames.
+	// The name is resolved through its page, because the wiki's redirects cover most plurals and
+	// nicknames, and table queries do not follow them.
 	page, _, err := t.page(ctx, name)
 	if err != nil {
 		return rows, err

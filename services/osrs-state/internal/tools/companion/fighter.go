@@ -45,13 +45,13 @@ type fighter struct {
 	provenance
 	args    fightArgs
 	catalog *combatdata.Catalog
-	view    *account.View // nil without an account
+	view    *account.View // It is nil without an account.
 
 	monster       *combat.Monster
 	otherVersions []string
 	progress      combat.Progress
-	player        combat.Player   // without the prayers and boosts that playerFor chooses
-	supplies      map[string]bool // the Key of each held item's name, without doses
+	player        combat.Player   // It lacks the prayers and boosts that playerFor chooses.
+	supplies      map[string]bool // It has the Key of each held item's name, without doses.
 	// leftOut says, for each argument that was left out, where its value came from.
 	leftOut map[string]string
 	// unknownRequirements names the advised items that the account may be unable to wear.

@@ -33,7 +33,7 @@ type gearArgs struct {
 type gearResult struct {
 	account.Observed
 	circumstances
-	Styles           []styleAdvice `json:"styles"` // the most DPS first
+	Styles           []styleAdvice `json:"styles"` // Those with the most DPS come first.
 	BestWithinBudget string        `json:"bestWithinBudget,omitempty"`
 	// CannotWear names owned items that were left out, each with what it needs.
 	CannotWear          []string         `json:"cannotWear,omitempty"`
@@ -60,8 +60,8 @@ type styleAdvice struct {
 
 // A wardrobe is the equipment that an account holds.
 type wardrobe struct {
-	items      []*combat.Item // those that it can use against the monster
-	held       map[int]int64  // the quantity of each id, usable or not
+	items      []*combat.Item // These are the ones that it can use against the monster.
+	held       map[int]int64  // It has the quantity of each id, usable or not.
 	worn       map[int]bool
 	unwearable []string
 }

@@ -12,16 +12,18 @@ import (
 )
 
 const (
-	// maxToObtain is for each style. It is small, because each item costs the wiki up to three queries.
+	// maxToObtain caps the upgrades listed for each style. It is small, because each item costs the
+	// wiki up to three queries.
 	maxToObtain = 4
-	// sourcesTimeout leaves time to answer when the wiki is slow.
+	// sourcesTimeout limits the wait for the wiki, so that there is still time to answer when it is
+	// slow.
 	sourcesTimeout = 12 * time.Second
 )
 
 // A toObtain is an upgrade for an ironman, and the ways to get it.
 type toObtain struct {
 	Name    string   `json:"name"`
-	With    string   `json:"with,omitempty"` // ammunition that the account lacks too
+	With    string   `json:"with,omitempty"` // It is ammunition that the account lacks too.
 	DPS     float64  `json:"dps"`
 	DPSGain float64  `json:"dpsGain"`
 	Sources []string `json:"sources,omitempty"`

@@ -40,7 +40,7 @@ type itemSources struct {
 	Item string `json:"item"`
 	// Price is what one costs at once on the Grand Exchange.
 	Price          int64         `json:"price,omitempty"`
-	Drops          []dropLine    `json:"drops"` // the likeliest first
+	Drops          []dropLine    `json:"drops"` // The likeliest come first.
 	DropsOmitted   int           `json:"dropsOmitted,omitempty"`
 	Shops          []wiki.Shop   `json:"shops"`
 	ShopsOmitted   int           `json:"shopsOmitted,omitempty"`

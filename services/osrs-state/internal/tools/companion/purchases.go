@@ -14,7 +14,7 @@ import (
 const (
 	// ammoBatch is how many arrows, bolts or darts a purchase of them is for.
 	ammoBatch = 1000
-	// maxPurchases is for each style, and leaves room for two in every slot.
+	// maxPurchases caps the purchases listed for each style, with room for two in every slot.
 	maxPurchases = 22
 	// A cost is negligible if it is within a thousandth of the budget, and within maxNegligible coins.
 	maxNegligible = 50_000
@@ -43,7 +43,7 @@ type basket struct {
 	Cost    int64        `json:"cost"`
 	DPSGain float64      `json:"dpsGain"`
 	ratedLoadout
-	FasterKill *basket `json:"fasterKill,omitempty"` // as in styleAdvice
+	FasterKill *basket `json:"fasterKill,omitempty"` // It is set as in styleAdvice.
 }
 
 // wanted returns the usual version of each item that the account could use against the monster, and does not hold.

@@ -102,7 +102,7 @@ type solveResult struct {
 
 type solution struct {
 	quests.Plan
-	Ready *bool  `json:"ready,omitempty"` // nil when unknown
+	Ready *bool  `json:"ready,omitempty"` // It is nil if that is unknown.
 	Wiki  string `json:"wiki"`
 }
 

@@ -36,7 +36,7 @@ type ratedLoadout struct {
 	MaxHit        int           `json:"maxHit"`
 	Accuracy      float64       `json:"accuracy"`
 	DPS           float64       `json:"dps"`
-	SecondsToKill *float64      `json:"secondsToKill"` // nil if it deals no damage
+	SecondsToKill *float64      `json:"secondsToKill"` // It is nil if the loadout deals no damage.
 	AttackRoll    int           `json:"attackRoll"`
 	DefenceRoll   int           `json:"defenceRoll"`
 	AttackTicks   int           `json:"attackTicks"`
@@ -52,7 +52,7 @@ type ratedLoadout struct {
 }
 
 type wornItem struct {
-	Slot string `json:"slot"` // "dart" for the one in a blowpipe
+	Slot string `json:"slot"` // It is "dart" for the one in a blowpipe.
 	ID   int    `json:"id"`
 	Name string `json:"name"`
 }

@@ -19,7 +19,7 @@ const maxBankedSteps = 30
 // A crafter is what an account has to make things with.
 type crafter struct {
 	stock  wiki.Stock
-	levels map[string]int // by the skill's name in lower case
+	levels map[string]int // The key is the skill's name in lower case.
 }
 
 func newCrafter(view *account.View, p *provenance) *crafter {
@@ -112,7 +112,7 @@ type bankedXP struct {
 	XP           float64     `json:"xp"`
 	Level        int         `json:"level,omitempty"`
 	LevelAfter   int         `json:"levelAfter,omitempty"`
-	Steps        []wiki.Step `json:"steps"` // the most XP first
+	Steps        []wiki.Step `json:"steps"` // Those with the most XP come first.
 	StepsOmitted int         `json:"stepsOmitted,omitempty"`
 	// Blocked has what the leftover items could make with other materials. It is not part of XP.
 	Blocked        []wiki.Step `json:"blocked"`
@@ -143,7 +143,8 @@ func (t tools) bankedXP(ctx context.Context, call *spoke.Call, in sourcesArgs) (
 	result := sourcesResult{Observed: new(view.Observed(plugin.PartBank, plugin.PartState)), provenance: newProvenance(rows.Freshness, wiki.Credit)}
 	result.noteIncomplete(rows.Incomplete)
 	bank := newCrafter(&view, &result.provenance)
-	// Coins are no one's banked XP unless they go with another material.
+	// Recipes above the account's levels are left out. So are those that need only coins, because
+	// coins alone are not banked XP.
 	allowed := slices.DeleteFunc(slices.Clone(rows.List), func(recipe wiki.Recipe) bool {
 		return bank.levelsLacking(recipe) != nil || !slices.ContainsFunc(recipe.Materials, func(m wiki.Amount) bool { return m.Name != "Coins" })
 	})

@@ -15,7 +15,8 @@ import (
 )
 
 const (
-	// maxPageText is in characters. JSON can take six bytes for one, so a part is also measured once encoded.
+	// maxPageText caps the characters of text in one result. JSON can take six bytes for a
+	// character, so maxEncodedText also caps the text once encoded.
 	maxPageText    = 20_000
 	maxEncodedText = 36_000
 	maxHeadings    = 100
@@ -64,8 +65,8 @@ func (t tools) wiki(ctx context.Context, _ *spoke.Call, in wikiArgs) (wikiResult
 	return result, result.selectPart(in.Offset)
 }
 
-// page returns the page that a title means, or an error that suggests others. Titles heed case, so one that differs
-// only in that is found through the search.
+// page returns the page that a title means, or an error that suggests others. Titles are
+// case-sensitive, so one that differs only in case is found through the search.
 func (t tools) page(ctx context.Context, title string) (wiki.Page, fetch.Freshness, error) {
 	page, freshness, err := t.sources.Wiki.Page(ctx, title)
 	if err != nil || page.Title != "" {

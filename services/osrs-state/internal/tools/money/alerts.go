@@ -24,7 +24,7 @@ type alertArgs struct {
 
 type alertResult struct {
 	Set     *account.Alert  `json:"set,omitzero"`
-	Price   *int64          `json:"price,omitzero"` // the one that the new alert watches, at present
+	Price   *int64          `json:"price,omitzero"` // It is the present price on the side that the new alert watches.
 	Removed *account.Alert  `json:"removed,omitzero"`
 	Alerts  []account.Alert `json:"alerts"`
 	Note    string          `json:"note,omitzero"`

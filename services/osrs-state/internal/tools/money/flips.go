@@ -20,7 +20,8 @@ const (
 	maxPriceAge = 30 * time.Minute
 	// minHourlyVolume is how many must have traded on each side in the last hour.
 	minHourlyVolume = 10
-	// marketShare is the part of the slower side's trades that one player can expect to get: one in this many.
+	// marketShare says that one player can expect to get one in this many of the trades on the side
+	// with less volume.
 	marketShare = 10
 )
 
@@ -52,11 +53,11 @@ type flip struct {
 	MarginAfterTax int64   `json:"marginAfterTax"`
 	ReturnPercent  float64 `json:"returnPercent"`
 	Quantity       int64   `json:"quantity"`
-	LimitedBy      string  `json:"limitedBy"` // cash, buyLimit or volume
+	LimitedBy      string  `json:"limitedBy"` // It is cash, buyLimit or volume.
 	Cost           int64   `json:"cost"`
 	Profit         int64   `json:"profit"`
 	BuyLimit       int64   `json:"buyLimit"`
-	HourlyVolume   int64   `json:"hourlyVolume"` // of the slower side
+	HourlyVolume   int64   `json:"hourlyVolume"` // It is that of the side with less volume.
 	BuyAgeSeconds  int64   `json:"buyAgeSeconds"`
 	SellAgeSeconds int64   `json:"sellAgeSeconds"`
 	// LimitResetsAt is set if the account's buy-limit window for the item has begun.
@@ -95,8 +96,8 @@ func (t tools) flips(ctx context.Context, r *result, v *account.View, in args) e
 // flipSearch holds what decides which flips are offered.
 type flipSearch struct {
 	cash   int64
-	bought map[int]int64     // what counts against each item's buy limit
-	resets map[int]time.Time // when each window that has begun ends
+	bought map[int]int64     // It has what counts against each item's buy limit.
+	resets map[int]time.Time // It has the end of each buy-limit window that has begun.
 	now    time.Time
 	wanted func(name string) bool
 	// volumeAge is the age of the hour's averages, which grows while they cannot be renewed.

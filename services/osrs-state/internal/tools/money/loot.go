@@ -58,7 +58,7 @@ type drop struct {
 	ID    int    `json:"id"`
 	Name  string `json:"name"`
 	Qty   int64  `json:"qty"`
-	Value *int64 `json:"value,omitzero"` // nil if it has no price
+	Value *int64 `json:"value,omitzero"` // It is nil if the item has no price.
 }
 
 func (t tools) loot(ctx context.Context, r *result, v account.View, in args) error {

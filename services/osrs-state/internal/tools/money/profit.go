@@ -14,7 +14,7 @@ import (
 )
 
 type profitReport struct {
-	From time.Time `json:"from,omitzero"` // the period's start, or the first trade if that is later
+	From time.Time `json:"from,omitzero"` // It is the period's start, or the first trade if that is later.
 	outcome
 	Items   []itemProfit `json:"items"`
 	Omitted int          `json:"omitted,omitzero"`
@@ -42,7 +42,7 @@ type itemProfit struct {
 	ID   int    `json:"id"`
 	Name string `json:"name"`
 	outcome
-	Flipped   int64 `json:"flipped"` // how many were both bought and sold
+	Flipped   int64 `json:"flipped"` // It counts those that were both bought and sold.
 	OtherSold int64 `json:"otherSold,omitzero"`
 	Unsold    int64 `json:"unsold,omitzero"`
 }
@@ -67,7 +67,8 @@ func (t tools) profit(ctx context.Context, r *result, v account.View, in args) e
 			r.Profit.add(item.outcome)
 		}
 	}
-	// A large loss matters as much as a large gain.
+	// Items are sorted by the size of their profit or loss, because a large loss matters as much as
+	// a large gain.
 	slices.SortFunc(items, func(a, b itemProfit) int {
 		return cmp.Or(cmp.Compare(max(b.Profit, -b.Profit), max(a.Profit, -a.Profit)), cmp.Compare(b.OtherSalesAfterTax, a.OtherSalesAfterTax), cmp.Compare(a.ID, b.ID))
 	})

@@ -17,9 +17,9 @@ import (
 // Contents is everything in a store.
 type Contents struct {
 	Accounts map[account.Key]*Saved
-	Plugins  map[string]Plugin          // by owner
-	Alerts   map[string][]account.Alert // by owner
-	Damaged  []string                   // keys whose values could not be read
+	Plugins  map[string]Plugin          // The key is the owner.
+	Alerts   map[string][]account.Alert // The key is the owner.
+	Damaged  []string                   // These are the keys whose values could not be read.
 }
 
 // Saved is one stored account.
@@ -30,9 +30,10 @@ type Saved struct {
 	// HeadDamaged means that the play sessions are lost.
 	HeadDamaged bool
 
-	stamps       map[plugin.Part]time.Time // as the head has them
+	stamps       map[plugin.Part]time.Time // These are the parts' times as the head has them.
 	missingParts []plugin.Part
-	// The days of history: as the head counts them, as read, and with a damaged record.
+	// These count the days of history: those that the head says are stored, those that were read,
+	// and those with a damaged record.
 	daysStored, daysRead, daysDamaged int
 }
 
@@ -107,7 +108,7 @@ func parseKey(key string) (k account.Key, kind, name string, ofAccount bool) {
 	}
 	player, index, _ := strings.Cut(tokens[2], "=")
 	k = account.Key{Owner: ownerOf(tokens[1]), Name: strings.ReplaceAll(player, "_", " "), Mode: tokens[3]}
-	k.Index, _ = strconv.Atoi(index) // the first character of a name has none
+	k.Index, _ = strconv.Atoi(index) // The first character with a name has no index.
 	return k, tokens[4], tokens[len(tokens)-1], true
 }
 

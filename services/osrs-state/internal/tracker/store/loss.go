@@ -23,7 +23,7 @@ func (s *Saved) findMissingParts() {
 			if _, stored := s.stamps[part]; !stored && s.stamps != nil {
 				continue
 			}
-		case record.Stamped().At.Before(s.stamps[part]): // an older copy has taken the place of a damaged one
+		case record.Stamped().At.Before(s.stamps[part]): // An older copy has replaced a damaged one.
 			a.Checked[part] = record.Stamped().At
 		default:
 			continue

@@ -50,7 +50,7 @@ func (s *Store) each(ctx context.Context, wanted func(key string) bool, patterns
 			if !open {
 				return cmp.Or(ctx.Err(), errors.New("read the hub's storage: the connection closed"))
 			}
-			if entry == nil { // it has sent all that it will
+			if entry == nil { // The watch has sent all that it will.
 				silence.Reset(0)
 				continue
 			}

@@ -58,8 +58,8 @@ type Head struct {
 	// Announced lists the ready patches that had their event. It is nil until
 	// farming has been observed.
 	Announced []string `json:"announced,omitzero"`
-	// Stamps has the time of each stored part, and Days the number of stored days, so
-	// that a record is missed if it goes, or goes back to an older one. PutHead sets Days.
+	// Stamps has the time of each stored part, and Days the number of stored days. They let a load
+	// notice a record that is missing, or has gone back to an older one. PutHead sets Days.
 	Stamps map[plugin.Part]time.Time `json:"stamps,omitempty"`
 	Days   int                       `json:"days,omitzero"`
 	Loss   account.Loss              `json:"loss,omitzero"`
@@ -75,7 +75,7 @@ type Plugin struct {
 type Store struct {
 	js        jetstream.JetStream
 	bucket    jetstream.KeyValue
-	revisions map[string]uint64 // of each key, as last read or written
+	revisions map[string]uint64 // It has each key's revision, as last read or written.
 	// damaged has the keys whose values could not be read, until they are written again.
 	damaged map[string]bool
 	writer  string
@@ -194,7 +194,7 @@ func (s *Store) replace(ctx context.Context, key string, data []byte) (revision 
 	}
 	entry, err := s.bucket.Get(ctx, key)
 	switch gone := errors.Is(err, jetstream.ErrKeyNotFound); {
-	case gone && s.revisions[key] != 0: // another process has forgotten the account
+	case gone && s.revisions[key] != 0: // Another process has forgotten the account.
 		s.stale = true
 		return 0, errStale
 	case gone:
@@ -228,13 +228,14 @@ func (s *Store) Delete(ctx context.Context, key account.Key) error {
 	if err := s.each(ctx, ofAccount, []string{prefix(key) + ">"}, collect); err != nil {
 		return err
 	}
-	// The head goes first. Left behind by an interruption, it would report the rest as lost.
+	// The head is deleted first. If an interruption left it behind, it would report the rest as
+	// lost.
 	if i := slices.IndexFunc(keys, func(k string) bool { return strings.HasPrefix(k, prefix(key)+"head") }); i > 0 {
 		keys[0], keys[i] = keys[i], keys[0]
 	}
 	for _, k := range keys {
 		delete(s.damaged, k)
-		delete(s.revisions, k) // first, as a purge may work and yet fail to be confirmed
+		delete(s.revisions, k) // This comes first, as a purge may work without being confirmed.
 		if err := s.bucket.Purge(ctx, k); err != nil {
 			return fmt.Errorf("delete from the hub's storage: %w", err)
 		}
