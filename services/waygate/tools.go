@@ -75,6 +75,7 @@ func describeCallable(title, description string, inputSchema json.RawMessage) er
 		Properties map[string]struct {
 			Type        json.RawMessage
 			Description string
+			Enum        json.RawMessage
 		}
 	}
 	if err := json.Unmarshal(inputSchema, &schema); err != nil {
@@ -86,6 +87,9 @@ func describeCallable(title, description string, inputSchema json.RawMessage) er
 		kind := strings.ReplaceAll(string(property.Type), `"`, "")
 		if slices.Contains(schema.Required, name) {
 			kind += ", required"
+		}
+		if len(property.Enum) > 0 {
+			property.Description += " One of " + string(property.Enum) + "."
 		}
 		fmt.Fprintf(table, "  %s\t%s\t%s\n", name, kind, property.Description)
 	}
