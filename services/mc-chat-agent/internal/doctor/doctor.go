@@ -17,7 +17,7 @@ import (
 
 const (
 	apiTimeout = 15 * time.Second
-	// roomyContextTokens is the smallest context that holds an operator's tools, some history and a
+	// roomyContextTokens is a context size that holds an operator's tools, some history and a
 	// long result.
 	roomyContextTokens = 16_000
 )

@@ -35,10 +35,10 @@ func (a *Account) LacksLevels() bool {
 
 // SlayerTask is an account's current assignment.
 type SlayerTask struct {
-	Name      string `json:"task"` // usually a plural, such as "Abyssal demons"
+	Name      string `json:"task"` // It is usually a plural, such as "Abyssal demons".
 	Remaining int    `json:"taskRemaining"`
 	Assigned  int    `json:"initialAmount,omitzero"`
-	Area      string `json:"area,omitzero"` // where it must be done, if the master named a place
+	Area      string `json:"area,omitzero"` // It is where the task must be done, if the master named a place.
 }
 
 // SlayerTask returns the current task, and false if there is none or it is unknown.

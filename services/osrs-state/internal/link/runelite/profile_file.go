@@ -24,7 +24,7 @@ type profileFile struct {
 	// unidentified means that the file has settings, and no profile with an account hash and a type.
 	unidentified bool
 
-	keys  map[string]bool // keys has a digest of each key of that copy, with whether RuneLite never deletes the key.
+	keys  map[string]bool // It has a digest of each key of that copy, and is true for the permanent ones.
 	cutAt time.Time       // It is when the file began to look cut short.
 }
 
