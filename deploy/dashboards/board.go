@@ -17,9 +17,10 @@ var source = common.DataSourceRef{Type: new("prometheus"), Uid: new("waygate-pro
 // board is one dashboard.
 type board struct {
 	name, title, about string
-	period             string // shown at first, such as "24h"
-	picker             *picker
-	rows               []row
+	// period is the time range that is shown at first, such as "24h".
+	period string
+	picker *picker
+	rows   []row
 }
 
 type row struct {
@@ -34,7 +35,7 @@ type picker struct {
 }
 
 func (b board) encode() ([]byte, error) {
-	//nolint:staticcheck // old and new Grafanas read the classic model; its successor needs a recent one
+	//nolint:staticcheck // Every Grafana reads the classic model; its successor needs a recent one.
 	builder := dashboard.NewDashboardBuilder(b.title).
 		Uid("waygate-"+b.name).
 		Description(b.about).
@@ -59,7 +60,8 @@ func (b board) encode() ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	built.Links[0].Placement = nil // the SDK's default hides the links in a menu
+	// Clear the SDK's default placement, which hides the links in a menu.
+	built.Links[0].Placement = nil
 	data, err := json.MarshalIndent(built, "", "  ")
 	return append(data, '\n'), err
 }

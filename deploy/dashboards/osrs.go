@@ -114,7 +114,8 @@ func ofAccount(gauge string) string {
 	return fmt.Sprintf(`max by (account) (waygate_osrs_%s{account=~"$account"})`, gauge)
 }
 
-// xpGained is exact, since XP only rises. increase would extrapolate.
+// xpGained returns a query for the XP gained in a period, as its maximum minus its minimum. That is
+// exact because XP only rises, whereas increase() would extrapolate.
 func xpGained(period, by string) string {
 	xp := fmt.Sprintf(`waygate_osrs_xp{account=~"$account"}[%s]`, period)
 	return fmt.Sprintf("sum by (%s) (max_over_time(%s) - min_over_time(%[2]s))", by, xp)

@@ -8,13 +8,14 @@ import (
 	"github.com/grafana/grafana-foundation-sdk/go/prometheus"
 )
 
-// panel is what differs between two panels of the same view.
+// panel describes one panel of a dashboard. Its view decides how it is drawn.
 type panel struct {
 	title, about string
 	view         view
-	width        uint32 // of 24
-	queries      []query
-	unit         string
+	// width is in grid columns, of which a row has 24.
+	width   uint32
+	queries []query
+	unit    string
 	// empty replaces "No data", where that has a likely reason.
 	empty string
 	// levels colour values from a threshold upwards. Below the first they are green.
@@ -35,7 +36,7 @@ type state struct {
 	name, colour string
 }
 
-// Grafana's names for colours that suit both of its themes.
+// These are Grafana's names for colours that suit both of its themes.
 const (
 	green  = "green"
 	orange = "orange"
@@ -90,7 +91,7 @@ func (p panel) format(field *dashboard.FieldConfig) {
 		field.DisplayName = new(strings.NewReplacer("{{", "${__field.labels.", "}}", "}").Replace(p.queries[0].legend))
 	}
 
-	// Without thresholds of its own, a panel would turn red at 80 of anything.
+	// Always set thresholds, because Grafana's default ones turn any value of 80 or more red.
 	steps := []dashboard.Threshold{{Color: blue}}
 	if len(p.levels) > 0 {
 		steps[0].Color = green

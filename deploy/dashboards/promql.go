@@ -5,7 +5,7 @@ import (
 	"strings"
 )
 
-// Periods that Grafana fills in.
+// These are periods that Grafana fills in.
 const (
 	// eachStep is one scrape longer than a step, so that nothing falls between two.
 	eachStep    = "$__rate_interval"
@@ -22,7 +22,8 @@ func perStep(counter, by string) string {
 	return fmt.Sprintf("sum by (%s) (rate(%s[%s])) * $__interval_ms / 1000 > 0", by, counter, eachStep)
 }
 
-// quantile reads a histogram's buckets. The comparison drops the NaN of an idle group.
+// quantile returns a query for a quantile of a histogram. Its "> 0" drops the NaN that an idle
+// group gives.
 func quantile(q float64, buckets, period string, by ...string) string {
 	labels := strings.Join(append([]string{"le"}, by...), ", ")
 	return fmt.Sprintf("histogram_quantile(%v, sum by (%s) (rate(%s[%s]))) > 0", q, labels, buckets, period)

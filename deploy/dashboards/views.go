@@ -12,9 +12,11 @@ import (
 
 // view is a way to draw a panel.
 type view struct {
-	height  uint32
-	instant bool // whether it shows only the end of the period
-	named   bool // whether a series is named even if it is the only one
+	height uint32
+	// instant is true if the view shows only the value at the end of the period.
+	instant bool
+	// named is true if a series is labelled even when it is the only one.
+	named   bool
 	builder func() panelBuilder
 }
 
@@ -40,13 +42,13 @@ var (
 	// fullness shows values between 0 and 1.
 	fullness = view{height: 8, instant: true, named: true, builder: func() panelBuilder { return newBarGauge().Max(1) }}
 
-	// lines is for a level that is known all the time.
+	// lines draws a gauge that always has a value, as a filled line from zero.
 	lines = view{height: 8, builder: func() panelBuilder { return newTimeSeries().FillOpacity(10).AxisSoftMin(0) }}
 
-	// trend is for a large level with small changes, which an axis from zero would hide.
+	// trend draws a large value with small changes, which an axis from zero would hide.
 	trend = view{height: 8, builder: func() panelBuilder { return newTimeSeries() }}
 
-	// steps is for a small whole number.
+	// steps draws a small whole number as a stepped line.
 	steps = view{height: 8, builder: func() panelBuilder {
 		return newTimeSeries().LineInterpolation(common.LineInterpolationStepAfter).FillOpacity(20).Min(0).Decimals(0)
 	}}
@@ -57,7 +59,7 @@ var (
 			Stacking(common.NewStackingConfigBuilder().Mode(common.StackingModeNormal).Group("A"))
 	}}
 
-	// dots is for a measure of each step in which something happened.
+	// dots draws a point for each step that has a value, such as a latency.
 	dots = view{height: 8, builder: func() panelBuilder {
 		return newSparseSeries().ShowPoints(common.VisibilityModeAlways).PointSize(5)
 	}}
@@ -65,7 +67,8 @@ var (
 	// timeline has a coloured band for each series.
 	timeline = view{height: 8, builder: func() panelBuilder {
 		return statetimeline.NewPanelBuilder().
-			// Colouring by thresholds would replace the names of the states with ranges.
+			// The colour is fixed, because colouring by thresholds would replace the names of the
+			// states with ranges.
 			ColorScheme(colourBy(dashboard.FieldColorModeIdFixed)).
 			MergeValues(true).ShowValue(common.VisibilityModeAuto).FillOpacity(70).
 			Legend(legend().ShowLegend(false)).
@@ -99,7 +102,8 @@ func newTimeSeries() *timeseries.PanelBuilder {
 		Tooltip(tooltip().Mode(common.TooltipDisplayModeMulti))
 }
 
-// newSparseSeries makes each step wide enough to see.
+// newSparseSeries returns a time series for rare events. It has at most 100 steps, so that each is
+// wide enough to see.
 func newSparseSeries() *timeseries.PanelBuilder {
 	return newTimeSeries().Interval("1m").MaxDataPoints(100).Min(0)
 }

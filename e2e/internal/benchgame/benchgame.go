@@ -1,5 +1,5 @@
-// Package benchgame is the tool that both sides of the benchmark serve. It does
-// little of its own, so that what is measured is the way to it.
+// Package benchgame is the tool that the benchmark serves both directly and through Waygate. It
+// does almost no work, so that the benchmark measures the cost of the call itself.
 package benchgame
 
 import (
@@ -18,30 +18,30 @@ const (
 	WriteTool = "move"
 )
 
-// Counts of items that make a result of about 200 bytes, and one of about 50 KB.
+// These counts of items make a result of about 200 bytes, and one of about 50 KB.
 const (
 	SmallCount = 2
 	LargeCount = 570
 )
 
-// InputSchema is what both sides validate.
+// InputSchema is the tool's input schema, which both the direct server and Waygate validate.
 const InputSchema = `{"type":"object","additionalProperties":false,"required":["ticket","count"],"properties":{
 	"ticket":{"type":"integer"},"count":{"type":"integer","minimum":1,"maximum":570}}}`
 
-// Arguments are the tool's.
+// Arguments are the tool's arguments.
 type Arguments struct {
 	// Ticket comes back in the result, so that no two calls have the same answer.
 	Ticket int `json:"ticket"`
 	Count  int `json:"count"`
 }
 
-// Result is the tool's.
+// Result is the tool's result.
 type Result struct {
 	Ticket int    `json:"ticket"`
 	Items  []Item `json:"items"`
 }
 
-// Item is shaped like a row of a bank.
+// Item is one row of a result, shaped like an item in an OSRS bank.
 type Item struct {
 	ID        int    `json:"id"`
 	Name      string `json:"name"`
@@ -63,7 +63,8 @@ func Answer(in Arguments) Result { return Result{in.Ticket, items[:in.Count]} }
 
 // NewSpoke returns a spoke with both tools.
 func NewSpoke(cfg spoke.Config) *spoke.Spoke {
-	cfg.AuditBytesPerDay = 1 << 30 // the quota is still charged, but one token makes all the calls
+	// The audit quota is still charged, but is raised because one token makes all the calls.
+	cfg.AuditBytesPerDay = 1 << 30
 	s := spoke.New(cfg)
 	for name, role := range map[string]spoke.Role{ReadTool: spoke.Read, WriteTool: spoke.Write} {
 		contract := fmt.Appendf(nil, `{"name":%q,"description":"Lists items.","role":%q,"annotations":{"readOnlyHint":%t},

@@ -13,7 +13,8 @@ import (
 	"github.com/waygate/waygate/internal/wire"
 )
 
-// serveDirectly has no tokens, roles, metrics or audit log.
+// serveDirectly serves the tool with mcp-go alone, as the baseline. It has no tokens, roles,
+// metrics or audit log.
 func serveDirectly(ctx context.Context, addr string) error {
 	tools := server.NewMCPServer("direct", "1", server.WithInputSchemaValidation())
 	name := wire.FullName(benchgame.Game, benchgame.ReadTool)
@@ -27,8 +28,8 @@ func serveDirectly(ctx context.Context, addr string) error {
 	return nil
 }
 
-// look takes the library's cheapest way at each step: it decodes the raw
-// arguments, and encodes the result only once.
+// look handles a call in the cheapest way that mcp-go allows: it decodes the raw arguments, and
+// encodes the result only once.
 func look(_ context.Context, call mcp.CallToolRequest) (*mcp.CallToolResult, error) {
 	var in benchgame.Arguments
 	if err := json.Unmarshal(call.Params.RawArguments, &in); err != nil {

@@ -16,7 +16,8 @@ import (
 	osrsstate "github.com/waygate/waygate/services/osrs-state"
 )
 
-// The built-in games get no calls. They run so that the heap is that of `waygate up`.
+// members are the services that up runs. The built-in games get no calls; they run so that the heap
+// is that of `waygate up`.
 var members = []service.Definition{
 	game,
 	{Name: wire.FrontService, Run: mcpfront.Run},

@@ -21,13 +21,15 @@ type Tab struct {
 	T   testing.TB
 	Ctx context.Context
 
-	// Each has one writer, and is read once the browser has gone.
+	// requests and errors need no lock: each has one writer, and is read only after the browser has
+	// exited.
 	requests []string
 	errors   []string
 }
 
-// OpenChromium fails the test if a page throws, breaks its content security
-// policy, or asks for anything from outside the origins. It must visit the first one's home page.
+// OpenChromium starts headless Chromium and returns its tab. The test fails if a page throws,
+// breaks its content security policy, or requests anything outside the origins. It also fails if
+// the tab never visits the first origin's home page.
 func OpenChromium(t testing.TB, origins ...string) *Tab {
 	t.Helper()
 	options := append(chromedp.DefaultExecAllocatorOptions[:],
@@ -35,7 +37,8 @@ func OpenChromium(t testing.TB, origins ...string) *Tab {
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true),
 		chromedp.Flag("no-proxy-server", true), chromedp.Flag("host-resolver-rules", "MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"),
 		chromedp.Flag("no-sandbox", os.Geteuid() == 0), chromedp.Flag("hide-scrollbars", true),
-		chromedp.IgnoreCertErrors, // a test's HTTPS proxy signs its own
+		// A test's HTTPS proxy has a self-signed certificate.
+		chromedp.IgnoreCertErrors,
 	)
 	ctx, cancel := context.WithTimeout(context.Background(), 5*Patience)
 	ctx, stopBrowser := chromedp.NewExecAllocator(ctx, options...)
@@ -43,7 +46,8 @@ func OpenChromium(t testing.TB, origins ...string) *Tab {
 	b := &Tab{T: t, Ctx: ctx}
 	var watching sync.WaitGroup
 	t.Cleanup(func() {
-		_ = chromedp.Cancel(ctx) // a browser that will not close is killed below
+		// The error is ignored, because a browser that will not close is killed below.
+		_ = chromedp.Cancel(ctx)
 		closeTab()
 		stopBrowser()
 		cancel()
@@ -66,7 +70,8 @@ func OpenChromium(t testing.TB, origins ...string) *Tab {
 	messages, requests := chromedp.Console(ctx), chromedp.Events(ctx, network.RequestWillBeSent)
 	watching.Go(func() {
 		for message, err := range messages {
-			// The network's entries are the statuses that tests provoke.
+			// Network messages are ignored, because they report the error statuses that tests
+			// provoke on purpose.
 			if err == nil && message.Source != "network" && (message.Type == "error" || message.Type == chromedp.ConsoleException) {
 				b.errors = append(b.errors, message.Text)
 			}
@@ -82,7 +87,7 @@ func OpenChromium(t testing.TB, origins ...string) *Tab {
 	return b
 }
 
-// Do takes steps that must succeed.
+// Do runs the steps, and fails the test if one fails.
 func (b *Tab) Do(steps ...chromedp.Action[chromedp.Void]) {
 	b.T.Helper()
 	if err := chromedp.Do(b.Ctx, steps...); err != nil {
@@ -90,7 +95,7 @@ func (b *Tab) Do(steps ...chromedp.Action[chromedp.Void]) {
 	}
 }
 
-// Load takes steps that lead to a page, and checks its status.
+// Load runs steps that navigate to a page, and checks the page's HTTP status.
 func (b *Tab) Load(want int, steps ...chromedp.Action[chromedp.Void]) {
 	b.T.Helper()
 	response, err := chromedp.RunResponse(b.Ctx, steps...)
@@ -122,7 +127,8 @@ func (b *Tab) Text(selector string) string {
 	return Evaluate[string](b, visibleText(selector))
 }
 
-// WaitForText outlasts a page that reloads itself.
+// WaitForText waits until the elements that match show some text. It ignores errors, so it works
+// across a reload of the page.
 func (b *Tab) WaitForText(selector, want string) {
 	b.T.Helper()
 	testenv.Eventually(b.T, fmt.Sprintf("%s shows %q", selector, want), func() bool {
@@ -131,7 +137,7 @@ func (b *Tab) WaitForText(selector, want string) {
 	})
 }
 
-// Click is a step.
+// Click returns a step that clicks the element that a CSS selector matches.
 func Click(selector string) chromedp.Action[chromedp.Void] {
 	return chromedp.Click(chromedp.CSS(selector))
 }

@@ -19,7 +19,8 @@ import (
 	"github.com/waygate/waygate/internal/testenv"
 )
 
-// Patience only ends a test that would hang.
+// Patience is the time limit of a step. It is generous, because it only has to end a test that
+// would hang.
 const Patience = 2 * time.Minute
 
 // Site is one installation: a data folder, free ports, and an environment in
@@ -41,7 +42,8 @@ func NewSite(t testing.TB) *Site {
 		"OSRS_PRICES_URL": "off", "OSRS_QUESTS_URL": "off", "OSRS_WOM_URL": "off", "OSRS_HISCORES_URL": "off",
 		"OSRS_COMBAT_URL": "off", "OSRS_WIKI_URL": "off",
 	}}
-	// A Waygate in the background leaves by itself, and must before its folder goes.
+	// A Waygate that was started in the background exits by itself. Wait for that before its folder
+	// is removed.
 	t.Cleanup(s.WaitUntilStopped)
 	return s
 }
@@ -64,7 +66,8 @@ func (s *Site) Environ() (list []string) {
 	return list
 }
 
-// Command returns a built program, or with a path any other, ready to run here.
+// Command returns a command with this site's folder and environment. The program is the name of a
+// built program, or the absolute path of any other.
 func (s *Site) Command(program string, args ...string) *exec.Cmd {
 	if !filepath.IsAbs(program) {
 		program = filepath.Join(BinDir, program)
@@ -186,10 +189,10 @@ func (s *Site) WaitForSpoke(service, instance, state string) {
 	})
 }
 
-// Running reports whether a Waygate has the data folder.
+// Running reports whether a Waygate process is using the data folder.
 func (s *Site) Running() bool { return datadir.InUse(s.Env["WAYGATE_DATA"]) }
 
-// WaitUntilStopped waits until none has.
+// WaitUntilStopped waits until no Waygate process is using the data folder.
 func (s *Site) WaitUntilStopped() {
 	testenv.Eventually(s.T, "the data folder is free", func() bool { return !s.Running() })
 }

@@ -28,7 +28,8 @@ type guildReply struct {
 	Name string `json:"name"`
 }
 
-// bearer returns the user whose token has the scope, or answers the request.
+// bearer returns the user of the request's bearer token, if that has the scope. Otherwise it writes
+// an error response and reports false.
 func (s *Server) bearer(w http.ResponseWriter, r *http.Request, scope string) (User, bool) {
 	if !strings.HasPrefix(r.UserAgent(), "DiscordBot (") {
 		http.Error(w, "error code: 1010", http.StatusForbidden)

@@ -34,7 +34,7 @@ type Fault struct {
 	RetryAfter float64
 }
 
-// Server is an http.Handler that plays discord.com.
+// Server is an http.Handler that simulates discord.com.
 type Server struct {
 	app App
 	mux *http.ServeMux
@@ -43,7 +43,7 @@ type Server struct {
 	user   User
 	codes  map[string]grant
 	tokens map[string]grant
-	// refreshTokens maps each to the access token that was issued with it.
+	// refreshTokens maps each refresh token to the access token that was issued with it.
 	refreshTokens map[string]string
 	faults        []Fault
 	scopes        []string
@@ -96,7 +96,7 @@ func (s *Server) LiveTokens() int {
 	return len(s.tokens)
 }
 
-// Scopes returns those of the latest authorization.
+// Scopes returns the scopes of the latest authorization.
 func (s *Server) Scopes() []string {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -125,5 +125,5 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 func reply(w http.ResponseWriter, status int, body any) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(body) // the client has gone
+	_ = json.NewEncoder(w).Encode(body) // This fails only if the client has gone.
 }

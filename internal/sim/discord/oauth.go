@@ -31,7 +31,7 @@ const consentPage = `<!DOCTYPE html><title>Discord stand-in</title><link rel="ic
 <button id="authorize" name="answer" value="authorize">Authorize</button>
 </form>`
 
-// flaw returns what is wrong with a request for authorization, or nothing.
+// flaw returns what is wrong with a request for authorization, or "".
 func (s *Server) flaw(query url.Values) string {
 	scopes := strings.Fields(query.Get("scope"))
 	unknown := func(scope string) bool { return scope != "identify" && scope != "guilds" }
@@ -58,7 +58,7 @@ func (s *Server) askConsent(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
-	_, _ = io.WriteString(w, consentPage) // the client has gone
+	_, _ = io.WriteString(w, consentPage) // This fails only if the client has gone.
 }
 
 func (s *Server) takeConsent(w http.ResponseWriter, r *http.Request) {
@@ -93,7 +93,8 @@ type tokenReply struct {
 	Scope        string `json:"scope"`
 }
 
-// admitClient answers a request that is not a form from the application.
+// admitClient reports whether a request is a form with the application's credentials. If not, it
+// writes an error response.
 func (s *Server) admitClient(w http.ResponseWriter, r *http.Request) bool {
 	if kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); kind != "application/x-www-form-urlencoded" {
 		reply(w, http.StatusBadRequest, oauthError{Error: "invalid_request"})

@@ -13,9 +13,11 @@ import (
 
 // accounts holds what the server knows of its players' accounts.
 type accounts struct {
-	mu    sync.Mutex
-	uuids map[string]string // by name, from SetUUID
-	cache []cachedUser      // the content of usercache.json, newest first
+	mu sync.Mutex
+	// uuids holds the UUIDs from SetUUID, by name.
+	uuids map[string]string
+	// cache is the content of usercache.json, newest first.
+	cache []cachedUser
 }
 
 type cachedUser struct {

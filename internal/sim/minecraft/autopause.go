@@ -11,7 +11,7 @@ import (
 // process. Open connections then get no answer, and only a new one resumes it.
 type autopause struct {
 	mu       sync.Mutex
-	resumed  chan struct{} // nil while the process runs
+	resumed  chan struct{} // resumed is nil while the process runs.
 	wakeTime time.Duration
 }
 
@@ -31,7 +31,8 @@ func (s *Server) Pause(wakeTime time.Duration) error {
 // Resume wakes a paused server, as a player who connects does.
 func (s *Server) Resume() {
 	if s.Paused() {
-		_ = os.Remove(s.pauseMarker()) // The image uses rm -f.
+		// The error is ignored, as by the image's rm -f.
+		_ = os.Remove(s.pauseMarker())
 		s.autopause.release()
 	}
 }

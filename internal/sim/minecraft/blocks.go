@@ -16,9 +16,12 @@ var errNoBlockEntity = errors.New("The target block is not a block entity")
 
 // Block is a block with its state. A position without one holds air.
 type Block struct {
-	ID    string            // namespaced
-	State map[string]string // such as "facing": "north"
-	Data  map[string]string // a block entity's tags as SNBT; nil for other blocks
+	// ID includes the namespace, as in "minecraft:stone".
+	ID string
+	// State holds the block's properties, such as "facing": "north".
+	State map[string]string
+	// Data holds a block entity's tags as SNBT. It is nil for other blocks.
+	Data map[string]string
 }
 
 // LoadedBlockPos takes a block's coordinates, and fails if its chunk is not loaded.

@@ -71,8 +71,8 @@ func clone(c *Call) error {
 	return nil
 }
 
-// enter takes clone's optional "from" or "to" with its dimension. Without it, later positions
-// are in the dimension otherwise.
+// enter takes clone's optional word "from" or "to" with its dimension, which then applies to later
+// positions. If the word is absent, the argument otherwise is the dimension.
 func (c *Call) enter(word, otherwise string) error {
 	c.Dimension = otherwise
 	if c.Game.AtLeast("1.19.4") && c.take(word) {

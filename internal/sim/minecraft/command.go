@@ -63,15 +63,19 @@ func (s *Server) addCommands() {
 
 // Call is one run of a command.
 type Call struct {
-	Game      *Game
-	Dimension string  // changed by execute in, and execute at
-	Pos       Vec     // what ~ is relative to
-	Self      *Entity // @s; nil unless set by execute as
+	Game *Game
+	// Dimension is changed by "execute in" and "execute at".
+	Dimension string
+	// Pos is the position that ~ is relative to.
+	Pos Vec
+	// Self is the entity that @s selects. It is nil unless "execute as" has set it.
+	Self *Entity
 
 	line    string
 	rest    string
 	session *session
-	forked  bool // set by execute as, at or if, after which the game hides errors
+	// forked is set by "execute as", "at" or "if", after which the game hides errors.
+	forked bool
 }
 
 // ErrSyntax makes the server answer as the game does to an argument it cannot parse.

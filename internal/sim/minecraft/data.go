@@ -104,7 +104,8 @@ func (s *Server) tagsOf(entity *Entity) map[string]string {
 	}
 	if entity.Type == playerType {
 		tags["Rotation"] = "[0.0f, 0.0f]"
-		id, _ := hex.DecodeString(strings.ReplaceAll(s.UUID(entity.Name), "-", "")) // The simulator wrote it.
+		// The error is ignored, because the UUID comes from the simulator.
+		id, _ := hex.DecodeString(strings.ReplaceAll(s.UUID(entity.Name), "-", ""))
 		word := func(i int) int32 { return int32(binary.BigEndian.Uint32(id[4*i:])) }
 		tags["UUID"] = fmt.Sprintf("[I; %d, %d, %d, %d]", word(0), word(1), word(2), word(3))
 		if s.config.Flavour == Paper {

@@ -7,7 +7,7 @@ import (
 	"time"
 )
 
-const tickBudget = 50 // milliseconds
+const tickBudget = 50 // This is in milliseconds.
 
 func (g *Game) tps() float64 { return 1000 / max(g.TickMillis, tickBudget) }
 

@@ -8,7 +8,7 @@ import (
 	"strings"
 )
 
-// The game's own dimensions.
+// These are the game's own dimensions.
 const (
 	Overworld = "minecraft:overworld"
 	Nether    = "minecraft:the_nether"
@@ -17,7 +17,7 @@ const (
 
 const (
 	playerType   = "minecraft:player"
-	viewDistance = 10 // chunks
+	viewDistance = 10 // This is in chunks.
 )
 
 // Game is the state that commands read and change. Use it only inside a
@@ -30,25 +30,36 @@ type Game struct {
 	Difficulty  string
 	MobSpawning bool
 	Dimensions  []string
-	Entities    []*Entity // players included
+	// Entities includes the players.
+	Entities []*Entity
 	// ExtraBlocks are the ids that "execute if block" knows besides those of 26.1, such as a mod's.
 	ExtraBlocks []string
 	Blocks      map[BlockPos]Block
-	Spilled     []BlockPos          // where place template has made a container drop its items
-	Biomes      map[ChunkPos]string // of the saved chunks that are not plains
-	Generated   []Structure         // what the saved chunks record
-	Forced      map[ChunkPos]bool   // force-loaded chunks
-	SavingOff   bool                // set by save-off, until save-on or a restart
-	QuietAdmins bool                // the game rule that logs admins' commands is off
+	// Spilled lists where "place template" has made a container drop its items.
+	Spilled []BlockPos
+	// Biomes holds the biome of each saved chunk that is not plains.
+	Biomes map[ChunkPos]string
+	// Generated lists the structures that the saved chunks record.
+	Generated []Structure
+	// Forced holds the force-loaded chunks.
+	Forced map[ChunkPos]bool
+	// SavingOff is true from save-off until save-on or a restart.
+	SavingOff bool
+	// QuietAdmins is true if the game rule that logs admins' commands is off.
+	QuietAdmins bool
 	Operators   []string
-	Messages    []Message // what tellraw has shown
+	// Messages is what tellraw has shown.
+	Messages []Message
 
-	TickMillis          float64 // how long a tick takes; above 50 the server lags
-	MaxPlayers          int
-	Seed                int64
-	Structure           BlockPos // where locate finds any structure
+	// TickMillis is how long a tick takes. Above 50, the server lags.
+	TickMillis float64
+	MaxPlayers int
+	Seed       int64
+	// Structure is where locate finds every structure.
+	Structure           BlockPos
 	Raining, Thundering bool
-	StorageWrites       int // how often a command has changed command storage
+	// StorageWrites counts the commands that have changed command storage.
+	StorageWrites int
 }
 
 func newGame(version string) *Game {
@@ -93,12 +104,15 @@ func (p BlockPos) Chunk() ChunkPos { return ChunkPos{p.Dimension, p.X >> 4, p.Z 
 
 // Entity is a player or a mob.
 type Entity struct {
-	Type      string // namespaced
-	Name      string
-	Prefix    string // a team's, shown directly before the name
+	// Type includes the namespace, as in "minecraft:player".
+	Type string
+	Name string
+	// Prefix is the team's prefix, which is shown directly before the name.
+	Prefix    string
 	Dimension string
 	Pos       Vec
-	Data      map[string]string // further tags as SNBT, such as "Health": "20.0f"
+	// Data holds further tags as SNBT, such as "Health": "20.0f".
+	Data map[string]string
 	// Stats has a player's statistics by group and id, such as Stats["minecraft:custom"]["minecraft:jump"].
 	Stats map[string]map[string]int
 }

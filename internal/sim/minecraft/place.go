@@ -34,7 +34,8 @@ var structures = map[string]struct {
 type templates struct {
 	serverDir string
 	builtIn   map[string][]byte
-	cache     map[string]*template // nil for a miss, which the game caches too
+	// cache holds nil for a missing template, since the game caches misses too.
+	cache map[string]*template
 }
 
 type template struct {

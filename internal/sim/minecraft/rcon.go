@@ -13,7 +13,7 @@ import (
 
 const (
 	typeOutput  = 0
-	typeCommand = 2 // also the reply to a login
+	typeCommand = 2 // The reply to a login has this type too.
 	typeLogin   = 3
 
 	readSize     = 1460

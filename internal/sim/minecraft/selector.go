@@ -57,8 +57,10 @@ type selector struct {
 	entityType, name string
 	origin, size     Vec
 	near, far        float64
-	boxed, placed    bool // placed: limited to the caller's dimension
-	limit            int
+	// boxed is true if dx, dy or dz was given. placed is true if any option is about position,
+	// which limits the selector to the caller's dimension.
+	boxed, placed bool
+	limit         int
 }
 
 func (s *selector) set(key, value string) (err error) {

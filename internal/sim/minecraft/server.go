@@ -28,12 +28,17 @@ const (
 
 // Config describes a server. The zero value is a vanilla server without a folder.
 type Config struct {
-	Flavour  Flavour
-	Version  string // such as "1.20.4" or "26.1"; empty means 1.21.11
-	Password string // empty means a fixed one; see Server.Settings
-	Dir      string // where to write server.properties, ops.json and logs/; empty writes nothing
-	Offline  bool   // online-mode=false
-	Addr     string // where RCON listens; empty means a free loopback port
+	Flavour Flavour
+	// Version is a release, such as "1.20.4" or "26.1". Empty means 1.21.11.
+	Version string
+	// Password is the RCON password. Empty means a fixed one; see Server.Settings.
+	Password string
+	// Dir is where server.properties, ops.json and logs/ are written. Empty writes nothing.
+	Dir string
+	// Offline sets online-mode=false.
+	Offline bool
+	// Addr is where RCON listens. Empty means a free loopback port.
+	Addr string
 
 	// QuietRCON is broadcast-rcon-to-ops=false, which keeps what RCON does out of the log.
 	QuietRCON bool
@@ -49,7 +54,8 @@ type Server struct {
 	accounts  accounts
 	autopause autopause
 
-	mainThread sync.Mutex // held while a command runs
+	// mainThread is held while a command runs.
+	mainThread sync.Mutex
 	game       *Game
 	commands   map[string]Handler
 	templates  *templates
@@ -60,7 +66,8 @@ type Server struct {
 	conns    map[net.Conn]bool
 	received []string
 	dropped  int
-	output   outputBuffer // shared by all connections, except on Paper
+	// output is shared by all connections, except on Paper.
+	output outputBuffer
 }
 
 // Start lays out the server's folder and starts listening.
@@ -112,7 +119,7 @@ func (s *Server) Restart() error {
 // Stop closes the port and every connection.
 func (s *Server) Stop() { s.end(true) }
 
-// Kill is Stop without a word in the log, as when the process is killed.
+// Kill is like Stop but logs nothing, as when the process is killed.
 func (s *Server) Kill() { s.end(false) }
 
 func (s *Server) end(logged bool) {

@@ -27,7 +27,7 @@ func (g *Game) DataVersion() int32 {
 			return version.number
 		}
 	}
-	return 2860 // 1.18
+	return 2860 // This is the data version of 1.18.
 }
 
 // A blockState is a block's id and properties. Without properties it is the block's default state.
@@ -73,8 +73,8 @@ func (s blockState) compound(dataVersion int32) map[string]any {
 	return tags
 }
 
-// savedPalette returns a section's palette. From 26.3 a default state is a bare
-// name, which a compound with one nameless field wraps if the list has other states.
+// savedPalette returns a section's palette. From 26.3 a default state is saved as a bare name. If
+// the list also has other states, each such name is wrapped in a compound under an empty key.
 func savedPalette(states []blockState, dataVersion int32) any {
 	var names []string
 	var compounds []map[string]any

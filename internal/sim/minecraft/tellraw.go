@@ -8,8 +8,8 @@ import (
 
 // Message is what one tellraw command showed.
 type Message struct {
-	To   []string // the players who saw it
-	Text string   // without styling
+	To   []string // To lists the players who saw it.
+	Text string   // Text has no styling.
 }
 
 // Messages returns all that tellraw has shown, oldest first.

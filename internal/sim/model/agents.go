@@ -27,7 +27,8 @@ func betas(r *http.Request) []string {
 	return strings.FieldsFunc(r.Header.Get("Anthropic-Beta"), func(c rune) bool { return c == ',' || c == ' ' })
 }
 
-// checkAgentFields keeps plain clients, which neither stream nor ask for betas, to the plain fields.
+// checkAgentFields refuses the fields that only coding agents send, if the request neither streams
+// nor asks for a beta. It also refuses a beta's fields without that beta.
 func (r Request) checkAgentFields(betas []string) error {
 	asked := func(feature string) bool {
 		return slices.ContainsFunc(betas, func(beta string) bool { return strings.HasPrefix(beta, feature) })
@@ -46,7 +47,7 @@ func (r Request) checkAgentFields(betas []string) error {
 	return nil
 }
 
-// reportPlan sets the headers that tell a subscriber how the plan stands.
+// reportPlan sets the headers that give a Claude subscription's limit status and reset time.
 func reportPlan(w http.ResponseWriter, status string, resets time.Time) {
 	w.Header().Set("Anthropic-Ratelimit-Unified-Status", status)
 	w.Header().Set("Anthropic-Ratelimit-Unified-Reset", fmt.Sprint(resets.Unix()))

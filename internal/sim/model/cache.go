@@ -20,14 +20,15 @@ type usage struct {
 type prefix struct {
 	digest [32]byte
 	tokens int
-	marked bool // with cache_control
+	marked bool // marked is true if the last tool or block has cache_control.
 }
 
-// prefixes follows the order in which the API caches: tools, system, messages.
+// prefixes returns every prefix of the request, in the order in which the API caches: tools,
+// system, messages.
 func (r Request) prefixes() []prefix {
 	all := []prefix{{}}
 	add := func(part any, mark *CacheControl) {
-		data, _ := json.Marshal(part) // it came from JSON
+		data, _ := json.Marshal(part) // It was decoded from JSON, so it encodes.
 		last := all[len(all)-1]
 		all = append(all, prefix{sha256.Sum256(append(last.digest[:], data...)), last.tokens + len(data)/bytesPerToken, mark != nil})
 	}
@@ -56,7 +57,8 @@ func (r Request) breakpoints() []prefix {
 	return slices.DeleteFunc(r.prefixes(), func(p prefix) bool { return !p.marked })
 }
 
-// measure bills a request. Unlike the real cache, this one has no least size and never expires.
+// measure returns a request's token usage, and updates the prompt cache. Unlike the real cache,
+// this one has no minimum size and never expires.
 func (s *Server) measure(r Request, reply Content) usage {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -77,7 +79,8 @@ func (s *Server) measure(r Request, reply Content) usage {
 	}
 }
 
-// sign ties the thinking in a turn to everything that came before it.
+// sign returns the signature of a turn's thinking, which is a hash of it and of everything before
+// that turn.
 func (r Request) sign(turn int, thinking string) string {
 	r.Messages = r.Messages[:turn]
 	before := r.prefixes()

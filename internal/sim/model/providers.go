@@ -14,7 +14,7 @@ type Provider struct {
 	path, key   string
 }
 
-// The providers.
+// These are the providers.
 var (
 	OpenAI     = Provider{"OpenAI", "gpt-6", "/v1", OpenAIKey}
 	OpenRouter = Provider{"OpenRouter", "google/gemini-stand-in", "/openrouter/api/v1", OpenAIKey}
@@ -39,7 +39,7 @@ func (s *Server) SettingsFor(p Provider) map[string]string {
 func (p Provider) authenticated(next http.HandlerFunc) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		if key := strings.TrimPrefix(r.Header.Get("Authorization"), "Bearer "); p.key != "" && key != p.key {
-			// Some real servers do quote the key.
+			// The error quotes the key, as some real servers do.
 			fail(w, Failure{Status: http.StatusUnauthorized, Type: "invalid_request_error", Message: "Incorrect API key provided: " + key})
 			return
 		}

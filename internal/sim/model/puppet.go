@@ -60,7 +60,7 @@ func (a Ask) Say(text string) { a.Answer(Say(text)) }
 
 // Use answers with a call of a tool, by its bare name.
 func (a Ask) Use(tool string, input map[string]string) {
-	encoded, _ := json.Marshal(input) // strings always encode
+	encoded, _ := json.Marshal(input) // Strings always encode.
 	a.Answer(Use(a.Tool(tool), string(encoded)))
 }
 

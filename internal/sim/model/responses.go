@@ -17,7 +17,7 @@ type responsesRequest struct {
 	Model     string `json:"model"`
 	MaxTokens int    `json:"max_output_tokens"`
 	Stream    bool   `json:"stream"`
-	// Coding agents send these too.
+	// Coding agents also send the fields in this group.
 	CacheKey     string          `json:"prompt_cache_key"`
 	ToolChoice   json.RawMessage `json:"tool_choice"`
 	Reasoning    json.RawMessage `json:"reasoning"`
@@ -104,7 +104,8 @@ func (c responsesRequest) translate() Request {
 			continue
 		case item.Type == "function_call" && item.Arguments != nil:
 			role, block = "assistant", Block{Type: "tool_use", ID: item.CallID, Name: item.Name, Input: json.RawMessage(*item.Arguments)}
-			if !json.Valid(block.Input) { // OpenAI takes back whatever its model wrote.
+			// OpenAI accepts whatever arguments its model wrote, even invalid JSON.
+			if !json.Valid(block.Input) {
 				block.Input = json.RawMessage("{}")
 			}
 		case item.Type == "function_call_output" && item.Output != nil:

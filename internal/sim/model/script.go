@@ -39,7 +39,7 @@ type Failure struct {
 	resets time.Time
 }
 
-// Failures of the real API.
+// These are failures that the real API gives.
 var (
 	NoCredit   = invalid("Your credit balance is too low to access the Anthropic API.")
 	TooLong    = invalid("prompt is too long")
@@ -80,7 +80,7 @@ func Woodcutter(avatar, code string) Script {
 		if len(request.Results()) > 0 {
 			return Say("GOAL: Cut ten logs\nSTATUS: continue")
 		}
-		input, _ := json.Marshal(map[string]string{"bot_name": avatar, "code": code}) // strings always encode
+		input, _ := json.Marshal(map[string]string{"bot_name": avatar, "code": code}) // Strings always encode.
 		return Use(request.Tool("execute_code"), string(input))
 	}
 }

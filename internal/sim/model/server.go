@@ -17,10 +17,10 @@ import (
 	"time"
 )
 
-// The only credentials that the server accepts.
+// These are the only credentials that the server accepts.
 const (
 	Key = "sk-ant-stand-in"
-	// PlanToken is a Claude subscription's.
+	// PlanToken is the token of a Claude subscription.
 	PlanToken = "sk-ant-oat01-stand-in"
 	// OpenAIKey is for OpenAI, whose models' names start with "gpt-", and for OpenRouter.
 	OpenAIKey = "sk-openai-stand-in"
@@ -61,7 +61,7 @@ func Start(script Script) (*Server, error) {
 	}
 	mux.HandleFunc("GET /v1/models/{id}", authenticated(describeModel))
 	s.http = &http.Server{Handler: mux, ReadHeaderTimeout: time.Minute}
-	go s.http.Serve(listener) //nolint:errcheck // it ends with Stop
+	go s.http.Serve(listener) //nolint:errcheck // Serve returns when Stop is called.
 	return s, nil
 }
 
@@ -76,7 +76,7 @@ func (s *Server) Settings() map[string]string {
 	return map[string]string{"AI_CHAT_ENABLED": "1", "ANTHROPIC_BASE_URL": s.url, "ANTHROPIC_API_KEY": Key}
 }
 
-// Requests returns those that reached the script, oldest first.
+// Requests returns the requests that reached the script, oldest first.
 func (s *Server) Requests() []Request {
 	s.mu.Lock()
 	defer s.mu.Unlock()
@@ -153,7 +153,8 @@ func accept[R any](s *Server, w http.ResponseWriter, r *http.Request, parse func
 	return request, err == nil
 }
 
-// answer runs the script, and sends its reply only if that is a failure.
+// answer runs the script and returns the response to send. If the script's reply is a failure,
+// answer sends that itself and reports false.
 func (s *Server) answer(w http.ResponseWriter, r *http.Request, request Request) (response, bool) {
 	s.mu.Lock()
 	s.requests = append(s.requests, request)
@@ -200,7 +201,8 @@ func fail(w http.ResponseWriter, failure Failure) {
 	case failure.RetryAfter > 0:
 		w.Header().Set("Retry-After", fmt.Sprint(int(failure.RetryAfter.Seconds())))
 	default:
-		w.Header().Set("Retry-After-Ms", "1") // A client's retries then do not slow a test.
+		// Ask for a short wait, so that a client's retries do not slow a test.
+		w.Header().Set("Retry-After-Ms", "1")
 	}
 	respond(w, failure.Status, struct {
 		Type  string  `json:"type"`
@@ -211,5 +213,5 @@ func fail(w http.ResponseWriter, failure Failure) {
 func respond(w http.ResponseWriter, status int, body any) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(body) // the client has gone
+	_ = json.NewEncoder(w).Encode(body) // This fails only if the client has gone.
 }

@@ -36,7 +36,7 @@ func (r response) stream(w http.ResponseWriter) {
 	send(event{Type: "message_stop"})
 }
 
-// pieces returns a block as it opens, empty, and the deltas that fill it.
+// pieces returns the empty block that opens a streamed block, and the deltas that fill it.
 func (b Block) pieces() (opening string, deltas []map[string]string) {
 	switch b.Type {
 	case "thinking":
@@ -53,7 +53,7 @@ func (b Block) pieces() (opening string, deltas []map[string]string) {
 
 func sendEvent(w http.ResponseWriter, fields string, data any) {
 	w.Header().Set("Content-Type", "text/event-stream")
-	encoded, _ := json.Marshal(data) // only our own types come here
+	encoded, _ := json.Marshal(data) // The simulator's own types always encode.
 	fmt.Fprintf(w, "%sdata: %s\n\n", fields, encoded)
-	_ = http.NewResponseController(w).Flush() // the client has gone
+	_ = http.NewResponseController(w).Flush() // This fails only if the client has gone.
 }

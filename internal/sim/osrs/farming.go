@@ -6,7 +6,8 @@ import (
 	"time"
 )
 
-// onPC gives a true time as Time Tracking recorded it.
+// onPC returns a true time as the Time Tracking plugin recorded it, shifted by the error of the
+// PC's clock.
 func (g *game) onPC(t time.Time) time.Time { return t.Add(g.clockError).Truncate(time.Second) }
 
 func (g *game) secondsUntil(t time.Time) int64 { return t.Unix() - g.now().Unix() }

@@ -21,7 +21,7 @@ const ProfilePath = "profiles2/$rsprofile--1.properties"
 // Profile is one account in one game mode, as the profile file has it.
 type Profile struct {
 	Hash int64
-	Type string // STANDARD, DEMONIC_PACTS_LEAGUE…
+	Type string // Type is the game mode, such as STANDARD or DEMONIC_PACTS_LEAGUE.
 	Name string
 	// Values holds the other settings by group and name, such as "killcount.zulrah".
 	Values map[string]string
@@ -84,7 +84,9 @@ type Login struct {
 	World      int
 	WorldTypes []string
 	At         time.Time
-	BankSeenAt time.Time // zero if the bank is unknown; before At if it is from an earlier login
+	// BankSeenAt is zero if the bank is unknown, and before At if the bank is from an earlier
+	// login.
+	BankSeenAt time.Time
 }
 
 func exportedItems(items []Item) []object {

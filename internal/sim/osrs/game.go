@@ -8,11 +8,15 @@ import (
 
 // game is what one running RuneLite holds in memory.
 type game struct {
-	state      string  // the game state of /health
-	player     *Player // stays after logout, as the client's variables do
-	present    bool    // whether a local player exists
+	// state is the game state that /health reports.
+	state string
+	// player stays set after logout, as the client's variables do.
+	player *Player
+	// present is true while a local player exists.
+	present    bool
 	worldTypes []string
-	form       string // the login form's text
+	// form is the text in the login form.
+	form       string
 	healthName string
 	nameless   bool
 	unloaded   bool

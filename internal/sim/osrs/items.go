@@ -125,7 +125,7 @@ func (g *game) grandExchange() object {
 		})
 	}
 
-	// The ledger slides, unlike the game's window.
+	// The plugin counts purchases in a sliding window of four hours, unlike the game.
 	items, byID := []object{}, map[int]object{}
 	for _, p := range g.purchases {
 		resets := p.at.Add(buyWindow).Truncate(time.Millisecond)

@@ -9,25 +9,35 @@ import (
 // Player is one character as Jagex's servers know it. Change it only before it
 // logs in, or inside Plugin.Play.
 type Player struct {
-	Name        string
-	Login       string // what is typed into the login form
+	Name string
+	// Login is what is typed into the login form.
+	Login       string
 	AccountType string
-	XP          map[string]int64  // by skill
-	Quests      map[string]string // FINISHED, IN_PROGRESS or NOT_STARTED
+	// XP is keyed by skill.
+	XP map[string]int64
+	// Quests holds each quest's state: FINISHED, IN_PROGRESS or NOT_STARTED.
+	Quests      map[string]string
 	QuestPoints int
 	Kudos       int
-	Kills       map[string]int // a negative count is one that the plugin cannot read
-	X, Y        int
+	// Kills is keyed by boss. A negative count is one that the plugin cannot read.
+	Kills map[string]int
+	X, Y  int
 
-	Bank      []Item // reaches the plugin only through OpenBank
-	BankTabs  []int  // sizes of tabs 1 and up
-	Inventory []Item // nil reads as unavailable
+	// Bank reaches the plugin only through OpenBank.
+	Bank []Item
+	// BankTabs holds the sizes of tabs 1 and up.
+	BankTabs []int
+	// Inventory is reported as unavailable if it is nil.
+	Inventory []Item
 	Equipment []Item
 	Offers    []Offer
 
-	TasksDone  map[int]bool // combat achievements, by id
-	Logged     map[int]int  // collection log quantities, by item id
-	Patches    []Patch      // as this PC's Time Tracking has them
+	// TasksDone holds the completed combat achievements, by id.
+	TasksDone map[int]bool
+	// Logged holds the collection log's quantities, by item id.
+	Logged map[int]int
+	// Patches are as this PC's Time Tracking plugin has them.
+	Patches    []Patch
 	BirdHouses []BirdHouse
 }
 
@@ -36,14 +46,14 @@ type Item struct {
 	ID   int
 	Name string
 	Qty  int64
-	Slot string // where it is worn
+	Slot string // Slot is where the item is worn.
 }
 
 // Offer is an occupied Grand Exchange slot.
 type Offer struct {
 	Slot             int
 	State            string
-	Item             Item // Qty is the total
+	Item             Item // Item.Qty is the offer's total quantity.
 	Price, Completed int64
 }
 
@@ -51,7 +61,7 @@ type Offer struct {
 // the error of its clock.
 type Patch struct {
 	Region, Name, Type, Group string
-	Produce, State            string // "Weeds" is bare
+	Produce, State            string // The Produce "Weeds" means a bare patch.
 	VisitedAt, DoneAt         time.Time
 }
 

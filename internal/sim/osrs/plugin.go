@@ -22,23 +22,26 @@ const (
 // Fault is a way for a route to go wrong.
 type Fault int
 
-// The faults.
+// These are the faults.
 const (
 	Healthy Fault = iota
-	Throws        // answers 500, or isError for a tool
-	Hangs         // holds a worker until it is healed, or fails after ten seconds
+	// Throws answers with status 500, or with isError for a tool.
+	Throws
+	// Hangs holds a worker until the fault is cleared, or fails after ten seconds.
+	Hangs
 )
 
 // Plugin is one simulated game client. It is safe for concurrent use.
 type Plugin struct {
 	workers chan struct{}
 
-	mu       sync.Mutex
-	addr     netip.AddrPort
-	server   *http.Server
-	game     game
-	faults   map[string]Fault
-	healed   chan struct{} // closed whenever a fault changes
+	mu     sync.Mutex
+	addr   netip.AddrPort
+	server *http.Server
+	game   game
+	faults map[string]Fault
+	// healed is closed and replaced whenever a fault changes.
+	healed   chan struct{}
 	rewrites map[string]func([]byte) []byte
 	hooks    map[string]func()
 	requests map[string]int
@@ -72,7 +75,7 @@ func (p *Plugin) Launch() error {
 	p.game = game{state: "LOGIN_SCREEN", form: NewPlayer("").Login, worldTypes: []string{}, clockError: p.game.clockError}
 	p.game.wipe()
 	p.server = &http.Server{Handler: http.HandlerFunc(p.serve)}
-	go p.server.Serve(listener) //nolint:errcheck // it ends only through Close
+	go p.server.Serve(listener) //nolint:errcheck // Serve returns when Close is called.
 	return nil
 }
 
@@ -214,7 +217,7 @@ func refuse(w http.ResponseWriter, status int, reason string) {
 func reply(w http.ResponseWriter, status int, body []byte) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
-	_, _ = w.Write(body) // a client that left is no concern of the plugin's
+	_, _ = w.Write(body) // This fails only if the client has gone.
 }
 
 // object is built field by field, as the plugin builds its answers. Sharing no

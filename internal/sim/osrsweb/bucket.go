@@ -43,7 +43,8 @@ func (s *Server) UseRealBuckets(dir string) error {
 	return nil
 }
 
-// serveBucket runs a query as Lua, as the wiki does, so a name that is not quoted well does become code here.
+// serveBucket runs a query as Lua, as the wiki does, so that a badly quoted name is run as code
+// here too.
 func (s *Server) serveBucket(w http.ResponseWriter, r *http.Request) {
 	text := r.URL.Query().Get("query")
 	ctx, cancel := context.WithTimeout(r.Context(), 2*time.Second)

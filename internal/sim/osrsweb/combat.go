@@ -33,7 +33,7 @@ func (s *Server) serveCombat(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	w.Header().Set("Content-Type", "application/json")
-	_, _ = w.Write(body) // fails only when the client has left
+	_, _ = w.Write(body) // This fails only if the client has gone.
 }
 
 // toJSON encodes the simulator's own data, which cannot fail.
@@ -52,7 +52,8 @@ type sampleGear struct {
 	speed                         int
 	attack                        [5]int
 	strength                      [3]int
-	price                         int64 // 0 for an untradeable, or for one that SampleItems lists by itself
+	// price is 0 for an untradeable item, or for one that SampleItems already lists.
+	price int64
 }
 
 // sampleEquipment has the game's ids and names, with made-up figures.

@@ -10,19 +10,22 @@ import (
 
 // A Player is known to the hiscores and, if Tracked, to Wise Old Man.
 type Player struct {
-	Name    string
-	Tables  []string // hiscores besides the main one, as suffixes: "_ironman"
+	Name string
+	// Tables lists the hiscores besides the main one, as suffixes such as "_ironman".
+	Tables  []string
 	Tracked bool
-	Idle    bool // tracked, but without a snapshot in any period
-	Skills  []Stat
-	Bosses  []Stat
-	Clues   []Stat
+	// Idle is true for a tracked player who has no snapshot in any period.
+	Idle   bool
+	Skills []Stat
+	Bosses []Stat
+	Clues  []Stat
 }
 
 // A Stat is XP, kills or a score. -1 means unranked.
 type Stat struct {
-	Name       string
-	Start, End int64 // at the two ends of any period
+	Name string
+	// Start and End are the values at the two ends of any period.
+	Start, End int64
 	Level      int
 }
 

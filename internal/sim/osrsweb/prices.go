@@ -11,13 +11,15 @@ import (
 
 // An Item is an item and its last trades. Zero means that the service has none.
 type Item struct {
-	ID        int
-	Name      string // empty for an id that has prices but is not in the item list
+	ID int
+	// Name is empty for an id that has prices but is not in the item list.
+	Name      string
 	Members   bool
 	Limit     int64
 	HighAlch  int64
 	High, Low int64
-	TradedAt  int64 // Unix seconds; zero means a minute ago
+	// TradedAt is in Unix seconds. Zero means a minute ago.
+	TradedAt int64
 }
 
 type mappingRow struct {
@@ -153,8 +155,9 @@ func (s *Server) serveSeries(w http.ResponseWriter, r *http.Request) {
 	reply(w, http.StatusOK, body)
 }
 
-// average makes up the trades of some steps ago: waves that end at the latest
-// prices. In every seventeenth step, nobody sold.
+// average makes up the average prices and volumes of the step that lies ago steps back. Prices
+// follow sine waves that end at the latest prices. Every seventeenth step has no sales at the low
+// price.
 func (i Item) average(ago int, step time.Duration) averageRow {
 	x := float64(ago)
 	level := 1 + 0.04*math.Sin(x/23) + 0.012*math.Sin(x/3.7) + 0.004*math.Sin(x*1.9)

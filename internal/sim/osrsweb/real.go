@@ -51,7 +51,7 @@ type Quest struct {
 	Name    string
 	Prereqs []struct {
 		Quest string
-		Stage string // "completed" or "in_progress"
+		Stage string // Stage is "completed" or "in_progress".
 	}
 	Skills []struct {
 		Skill              string

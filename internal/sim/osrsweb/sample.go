@@ -30,9 +30,12 @@ func SampleItems() []Item {
 		{ID: 554, Name: "Fire rune", Limit: 50_000, High: 5, Low: 4},
 		{ID: 5295, Name: "Ranarr seed", Members: true, Limit: 200, High: 30_000, Low: 29_000},
 		{ID: 1515, Name: "Yew logs", Limit: 12_000, High: 200, Low: 190},
-		{ID: 1925, Name: "Bucket", Low: 3},                // no limit; one side only
-		{ID: 1919, Name: "Beer glass", Limit: 13_000},     // never traded
-		{ID: 2660, High: 50_000, TradedAt: 1_600_000_000}, // priced, but not listed
+		// This item has no buy limit, and only a low price.
+		{ID: 1925, Name: "Bucket", Low: 3},
+		// This item has never been traded.
+		{ID: 1919, Name: "Beer glass", Limit: 13_000},
+		// This id has a price, but is not in the item list.
+		{ID: 2660, High: 50_000, TradedAt: 1_600_000_000},
 	}
 }
 

@@ -14,10 +14,11 @@ import (
 	"time"
 )
 
-// A Service is one of the six, named by the setting that points at it.
+// A Service is one of the six simulated services. Its value is the name of the setting that points
+// at it.
 type Service string
 
-// The services.
+// These are the services.
 const (
 	Prices   Service = "OSRS_PRICES_URL"
 	Quests   Service = "OSRS_QUESTS_URL"
@@ -39,22 +40,29 @@ const (
 // A Fault is a way in which a service fails.
 type Fault int
 
-// The faults.
+// These are the faults.
 const (
-	Healthy     Fault = iota
-	Outage            // 503
-	Disconnect        // the connection closes without an answer
-	Hang              // no answer until the client gives up
-	RateLimited       // 429 with Retry-After: 120
-	Maintenance       // 200 with a web page
-	Throttled         // 200 with neither rows nor an error, as the wiki answers too many queries
+	Healthy Fault = iota
+	// Outage answers with status 503.
+	Outage
+	// Disconnect closes the connection without an answer.
+	Disconnect
+	// Hang sends nothing until the client gives up.
+	Hang
+	// RateLimited answers with status 429 and Retry-After: 120.
+	RateLimited
+	// Maintenance answers with status 200 and a web page.
+	Maintenance
+	// Throttled answers with status 200 and neither rows nor an error, as the wiki does after too
+	// many queries.
+	Throttled
 )
 
 // A Request is one that the server received.
 type Request struct {
 	Service   Service
 	Method    string
-	URL       string // path and query
+	URL       string // URL is the path and the query.
 	UserAgent string
 }
 
@@ -70,7 +78,7 @@ type Server struct {
 	items      []Item
 	questTable string
 	players    map[string]Player
-	combat     map[string][]byte // by file name
+	combat     map[string][]byte // combat is keyed by file name.
 	buckets    map[string][]Row
 	pages      map[string]string
 	womWindow  time.Time
@@ -91,7 +99,7 @@ func Start() (*Server, error) {
 	}
 	s.SetPlayer(SamplePlayer())
 	s.http = &http.Server{Handler: http.HandlerFunc(s.serve), ReadHeaderTimeout: time.Minute}
-	go func() { _ = s.http.Serve(listener) }() // it ends with Close
+	go func() { _ = s.http.Serve(listener) }() // Serve returns when Close is called.
 	return s, nil
 }
 
@@ -236,5 +244,5 @@ func page(w http.ResponseWriter, status int) {
 func reply(w http.ResponseWriter, status int, body any) {
 	w.Header().Set("Content-Type", "application/json")
 	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(body) // fails only when the client has left
+	_ = json.NewEncoder(w).Encode(body) // This fails only if the client has gone.
 }

@@ -28,14 +28,16 @@ var skillNames = [...]string{
 
 // character is a player as the engine holds it.
 type character struct {
-	name     string // folded
+	// name is in the form that fold returns.
+	name     string
 	x, z     int
 	xp       [len(skillNames)]int
 	logs     int
 	playtime int
 
-	inWorld    bool
-	bot        *bot // nil without a client
+	inWorld bool
+	// bot is nil while the character has no game client.
+	bot        *bot
 	unattended int
 
 	// These take effect on the next tick.
@@ -176,13 +178,13 @@ func (w *World) save(c *character) {
 	for _, n := range []int{0x2004, 7, c.x, c.z} {
 		data = order.AppendUint16(data, uint16(n))
 	}
-	data = append(data, make([]byte, 1+13)...) // floor and appearance
-	data = order.AppendUint16(data, 10000)     // run energy
+	data = append(data, make([]byte, 1+13)...) // These are the floor and the appearance.
+	data = order.AppendUint16(data, 10000)     // This is the run energy.
 	data = order.AppendUint32(data, uint32(c.playtime))
 	for _, xp := range c.xp {
 		data = append(order.AppendUint32(data, uint32(xp*10)), byte(level(xp)))
 	}
-	data = append(data, make([]byte, 16)...) // no variables, inventories or settings
+	data = append(data, make([]byte, 16)...) // There are no variables, inventories or settings.
 	data = order.AppendUint32(data, crc32.ChecksumIEEE(data))
 
 	err := os.MkdirAll(w.cfg.SavesDir, 0o755)

@@ -11,7 +11,7 @@ const (
 	windowLines      = 50
 )
 
-// The types of Message.
+// These are the types of Message.
 const (
 	GameMessage     = 0
 	PublicChat      = 2
@@ -47,7 +47,8 @@ func (b *bot) show(m Message) {
 	b.window = b.window[max(0, len(b.window)-windowLines):]
 }
 
-// speak reports success and echoes every line, though only the first of a tick is delivered.
+// speak sends a chat line. It reports success and echoes every line, though only the first of each
+// tick is delivered.
 func (b *bot) speak(to, text string) result {
 	if strings.TrimSpace(text) == "" {
 		return result{Message: "Failed to send message"}
@@ -87,7 +88,8 @@ func (w *World) deliver(from string, p packet) {
 
 var domain = regexp.MustCompile(`(?i)[a-z0-9-]+\.(com|net|org)\b`)
 
-// alter does what the speaker's client does to a line.
+// alter changes a line as the speaker's client does: it truncates it, puts it in sentence case, and
+// masks domain names.
 func alter(text string) chatData {
 	letters := []rune(text)
 	kept := sentenceCase(string(letters[:min(len(letters), maxMessageLength)]))
@@ -109,7 +111,8 @@ func sentenceCase(text string) string {
 	}, text)
 }
 
-// pack does what the wire does to a line: what its alphabet lacks becomes a space.
+// pack changes a line as the game's chat encoding does: a character outside its alphabet becomes a
+// space.
 func pack(text string) string {
 	packed := strings.Map(func(r rune) rune {
 		if r < unicode.MaxASCII && (unicode.IsLetter(r) || unicode.IsDigit(r)) || strings.ContainsRune(`!?.,:;()-&*\'@#+=£$%"[]`, r) {

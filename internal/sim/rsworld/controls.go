@@ -35,14 +35,14 @@ func (w *World) Show(name string, m Message) {
 	}
 }
 
-// SetCombat decides whether a character is fighting, and so cannot log out.
+// SetCombat sets whether a character is fighting, and so cannot log out.
 func (w *World) SetCombat(name string, fighting bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	w.inCombat[fold(name)] = fighting
 }
 
-// SetLoginDown decides whether the gateway has lost the login process, and so refuses everyone.
+// SetLoginDown sets whether the gateway has lost the login process, and so refuses everyone.
 func (w *World) SetLoginDown(down bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()

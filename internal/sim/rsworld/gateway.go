@@ -87,7 +87,7 @@ func (w *World) receive(p *peer, data []byte) {
 	}
 }
 
-// authenticate returns the gateway's refusal, or nothing. An unknown name becomes an account.
+// authenticate returns the gateway's refusal, or "". An unknown name becomes an account.
 func (w *World) authenticate(login Login) string {
 	known, exists := w.accounts[fold(login.Name)]
 	valid := fold(login.Name) != "" && len(login.Name) <= 12 && login.Password != "" && len(login.Password) <= 20
@@ -160,7 +160,8 @@ func (w *World) connectClient(p *peer, message object) {
 	if b.next != nil {
 		w.dismiss(b.next, LoggedOut)
 	}
-	// A lite client leaves as soon as the engine evicts it. A page has to be asked.
+	// A lite client leaves as soon as the engine evicts it. A browser client has to be asked to
+	// leave.
 	if b.client != nil && b.client.isLite() {
 		w.dismiss(b.client, LoggedOut)
 	}

@@ -56,7 +56,7 @@ func (w *World) Record() Record {
 	return r
 }
 
-// Presence is how a name stands now.
+// Presence is the current state of one name's character and connections.
 type Presence struct {
 	// InWorld stays true for 500 ticks after a client is lost without logging out.
 	InWorld bool
@@ -66,7 +66,7 @@ type Presence struct {
 	WoodcuttingXP                   int
 }
 
-// Presence returns how a name stands now.
+// Presence returns the current state of a name's character and connections.
 func (w *World) Presence(name string) Presence {
 	w.mu.Lock()
 	defer w.mu.Unlock()

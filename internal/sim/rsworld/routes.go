@@ -22,7 +22,8 @@ type failure struct {
 func (w *World) serve(answer route) http.HandlerFunc {
 	return func(rw http.ResponseWriter, r *http.Request) {
 		var body object
-		_ = json.NewDecoder(r.Body).Decode(&body) // Routes that need a body miss its fields.
+		// After an error the body is empty, and a route that needs its fields refuses the request.
+		_ = json.NewDecoder(r.Body).Decode(&body)
 		w.mu.Lock()
 		status, value := answer(r, body)
 		data := encode(value)

@@ -71,7 +71,7 @@ type option struct {
 	OpIndex int    `json:"opIndex"`
 }
 
-// There is enough of both to make a state as large as one in the starting town.
+// There are enough trees and goblins to make a state as large as one in the starting town.
 var (
 	trees   = scatter(125, TreeID, "Tree", "Chop down")
 	goblins = scatter(14, 100, "Goblin", "Attack")

@@ -52,14 +52,17 @@ type World struct {
 	mu           sync.Mutex
 	web, gateway string
 	peers        map[*peer]bool
-	accounts     map[string]string     // password by folded name
-	characters   map[string]*character // by folded name
-	bots         map[string]*bot       // by the exact name that a client gave
-	sdks         []*sdk
-	sessions     int
-	loginDown    bool
-	inCombat     map[string]bool
-	record       Record
+	// accounts holds the passwords, by folded name.
+	accounts map[string]string
+	// characters is keyed by folded name.
+	characters map[string]*character
+	// bots is keyed by the exact name that a client gave.
+	bots      map[string]*bot
+	sdks      []*sdk
+	sessions  int
+	loginDown bool
+	inCombat  map[string]bool
+	record    Record
 }
 
 // Start returns a world that is listening.

@@ -19,8 +19,8 @@ type Game struct {
 	*spoke.Spoke
 	// Pokes counts the calls of poke that got to act.
 	Pokes atomic.Int64
-	// Waiting gets a value as each call of wait or hold starts, and Interrupted the
-	// reason that one was cut short. Sending to Release lets one finish.
+	// Waiting receives a value as each call of wait or hold starts. Interrupted receives the error
+	// of each one that is cancelled. Sending to Release lets one finish.
 	Waiting     chan struct{}
 	Interrupted chan error
 	Release     chan struct{}
@@ -31,7 +31,7 @@ type Arguments struct {
 	Text    string `json:"text"`
 	Repeat  int    `json:"repeat"`
 	Picture bool   `json:"picture"`
-	// Need is a role that the call raises itself to.
+	// Need is a role that echo demands of its caller, with Call.Require.
 	Need spoke.Role `json:"need"`
 	// Fail is an error code to return, "plain" for an error without one, or "panic".
 	Fail string `json:"fail"`

@@ -21,13 +21,13 @@ const (
 // Review is the state of one version of a script in the operator's review.
 type Review string
 
-// These are the reviews.
+// These are the states of a review.
 const (
 	Offered   Review = "offered"
 	Approved  Review = "approved"
 	Rejected  Review = "rejected"
 	Withdrawn Review = "withdrawn"
-	// Superseded was approved, until another version was.
+	// Superseded means that the version was approved, and that another has been approved since.
 	Superseded Review = "superseded"
 )
 
@@ -44,7 +44,7 @@ type Script struct {
 	SHA256  string    `json:"sha256"`
 	Review  Review    `json:"review"`
 	Offered time.Time `json:"offered"`
-	// Owner is the author's owner, whom other owners are not told.
+	// Owner is the author's owner. It is not shown to other owners.
 	Owner string `json:"-"`
 	// Reviewed is when someone last decided on this version. It is nil until then.
 	Reviewed *time.Time `json:"-"`

@@ -43,7 +43,8 @@ func (s *Store) adoptKey(ctx context.Context, tx pgx.Tx) error {
 	if _, err := tx.Exec(ctx, `INSERT INTO sealing (key_id) VALUES ($1) ON CONFLICT DO NOTHING`, newest.ID()); err != nil {
 		return err
 	}
-	_, err = s.key(ctx, tx) // Another runner may have been first.
+	// Read the key back, because another runner may have inserted its own first.
+	_, err = s.key(ctx, tx)
 	return err
 }
 

@@ -86,7 +86,8 @@ func digest(token string) []byte {
 	return sum[:]
 }
 
-// Invite returns a secret that signs an owner in once, in place of any earlier one. It also lifts a bar.
+// Invite returns a secret that signs an owner in once, in place of any earlier one. It also
+// readmits an owner whom the allow-list had barred.
 func (s *Store) Invite(ctx context.Context, owner string, valid time.Duration) (secret string, err error) {
 	secret = rand.Text()
 	return secret, execute(ctx, s.pool, noOwner(owner), `WITH replaced AS (DELETE FROM invitations WHERE owner = $2),

@@ -28,7 +28,8 @@ func (s *Store) Spending(ctx context.Context, sc Scope, owner string, days int) 
 // the avatar, so a charge whose outcome is unknown can be repeated before the next one. It works after the claim
 // has ended, since the money is spent either way.
 func (c Claim) Charge(ctx context.Context, id string, used avatar.Usage) error {
-	// Outside a transaction, a slow server could make a charge that was given up after a later one.
+	// The transaction keeps charges in order. Without it, a slow server could still apply a charge
+	// that the client had given up on, after a later one.
 	return c.store.inTx(ctx, func(tx pgx.Tx) error {
 		return execute(ctx, tx, nil, `
 			WITH unseen AS (

@@ -40,7 +40,7 @@ func New(cfg *pgxpool.Config, ring KeyRing) (*Store, error) {
 	}
 	params := cfg.ConnConfig.RuntimeParams
 	params["search_path"], params["timezone"], params["application_name"] = Schema, "UTC", "waygate"
-	// A frozen runner must not keep rows locked against the others.
+	// This timeout keeps a frozen runner from holding row locks that other runners need.
 	params["idle_in_transaction_session_timeout"] = "20s"
 	pool, err := pgxpool.NewWithConfig(context.Background(), cfg)
 	return &Store{pool: pool, ring: ring}, err
@@ -172,7 +172,8 @@ func WithoutCause(err error) string {
 	return err.Error()
 }
 
-// Unreachable reports whether an error will pass once the database is back.
+// Unreachable reports whether an error is a temporary fault of the database, so that a retry may
+// succeed.
 func Unreachable(err error) bool {
 	return err != nil && (proto.CodeOf(err) == proto.Unavailable || proto.CodeOf(err) == proto.OutcomeUnknown)
 }

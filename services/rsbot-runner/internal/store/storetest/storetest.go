@@ -90,7 +90,8 @@ func Connect(tb testing.TB, cfg *pgxpool.Config) (conn *pgx.Conn) {
 	direct := cfg.ConnConfig.Copy()
 	direct.RuntimeParams["search_path"] = store.Schema
 	testenv.Eventually(tb, "PostgreSQL answers", func() bool {
-		conn, _ = pgx.ConnectConfig(tb.Context(), direct) // Until it has started.
+		// The connection fails until the server has started.
+		conn, _ = pgx.ConnectConfig(tb.Context(), direct)
 		return conn != nil
 	})
 	tb.Cleanup(func() { _ = conn.Close(context.Background()) })
@@ -116,12 +117,14 @@ func Open(tb testing.TB, cfg *pgxpool.Config, ring store.KeyRing) *store.Store {
 	return s
 }
 
-// Outage returns the error of a store whose database is away. Its cause names user.
+// Outage returns the error that a store gives when its database is unreachable. The error's cause
+// contains the given user name.
 func Outage(tb testing.TB, user string) error {
 	tb.Helper()
 	cfg, err := pgxpool.ParseConfig("user=" + user)
 	OK(tb, err)
-	cfg.ConnConfig.Host, cfg.ConnConfig.Fallbacks = tb.TempDir(), nil // A folder with no socket.
+	// The host is a folder with no socket in it.
+	cfg.ConnConfig.Host, cfg.ConnConfig.Fallbacks = tb.TempDir(), nil
 	absent, err := store.New(cfg, "")
 	OK(tb, err)
 	defer absent.Close()
