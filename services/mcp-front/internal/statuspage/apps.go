@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/waygate/waygate/internal/admin"
-	"github.com/waygate/waygate/internal/bus"
 	"github.com/waygate/waygate/internal/config"
 	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/proto"
