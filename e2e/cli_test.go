@@ -27,7 +27,7 @@ func TestUpTellsANewcomerWhatToDoNext(t *testing.T) {
 	}
 	harness.Contains(t, s.Waygate("tools"), "hub_status", "mc_run_script")
 	harness.Contains(t, s.Waygate("tools", "mc_send_message"), "string, required")
-	harness.Contains(t, s.Waygate("tools", "mc_history"), `One of [`, `"death"`)
+	harness.Contains(t, s.Waygate("tools", "osrs_money"), `One of [`, `"flips"`)
 	harness.Contains(t, s.Waygate("doctor"), "ok    MCP:", "note  mc-rcon (mc/default): Set MC_DIR")
 	harness.Contains(t, s.Waygate("version"), "waygate ")
 	s.Fails([]string{"another Waygate is using the data folder", "WAYGATE_DATA"}, "waygate", "up")
