@@ -17,3 +17,9 @@ func (b *Budget) Fits(item any) bool {
 	b.used += len(encoded) + len(",")
 	return first || b.used <= MaxResultBytes-envelopeBytes
 }
+
+// First returns up to n values, never nil, and how many it left out.
+func First[T any](values []T, n int) (first []T, omitted int) {
+	n = min(n, len(values))
+	return append([]T{}, values[:n]...), len(values) - n
+}

@@ -8,6 +8,7 @@ import (
 	"strconv"
 	"strings"
 	"time"
+	"unicode"
 	"unicode/utf8"
 
 	"github.com/nats-io/nats.go"
@@ -195,4 +196,9 @@ func decodeBody(msg *nats.Msg) (Reply, error) {
 		return Reply{}, proto.Errorf(proto.Internal, "%w, so the outcome is unknown; report this to its author", ErrMalformedReply)
 	}
 	return reply, nil
+}
+
+// OneLine returns text as one line of printable characters, with single spaces between its words.
+func OneLine(text string) string {
+	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }), " ")
 }

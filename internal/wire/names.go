@@ -81,3 +81,11 @@ func (a Address) Check() error {
 func (a Address) String() string {
 	return fmt.Sprintf("%s (%s/%s)", a.Service, a.Game, a.Instance)
 }
+
+// Place names a game for people, with its instance unless that is the default.
+func Place(game, instance string) string {
+	if instance == DefaultInstance {
+		return game
+	}
+	return game + "/" + instance
+}

@@ -1,9 +1,6 @@
 package world
 
 import (
-	"slices"
-	"strings"
-
 	"github.com/waygate/waygate/proto"
 )
 
@@ -14,11 +11,9 @@ func (w *World) FindAccount(serverDir, player string) (Account, error) {
 	if err != nil {
 		return Account{}, err
 	}
-	accounts = slices.DeleteFunc(accounts, func(account Account) bool {
-		return player == "" || !strings.EqualFold(account.Name, player) && !strings.EqualFold(account.UUID, player)
-	})
-	if len(accounts) == 0 {
+	account, ok := FindAccount(accounts, player)
+	if !ok {
 		return Account{}, proto.Errorf(proto.NotFound, "The server knows no player %.40q. list_players has the names, and the UUIDs, which work here too.", player)
 	}
-	return slices.MaxFunc(accounts, func(a, b Account) int { return a.Saved.Compare(b.Saved) }), nil
+	return account, nil
 }

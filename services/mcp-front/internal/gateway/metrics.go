@@ -48,7 +48,7 @@ func (m *metrics) forget(game string) {
 }
 
 var errorCodes = []proto.Code{
-	proto.InvalidArguments, proto.NotFound, proto.Forbidden, proto.NotConfigured, proto.Unavailable, proto.Busy, proto.Conflict,
+	proto.InvalidArguments, proto.NotFound, proto.Forbidden, proto.ApprovalRequired, proto.NotConfigured, proto.Unavailable, proto.Busy, proto.Conflict,
 	proto.TooLarge, proto.DeadlineExceeded, proto.Canceled, proto.OutcomeUnknown, proto.Failed, proto.Internal,
 }
 

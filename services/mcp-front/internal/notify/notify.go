@@ -235,7 +235,7 @@ func (n *Notifier) ApprovalAsked(ctx context.Context, request admin.Approval, li
 	_, err := n.records.Update(ctx, outboxKey, func(state *outbox, _ bool) error {
 		n.enqueue(state, notice{
 			Kind: kindApproval, byDefault: true, Title: approvalTitle, Link: link, Priority: high, Expires: request.Expires,
-			Text: fmt.Sprintf("%s asks to run on %s: %s", request.Call.Asker(), place(request.Spoke.Game, request.Spoke.Instance), request.Call.Summary()),
+			Text: fmt.Sprintf("%s asks to run on %s: %s", request.Call.Asker(), wire.Place(request.Spoke.Game, request.Spoke.Instance), request.Call.Summary()),
 		})
 		return nil
 	})
@@ -259,12 +259,4 @@ func (n *Notifier) Test(ctx context.Context, _ admin.None) (admin.NotificationTe
 	}
 	running.Wait()
 	return admin.NotificationTests{Tests: tests}, nil
-}
-
-// place names a game, with its instance unless that is the default.
-func place(game, instance string) string {
-	if instance == wire.DefaultInstance {
-		return game
-	}
-	return game + "/" + instance
 }

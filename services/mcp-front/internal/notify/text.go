@@ -6,7 +6,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/dustin/go-humanize"
 	"github.com/tidwall/gjson"
@@ -74,13 +73,7 @@ var markup = strings.NewReplacer("@", "＠", "<", "‹", ">", "›", "](", "] ("
 // plainLine returns text that may come from a player as one harmless line. It can mention
 // nobody, and add no header, markup or URL of its own.
 func plainLine(text string) string {
-	printable := strings.Map(func(r rune) rune {
-		if unicode.IsPrint(r) {
-			return r
-		}
-		return ' '
-	}, text)
-	return shorten(markup.Replace(strings.Join(strings.Fields(printable), " ")), maxTextBytes)
+	return shorten(markup.Replace(wire.OneLine(text)), maxTextBytes)
 }
 
 func shorten(text string, maxBytes int) string {

@@ -36,7 +36,7 @@ func describeApproval(request admin.Approval, now time.Time) approvalView {
 	return approvalView{
 		Approval: request, Pending: request.State == wire.ApprovalPending, Unused: request.State == wire.ApprovalApproved,
 		Label: state.label, Tone: state.tone, Note: state.note,
-		Place: place(request.Spoke.Game, request.Spoke.Instance), Ago: ago(request.Created, now),
+		Place: wire.Place(request.Spoke.Game, request.Spoke.Instance), Ago: ago(request.Created, now),
 		Left: count(int(math.Ceil(request.Expires.Sub(now).Minutes())), "minute"),
 	}
 }

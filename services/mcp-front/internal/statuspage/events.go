@@ -56,7 +56,7 @@ func (p *Page) recentEvents(ctx context.Context, visitor access.Principal, spoke
 			continue
 		}
 		event := eventView{
-			Place: place(msg.Game, msg.Instance), Kind: words(msg.Name), Owner: wire.Clip(record.Owner, maxLabelBytes),
+			Place: wire.Place(msg.Game, msg.Instance), Kind: words(msg.Name), Owner: wire.Clip(record.Owner, maxLabelBytes),
 			At: msg.At.UTC().Format(time.RFC3339), Ago: ago(msg.At, now),
 		}
 		event.Fields, event.Omitted = fieldsOf(record.Data)

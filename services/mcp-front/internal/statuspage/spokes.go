@@ -47,16 +47,8 @@ func gamesFirst(a, b rpc.Spoke) int {
 	return cmp.Compare(rank[a.Game], rank[b.Game])
 }
 
-// place names a game, and its instance unless that is the default.
-func place(game, instance string) string {
-	if instance == wire.DefaultInstance {
-		return game
-	}
-	return game + "/" + instance
-}
-
 func describe(visitor access.Principal, s rpc.Spoke, now time.Time) spokeView {
-	view := spokeView{badge: badges[s.State], Service: s.Service, Place: place(s.Game, s.Instance), Version: s.Manifest.Version}
+	view := spokeView{badge: badges[s.State], Service: s.Service, Place: wire.Place(s.Game, s.Instance), Version: s.Manifest.Version}
 	switch {
 	case visitor.Owner != "": // An owner sees no detail, which may be about anyone's account.
 		if view.Tone != good {

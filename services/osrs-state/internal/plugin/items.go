@@ -50,10 +50,11 @@ type Item struct {
 	Extra       Extra  `json:",embed"`
 }
 
-const bankFiller = 20594
+// BankFiller is the id of the item that players put in a bank to block a slot.
+const BankFiller = 20594
 
 // Owned reports whether the stack is real, and does not just reserve a bank slot.
-func (i Item) Owned() bool { return i.Qty > 0 && !i.Placeholder && i.ID != bankFiller }
+func (i Item) Owned() bool { return i.Qty > 0 && !i.Placeholder && i.ID != BankFiller }
 
 // placeholderIDs has bit id%8 of byte id/8 set for each id of a bank placeholder.
 // The ids are the game's, as RuneLite (BSD 2-Clause) listed them in August 2026.

@@ -6,7 +6,6 @@ import (
 	"fmt"
 
 	"github.com/waygate/waygate/proto"
-	"github.com/waygate/waygate/services/mc-rcon/internal/console/saving"
 	"github.com/waygate/waygate/services/mc-rcon/internal/script/toolbox"
 	"github.com/waygate/waygate/services/mc-rcon/internal/volume"
 	"github.com/waygate/waygate/services/mc-rcon/internal/volume/block"
@@ -57,7 +56,7 @@ func runRenderArea(ctx context.Context, env *toolbox.Env, args renderArgs) (*ren
 	if err := cmp.Or(isometric.CheckSize(box.Size()), volume.CheckCells(box.Size(), volume.MaxCells)); err != nil {
 		return nil, err
 	}
-	dimension, files, err := currentDimension(ctx, env, args.Dimension)
+	dimension, files, err := env.CurrentDimension(ctx, args.Dimension)
 	if err != nil {
 		return nil, err
 	}
@@ -86,17 +85,6 @@ func countWithoutAir(v *volume.Volume) (total int) {
 		}
 	}
 	return total
-}
-
-// currentDimension is FreshDimension, except that a caller who may build gets a new save if
-// Waygate has changed something since the shared one. Otherwise they could not see their own work.
-func currentDimension(ctx context.Context, env *toolbox.Env, name string) (*world.Dimension, toolbox.Freshness, error) {
-	if env.RCON != nil && env.Who().Role.Allows(proto.Write) {
-		if save, err := env.Saver().Recent(ctx, saving.ForReaders); err == nil && save.Changed {
-			return env.SavedDimension(ctx, name)
-		}
-	}
-	return env.FreshDimension(ctx, name)
 }
 
 func attach(env *toolbox.Env, panels ...isometric.Panel) error {

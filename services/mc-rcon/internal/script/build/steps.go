@@ -164,7 +164,7 @@ func (b *stepBuild) makePlan(ctx context.Context) error {
 
 // preview draws the build without changing anything.
 func (b *stepBuild) preview(ctx context.Context) error {
-	dimension, files, err := currentDimension(ctx, b.env, b.dimension)
+	dimension, files, err := b.env.CurrentDimension(ctx, b.dimension)
 	if err != nil {
 		return err
 	}

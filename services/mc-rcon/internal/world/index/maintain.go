@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/waygate/waygate/internal/pause"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world"
 )
 
@@ -25,7 +26,7 @@ const (
 // costs one look at the world's folder each minute. worldDir returns "" if there is no world.
 func (x *Index) Maintain(ctx context.Context, worldDir func() string) {
 	var lastSave, lastUpdate time.Time
-	for sleep(ctx, checkInterval) {
+	for pause.For(ctx, checkInterval) == nil {
 		dir := worldDir()
 		if dir == "" {
 			continue
@@ -83,7 +84,7 @@ func (f *folder) update(ctx context.Context, since time.Time) error {
 		for i, pos := range batch {
 			start := time.Now()
 			if _, summary, _ := current(ctx, f, entitiesView, pos, stored[keys[i]]); summary != nil {
-				sleep(ctx, restFactor*time.Since(start))
+				_ = pause.For(ctx, restFactor*time.Since(start)) // The next step checks ctx.
 			}
 			if ctx.Err() != nil {
 				break
@@ -94,14 +95,4 @@ func (f *folder) update(ctx context.Context, since time.Time) error {
 		}
 	}
 	return nil
-}
-
-// sleep waits for a time, and reports false if ctx ended first.
-func sleep(ctx context.Context, wait time.Duration) bool {
-	select {
-	case <-ctx.Done():
-		return false
-	case <-time.After(wait):
-		return true
-	}
 }

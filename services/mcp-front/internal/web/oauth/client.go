@@ -7,7 +7,6 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
 
 	"github.com/waygate/waygate/internal/config"
 	"github.com/waygate/waygate/internal/wire"
@@ -39,14 +38,8 @@ type client struct {
 // newClient makes a name fit to show, and leaves out the redirect URIs that are not allowed. One such
 // URI must not refuse the whole app, because Cursor lists a scheme of its own beside two that are.
 func newClient(name string, redirectURIs []string) (client, *protocolError) {
-	printable := strings.Map(func(r rune) rune {
-		if unicode.IsPrint(r) {
-			return r
-		}
-		return ' '
-	}, name)
 	c := client{
-		Name:         wire.Clip(strings.Join(strings.Fields(printable), " "), maxNameBytes),
+		Name:         wire.Clip(wire.OneLine(name), maxNameBytes),
 		RedirectURIs: slices.DeleteFunc(redirectURIs, func(uri string) bool { return !isAllowedRedirect(uri) }),
 	}
 	if len(c.RedirectURIs) == 0 {

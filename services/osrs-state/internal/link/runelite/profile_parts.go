@@ -14,7 +14,6 @@ import (
 )
 
 const (
-	bankFiller = 20594
 	// maxBuyWindows is how many of the latest buy-limit windows are kept. The file keeps expired ones for ever.
 	maxBuyWindows = 200
 	// maxLootDrops keeps the loot within its part's size. The sources that were played last are kept.
@@ -293,7 +292,7 @@ func (p *profile) addBank(s settings) {
 	}
 	var stacks []stack
 	for slot := range len(pairs) / 2 {
-		if id, quantity := pairs[2*slot], pairs[2*slot+1]; id > 0 && quantity > 0 && id != bankFiller {
+		if id, quantity := pairs[2*slot], pairs[2*slot+1]; id > 0 && quantity > 0 && id != plugin.BankFiller {
 			stacks = append(stacks, stack{Slot: whole(slot), ID: id, Quantity: quantity})
 		}
 	}

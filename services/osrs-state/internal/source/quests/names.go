@@ -1,11 +1,11 @@
 package quests
 
 import (
-	"net/url"
 	"slices"
 	"strings"
 
 	"github.com/waygate/waygate/services/osrs-state/internal/source/lookup"
+	"github.com/waygate/waygate/services/osrs-state/internal/source/wiki"
 )
 
 // An id identifies a quest. It is the same for the wiki's name and RuneLite's.
@@ -34,8 +34,7 @@ func Wiki(name string) string {
 	if IsDiary(name) {
 		_, name, _ = strings.Cut(name, " ")
 	}
-	page := url.URL{Scheme: "https", Host: "oldschool.runescape.wiki", Path: "/w/" + strings.ReplaceAll(name, " ", "_")}
-	return page.String()
+	return wiki.Link(name)
 }
 
 // Find returns the quests that query can mean; more than one means that it is

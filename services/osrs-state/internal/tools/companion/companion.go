@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/pkg/spoke"
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/osrs-state/internal/account"
@@ -103,14 +104,8 @@ type choice[T any] struct {
 const chooseNote = "The name fits more than one thing. Call again with one of the candidates, or with more of the name."
 
 func choose[T any](candidates []T) choice[T] {
-	shown, omitted := firstOf(candidates, maxCandidates)
+	shown, omitted := wire.First(candidates, maxCandidates)
 	return choice[T]{Ambiguous: true, Candidates: shown, CandidatesOmitted: omitted}
-}
-
-// firstOf returns up to n values, never nil, and how many it left out.
-func firstOf[T any](values []T, n int) (first []T, omitted int) {
-	n = min(n, len(values))
-	return append([]T{}, values[:n]...), len(values) - n
 }
 
 // checkNames refuses more or longer names than any call needs, because a search by name takes time in proportion. The

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/pkg/spoke"
 	"github.com/waygate/waygate/services/osrs-state/internal/account"
 	"github.com/waygate/waygate/services/osrs-state/internal/plugin"
@@ -121,7 +122,7 @@ func (t tools) drops(ctx context.Context, call *spoke.Call, in dropsArgs) (drops
 	if result.Dry != nil && result.Observed != nil {
 		result.Dry.Received = received(view, page, result.Dry.Item, t.sources.Prices.Names(ctx))
 	}
-	result.Drops, result.DropsOmitted = firstOf(result.Drops, maxDropLines)
+	result.Drops, result.DropsOmitted = wire.First(result.Drops, maxDropLines)
 	return result, nil
 }
 

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/pkg/spoke"
 	"github.com/waygate/waygate/services/osrs-state/internal/account"
 	"github.com/waygate/waygate/services/osrs-state/internal/combat"
@@ -145,7 +146,7 @@ func (t tools) adviseGear(ctx context.Context, view *account.View, in gearArgs) 
 	}
 	owned := f.wardrobe()
 	result := gearResult{Observed: view.Observed(plugin.PartState, plugin.PartBank)}
-	result.CannotWear, result.CannotWearOmitted = firstOf(owned.unwearable, maxUnwearable)
+	result.CannotWear, result.CannotWearOmitted = wire.First(owned.unwearable, maxUnwearable)
 	for _, class := range combat.Classes {
 		if in.Style == "" || in.Style == class.String() {
 			result.Styles = append(result.Styles, f.advise(class, owned))

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/services/osrs-state/internal/combat"
 	"github.com/waygate/waygate/services/osrs-state/internal/source/wiki"
 )
@@ -49,7 +50,7 @@ func (t tools) addItemsToObtain(ctx context.Context, f *fighter, owned wardrobe,
 		if err != nil {
 			return err
 		}
-		upgrades, _ = firstOf(worthBuying(upgrades, 0), maxToObtain) // With no costs, the most DPS comes first.
+		upgrades, _ = wire.First(worthBuying(upgrades, 0), maxToObtain) // With no costs, the most DPS comes first.
 		for _, u := range upgrades {
 			item := mainItem(u)
 			entry := toObtain{Name: item.Name, DPS: rounded(u.DPS, 4), DPSGain: rounded(u.DPS-advice.best.DPS, 4), Wiki: wiki.Link(item.Name)}

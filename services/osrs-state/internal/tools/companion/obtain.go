@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/pkg/spoke"
 	"github.com/waygate/waygate/services/osrs-state/internal/account"
 	"github.com/waygate/waygate/services/osrs-state/internal/plugin"
@@ -90,7 +91,7 @@ func (t tools) itemSources(ctx context.Context, call *spoke.Call, in sourcesArgs
 	if view != nil && len(rows.recipes.List) > 0 {
 		bank, result.Observed = newCrafter(view, &result.provenance), new(view.Observed(plugin.PartBank, plugin.PartState))
 	}
-	recipes, omitted := firstOf(rows.recipes.List, maxRecipes)
+	recipes, omitted := wire.First(rows.recipes.List, maxRecipes)
 	result.RecipesOmitted = omitted
 	for _, recipe := range recipes {
 		result.Recipes = append(result.Recipes, rateRecipe(recipe, m, bank))
@@ -156,7 +157,7 @@ func listSources(rows sourceRows, m prices.Market) *itemSources {
 	if price, priced := m.PriceOfName(rows.name); priced {
 		list.Price = price.Buy
 	}
-	drops, omitted := firstOf(likeliestFirst(rows.drops.List), maxSourceDrops)
+	drops, omitted := wire.First(likeliestFirst(rows.drops.List), maxSourceDrops)
 	list.DropsOmitted = omitted
 	for _, drop := range drops {
 		line := newDropLine(drop)
@@ -169,7 +170,7 @@ func listSources(rows sourceRows, m prices.Market) *itemSources {
 		unknown := new(int64(1 << 62))
 		return cmp.Or(cmp.Compare(lookup.Key(a.Currency), lookup.Key(b.Currency)), cmp.Compare(*cmp.Or(a.Price, unknown), *cmp.Or(b.Price, unknown)))
 	})
-	list.Shops, list.ShopsOmitted = firstOf(shops, maxShops)
+	list.Shops, list.ShopsOmitted = wire.First(shops, maxShops)
 	return list
 }
 

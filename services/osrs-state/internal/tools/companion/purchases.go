@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/services/osrs-state/internal/combat"
 	"github.com/waygate/waygate/services/osrs-state/internal/source/fetch"
 	"github.com/waygate/waygate/services/osrs-state/internal/source/prices"
@@ -214,7 +215,7 @@ func shortlist(ranked []combat.Upgrade) (kept []combat.Upgrade, omitted int) {
 		return first[item.Slot] == item || most[item.Slot] == u.DPS
 	})
 	slices.SortStableFunc(spare, func(a, b combat.Upgrade) int { return cmp.Compare(a.DPS, b.DPS) })
-	dropped, _ := firstOf(spare, max(len(ranked)-maxPurchases, 0))
+	dropped, _ := wire.First(spare, max(len(ranked)-maxPurchases, 0))
 	return slices.DeleteFunc(ranked, func(u combat.Upgrade) bool {
 		return slices.ContainsFunc(dropped, func(d combat.Upgrade) bool { return mainItem(d) == mainItem(u) })
 	}), len(dropped)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/pkg/spoke"
 	"github.com/waygate/waygate/services/osrs-state/internal/account"
 	"github.com/waygate/waygate/services/osrs-state/internal/plugin"
@@ -151,8 +152,8 @@ func (t tools) bankedXP(ctx context.Context, call *spoke.Call, in sourcesArgs) (
 	plan := bank.stock.Plan(skill, allowed)
 
 	banked := &bankedXP{Skill: skill, XP: rounded(plan.XP, 1)}
-	banked.Steps, banked.StepsOmitted = firstOf(plan.Steps, maxBankedSteps)
-	banked.Blocked, banked.BlockedOmitted = firstOf(plan.Blocked, maxBankedSteps/2)
+	banked.Steps, banked.StepsOmitted = wire.First(plan.Steps, maxBankedSteps)
+	banked.Blocked, banked.BlockedOmitted = wire.First(plan.Blocked, maxBankedSteps/2)
 	if view.State != nil {
 		if now, known := view.State.Value.Skills[skill]; known {
 			banked.Level, banked.LevelAfter = now.Level, max(now.Level, levelAt(float64(now.XP)+plan.XP))

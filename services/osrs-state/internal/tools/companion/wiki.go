@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/pkg/spoke"
 	"github.com/waygate/waygate/services/osrs-state/internal/source/fetch"
 	"github.com/waygate/waygate/services/osrs-state/internal/source/lookup"
@@ -82,7 +83,7 @@ func (t tools) page(ctx context.Context, title string) (wiki.Page, fetch.Freshne
 		}
 		titles = append(titles, hit.Title)
 	}
-	titles, _ = firstOf(titles, 5)
+	titles, _ = wire.First(titles, 5)
 	return page, freshness, spoke.Errorf(spoke.NotFound, "the wiki has no page %q%s", title, didYouMean(titles))
 }
 

@@ -99,12 +99,6 @@ func (t tools) money(ctx context.Context, call *spoke.Call, in args) (result, er
 	return r, err
 }
 
-// firstOf returns up to n values, never nil, and how many it left out.
-func firstOf[T any](values []T, n int) (first []T, omitted int) {
-	n = min(n, len(values))
-	return append([]T{}, values[:n]...), len(values) - n
-}
-
 // nameMatcher returns a test of whether an item's name fits a query. An empty query fits all.
 func nameMatcher(query string) func(name string) bool {
 	if query == "" {

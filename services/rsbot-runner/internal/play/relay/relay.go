@@ -51,15 +51,10 @@ func (r Relay) signals(ctx context.Context, subject string) (<-chan struct{}, er
 	if r.Conn == nil {
 		return signals, nil
 	}
-	sub, err := r.Conn.Subscribe(subject, func(*nats.Msg) {
+	return signals, r.subscribe(ctx, subject, func(*nats.Msg) {
 		select {
 		case signals <- struct{}{}:
 		default:
 		}
 	})
-	if err != nil {
-		return nil, err
-	}
-	context.AfterFunc(ctx, func() { _ = sub.Unsubscribe() }) // It fails only once the connection is closed.
-	return signals, nil
 }

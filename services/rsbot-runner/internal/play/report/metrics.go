@@ -66,7 +66,7 @@ const Played = "played"
 // outcomes are the ways in which a turn can end. The second line holds the kinds of avatar.Fault.
 var outcomes = []string{
 	Played, "wrapped_up", "idle", "too_long", "interrupted", "crashed", "hung", "over_limit", "runner_fault",
-	"bad_key", "no_credit", "rate_limited", "plan_limit", "unknown_model", "lost_session",
+	"bad_key", "no_credit", "rate_limited", "plan_limit", "unknown_model", "lost_session", "rejected",
 }
 
 // Guard names a part of the runner that can refuse what an agent asks.
