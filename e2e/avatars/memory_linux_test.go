@@ -32,7 +32,7 @@ func newContainer(t testing.TB, megabytes int) container {
 	if own == nil {
 		t.Skip("the test makes its container with version 1 of the memory cgroup")
 	}
-	dir, err := os.MkdirTemp(filepath.Join("/sys/fs/cgroup/memory", string(own[1])), "waygate-test-")
+	dir, err := os.MkdirTemp(filepath.Join("/sys/fs/cgroup/memory", string(own[1])), "waygate-test-") //nolint:usetesting // a cgroup is made only here
 	if err != nil {
 		t.Skip("cannot make a memory cgroup:", err)
 	}
@@ -55,6 +55,20 @@ func (c container) up(s site) *harness.Program {
 func (c container) figure(file, label string) int {
 	text := must(os.ReadFile(filepath.Join(string(c), file)))
 	return must(strconv.Atoi(string(regexp.MustCompile(`(?m)^` + label + ` ?(\d+)`).FindSubmatch(text)[1])))
+}
+
+// awaitShortage waits until a turn has been ended for memory, and that many avatars give memory as their reason to wait.
+func (c container) awaitShortage(s site, avatars int) {
+	var list string
+	var ended bool
+	defer func() {
+		s.T.Logf("the kernel killed %d processes:\n%s", c.figure("memory.oom_control", "oom_kill"), list)
+	}()
+	slowly(s.T, "turns have been ended, and say why", func() bool {
+		list = s.Waygate("call", "rsbot_list_avatars")
+		ended = ended || strings.Contains(list, "ran short of memory")
+		return ended && strings.Count(list, "short of memory") >= avatars
+	})
 }
 
 func (s site) startAvatars(count int) (names []string) {
@@ -100,7 +114,7 @@ await Bun.sleep(600_000);`
 
 func TestTheHostSurvivesSandboxesThatAllGrowAtOnce(t *testing.T) {
 	const avatars = 5 // The container has room for the usual turns of four, but for only one at its limit.
-	box, s := newContainer(t, 2850), newSite(t)
+	box, s := newContainer(t, 2700), newSite(t)
 	world := s.simulate(0)
 	grow := make(chan struct{})
 	provider := must(model.Start(func(ctx context.Context, _ model.Request) model.Reply {
@@ -124,10 +138,7 @@ func TestTheHostSurvivesSandboxesThatAllGrowAtOnce(t *testing.T) {
 	checkHost := watchHost(t, waygate)
 
 	close(grow)
-	slowly(t, "all turns but one have been ended or wait, and say why", func() bool {
-		return strings.Count(s.Waygate("call", "rsbot_list_avatars"), "short of memory") >= avatars-1
-	})
-	t.Logf("the kernel killed %d processes:\n%s", box.figure("memory.oom_control", "oom_kill"), s.Waygate("call", "rsbot_list_avatars"))
+	box.awaitShortage(s, avatars-1)
 	checkHost()
 	for _, name := range names {
 		if log := s.Waygate("call", "rsbot_avatar_log", "avatar="+name); strings.Contains(log, "Not in the game") || world.Presence(name).ClientID == "" {
@@ -150,7 +161,9 @@ func TestRealTenAvatarsFitIn8GB(t *testing.T) {
 	// A machine with 8 GB has about this much left beside its kernel and its system's own programs.
 	box, s := newContainer(t, 7400), newSite(t, "claude")
 	must(0, rssdk.CopyReal(s.Env["RSSDK_DIR"], installed, testenv.Program(t, "bun")))
+	// The walks make rs-sdk load its pathfinder, which is most of a turn's memory.
 	const playAMinute = `const end = Date.now() + 60_000; await bot.skipTutorial().catch(() => {});
+await bot.walkTo(3232, 3230); await bot.walkTo(3222, 3245);
 while (Date.now() < end) { await Promise.race([bot.chopTree().catch(() => {}), Bun.sleep(end - Date.now())]); await Bun.sleep(400); }
 return "Woodcutting XP: " + sdk.getSkill("Woodcutting").experience;`
 	const goForTheLimit = `globalThis.held = Array.from({ length: 9 }, () => Buffer.alloc(100 << 20, 1)); await Bun.sleep(100_000);`
@@ -194,7 +207,6 @@ return "Woodcutting XP: " + sdk.getSkill("Woodcutting").experience;`
 
 	checkHost := watchHost(t, waygate)
 	code.Store(goForTheLimit)
-	slowly(t, "half of the turns have been ended", func() bool { return strings.Count(waygate.Log(), "ran short of memory") >= avatars/2 })
-	t.Logf("when all went for their limit, the kernel killed %d processes", box.figure("memory.oom_control", "oom_kill"))
+	box.awaitShortage(s, avatars/2)
 	checkHost()
 }
