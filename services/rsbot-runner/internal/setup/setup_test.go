@@ -45,7 +45,7 @@ func TestPricesAreRead(t *testing.T) {
 	if got := s.Prices["claude-opus-6"]; err != nil || got.Input.Dollars() != 4 || got.Output.Dollars() != 20 || got.CacheRead.Dollars() != 0.2 {
 		t.Errorf("got %+v, %v", s.Prices, err)
 	}
-	for _, bad := range []string{"claude", "=1/2/3", "claude=1/2", "claude=1/-2/3", "claude=1/99999/3"} {
+	for _, bad := range []string{"claude", "=1/2/3", "claude=1/2", "claude=1/-2/3", "claude=1/99999/3", "sonnet=1/2/3", "claude-sonnet-5.6=1/2/3"} {
 		if _, err := Parse(config.Settings{"RSBOT_PRICES": bad}); err == nil || !strings.Contains(err.Error(), "MODEL=INPUT/OUTPUT/CACHE_READ") {
 			t.Errorf("%s gave %v", bad, err)
 		}
