@@ -24,7 +24,7 @@ func TestABareMachineGetsEachFixAndIsLeftAsItWas(t *testing.T) {
 		{Check: "engines", Level: service.Problem, Fix: "install opencode or Claude Code"},
 		{Check: "ffmpeg, for video", Level: service.Note, Fix: "apt install ffmpeg"},
 		{Check: "rs-sdk", Level: service.Problem, Fix: "RSSDK_DIR"},
-		{Check: "memory", Level: service.Problem, Fix: "RSBOT_MEMORY_MB"},
+		{Check: "memory", Fix: "enough for"}, // A high RSBOT_MEMORY_MB reserves nothing.
 	} {
 		found := slices.ContainsFunc(findings, func(f service.Finding) bool {
 			return f.Check == want.Check && f.Level == want.Level && strings.Contains(f.Detail+f.Fix, want.Fix)

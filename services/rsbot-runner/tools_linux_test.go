@@ -78,7 +78,7 @@ func TestMistakesAreNamed(t *testing.T) {
 		{"create_avatar", `{"avatar":"elm","engine":"opencode","provider":"claude-plan"}`, "claude-code takes"},
 		{"create_avatar", `{"avatar":"elm","provider":"openai"}`, "name the model"},
 		{"create_avatar", `{"avatar":"elm","model":"--help"}`, "model"},
-		{"start_avatar", `{"avatar":"gpt"}`, "waygate avatars credential set ann openai"},
+		{"start_avatar", `{"avatar":"gpt"}`, "no openai credential: add one under Account"},
 		{"avatar_screenshot", `{"avatar":"gpt"}`, "gpt is stopped"},
 		{"avatar_screenshot", alder, "does not answer"},
 		{"avatar_log", `{"avatar":"alder","cursor":"-1"}`, "next_cursor"},
