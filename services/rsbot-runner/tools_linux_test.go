@@ -89,7 +89,7 @@ func TestMistakesAreNamed(t *testing.T) {
 	}
 	var made avatar.Avatar
 	r.admin.MustCall("create_avatar", `{"avatar":"oak"}`, &made)
-	if made.Owner != "operator" || made.Engine != avatar.OpenCode || made.State != avatar.Stopped {
+	if made.Owner != "operator" || made.Engine != avatar.ClaudeCode || made.State != avatar.Stopped { // Only Claude Code is installed.
 		t.Errorf("got %+v", made)
 	}
 	r.has(string(r.call("list_avatars", `{"limit":1}`)), "alder", `"next_cursor":"1"`, "!Gather")
