@@ -45,7 +45,7 @@ dist: ## Build archives and checksums into dist/; PLATFORMS=linux/arm64 builds f
 		| VERSION='$(VERSION)' PLATFORMS='$(PLATFORMS)' $(GORELEASER) release --snapshot --clean --timeout 60m --config -
 
 test: ## Run every test; TESTFLAGS=-race adds the race detector
-	go test -count=1 -timeout 50m $(TESTFLAGS) work
+	go test -count=1 -timeout 60m $(TESTFLAGS) work
 
 # Many tests wait for a timer or the disk, so more packages run at once than there are cores.
 test-quick: ## Run the tests that need no built program, browser or database

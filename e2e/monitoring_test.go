@@ -92,8 +92,6 @@ func TestEveryPanelAndAlertHasDataFromAWorkingWaygate(t *testing.T) {
 	lab.Waygate("call", "mc_run_command", "command=list", "instance=default")
 	lab.Fails([]string{"invalid_arguments"}, "waygate", "call", "mc_run_command", "command=list")
 	p.waitFor(`count(increase(waygate_front_calls_total{tool="run_command"}[1h]) > 0) == 2`)
-	p.waitFor(`count(waygate_mc_deaths_total == 0) == 2`)
-	lab.creative.Die("Efe", "drowned")
 	lab.playOSRS()
 	lab.ask("Sam", `ai call run_command {"command":"op Sam"}`, "forbidden")
 	p.waitForAlerts(`waygate_chat_refusals_total{reason="role"} == 1`)
@@ -105,6 +103,9 @@ func TestEveryPanelAndAlertHasDataFromAWorkingWaygate(t *testing.T) {
 	p.waitForAlerts("up", broken...)
 	p.waitFor(`waygate_rsbot_turns_total{outcome="played"} > 0`)
 	p.waitFor(`waygate_rsbot_xp_total > 0`)
+	p.waitFor(`count(waygate_mc_deaths_total == 0) == 2`)
+	lab.game.Die("Alex", "drowned")
+	lab.creative.Die("Efe", "drowned")
 	p.waitForPanels(func(title string) bool { return title != "Auto-pause" })
 	checkMetricsReference(t, p)
 

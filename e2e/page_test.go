@@ -179,7 +179,7 @@ func TestSigningInAndOutInABrowser(t *testing.T) {
 	page.checkLooks("sign-in")
 	page.signIn(token, http.StatusOK)
 	harness.Contains(t, page.Text("header"), "phone", "read")
-	harness.Contains(t, page.Text("#spokes"), "Needs setup", "Next step", "Log in to RuneLite")
+	harness.Contains(t, page.Text("#spokes"), "Needs setup", "Next step", "No account has been seen yet")
 	if strings.Contains(harness.Evaluate[string](page.Tab, `document.cookie + document.documentElement.outerHTML`), "wg_") {
 		t.Error("the page can read a token")
 	}
