@@ -2,6 +2,8 @@
 
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 LDFLAGS := -X github.com/waygate/waygate/internal/version.stamped=$(VERSION)
+# These flags leave out a debugger's symbols, which shortens a first build and keeps it under 1 GB of memory.
+RUNFLAGS := -gcflags=all=-dwarf=false -ldflags '-w $(LDFLAGS)'
 PROGRAMS := ./services/waygate $(wildcard ./services/*/cmd/*)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 DIST ?= dist
@@ -25,11 +27,11 @@ help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-10s %s\n", $$1, $$2 }' Makefile
 
 run: ## Build waygate, and start it
-	CGO_ENABLED=0 go build -ldflags '$(LDFLAGS)' -o bin/ ./services/waygate
+	CGO_ENABLED=0 go build $(RUNFLAGS) -o bin/ ./services/waygate
 	@exec bin/waygate up
 
 demo: ## Run Waygate against simulated games
-	CGO_ENABLED=0 go build -ldflags '$(LDFLAGS)' -o bin/tools/ ./cmd/demo
+	CGO_ENABLED=0 go build $(RUNFLAGS) -o bin/tools/ ./cmd/demo
 	@exec bin/tools/demo
 
 build: ## Build every program into bin/

@@ -11,9 +11,9 @@ import (
 	"time"
 
 	"github.com/google/go-cmp/cmp"
-	"github.com/google/go-cmp/cmp/cmpopts"
 	"github.com/jackc/pgx/v5"
 
+	"github.com/waygate/waygate/internal/testenv"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/store"
 )
 
@@ -168,12 +168,13 @@ func TestEveryFormSentTwiceActsOnceAndSucceedsTwice(t *testing.T) {
 		second.client.Jar.SetCookies(s.portal.url, first.client.Jar.Cookies(s.portal.url))
 		aimed.form.Set("page", rand.Text())
 		one := first.try(aimed)
+		testenv.Eventually(t, "the revoking that follows a suspension is over", func() bool { return len(s.column(`SELECT name FROM owners WHERE revoke_due`)) == 0 })
 		after, sessions := s.rows(), s.sessionCount()
 		two := second.try(aimed)
 		if one.status >= http.StatusBadRequest || two.status != one.status || two.markup != one.markup || two.header.Get("Location") != one.header.Get("Location") {
 			t.Errorf("%s answered %d and then %d:\n%s", aimed.pattern, one.status, two.status, two.markup)
 		}
-		if diff := cmp.Diff(after, s.rows(), cmpopts.IgnoreSliceElements(changesByItself)); diff != "" || s.sessionCount() != sessions {
+		if diff := cmp.Diff(after, s.rows()); diff != "" || s.sessionCount() != sessions {
 			t.Errorf("%s acted twice:\n%s", aimed.pattern, diff)
 		}
 		if first.isSignedIn() != second.isSignedIn() {
@@ -184,9 +185,6 @@ func TestEveryFormSentTwiceActsOnceAndSucceedsTwice(t *testing.T) {
 		}
 	}
 }
-
-// changesByItself reports whether a row is one that the portal's background work changes: alice's, as she is shut out.
-func changesByItself(row string) bool { return strings.HasPrefix(row, "(alice,,") }
 
 func TestEveryFormHasThePagesID(t *testing.T) {
 	s, walk := newWalk(t)
