@@ -69,6 +69,8 @@ func TestSustainedLagAndAKillAreEventsOnce(t *testing.T) {
 	expectNext("crash", `"reason":"killed"`)
 
 	// The next start shows the same crash to a Waygate that has restarted meanwhile.
+	// A log is known by its content, which is the same for two starts within a second. No real server starts so fast.
+	time.Sleep(time.Second)
 	running.Stop()
 	servicetest.Start(t, hub, publishing, bus.Identity{}, sim.Settings())
 	if err := sim.Restart(); err != nil {
