@@ -198,6 +198,14 @@ func decodeBody(msg *nats.Msg) (Reply, error) {
 	return reply, nil
 }
 
+// Shorten is Clip, but it adds mark to a text that it has cut.
+func Shorten(text string, maxBytes int, mark string) string {
+	if len(text) <= maxBytes {
+		return text
+	}
+	return Clip(text, maxBytes) + mark
+}
+
 // OneLine returns text as one line of printable characters, with single spaces between its words.
 func OneLine(text string) string {
 	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }), " ")

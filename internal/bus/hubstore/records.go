@@ -31,7 +31,7 @@ var (
 type Records[T any] struct {
 	// Bucket should come from WithTimeouts, as those of service.OpenBucket do.
 	Bucket jetstream.KeyValue
-	// Conn is the bucket's connection. Only List, Changes and Sweep need it.
+	// Conn is the bucket's connection. Only List, Changes and Purge need it.
 	Conn *nats.Conn
 	// Prefix starts every key, so that several kinds of record can share a bucket. It is
 	// empty or ends in a dot. The keys that the methods take and return leave it out.
@@ -125,7 +125,7 @@ func (r Records[T]) Put(ctx context.Context, key string, value T) error {
 }
 
 // Delete removes a key's record, and returns its value. Of several callers at once, one gets
-// the value and the others ErrNotFound. It leaves a delete marker in the bucket until Sweep.
+// the value and the others ErrNotFound. It leaves a delete marker in the bucket until Purge removes it.
 func (r Records[T]) Delete(ctx context.Context, key string) (T, error) {
 	for {
 		record, err := r.Get(ctx, key)

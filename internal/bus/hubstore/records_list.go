@@ -79,16 +79,6 @@ func (r Records[T]) List(ctx context.Context) ([]Record[T], error) {
 	return records, err
 }
 
-// Sweep frees the room that expired records and delete markers take. A bucket
-// without a MaxAge needs it from time to time, unless its keys are few.
-func (r Records[T]) Sweep(ctx context.Context) error {
-	changes, err := r.Changes(ctx, 0)
-	if err != nil {
-		return err
-	}
-	return r.Purge(ctx, slices.DeleteFunc(changes, func(c Change[T]) bool { return !errors.Is(c.Err, ErrNotFound) }))
-}
-
 // Purge removes writes that Changes returned, and leaves no marker, so nobody who
 // follows the bucket learns of it. A key that has been written since keeps its record.
 func (r Records[T]) Purge(ctx context.Context, changes []Change[T]) error {

@@ -1,8 +1,10 @@
 package hubstore_test
 
 import (
+	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -94,7 +96,7 @@ func TestRecords(t *testing.T) {
 				t.Errorf("method %d gave %v", i, err)
 			}
 		}
-		must(t, errors.Join(records.Sweep(ctx), records.Put(ctx, "damaged", counter{N: 3})))
+		must(t, errors.Join(sweep(ctx, records), records.Put(ctx, "damaged", counter{N: 3})))
 		if !errors.Is(listErr, hubstore.ErrDamaged) || stored("c.newer") != newer || stored("c.damaged") != `{"v":1,"n":3}` {
 			t.Errorf("listed with %v, and stored %s and %s", listErr, stored("c.newer"), stored("c.damaged"))
 		}
@@ -124,9 +126,18 @@ func TestRecords(t *testing.T) {
 		if err != nil || len(live) != 2 || changes(0) != "expired0 kept5 deleted0 renewed1 " || changes(live[0].Revision.Number) != "deleted0 renewed1 " {
 			t.Fatalf("listed %v (%v), with the changes %s", live, err, changes(0))
 		}
-		must(t, records.Sweep(ctx))
+		must(t, sweep(ctx, records))
 		if got := changes(0); got != "kept5 renewed1 " {
 			t.Errorf("a sweep left %s", got)
 		}
 	})
+}
+
+// sweep purges expired records and delete markers, as the users of a bucket without a MaxAge do.
+func sweep(ctx context.Context, records hubstore.Records[counter]) error {
+	changes, err := records.Changes(ctx, 0)
+	if err != nil {
+		return err
+	}
+	return records.Purge(ctx, slices.DeleteFunc(changes, func(c hubstore.Change[counter]) bool { return !errors.Is(c.Err, hubstore.ErrNotFound) }))
 }

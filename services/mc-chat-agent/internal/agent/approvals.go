@@ -162,11 +162,7 @@ func (a *Agent) release(ctx context.Context, call store.HeldCall) {
 }
 
 func summarise(call store.HeldCall) string {
-	summary := wire.ApprovalCall{Tool: call.Tool, Arguments: call.Arguments}.Summary()
-	if len(summary) > maxCallSummaryBytes {
-		return wire.Clip(summary, maxCallSummaryBytes) + "..."
-	}
-	return summary
+	return wire.Shorten(wire.ApprovalCall{Tool: call.Tool, Arguments: call.Arguments}.Summary(), maxCallSummaryBytes, "...")
 }
 
 // approvedCall is a held call that has been run, with its result or error as text.

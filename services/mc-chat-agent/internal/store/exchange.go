@@ -16,7 +16,7 @@ const (
 // NewExchange returns what history keeps of a question. steps alternates the
 // model's tool calls and their results.
 func NewExchange(question llm.Message, steps []llm.Message, answer string) Exchange {
-	closing := llm.FromModel(shorten(answer, maxKeptAnswer))
+	closing := llm.FromModel(wire.Shorten(answer, maxKeptAnswer, cutMark))
 	exchange := Exchange{question}
 	for _, step := range steps {
 		kept := llm.Message{FromModel: step.FromModel}
@@ -24,7 +24,7 @@ func NewExchange(question llm.Message, steps []llm.Message, answer string) Excha
 			// Reasoning is not kept, because it is tied to a system prompt and earlier turns that
 			// will have changed.
 			if block.Kind != llm.Thinking && block.Kind != llm.RedactedThinking {
-				block.Text = shorten(block.Text, maxKeptResult)
+				block.Text = wire.Shorten(block.Text, maxKeptResult, cutMark)
 				kept.Blocks = append(kept.Blocks, block)
 			}
 		}
@@ -44,9 +44,5 @@ func (e Exchange) withoutToolCalls() Exchange {
 	return Exchange{e[0], e[len(e)-1]}
 }
 
-func shorten(text string, maxBytes int) string {
-	if len(text) <= maxBytes {
-		return text
-	}
-	return wire.Clip(text, maxBytes) + "\n[The rest was not kept.]"
-}
+// cutMark ends a text that was too long to store whole.
+const cutMark = "\n[The rest was not kept.]"

@@ -61,9 +61,9 @@ func fieldText(value gjson.Result) string {
 		for _, item := range value.Array() {
 			items = append(items, fieldText(item))
 		}
-		return shorten(strings.Join(items, ", "), maxFieldBytes)
+		return wire.Shorten(strings.Join(items, ", "), maxFieldBytes, "…")
 	default:
-		return shorten(value.String(), maxFieldBytes)
+		return wire.Shorten(value.String(), maxFieldBytes, "…")
 	}
 }
 
@@ -73,14 +73,7 @@ var markup = strings.NewReplacer("@", "＠", "<", "‹", ">", "›", "](", "] ("
 // plainLine returns text that may come from a player as one harmless line. It can mention
 // nobody, and add no header, markup or URL of its own.
 func plainLine(text string) string {
-	return shorten(markup.Replace(wire.OneLine(text)), maxTextBytes)
-}
-
-func shorten(text string, maxBytes int) string {
-	if len(text) <= maxBytes {
-		return text
-	}
-	return wire.Clip(text, maxBytes) + "…"
+	return wire.Shorten(markup.Replace(wire.OneLine(text)), maxTextBytes, "…")
 }
 
 // merge makes one message of some notices, urgent ones first. It counts those that do not fit, along with the dropped ones.

@@ -111,9 +111,7 @@ func capped(texts []string) []string {
 // shorten cuts each text to maxText bytes, so that a link cannot fill the memory.
 func shorten(texts ...*string) {
 	for _, text := range texts {
-		if len(*text) > maxText {
-			*text = wire.Clip(*text, maxText) + "…"
-		}
+		*text = wire.Shorten(*text, maxText, "…")
 	}
 }
 

@@ -69,6 +69,11 @@ func (a Avatar) shownStatus() avatar.Status {
 	return a.Status
 }
 
+// notStopped returns the error for a change that must wait until no runner holds the avatar.
+func notStopped(name string) error {
+	return proto.Errorf(proto.Conflict, "%s has not stopped yet: try again in a moment", name)
+}
+
 // noAvatar returns the error for a missing avatar. Another owner's avatar gives the same one, so that names cannot
 // be probed.
 func noAvatar(name string) error {
@@ -155,7 +160,7 @@ var ErrRedirected = proto.Errorf(proto.Conflict, "the direction was changed else
 
 // SetModel changes the engine, provider and model of an avatar that no runner holds. Its engine starts a new session.
 func (s *Store) SetModel(ctx context.Context, sc Scope, a avatar.Avatar) error {
-	return execute(ctx, s.pool, proto.Errorf(proto.Conflict, "%s has not stopped yet: try again in a moment", a.Name),
+	return execute(ctx, s.pool, notStopped(a.Name),
 		`UPDATE avatars a SET engine = $3, provider = $4, model = $5, session = '', session_turns = 0, holder = NULL
 		WHERE a.name = $2 AND NOT EXISTS (SELECT FROM runners WHERE id = a.holder AND lease > now()) AND `+inScope,
 		sc.arg(), a.Name, a.Engine, a.Provider, a.Model)
@@ -179,7 +184,7 @@ func (s *Store) DeleteAvatar(ctx context.Context, sc Scope, name string) error {
 			return err
 		}
 		if a.Enabled || a.Runner != "" {
-			return proto.Errorf(proto.Conflict, "%s has not stopped yet: try again in a moment", name)
+			return notStopped(name)
 		}
 		for _, rows := range []string{"goals WHERE avatar", "feed WHERE avatar", "progress WHERE avatar", "files WHERE avatar", "hiscores WHERE avatar"} {
 			if err := execute(ctx, tx, nil, `DELETE FROM `+rows+` = $1`, name); err != nil {

@@ -25,7 +25,7 @@ func meadow(t *testing.T) string {
 	dir := worldtest.New(t, flat(worldtest.Full(0, 0), 64, "grass_block").Block(2, 10, 2, "minecraft:diamond_ore"))
 	kim := worldtest.Tags{
 		"Dimension": world.Overworld, "Pos": nbt.List(nbt.Double(12.5), nbt.Double(65), nbt.Double(3.5)), "Inventory": nbt.List(),
-		"LastDeathLocation": worldtest.Tags{"dimension": world.Overworld, "pos": worldtest.Ints(3, 60, 12)},
+		"LastDeathLocation": worldtest.Tags{"dimension": world.Overworld, "pos": nbt.IntArray(3, 60, 12)},
 		"bukkit":            worldtest.Tags{"lastKnownName": "Kim"},
 	}
 	file := filepath.Join(dir, "playerdata", "00000000-0000-4000-8000-000000000001.dat")

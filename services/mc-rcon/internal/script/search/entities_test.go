@@ -68,7 +68,7 @@ func TestSellsFindsTheMendingVillagerWithItsPrice(t *testing.T) {
 func TestPetsAreFoundWithTheirOwners(t *testing.T) {
 	t.Parallel()
 	const owner = "ffffffff-0000-4000-8000-000000000001"
-	ownerInts := worldtest.Ints(-1, 0x4000, -0x80000000, 1)
+	ownerInts := nbt.IntArray(-1, 0x4000, -0x80000000, 1)
 	c := withEntities(t,
 		tags{"id": "minecraft:wolf", "Pos": position(1, 64, 1), "Owner": ownerInts, "CustomName": `{"text":"Rex"}`, "Health": nbt.Double(7.5)},
 		tags{"id": "minecraft:oak_boat", "Pos": position(2, 64, 1), "Passengers": []tags{{"id": "minecraft:cat", "OwnerUUID": owner, "Age": -5}}},

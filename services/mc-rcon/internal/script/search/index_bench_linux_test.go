@@ -101,7 +101,7 @@ func addRealEntities(b *testing.B, dir string) {
 				moved.Add(data.With("Pos", position(at.Index(0).Float()+float64(512*x), at.Index(1).Float(), at.Index(2).Float()+float64(512*z))).Value())
 			}
 			pos = world.ChunkPos{X: pos.X + 32*x, Z: pos.Z + 32*z}
-			worldtest.Put(b, filepath.Join(dir, "entities"), pos, tags{"DataVersion": 3837, "Position": worldtest.Ints(pos.X, pos.Z), "Entities": moved.Value()}.Compound())
+			worldtest.Put(b, filepath.Join(dir, "entities"), pos, tags{"DataVersion": 3837, "Position": nbt.IntArray(pos.X, pos.Z), "Entities": moved.Value()}.Compound())
 		}
 	}
 }

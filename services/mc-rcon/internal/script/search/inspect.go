@@ -5,13 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
 	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/mc-rcon/internal/script/toolbox"
+	"github.com/waygate/waygate/services/mc-rcon/internal/volume"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world/index"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world/item"
@@ -295,7 +295,7 @@ func (in *inspection) finish(isFirstPage bool) *areaResult {
 // describeBlocks fills in the result's counts and layers, and returns a note on what they leave out.
 func (in *inspection) describeBlocks() string {
 	result, size := in.result, in.result.Size()
-	commonest := slices.SortedFunc(maps.Keys(in.counts), func(a, b string) int { return cmp.Or(in.counts[b]-in.counts[a], cmp.Compare(a, b)) })
+	commonest := volume.CommonestFirst(in.counts)
 	result.Counts, result.Uncounted = map[string]int{}, size.X*size.Y*size.Z
 	used := 0
 	for _, name := range commonest {

@@ -42,9 +42,8 @@ func saveBefore(env *toolbox.Env, name, uuid string, died time.Time) (world.Play
 	if err != nil {
 		return world.Player{}, false
 	}
-	accounts, _ := w.Accounts(env.Paths.Server) // Without them there is no save to find.
-	account, ok := world.FindAccount(accounts, cmp.Or(uuid, name))
-	if !ok {
+	account, err := w.FindAccount(env.Paths.Server, cmp.Or(uuid, name))
+	if err != nil {
 		return world.Player{}, false
 	}
 	earlier, _ := deathlog.Read(env.Paths.Data) // Add reports a file that cannot be read.

@@ -2,7 +2,6 @@ package worldtest
 
 import (
 	"cmp"
-	"encoding/binary"
 	"fmt"
 	"maps"
 	"math/bits"
@@ -99,23 +98,13 @@ func (c *Chunk) Biome(id string) *Chunk {
 func (c *Chunk) Structure(id string, pieces ...world.Box) *Chunk {
 	var children []Tags
 	for _, box := range pieces {
-		children = append(children, Tags{"BB": Ints(box.Min.X, box.Min.Y, box.Min.Z, box.Max.X, box.Max.Y, box.Max.Z)})
+		children = append(children, Tags{"BB": nbt.IntArray(box.Min.X, box.Min.Y, box.Min.Z, box.Max.X, box.Max.Y, box.Max.Z)})
 	}
 	if c.structures == nil {
 		c.structures = Tags{}
 	}
 	c.structures[id] = Tags{"id": id, "Children": children}
 	return c
-}
-
-// Ints makes an array of ints.
-func Ints(numbers ...int) nbt.Value {
-	document := binary.BigEndian.AppendUint32([]byte{byte(nbt.KindCompound), 0, 0, byte(nbt.KindIntArray), 0, 0}, uint32(len(numbers)))
-	for _, n := range numbers {
-		document = binary.BigEndian.AppendUint32(document, uint32(n))
-	}
-	root, _ := nbt.Parse(append(document, byte(nbt.KindNone))) // It is well formed.
-	return root.Get("")
 }
 
 // NBT returns the chunk as the game stores it.

@@ -42,7 +42,7 @@ func Put(tb testing.TB, folder string, pos world.ChunkPos, root nbt.Compound) {
 // PutEntities stores a chunk of 1.21.11 in an entities folder.
 func PutEntities(tb testing.TB, folder string, pos world.ChunkPos, entities ...Tags) {
 	tb.Helper()
-	Put(tb, folder, pos, Tags{"DataVersion": V1_21_11.Data, "Position": Ints(pos.X, pos.Z), "Entities": entities}.Compound())
+	Put(tb, folder, pos, Tags{"DataVersion": V1_21_11.Data, "Position": nbt.IntArray(pos.X, pos.Z), "Entities": entities}.Compound())
 }
 
 // PutDamaged stores a chunk that cannot be decompressed.
