@@ -1,5 +1,5 @@
 // Package web holds the plumbing that Waygate's web pages share: sessions, protection
-// against cross-site request forgery (CSRF), rate limits and security headers.
+// against cross-site request forgery (CSRF), rate limits, security headers and the base style.
 //
 // It has no router and no middleware. A site calls the parts that it needs, usually in this order:
 //

@@ -10,20 +10,22 @@ import (
 	"net/http"
 	"strings"
 	"time"
+
+	"github.com/waygate/waygate/internal/web"
 )
 
 var (
 	//go:embed assets/*.html
 	pages embed.FS
 	//go:embed assets/style.css
-	style string
+	ownStyle string
 	//go:embed assets/script.js
 	script string
 	//go:embed assets/forms.js
 	formScript string
-	//go:embed assets/icon.svg
-	icon []byte
 )
+
+var style = web.BaseStyle + ownStyle
 
 var (
 	statusTemplate  = parse("status.html")
@@ -65,7 +67,7 @@ func parse(name string) *template.Template {
 		"script":     func() template.JS { return template.JS(script) },
 		"formScript": func() template.JS { return template.JS(formScript) },
 		"icon": func() template.URL {
-			return template.URL("data:image/svg+xml;base64," + base64.StdEncoding.EncodeToString(icon))
+			return template.URL("data:image/svg+xml;base64," + base64.StdEncoding.EncodeToString(web.Icon))
 		},
 		"count": count,
 		"spans": spans,

@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/waygate/waygate/internal/web"
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/game/video"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/sandbox/workspace"
@@ -97,18 +98,16 @@ func (v *request) send(contentType string, content []byte) error {
 
 var (
 	//go:embed assets/style.css
-	styleSheet []byte
+	styleSheet string
 	//go:embed assets/portal.js
 	pageScript []byte
-	//go:embed assets/icon.svg
-	icon []byte
 )
 
 var assets = map[string]asset{
-	"style.css": newAsset("text/css; charset=utf-8", styleSheet),
+	"style.css": newAsset("text/css; charset=utf-8", []byte(web.BaseStyle+styleSheet)),
 	"portal.js": newAsset("text/javascript; charset=utf-8", pageScript),
 	"player.js": newAsset("text/javascript; charset=utf-8", video.Player),
-	"icon.svg":  newAsset("image/svg+xml", icon),
+	"icon.svg":  newAsset("image/svg+xml", web.Icon),
 }
 
 // asset is a static file. Its version is a hash of its content.
