@@ -1,6 +1,8 @@
 package account
 
 import (
+	"strings"
+
 	"github.com/go-json-experiment/json"
 
 	"github.com/waygate/waygate/services/osrs-state/internal/plugin"
@@ -31,6 +33,17 @@ func (a *Account) LacksLevels() bool {
 		}
 	}
 	return true
+}
+
+// HiscoresTable returns the hiscores table that is closest to the account's game mode, and whether it ranks exactly
+// that mode. Ironmen are in the main table too.
+func (a *Account) HiscoresTable() (table string, exact bool) {
+	for _, table := range []string{"deadman", "seasonal"} {
+		if strings.Contains(a.Key.Mode, table) {
+			return table, a.Key.Mode == table
+		}
+	}
+	return "main", a.Key.Mode == plugin.Standard
 }
 
 // SlayerTask is an account's current assignment.

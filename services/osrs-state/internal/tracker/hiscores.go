@@ -21,9 +21,6 @@ const (
 	whileIdle   = 6 * time.Hour
 )
 
-// hiscoreTables gives the table of each game mode that has one.
-var hiscoreTables = map[string]string{plugin.Standard: "main", "seasonal": "seasonal", "deadman": "deadman"}
-
 // LevelFiller looks up levels in the hiscores, for the accounts that have none from a file or
 // plugin. It is not safe for concurrent use.
 type LevelFiller struct {
@@ -47,7 +44,8 @@ func NewLevelFiller(accounts *Tracker, client *hiscores.Client) *LevelFiller {
 func (f *LevelFiller) Fill(ctx context.Context) {
 	asked := map[account.Key]lookupTime{}
 	for _, v := range f.accounts.List("") {
-		if v.Former || hiscoreTables[v.Key.Mode] == "" || !v.LacksLevels() {
+		table, exact := v.HiscoresTable()
+		if v.Former || !exact || !v.LacksLevels() {
 			continue
 		}
 		last := f.asked[v.Key]
@@ -55,7 +53,7 @@ func (f *LevelFiller) Fill(ctx context.Context) {
 			last.at = v.State.Stamp.Found // It was looked up before a restart.
 		}
 		if asked[v.Key] = last; last.due(v) {
-			err := f.fill(ctx, v.Account)
+			err := f.fill(ctx, v.Account, table)
 			asked[v.Key] = lookupTime{v.Now, err != nil && !errors.Is(err, fetch.ErrNotFound) && !errors.Is(err, fetch.ErrOff)}
 		}
 	}
@@ -73,8 +71,8 @@ func (l lookupTime) due(v account.View) bool {
 	}
 }
 
-func (f *LevelFiller) fill(ctx context.Context, a *account.Account) error {
-	standing, freshness, err := f.client.Lookup(ctx, a.Name, hiscoreTables[a.Key.Mode])
+func (f *LevelFiller) fill(ctx context.Context, a *account.Account, table string) error {
+	standing, freshness, err := f.client.Lookup(ctx, a.Name, table)
 	if err != nil {
 		return err
 	}

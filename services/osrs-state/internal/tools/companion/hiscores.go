@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/waygate/waygate/pkg/spoke"
 	"github.com/waygate/waygate/services/osrs-state/internal/source/fetch"
@@ -36,7 +35,8 @@ func (t tools) hiscores(ctx context.Context, call *spoke.Call, in hiscoresArgs) 
 		if view.Former {
 			return hiscoresResult{}, spoke.Errorf(spoke.InvalidArguments, "the name of %s has passed to another character; give its present name as username", view.ID())
 		}
-		name, table = view.Name, cmp.Or(in.Table, tableFor(view.Key.Mode))
+		closest, _ := view.HiscoresTable()
+		name, table = view.Name, cmp.Or(in.Table, closest)
 	}
 	standing, freshness, err := t.sources.Hiscores.Lookup(ctx, name, table)
 	return hiscoresResult{
@@ -44,14 +44,4 @@ func (t tools) hiscores(ctx context.Context, call *spoke.Call, in hiscoresArgs) 
 		Skills: standing.Skills, Activities: standing.Activities,
 		Freshness: freshness, Credit: hiscores.Credit,
 	}, err
-}
-
-// tableFor returns the table that ranks a game mode. Ironmen are in the main one too.
-func tableFor(mode string) string {
-	for _, table := range []string{"deadman", "seasonal"} {
-		if strings.Contains(mode, table) {
-			return table
-		}
-	}
-	return "main"
 }
