@@ -1,6 +1,7 @@
 package osrsweb
 
 import (
+	"cmp"
 	"math"
 	"net/http"
 	"slices"
@@ -109,10 +110,7 @@ func (s *Server) latest(onlyID string) byID[latestRow] {
 		if !item.traded() || (onlyID != "" && onlyID != strconv.Itoa(item.ID)) {
 			continue
 		}
-		at := item.TradedAt
-		if at == 0 {
-			at = s.now().Add(-time.Minute).Unix()
-		}
+		at := cmp.Or(item.TradedAt, s.now().Add(-time.Minute).Unix())
 		var row latestRow
 		if item.High != 0 {
 			row.High, row.HighTime = &item.High, &at

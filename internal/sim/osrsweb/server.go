@@ -47,8 +47,6 @@ const (
 	Outage
 	// Disconnect closes the connection without an answer.
 	Disconnect
-	// Hang sends nothing until the client gives up.
-	Hang
 	// RateLimited answers with status 429 and Retry-After: 120.
 	RateLimited
 	// Maintenance answers with status 200 and a web page.
@@ -153,24 +151,25 @@ func (s *Server) change(apply func()) {
 
 var libraryAgent = regexp.MustCompile(`(?i)^(go-http-client|python|java|curl|apache-httpclient|restsharp|node|axios|okhttp|$)`)
 
-func serviceAt(path string) Service {
+// route returns the service that a path belongs to, and its handler.
+func (s *Server) route(path string) (Service, http.HandlerFunc) {
 	switch {
 	case strings.HasPrefix(path, "/w/"):
-		return Quests
+		return Quests, s.serveQuests
 	case strings.HasPrefix(path, womPath+"/"):
-		return WOM
+		return WOM, s.serveWOM
 	case strings.HasPrefix(path, hiscoresPath):
-		return Hiscores
+		return Hiscores, s.serveHiscores
 	case strings.HasPrefix(path, combatPath):
-		return Combat
+		return Combat, s.serveCombat
 	case path == wikiPath:
-		return Wiki
+		return Wiki, s.serveWiki
 	}
-	return Prices
+	return Prices, s.servePrices
 }
 
 func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
-	service := serviceAt(r.URL.Path)
+	service, handle := s.route(r.URL.Path)
 	var fault Fault
 	s.change(func() {
 		s.requests = append(s.requests, Request{service, r.Method, r.URL.RequestURI(), r.UserAgent()})
@@ -184,24 +183,7 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) {
 	case r.Method != http.MethodGet:
 		page(w, http.StatusMethodNotAllowed)
 	default:
-		s.change(func() { s.route(service)(w, r) })
-	}
-}
-
-func (s *Server) route(service Service) http.HandlerFunc {
-	switch service {
-	case Quests:
-		return s.serveQuests
-	case WOM:
-		return s.serveWOM
-	case Hiscores:
-		return s.serveHiscores
-	case Combat:
-		return s.serveCombat
-	case Wiki:
-		return s.serveWiki
-	default:
-		return s.servePrices
+		s.change(func() { handle(w, r) })
 	}
 }
 
@@ -209,8 +191,6 @@ func (f Fault) serve(w http.ResponseWriter, r *http.Request) {
 	switch f {
 	case Disconnect:
 		panic(http.ErrAbortHandler)
-	case Hang:
-		<-r.Context().Done()
 	case RateLimited:
 		w.Header().Set("Retry-After", "120")
 		page(w, http.StatusTooManyRequests)

@@ -5,6 +5,7 @@
 package combat
 
 import (
+	"maps"
 	"slices"
 	"strings"
 )
@@ -130,10 +131,7 @@ func NewData(items []Item, aliases map[int]int, monsters []*Monster, spells []Sp
 			d.byID[id] = &variant
 		}
 	}
-	for _, item := range d.byID {
-		d.Items = append(d.Items, item)
-	}
-	slices.SortFunc(d.Items, func(a, b *Item) int { return a.ID - b.ID })
+	d.Items = slices.SortedFunc(maps.Values(d.byID), func(a, b *Item) int { return a.ID - b.ID })
 	return d
 }
 

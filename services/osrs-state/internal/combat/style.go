@@ -34,13 +34,7 @@ func (t AttackType) String() string { return []string{"stab", "slash", "crush", 
 
 // Class returns the class that the attack type belongs to.
 func (t AttackType) Class() Class {
-	switch t {
-	case RangedAttack:
-		return Ranged
-	case MagicAttack:
-		return Magic
-	}
-	return Melee
+	return [...]Class{Stab: Melee, Slash: Melee, Crush: Melee, RangedAttack: Ranged, MagicAttack: Magic}[t]
 }
 
 // A Stance trades accuracy, strength, speed and defence against each other.

@@ -74,13 +74,11 @@ func ownedStacks(items []plugin.Item) []prices.Stack {
 // BankValuer returns a function that values a bank with the prices at hand. It makes no request.
 func BankValuer(client *prices.Client) func([]plugin.Item) (int64, bool) {
 	return func(items []plugin.Item) (int64, bool) {
-		// This cheap check comes first, because the tracker asks every second until there are
-		// prices.
-		if _, ok := client.ValueCached(nil); !ok {
+		market, ok := client.CachedMarket()
+		if !ok {
 			return 0, false
 		}
-		worth, ok := client.ValueCached(ownedStacks(items))
-		return worth.TotalLow, ok
+		return market.Value(ownedStacks(items)).TotalLow, true
 	}
 }
 
@@ -170,10 +168,11 @@ func (t tools) value(ctx context.Context, bank plugin.Container) bankExtras {
 	ctx, cancel := context.WithTimeout(ctx, pricesTimeout)
 	defer cancel()
 	stacks := ownedStacks(bank.Items)
-	worth, err := t.sources.Prices.Value(ctx, stacks)
+	market, err := t.sources.Prices.Market(ctx)
 	if err != nil {
 		return bankExtras{OwnedItems: len(stacks), Note: "There is no valuation: " + err.Error()}
 	}
+	worth := market.Value(stacks)
 	names := make([]string, len(worth.Unpriced))
 	for i, stack := range worth.Unpriced {
 		names[i] = stack.Name

@@ -17,7 +17,7 @@ type Finder struct {
 func (f Finder) Find(owner, name string) (account.View, error) {
 	v, err := f.Accounts.Find(owner, name)
 	if err == nil && v.LacksItemNames() {
-		v.Account = v.WithItemNames(f.Prices.Names(context.Background()))
+		v.Account = v.WithItemNames(f.Prices.Names(context.Background()).KnownName)
 	}
 	return v, err
 }

@@ -3,7 +3,6 @@ package tools
 import (
 	"cmp"
 	"fmt"
-	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -12,6 +11,7 @@ import (
 	"github.com/waygate/waygate/services/osrs-state/internal/account"
 	"github.com/waygate/waygate/services/osrs-state/internal/account/history"
 	"github.com/waygate/waygate/services/osrs-state/internal/plugin"
+	"github.com/waygate/waygate/services/osrs-state/internal/source/lookup"
 	"github.com/waygate/waygate/services/osrs-state/internal/source/wom"
 	"github.com/waygate/waygate/services/osrs-state/internal/tools/chart"
 )
@@ -120,15 +120,12 @@ func largestFirst(changes []history.Change) []history.Change {
 	return changes
 }
 
-var separators = regexp.MustCompile(`[^a-z0-9]+`)
-
 // metricName spells a name as Wise Old Man does, so that both sources read alike.
 func metricName(name string) string {
 	if name == "Runecraft" {
 		return "runecrafting"
 	}
-	name = strings.ReplaceAll(strings.ToLower(name), "'", "")
-	return strings.Trim(separators.ReplaceAllString(name, "_"), "_")
+	return strings.Join(lookup.Words(name), "_")
 }
 
 // ownLines draws the total and, beside it, the skills that gained most.

@@ -1,12 +1,10 @@
 package tools
 
 import (
-	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
 	"slices"
-	"strconv"
 	"time"
 
 	"github.com/waygate/waygate/pkg/spoke"
@@ -19,7 +17,7 @@ import (
 type resource struct {
 	name, title string
 	parts       []plugin.Part // These are the parts that it is made from.
-	read        func(account.View) (document, error)
+	read        func(account.View, accountArg) (document, error)
 }
 
 const healthResource = "health"
@@ -37,14 +35,12 @@ var resources = []resource{
 	wholePart(plugin.PartLogCatalog, "Collection log"),
 	wholePart(plugin.PartActivities, "Activities"),
 	wholePart(plugin.PartCharges, "Item charges"),
-	{"grand-exchange", "Grand Exchange offers", []plugin.Part{plugin.PartExchange}, func(v account.View) (document, error) {
-		return grandExchange(v, accountArg{})
-	}},
-	{"farming", "Farming patches", []plugin.Part{plugin.PartFarming}, func(v account.View) (document, error) {
+	{"grand-exchange", "Grand Exchange offers", []plugin.Part{plugin.PartExchange}, grandExchange},
+	{"farming", "Farming patches", []plugin.Part{plugin.PartFarming}, func(v account.View, _ accountArg) (document, error) {
 		return farmingState(v, farmingArgs{})
 	}},
 	{"birdhouses", "Bird houses", []plugin.Part{plugin.PartFarming}, birdHouses},
-	{"snapshot", "All sections", plugin.Sections, func(v account.View) (document, error) {
+	{"snapshot", "All sections", plugin.Sections, func(v account.View, _ accountArg) (document, error) {
 		return snapshotOf(v, nil).document(v)
 	}},
 }
@@ -52,7 +48,7 @@ var resources = []resource{
 // wholePart returns the resource that serves one part as it was last seen.
 func wholePart(part plugin.Part, title string) resource {
 	name := plugin.Routes[part][1:]
-	return resource{name, title, []plugin.Part{part}, func(v account.View) (document, error) {
+	return resource{name, title, []plugin.Part{part}, func(v account.View, _ accountArg) (document, error) {
 		value := partOf(v, part)
 		if value == nil {
 			return nil, neverSeen(v, name)
@@ -67,14 +63,7 @@ func (t tools) registerResources(s *spoke.Spoke) {
 	spoke.HandleResourceQuery(s, health, parameters, t.clientStatus)
 	for _, r := range resources {
 		description := fmt.Sprintf("The plugin's /%s, as last seen of your account.", r.name)
-		spoke.HandleResourceQuery(s, spoke.Resource{Name: r.name, Title: r.title, Description: description}, parameters,
-			func(_ context.Context, call *spoke.Call, in accountArg) (document, error) {
-				v, err := t.finder.Find(call.Owner, in.Account)
-				if err != nil {
-					return nil, err
-				}
-				return r.read(v)
-			})
+		spoke.HandleResourceQuery(s, spoke.Resource{Name: r.name, Title: r.title, Description: description}, parameters, about(t, r.read))
 	}
 }
 
@@ -98,7 +87,7 @@ func (a Notifier) Announce(ctx context.Context, owner string, e account.Event) b
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), announceTimeout)
 	defer cancel()
 	if e.ItemID != 0 && e.Item == "" {
-		e.Item = cmp.Or(a.Prices.Names(ctx)(e.ItemID), "Item "+strconv.Itoa(e.ItemID))
+		e.Item = a.Prices.Names(ctx).NameOf(e.ItemID)
 	}
 	id := fmt.Sprintf("%x", fmt.Sprint(e.Account, e.Subject, e.Level, e.At.UnixMilli())) // It is in hex, because a header cannot hold every character.
 	err := a.Spoke.Emit(ctx, spoke.Event{Kind: e.Kind, Owner: owner, ID: id, Data: e})

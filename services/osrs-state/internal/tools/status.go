@@ -21,7 +21,7 @@ type clientStatus struct {
 	ObservedSecondsAgo *int64          `json:"observedSecondsAgo,omitzero"`
 	LinkConnected      bool            `json:"linkConnected"`
 	Problems           []string        `json:"problems,omitzero"`
-	FileSources        []plugin.Source `json:"fileSources,omitzero"`
+	FileSources        []plugin.Source `json:"fileSources,omitempty"`
 	LeftOut            []string        `json:"leftOut,omitzero"`
 	Note               string          `json:"note,omitzero"`
 }
@@ -42,10 +42,7 @@ func (t tools) clientStatus(_ context.Context, call *spoke.Call, in accountArg) 
 
 	client := t.accounts.Client(key)
 	status.Health, status.LinkConnected, status.Problems = client.Health, client.Linked, client.Problems
-	status.LeftOut = client.Files.LeftOut
-	if len(client.Files.Sources) > 0 {
-		status.FileSources = client.Files.Sources
-	}
+	status.LeftOut, status.FileSources = client.Files.LeftOut, client.Files.Sources
 	status.Status, status.Service, status.LoggedIn = "ok", plugin.Service, status.Online
 	status.Version, status.Build = cmp.Or(status.Version, "unknown"), cmp.Or(status.Build, "unknown")
 	if status.Online {
@@ -64,7 +61,7 @@ func (t tools) clientStatus(_ context.Context, call *spoke.Call, in accountArg) 
 		status.Note = "No osrs-link is reporting: the gaming PC is off, or the link is not running there. Other tools answer from what was last seen."
 	case !client.Running && status.Online:
 		status.GameState, status.MsSinceLastTick = "LOGGED_IN", -1
-	case !client.Running && status.FileSources != nil:
+	case !client.Running && len(status.FileSources) > 0:
 		status.GameState, status.MsSinceLastTick = "CLOSED", -1
 		status.Note = "The link follows RuneLite's files. They show a login only while an exporter plugin writes, so RuneLite may be open all the same."
 	case !client.Running:

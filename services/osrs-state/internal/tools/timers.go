@@ -40,7 +40,7 @@ func farmingState(v account.View, in farmingArgs) (document, error) {
 	return compose(farming, date, note{"The patches are left out for size. Set tabs or states to list them."})
 }
 
-func birdHouses(v account.View) (document, error) {
+func birdHouses(v account.View, _ accountArg) (document, error) {
 	farming, date := v.FarmingAt(v.Now), datedBy(v, plugin.PartFarming)
 	if !farming.Available {
 		return compose(plugin.BirdHouses{}, noFarming, date)

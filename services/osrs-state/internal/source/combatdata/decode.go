@@ -100,29 +100,19 @@ var (
 	decodeItems    = listDecoder(itemRow.item)
 	decodeMonsters = listDecoder(monsterRow.monster)
 	decodeSpells   = listDecoder(spellRow.spell)
+	decodeAliases  = fetch.JSON(func(aliases map[int]int, _ *fetch.Entries) (*map[int]int, error) { return &aliases, nil })
 )
 
 // listDecoder returns a decoder of a list of rows. It refuses an empty list, which must not replace a good copy.
 func listDecoder[Row fetch.Entry, T any](convert func(Row) T) func([]byte) (*[]T, int, error) {
-	return func(body []byte) (*[]T, int, error) {
-		var list []json.RawMessage
-		if err := json.Unmarshal(body, &list); err != nil {
-			return nil, 0, err
-		}
+	return fetch.JSON(func(list []json.RawMessage, count *fetch.Entries) (*[]T, error) {
 		if len(list) == 0 {
-			return nil, 0, errors.New("its list is empty")
+			return nil, errors.New("its list is empty")
 		}
-		var count fetch.Entries
 		values := make([]T, 0, len(list))
-		for _, row := range fetch.DecodeList[Row](&count, list) {
+		for _, row := range fetch.DecodeList[Row](count, list) {
 			values = append(values, convert(row))
 		}
-		return &values, count.Skipped, count.Err()
-	}
-}
-
-func decodeAliases(body []byte) (*map[int]int, int, error) {
-	var aliases map[int]int
-	err := json.Unmarshal(body, &aliases)
-	return &aliases, 0, err
+		return &values, nil
+	})
 }

@@ -1,9 +1,23 @@
 package fetch
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 )
+
+// JSON returns a Decode function for a JSON document. It parses the body as a Reply, and passes that to convert. If
+// convert counts entries, a document in which most are bad is refused.
+func JSON[Reply, T any](convert func(Reply, *Entries) (T, error)) func([]byte) (T, int, error) {
+	return func(body []byte) (value T, skipped int, err error) {
+		var reply Reply
+		var count Entries
+		if err = json.Unmarshal(body, &reply); err == nil {
+			value, err = convert(reply, &count)
+		}
+		return value, count.Skipped, cmp.Or(err, count.Err())
+	}
+}
 
 // Entries counts the entries of one document while they are decoded one by one,
 // so that a bad entry costs only itself.

@@ -7,6 +7,8 @@ import (
 	"fmt"
 	"net/url"
 	"time"
+
+	"github.com/waygate/waygate/proto"
 )
 
 const (
@@ -72,8 +74,8 @@ type entry struct {
 // share one request, which goes on when one of them gives up.
 func Get[T any](ctx context.Context, s *Source, req Request[T]) (T, Freshness, error) {
 	var none T
-	if s.Off() {
-		return none, Freshness{}, s.switchedOff()
+	if s.base == nil {
+		return none, Freshness{}, proto.Errorf(proto.NotConfigured, "%s is %w (%s=off); the operator can remove that setting to use it", s.cfg.Name, ErrOff, s.cfg.Setting)
 	}
 	if value, freshness, ok := Cached(s, req); ok && !freshness.Stale {
 		return value, freshness, nil
@@ -96,7 +98,7 @@ func Get[T any](ctx context.Context, s *Source, req Request[T]) (T, Freshness, e
 
 // Cached returns the copy at hand, however old. It never makes a request.
 func Cached[T any](s *Source, req Request[T]) (value T, freshness Freshness, ok bool) {
-	if s.Off() {
+	if s.base == nil {
 		return value, freshness, false
 	}
 	s.mu.Lock()

@@ -71,12 +71,8 @@ func NewSource(cfg Config) (*Source, error) {
 	if cfg.Now == nil {
 		cfg.Now = time.Now
 	}
-	if cfg.Client == nil {
-		cfg.Client = http.DefaultClient
-	}
-	if cfg.Logger == nil {
-		cfg.Logger = slog.New(slog.DiscardHandler)
-	}
+	cfg.Client = cmp.Or(cfg.Client, http.DefaultClient)
+	cfg.Logger = cmp.Or(cfg.Logger, slog.New(slog.DiscardHandler))
 	// A full burst plus a minute's refill stays within the limit.
 	half := max(cmp.Or(cfg.PerMinute, 60)/2, 1)
 	s := &Source{
@@ -95,9 +91,6 @@ func NewSource(cfg Config) (*Source, error) {
 	s.base = base
 	return s, nil
 }
-
-// Off reports whether the operator disabled the source.
-func (s *Source) Off() bool { return s.base == nil }
 
 // address returns the URL of a request.
 func (s *Source) address(path string, query url.Values) *url.URL {
@@ -145,8 +138,4 @@ func (s *Source) unavailable(b failure) error {
 	}
 	wait := max(b.until.Sub(s.cfg.Now()).Round(time.Second), time.Second)
 	return proto.Errorf(proto.Unavailable, "%s is %w: %w; try again in %s", s.cfg.Name, ErrUnavailable, b.cause, wait)
-}
-
-func (s *Source) switchedOff() error {
-	return proto.Errorf(proto.NotConfigured, "%s is %w (%s=off); the operator can remove that setting to use it", s.cfg.Name, ErrOff, s.cfg.Setting)
 }

@@ -38,7 +38,8 @@ func (x *Index[T]) Add(name string, value T) {
 	if x.byKey == nil {
 		x.byKey = map[string][]entry[T]{}
 	}
-	e := entry[T]{Key(name), Words(name), value}
+	words := Words(name)
+	e := entry[T]{strings.Join(words, ""), words, value}
 	x.entries = append(x.entries, e)
 	x.byKey[e.key] = append(x.byKey[e.key], e)
 }

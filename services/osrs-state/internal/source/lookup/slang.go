@@ -1,6 +1,9 @@
 package lookup
 
-import "strings"
+import (
+	"cmp"
+	"strings"
+)
 
 // ItemMatcher returns a test of whether query can mean an item of some name, and
 // reports whether query holds a known short form.
@@ -15,10 +18,8 @@ func ItemMatcher(query string) (means func(name string) bool, short bool) {
 // such as "rune scim", need no entry here.
 func ExpandItem(query string) string {
 	key := Key(query)
-	for _, form := range []string{key, strings.TrimSuffix(key, "s")} {
-		if name, ok := nicknames[form]; ok {
-			return name
-		}
+	if name := cmp.Or(nicknames[key], nicknames[strings.TrimSuffix(key, "s")]); name != "" {
+		return name
 	}
 	words := Words(query)
 	if len(words) > 1 && words[0] == "d" {

@@ -1,6 +1,7 @@
 package prices
 
 import (
+	"cmp"
 	"encoding/json"
 	"errors"
 	"strconv"
@@ -28,7 +29,7 @@ func (i Item) Wiki() string {
 	return "https://oldschool.runescape.wiki/w/Special:Lookup?type=item&id=" + strconv.Itoa(i.ID)
 }
 
-// A Catalog holds the items that trade on the Grand Exchange.
+// A Catalog holds the items that trade on the Grand Exchange. The zero Catalog is empty.
 type Catalog struct {
 	byID  map[int]*Item
 	index lookup.Index[*Item]
@@ -37,26 +38,36 @@ type Catalog struct {
 // Valid implements fetch.Entry.
 func (i Item) Valid() bool { return i.Name != "" && i.ID >= 0 && i.Limit >= 0 }
 
-func decodeCatalog(body []byte) (_ *Catalog, skipped int, _ error) {
-	var list []json.RawMessage
-	if err := json.Unmarshal(body, &list); err != nil {
-		return nil, 0, err
-	}
-	var count fetch.Entries
-	items := fetch.DecodeList[Item](&count, list)
+func readCatalog(list []json.RawMessage, count *fetch.Entries) (*Catalog, error) {
+	items := fetch.DecodeList[Item](count, list)
 	if len(items) == 0 {
-		return nil, 0, errors.New("it lists no items")
+		return nil, errors.New("it lists no items")
 	}
 	c := &Catalog{byID: map[int]*Item{}}
 	for _, item := range items {
 		c.byID[item.ID] = &item
 		c.index.Add(item.Name, &item)
 	}
-	return c, count.Skipped, count.Err()
+	return c, nil
 }
 
 // Item returns the item with that id, or nil.
 func (c *Catalog) Item(id int) *Item { return c.byID[id] }
+
+// KnownName returns the name of any item, whether noted, untradeable or listed, or "" if it is unknown.
+func (c *Catalog) KnownName(id int) string {
+	id = Unnoted(id)
+	if item := c.byID[id]; item != nil {
+		return item.Name
+	}
+	if item := untradeables()[id]; item != nil {
+		return item.Name
+	}
+	return ""
+}
+
+// NameOf is like KnownName, but calls an unknown item "Item 123".
+func (c *Catalog) NameOf(id int) string { return cmp.Or(c.KnownName(id), "Item "+strconv.Itoa(id)) }
 
 // Find returns the items that an id, name or short form can mean. More than
 // one means that the query is ambiguous.

@@ -86,3 +86,16 @@ func TestFindInTheRealList(t *testing.T) {
 		}
 	}
 }
+
+func TestNamesCoverNotedAndUntradeableItemsAndSurviveAnOutage(t *testing.T) {
+	w := sourcetest.New(t)
+	offline := sourcetest.New(t)
+	offline.Sim.Fail(osrsweb.Prices, osrsweb.Outage)
+	for id, want := range map[int][2]string{
+		4151: {"Abyssal whip", "Item 4151"}, 4152: {"Abyssal whip", "Item 4152"}, 6570: {"Fire cape", "Fire cape"}, 999_999: {"Item 999999", "Item 999999"},
+	} {
+		if got := [2]string{w.Prices.Names(t.Context()).NameOf(id), offline.Prices.Names(t.Context()).NameOf(id)}; got != want {
+			t.Errorf("item %d is %q with the list and without, want %q", id, got, want)
+		}
+	}
+}

@@ -3,6 +3,7 @@
 package prices
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -58,16 +59,12 @@ func (l Latest) AtCap() bool {
 // Sides returns both prices, a missing one borrowed from the other.
 func (l Latest) Sides() (high, low int64, ok bool) { return sides(l.High, l.Low) }
 
+// sides returns both values. One that is nil takes the value of the other, and ok is false if both are nil.
 func sides[T any](high, low *T) (h, l T, ok bool) {
-	switch {
-	case high != nil && low != nil:
-		return *high, *low, true
-	case high != nil:
-		return *high, *high, true
-	case low != nil:
-		return *low, *low, true
+	if high == nil && low == nil {
+		return h, l, false
 	}
-	return h, l, false
+	return *cmp.Or(high, low), *cmp.Or(low, high), true
 }
 
 // LastTrade returns when the item last changed hands.
@@ -108,17 +105,32 @@ const (
 var (
 	catalogRequest = fetch.Request[*Catalog]{
 		Path: "/mapping", MaxAge: 12 * time.Hour, MaxBytes: maxBulkBytes,
-		Keep: "items.cache", Decode: decodeCatalog,
+		Keep: "items.cache", Decode: fetch.JSON(readCatalog),
 	}
 	latestRequest = fetch.Request[map[int]Latest]{
 		Path: "/latest", MaxAge: 90 * time.Second, MaxBytes: maxBulkBytes,
-		Keep: "prices.cache", Decode: decodeByID[Latest],
+		Keep: "prices.cache", Decode: fetch.JSON(readByID[Latest]),
 	}
 )
 
 // Catalog returns the tradeable items.
 func (c *Client) Catalog(ctx context.Context) (*Catalog, fetch.Freshness, error) {
 	return fetch.Get(ctx, c.source, catalogRequest)
+}
+
+// namesTimeout is how long an answer waits for the first copy of the item list.
+const namesTimeout = 5 * time.Second
+
+// Names returns a catalog for naming items. Names do not change, so any copy will do, however old. If there is none
+// and none can be fetched, the catalog is empty, and names only the untradeable items.
+func (c *Client) Names(ctx context.Context) *Catalog {
+	catalog, _, ok := fetch.Cached(c.source, catalogRequest)
+	if !ok {
+		ctx, cancel := context.WithTimeout(ctx, namesTimeout)
+		defer cancel()
+		catalog, _, _ = c.Catalog(ctx) // A failure leaves it nil.
+	}
+	return cmp.Or(catalog, &Catalog{})
 }
 
 // Latest returns the last trades by item id. Do not modify the map.
@@ -131,30 +143,27 @@ func (c *Client) Latest(ctx context.Context) (map[int]Latest, fetch.Freshness, e
 func (c *Client) Averages(ctx context.Context, interval Interval) (map[int]Average, fetch.Freshness, error) {
 	return fetch.Get(ctx, c.source, fetch.Request[map[int]Average]{
 		Path: "/" + string(interval), MaxAge: 5 * time.Minute, MaxBytes: maxBulkBytes,
-		Decode: decodeByID[Average],
+		Decode: fetch.JSON(readByID[Average]),
 	})
 }
 
-// decodeByID decodes a response that maps item ids to entries. It refuses an empty one, which would make every
+type byIDReply struct {
+	Data map[string]json.RawMessage `json:"data"`
+}
+
+// readByID reads a reply that maps item ids to entries. It refuses an empty one, which would make every
 // bank worthless.
-func decodeByID[T fetch.Entry](body []byte) (_ map[int]T, skipped int, _ error) {
-	var reply struct {
-		Data map[string]json.RawMessage `json:"data"`
-	}
-	if err := json.Unmarshal(body, &reply); err != nil {
-		return nil, 0, err
-	}
+func readByID[T fetch.Entry](reply byIDReply, count *fetch.Entries) (map[int]T, error) {
 	if len(reply.Data) == 0 {
-		return nil, 0, errors.New("it lists no prices")
+		return nil, errors.New("it lists no prices")
 	}
-	var count fetch.Entries
 	byID := make(map[int]T, len(reply.Data))
 	for key, raw := range reply.Data {
 		if id, err := strconv.Atoi(key); err != nil {
 			count.Skipped++
-		} else if entry, ok := fetch.DecodeEntry[T](&count, raw); ok {
+		} else if entry, ok := fetch.DecodeEntry[T](count, raw); ok {
 			byID[id] = entry
 		}
 	}
-	return byID, count.Skipped, count.Err()
+	return byID, nil
 }

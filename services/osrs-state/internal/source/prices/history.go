@@ -54,7 +54,7 @@ func (c *Client) History(ctx context.Context, id int, lookback string) (History,
 	return fetch.Get(ctx, c.source, fetch.Request[History]{
 		Path:   "/timeseries",
 		Query:  url.Values{"id": {strconv.Itoa(id)}, "lookback": {lookback}},
-		MaxAge: lifetime, MaxBytes: 512 << 10, Decode: decodeHistory,
+		MaxAge: lifetime, MaxBytes: 512 << 10, Decode: fetch.JSON(readHistory),
 	})
 }
 
@@ -67,27 +67,24 @@ type seriesEntry struct {
 // Valid implements fetch.Entry.
 func (e seriesEntry) Valid() bool { return e.Timestamp != nil && e.Average.Valid() }
 
-func decodeHistory(body []byte) (_ History, skipped int, _ error) {
-	var reply struct {
-		Timestep int32             `json:"timestep"`
-		Data     []json.RawMessage `json:"data"`
-	}
-	if err := json.Unmarshal(body, &reply); err != nil {
-		return History{}, 0, err
-	}
+type seriesReply struct {
+	Timestep int32             `json:"timestep"`
+	Data     []json.RawMessage `json:"data"`
+}
+
+func readHistory(reply seriesReply, count *fetch.Entries) (History, error) {
 	if reply.Data == nil {
-		return History{}, 0, errors.New("it holds no series")
+		return History{}, errors.New("it holds no series")
 	}
-	var count fetch.Entries
 	h := History{Step: time.Duration(reply.Timestep) * time.Second, Points: []Point{}}
-	for _, row := range fetch.DecodeList[seriesEntry](&count, reply.Data) {
+	for _, row := range fetch.DecodeList[seriesEntry](count, reply.Data) {
 		h.Points = append(h.Points, Point{time.Unix(int64(*row.Timestamp), 0).UTC(), row.Average})
 	}
 	slices.SortFunc(h.Points, func(a, b Point) int { return a.At.Compare(b.At) })
 	if h.Step <= 0 {
 		h.Step = shortestGap(h.Points)
 	}
-	return h, count.Skipped, count.Err()
+	return h, nil
 }
 
 // shortestGap returns the least time between two points. It stands in for the step, which version 1 of the service

@@ -28,6 +28,14 @@ func (c *Client) Market(ctx context.Context) (Market, error) {
 	return Market{catalog, latest, freshness}, nil
 }
 
+// CachedMarket is like Market, but makes no request, which suits background work. It reports false if
+// prices were never fetched.
+func (c *Client) CachedMarket() (Market, bool) {
+	catalog, _, haveCatalog := fetch.Cached(c.source, catalogRequest)
+	latest, freshness, havePrices := fetch.Cached(c.source, latestRequest)
+	return Market{catalog, latest, freshness}, haveCatalog && havePrices
+}
+
 // A TradePrice is what one of an item costs to buy at once, and what selling it at once leaves after tax.
 type TradePrice struct {
 	Buy, Sell int64

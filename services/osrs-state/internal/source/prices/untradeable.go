@@ -128,14 +128,3 @@ func (c *Catalog) PriceParts(parts []Part, latest map[int]Latest) (priced []Pric
 	}
 	return priced, totalHigh, totalLow
 }
-
-// NameOf returns the name of any item, or "Item 123" if it is unknown.
-func (c *Catalog) NameOf(id int) string {
-	if item := c.byID[id]; item != nil {
-		return item.Name
-	}
-	if item := untradeables()[id]; item != nil && item.Name != "" {
-		return item.Name
-	}
-	return "Item " + strconv.Itoa(id)
-}

@@ -2,7 +2,6 @@ package prices
 
 import (
 	"cmp"
-	"context"
 	"math"
 	"slices"
 	"time"
@@ -71,26 +70,6 @@ type ValuedStack struct {
 	PricedAs int `json:"pricedAs,omitempty"`
 	// Parts is what one of the stack was valued by, when that is more than one item.
 	Parts []PricedPart `json:"parts,omitempty"`
-}
-
-// Value prices stacks, and fetches the price list if its copy has expired.
-func (c *Client) Value(ctx context.Context, stacks []Stack) (Valuation, error) {
-	m, err := c.Market(ctx)
-	if err != nil {
-		return Valuation{}, err
-	}
-	return m.Value(stacks), nil
-}
-
-// ValueCached is like Value, but makes no request, which suits background work. It reports false if
-// prices were never fetched.
-func (c *Client) ValueCached(stacks []Stack) (Valuation, bool) {
-	catalog, _, haveCatalog := fetch.Cached(c.source, catalogRequest)
-	latest, freshness, havePrices := fetch.Cached(c.source, latestRequest)
-	if !haveCatalog || !havePrices {
-		return Valuation{}, false
-	}
-	return Market{catalog, latest, freshness}.Value(stacks), true
 }
 
 // Value prices stacks.

@@ -21,11 +21,11 @@ import (
 
 func value(t *testing.T, w *sourcetest.World, stacks ...prices.Stack) prices.Valuation {
 	t.Helper()
-	v, err := w.Prices.Value(t.Context(), stacks)
+	m, err := w.Prices.Market(t.Context())
 	if err != nil {
 		t.Fatal(err)
 	}
-	return v
+	return m.Value(stacks)
 }
 
 func TestTax(t *testing.T) {
@@ -127,14 +127,14 @@ func TestValueDoesNotWrapAround(t *testing.T) {
 func TestValuationWorksOfflineAfterARestart(t *testing.T) {
 	w := sourcetest.New(t)
 	sharks := []prices.Stack{{ID: 385, Qty: 3}}
-	if _, ok := w.Prices.ValueCached(sharks); ok {
+	if _, ok := w.Prices.CachedMarket(); ok {
 		t.Error("valued without any prices")
 	}
 	value(t, w)
 	w.Advance(72 * time.Hour)
 	w.Restart(t)
-	if got, ok := w.Prices.ValueCached(sharks); !ok || got.TotalHigh != 3000 || len(w.Sim.Requests()) != 2 {
-		t.Errorf("cached: %+v after %v", got, w.Sim.Requests())
+	if m, ok := w.Prices.CachedMarket(); !ok || m.Value(sharks).TotalHigh != 3000 || len(w.Sim.Requests()) != 2 {
+		t.Errorf("cached: %+v after %v", m, w.Sim.Requests())
 	}
 	w.Sim.Fail(osrsweb.Prices, osrsweb.Disconnect)
 	if got := value(t, w, sharks...); got.TotalHigh != 3000 || got.Freshness.AgeSeconds != 72*3600 || got.Freshness.Problem == "" {

@@ -45,11 +45,10 @@ func (t *Table) Find(query string, others []string) []string {
 	if found := index.Exact(query); len(found) > 0 {
 		return found
 	}
-	if found := index.Find(lookup.Expand(lookup.Words(query), shortForms)); len(found) > 0 {
-		return found
-	}
-	if found := index.Find(asDiary(query)); len(found) > 0 {
-		return found
+	for _, spelling := range []string{lookup.Expand(lookup.Words(query), shortForms), asDiary(query)} {
+		if found := index.Find(spelling); len(found) > 0 {
+			return found
+		}
 	}
 	return index.Find(query)
 }
@@ -67,8 +66,8 @@ func (t *Table) index(others []string) *lookup.Index[string] {
 	}
 	index, seen := &lookup.Index[string]{}, map[id]bool{"": true}
 	for _, name := range slices.Concat(names, mentioned, t.skipped, others, diaries()) {
-		if !seen[idOf(name)] {
-			seen[idOf(name)] = true
+		if key := idOf(name); !seen[key] {
+			seen[key] = true
 			index.Add(name, name)
 			if alias := runeLiteName(name); alias != name {
 				index.Add(alias, name)

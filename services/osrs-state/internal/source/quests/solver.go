@@ -127,16 +127,13 @@ func (s *Solver) met(p Prerequisite) bool {
 	return state == plugin.QuestFinished || (p.Mode == Started && state == plugin.QuestInProgress)
 }
 
+// skillKey returns a key that is the same for each way in which the wiki and RuneLite spell a skill.
 func skillKey(skill string) string {
 	key := lookup.Key(skill)
-	switch key {
-	case "runecrafting":
-		return "runecraft"
-	case "questpoints":
-		return "questpoint"
-	}
-	return key
+	return cmp.Or(skillSpellings[key], key)
 }
+
+var skillSpellings = map[string]string{"runecrafting": "runecraft", "questpoints": "questpoint"}
 
 // Solve plans the way to a quest, through every prerequisite not yet met.
 func (s *Solver) Solve(name string) Plan {

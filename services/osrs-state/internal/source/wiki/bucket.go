@@ -36,17 +36,11 @@ var luaEscapes = strings.NewReplacer(`\`, `\\`, `'`, `\'`)
 // where returns the rows in which a field has a value. The wiki runs the query as Lua, so the value is the only part
 // that may come from a caller, and it is always one quoted string.
 func (t table[Row, T]) where(ctx context.Context, c *Client, field, value string) (Rows[T], error) {
-	if err := checkName(value); err != nil {
-		return Rows[T]{}, err
-	}
 	var rows Rows[T]
 	for page := range maxPages {
 		query := fmt.Sprintf("bucket('%s').select(%s).where('%s','%s').limit(%d).offset(%d).run()",
 			t.name, t.fields, field, luaEscapes.Replace(value), pageRows, page*pageRows)
-		list, freshness, err := fetch.Get(ctx, c.source, fetch.Request[[]T]{
-			Query:  url.Values{"action": {"bucket"}, "format": {"json"}, "query": {query}},
-			MaxAge: maxAge, MaxBytes: maxBytes, Decode: t.decode,
-		})
+		list, freshness, err := ask(ctx, c, value, url.Values{"action": {"bucket"}, "query": {query}}, t.decode)
 		if err != nil {
 			return Rows[T]{}, err
 		}

@@ -2,7 +2,6 @@ package wiki
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"net/url"
@@ -11,6 +10,13 @@ import (
 
 	"github.com/waygate/waygate/services/osrs-state/internal/source/fetch"
 )
+
+// apiReply is MediaWiki's reply to a search or to a request for a page. Only one of its fields is set.
+type apiReply struct {
+	Query struct{ Search []Hit }
+	Parse struct{ Title, Wikitext string }
+	Error *apiError
+}
 
 // apiError is how MediaWiki reports a failure, with status 200.
 type apiError struct{ Code, Info string }
@@ -25,32 +31,22 @@ type Hit struct {
 
 // Search returns up to ten pages that mention some words, the best first.
 func (c *Client) Search(ctx context.Context, words string) ([]Hit, fetch.Freshness, error) {
-	if err := checkName(words); err != nil {
-		return nil, fetch.Freshness{}, err
-	}
-	return fetch.Get(ctx, c.source, fetch.Request[[]Hit]{
-		Query:  url.Values{"action": {"query"}, "format": {"json"}, "list": {"search"}, "srsearch": {words}, "srlimit": {"10"}},
-		MaxAge: maxAge, MaxBytes: maxBytes, Decode: decodeHits,
-	})
+	query := url.Values{"action": {"query"}, "list": {"search"}, "srsearch": {words}, "srlimit": {"10"}}
+	return ask(ctx, c, words, query, fetch.JSON(readHits))
 }
 
-func decodeHits(body []byte) ([]Hit, int, error) {
-	var reply struct {
-		Query struct{ Search []Hit }
-		Error *apiError
-	}
-	switch err := json.Unmarshal(body, &reply); {
-	case err != nil:
-		return nil, 0, err
+func readHits(reply apiReply, _ *fetch.Entries) ([]Hit, error) {
+	hits := reply.Query.Search
+	switch {
 	case reply.Error != nil:
-		return nil, 0, reply.Error
-	case reply.Query.Search == nil:
-		return nil, 0, errors.New("it has no list of pages")
+		return nil, reply.Error
+	case hits == nil:
+		return nil, errors.New("it has no list of pages")
 	}
-	for i, hit := range reply.Query.Search {
-		reply.Query.Search[i].Snippet = PlainText(hit.Snippet)
+	for i, hit := range hits {
+		hits[i].Snippet = PlainText(hit.Snippet)
 	}
-	return reply.Query.Search, 0, nil
+	return hits, nil
 }
 
 // A Page is a page as plain text, in which a heading is a line such as "== Drops ==".
@@ -62,33 +58,20 @@ type Page struct {
 // Page returns a page, after any redirect. It reads the whole page, so that asking for another section costs the wiki
 // nothing.
 func (c *Client) Page(ctx context.Context, title string) (Page, fetch.Freshness, error) {
-	if err := checkName(title); err != nil {
-		return Page{}, fetch.Freshness{}, err
-	}
-	return fetch.Get(ctx, c.source, fetch.Request[Page]{
-		Query: url.Values{
-			"action": {"parse"}, "format": {"json"}, "formatversion": {"2"}, "prop": {"wikitext"}, "redirects": {"1"}, "page": {title},
-		},
-		MaxAge: maxAge, MaxBytes: maxBytes, Decode: decodePage,
-	})
+	query := url.Values{"action": {"parse"}, "formatversion": {"2"}, "prop": {"wikitext"}, "redirects": {"1"}, "page": {title}}
+	return ask(ctx, c, title, query, fetch.JSON(readPage))
 }
 
-func decodePage(body []byte) (Page, int, error) {
-	var reply struct {
-		Parse struct{ Title, Wikitext string }
-		Error *apiError
-	}
-	switch err := json.Unmarshal(body, &reply); {
-	case err != nil:
-		return Page{}, 0, err
+func readPage(reply apiReply, _ *fetch.Entries) (Page, error) {
+	switch {
 	case reply.Error != nil && slices.Contains([]string{"missingtitle", "invalidtitle", "pagecannotexist"}, reply.Error.Code):
-		return Page{}, 0, nil
+		return Page{}, nil
 	case reply.Error != nil:
-		return Page{}, 0, reply.Error
+		return Page{}, reply.Error
 	case reply.Parse.Title == "":
-		return Page{}, 0, errors.New("it has no page")
+		return Page{}, errors.New("it has no page")
 	}
-	return Page{reply.Parse.Title, PlainText(reply.Parse.Wikitext)}, 0, nil
+	return Page{reply.Parse.Title, PlainText(reply.Parse.Wikitext)}, nil
 }
 
 // A Section is a heading and the text under it, with its subsections.

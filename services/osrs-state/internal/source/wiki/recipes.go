@@ -11,14 +11,14 @@ import (
 // A Recipe is one way to make something.
 type Recipe struct {
 	// Output is named after the page if the wiki gives none, as for burning logs. Its Quantity is then 0.
-	Output    Amount
-	Method    string // It tells apart the recipes of one output, and is often empty.
-	Materials []Amount
-	Skills    []SkillUse
-	Tools     []string
-	Facility  []string
+	Output    Amount     `json:"output"`
+	Method    string     `json:"method,omitempty"` // It tells apart the recipes of one output.
+	Materials []Amount   `json:"materials"`
+	Skills    []SkillUse `json:"skills,omitempty"`
+	Tools     []string   `json:"tools,omitempty"`
+	Facility  []string   `json:"facility,omitempty"`
 	// Vague is set if a quantity is a formula or blank. Such a quantity counts as 1.
-	Vague bool
+	Vague bool `json:"quantitiesUnsure,omitempty"`
 }
 
 // An Amount is some of an item. A quantity can be a fraction, where it is an average.
@@ -80,7 +80,7 @@ var recipesTable = table[recipeRow, Recipe]{"recipe", "'page_name','uses_tool','
 	if json.Unmarshal([]byte(row.JSON), &production) != nil {
 		return Recipe{}, false
 	}
-	recipe := Recipe{Output: Amount{Name: row.Page}, Tools: row.Tools, Facility: row.Facility}
+	recipe := Recipe{Output: Amount{Name: row.Page}, Materials: []Amount{}, Tools: row.Tools, Facility: row.Facility}
 	if output := (amountRow{}); json.Unmarshal(production.Output, &output) == nil && output.Name != "" {
 		recipe.Output, recipe.Method = recipe.amount(output), PlainText(output.Subtxt)
 	}

@@ -3,6 +3,7 @@
 package wiki
 
 import (
+	"context"
 	"net/url"
 	"strings"
 	"time"
@@ -18,11 +19,6 @@ const DefaultURL = "https://oldschool.runescape.wiki/api.php"
 // Credit goes with every result that uses the wiki.
 const Credit = "OSRS Wiki contributors (oldschool.runescape.wiki), CC BY-NC-SA 3.0"
 
-const (
-	maxAge   = 6 * time.Hour
-	maxBytes = 4 << 20
-)
-
 // A Client asks the wiki on demand. Give it a serial source, because the wiki publishes no rate limit.
 type Client struct {
 	source *fetch.Source
@@ -37,10 +33,11 @@ func Link(title string) string {
 	return page.String()
 }
 
-// checkName refuses text that no page could be named.
-func checkName(name string) error {
+// ask sends one query to the API. Name is the caller's text in that query, and is refused if no page could be named so.
+func ask[T any](ctx context.Context, c *Client, name string, query url.Values, decode func([]byte) (T, int, error)) (none T, _ fetch.Freshness, _ error) {
 	if strings.TrimSpace(name) == "" || strings.ContainsFunc(name, unicode.IsControl) {
-		return proto.Errorf(proto.InvalidArguments, "%q is empty or has a control character, such as a line break; give it as plain text", name)
+		return none, fetch.Freshness{}, proto.Errorf(proto.InvalidArguments, "%q is empty or has a control character, such as a line break; give it as plain text", name)
 	}
-	return nil
+	query.Set("format", "json")
+	return fetch.Get(ctx, c.source, fetch.Request[T]{Query: query, MaxAge: 6 * time.Hour, MaxBytes: 4 << 20, Decode: decode})
 }

@@ -101,9 +101,9 @@ type choice[T any] struct {
 	CandidatesOmitted int  `json:"candidatesOmitted,omitempty"`
 }
 
-const chooseNote = "The name fits more than one thing. Call again with one of the candidates, or with more of the name."
-
-func choose[T any](candidates []T) choice[T] {
+// choose offers the first few candidates, and notes how to go on.
+func choose[T any](p *provenance, candidates []T) choice[T] {
+	p.note("The name fits more than one thing. Call again with one of the candidates, or with more of the name.")
 	shown, omitted := wire.First(candidates, maxCandidates)
 	return choice[T]{Ambiguous: true, Candidates: shown, CandidatesOmitted: omitted}
 }

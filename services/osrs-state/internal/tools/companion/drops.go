@@ -127,13 +127,17 @@ func (t tools) drops(ctx context.Context, call *spoke.Call, in dropsArgs) (drops
 }
 
 // received returns how many of an item an account's recorded loot has from a monster.
-func received(view *account.View, monster, item string, nameOf func(id int) string) (count int64) {
-	for _, log := range view.LootLogs() {
-		if plugin.BossKey(log.Name) != plugin.BossKey(cmp.Or(countedAs[monster], monster)) {
+func received(view *account.View, monster, item string, names *prices.Catalog) (count int64) {
+	if view.Loot == nil {
+		return 0
+	}
+	boss := plugin.BossKey(cmp.Or(countedAs[monster], monster))
+	for _, total := range view.Loot.Value.Sources {
+		if plugin.BossKey(total.Name) != boss {
 			continue
 		}
-		for _, drop := range account.SumSpans(log.Spans).Drops {
-			if strings.EqualFold(nameOf(drop.ID()), item) {
+		for _, drop := range total.Drops {
+			if strings.EqualFold(names.KnownName(drop.ID()), item) {
 				count += drop.Count()
 			}
 		}

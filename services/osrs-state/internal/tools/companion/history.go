@@ -48,8 +48,7 @@ func (t tools) geHistory(ctx context.Context, call *spoke.Call, in historyArgs) 
 	case len(found.items) == 0:
 		return historyResult{}, spoke.Errorf(spoke.NotFound, "%s is untradeable, and none of its parts has a price history", found.untradeable.Name)
 	case len(found.items) > 1:
-		result.choice = chooseItem(found.items, nil)
-		result.note(chooseNote)
+		result.choice = choose(&result.provenance, candidatesOf(found.items, nil))
 		return result, nil
 	}
 	item, lookback := found.items[0], cmp.Or(in.Lookback, "30d")

@@ -97,8 +97,7 @@ func (t tools) gePrice(ctx context.Context, call *spoke.Call, in priceArgs) (pri
 			return result, nil
 		}
 	case len(found.items) > 1:
-		result.choice = chooseItem(found.items, t.latest(ctx, &result.provenance))
-		result.note(chooseNote)
+		result.choice = choose(&result.provenance, candidatesOf(found.items, t.latest(ctx, &result.provenance)))
 		return result, nil
 	}
 	item := found.items[0]
@@ -123,12 +122,12 @@ func (t tools) gePrice(ctx context.Context, call *spoke.Call, in priceArgs) (pri
 	return result, nil
 }
 
-func chooseItem(items []*prices.Item, latest map[int]prices.Latest) choice[candidate] {
+func candidatesOf(items []*prices.Item, latest map[int]prices.Latest) []candidate {
 	candidates := make([]candidate, len(items))
 	for i, item := range items {
 		candidates[i] = candidate{item.ID, item.Name, latest[item.ID].High, latest[item.ID].Low}
 	}
-	return choose(candidates)
+	return candidates
 }
 
 // latest returns the last trades and dates the result by them. Without prices, it adds a note and returns nil.

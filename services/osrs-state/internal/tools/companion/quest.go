@@ -20,8 +20,16 @@ type questArgs struct {
 
 type questResult struct {
 	*requirements
+	questMatch
+}
+
+// questMatch is what a quest's name was taken to mean.
+type questMatch struct {
 	choice[string]
 	provenance
+
+	table *quests.Table
+	name  string // It is empty if the name was ambiguous.
 }
 
 type requirements struct {
@@ -34,47 +42,45 @@ type requirements struct {
 }
 
 func (t tools) questInfo(ctx context.Context, call *spoke.Call, in questArgs) (questResult, error) {
-	table, freshness, err := t.sources.Quests.Table(ctx)
-	if err != nil {
-		return questResult{}, err
-	}
 	// The game's list tells a quest that the table lacks from a misspelling.
 	var inGame map[string]string
 	if view, err := t.account(call, ""); err == nil && view.Quests != nil {
 		inGame = view.Quests.Value.Quests
 	}
-	result := questResult{provenance: newProvenance(freshness, quests.Credit)}
-	names, err := result.findQuests(table, in.Name, inGame)
-	if err != nil {
-		return questResult{}, err
+	found, err := t.findQuest(ctx, in.Name, inGame)
+	result := questResult{questMatch: found}
+	if err != nil || found.Ambiguous {
+		return result, err
 	}
-	if len(names) > 1 {
-		result.choice = choose(names)
-		result.note(chooseNote)
-		return result, nil
-	}
-	result.requirements = &requirements{Name: names[0], Wiki: quests.Wiki(names[0])}
-	quest := table.Quest(names[0])
+	result.requirements = &requirements{Name: found.name, Wiki: quests.Wiki(found.name)}
+	quest := found.table.Quest(found.name)
 	if quest == nil {
-		result.note(noDataNote(table, names[0]))
+		result.note(noDataNote(found.table, found.name))
 		return result, nil
 	}
-	result.Known, result.Quests, result.Skills, result.Chain = true, quest.Quests, quest.Skills, table.Chain(quest)
+	result.Known, result.Quests, result.Skills, result.Chain = true, quest.Quests, quest.Skills, found.table.Chain(quest)
 	result.note(partialNote)
 	return result, nil
 }
 
-// findQuests returns the quests that a query can mean, or an error if there are none.
-func (s *provenance) findQuests(table *quests.Table, query string, inGame map[string]string) ([]string, error) {
-	names := table.Find(query, slices.Sorted(maps.Keys(inGame)))
-	if len(names) == 0 {
-		return nil, spoke.Errorf(spoke.NotFound, "the requirements of %q are unknown: no quest in the wiki's table matches%s, so it is misspelt or too new%s",
-			query, s.gaps(), didYouMean(table.Similar(query)))
+// findQuest looks for a query in the wiki's table and the game's own list. It fails if no quest fits.
+func (t tools) findQuest(ctx context.Context, query string, inGame map[string]string) (questMatch, error) {
+	table, freshness, err := t.sources.Quests.Table(ctx)
+	if err != nil {
+		return questMatch{}, err
 	}
-	if len(names) == 1 {
-		s.noteInterpretation(query, names[0])
+	found := questMatch{table: table, provenance: newProvenance(freshness, quests.Credit)}
+	switch names := table.Find(query, slices.Sorted(maps.Keys(inGame))); len(names) {
+	case 0:
+		return questMatch{}, spoke.Errorf(spoke.NotFound, "the requirements of %q are unknown: no quest in the wiki's table matches%s, so it is misspelt or too new%s",
+			query, found.gaps(), didYouMean(table.Similar(query)))
+	case 1:
+		found.name = names[0]
+		found.noteInterpretation(query, found.name)
+	default:
+		found.choice = choose(&found.provenance, names)
 	}
-	return names, nil
+	return found, nil
 }
 
 // noDataNote says why the table has no requirements for a quest or diary.
@@ -95,9 +101,8 @@ type solveArgs struct {
 
 type solveResult struct {
 	*solution
-	choice[string]
 	account.Observed
-	provenance
+	questMatch
 }
 
 type solution struct {
@@ -115,29 +120,20 @@ func (t tools) solveRequirements(ctx context.Context, call *spoke.Call, in solve
 	if err != nil {
 		return solveResult{}, err
 	}
-	table, freshness, err := t.sources.Quests.Table(ctx)
-	if err != nil {
-		return solveResult{}, err
+	found, err := t.findQuest(ctx, in.Quest, player.Quests)
+	result := solveResult{Observed: view.Observed(plugin.PartState, plugin.PartQuests), questMatch: found}
+	if err != nil || found.Ambiguous {
+		return result, err
 	}
-	result := solveResult{Observed: view.Observed(plugin.PartState, plugin.PartQuests), provenance: newProvenance(freshness, quests.Credit)}
-	names, err := result.findQuests(table, in.Quest, player.Quests)
-	if err != nil {
-		return solveResult{}, err
-	}
-	if len(names) > 1 {
-		result.choice = choose(names)
-		result.note(chooseNote)
-		return result, nil
-	}
-	plan := table.For(player).Solve(names[0])
+	plan := found.table.For(player).Solve(found.name)
 	result.solution = &solution{Plan: plan, Wiki: quests.Wiki(plan.Target)}
 	if plan.Status != quests.Unknown {
 		result.Ready = new(plan.Status != quests.Blocked)
 	}
 	switch {
 	case plan.Status == quests.Finished:
-	case table.Quest(plan.Target) == nil:
-		result.note(noDataNote(table, plan.Target))
+	case found.table.Quest(plan.Target) == nil:
+		result.note(noDataNote(found.table, plan.Target))
 	default:
 		result.Notes = slices.Concat(result.Notes, caveats(plan), []string{partialNote})
 	}

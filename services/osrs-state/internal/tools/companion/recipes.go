@@ -52,13 +52,7 @@ func (c *crafter) levelsLacking(recipe wiki.Recipe) (lacking []string) {
 
 // A ratedRecipe is a recipe with the money in making it once, and with what the account can make.
 type ratedRecipe struct {
-	Output    wiki.Amount     `json:"output"`
-	Method    string          `json:"method,omitempty"`
-	Materials []wiki.Amount   `json:"materials"`
-	Skills    []wiki.SkillUse `json:"skills,omitempty"`
-	Tools     []string        `json:"tools,omitempty"`
-	Facility  []string        `json:"facility,omitempty"`
-	Vague     bool            `json:"quantitiesUnsure,omitempty"`
+	wiki.Recipe
 
 	// Cost is missing if a material is unpriced, and Profit also if the output is.
 	Cost     *float64 `json:"cost,omitempty"`
@@ -73,10 +67,7 @@ type ratedRecipe struct {
 
 // rateRecipe prices a recipe, and checks it against bank unless that is nil.
 func rateRecipe(recipe wiki.Recipe, m prices.Market, bank *crafter) ratedRecipe {
-	rated := ratedRecipe{
-		Output: recipe.Output, Method: recipe.Method, Materials: append([]wiki.Amount{}, recipe.Materials...),
-		Skills: recipe.Skills, Tools: recipe.Tools, Facility: recipe.Facility, Vague: recipe.Vague,
-	}
+	rated := ratedRecipe{Recipe: recipe}
 	cost := 0.0
 	for _, material := range recipe.Materials {
 		price, priced := m.PriceOfName(material.Name)

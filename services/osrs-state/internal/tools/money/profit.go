@@ -59,10 +59,10 @@ func (t tools) profit(ctx context.Context, r *result, v account.View, in args) e
 		r.Profit.From = since
 	}
 
-	nameOf, wanted := t.prices.Names(ctx), nameMatcher(in.Name)
+	names, wanted := t.prices.Names(ctx), nameMatcher(in.Name)
 	var items []itemProfit
 	for _, item := range realise(trades, since) {
-		item.Name = cmp.Or(nameOf(item.ID), "Item "+strconv.Itoa(item.ID))
+		item.Name = names.NameOf(item.ID)
 		if wanted(item.Name) || in.Name == strconv.Itoa(item.ID) {
 			items = append(items, item)
 			r.Profit.add(item.outcome)
