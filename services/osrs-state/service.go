@@ -21,6 +21,7 @@ import (
 	"github.com/waygate/waygate/services/osrs-state/internal/link"
 	"github.com/waygate/waygate/services/osrs-state/internal/plugin/report"
 	"github.com/waygate/waygate/services/osrs-state/internal/source"
+	"github.com/waygate/waygate/services/osrs-state/internal/source/doctor"
 	"github.com/waygate/waygate/services/osrs-state/internal/tools"
 	"github.com/waygate/waygate/services/osrs-state/internal/tools/companion"
 	"github.com/waygate/waygate/services/osrs-state/internal/tools/money"
@@ -160,7 +161,7 @@ func status(accounts *tracker.Tracker) (spoke.Health, string) {
 // Doctor checks the settings of osrs-state. Of the outside services, it calls
 // only those whose address was changed.
 func Doctor(ctx context.Context, env service.Env) []service.Finding {
-	return source.Doctor(ctx, env.Settings)
+	return doctor.Run(ctx, env.Settings)
 }
 
 // RunLink runs osrs-link until ctx ends.

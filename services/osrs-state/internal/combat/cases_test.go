@@ -7,7 +7,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-	"sync"
 	"testing"
 
 	"github.com/waygate/waygate/internal/testenv"
@@ -16,28 +15,14 @@ import (
 	"github.com/waygate/waygate/services/osrs-state/internal/source/sourcetest"
 )
 
-var loaded struct {
-	sync.Mutex
-	catalog *combatdata.Catalog
-}
-
-// realData returns the wiki's data of July 2026, which is decoded once for all tests.
+// realData returns the wiki's data of July 2026.
 func realData(tb testing.TB) *combatdata.Catalog {
 	tb.Helper()
-	loaded.Lock()
-	defer loaded.Unlock()
-	if loaded.catalog == nil {
-		w := sourcetest.New(tb)
-		if err := w.Sim.UseRealCombatData(testenv.Shared(tb, "osrs")); err != nil {
-			tb.Fatal(err)
-		}
-		catalog, freshness, err := w.Combat.Catalog(tb.Context())
-		if err != nil || freshness.SkippedEntries > 0 {
-			tb.Fatal(err, freshness)
-		}
-		loaded.catalog = catalog
+	catalog, freshness, err := sourcetest.Recorded(tb).Combat.Catalog(tb.Context())
+	if err != nil || freshness.SkippedEntries > 0 {
+		tb.Fatal(err, freshness)
 	}
-	return loaded.catalog
+	return catalog
 }
 
 func readShared(t *testing.T, name string) []byte {

@@ -1,6 +1,9 @@
 package combat
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 const tickSeconds = 0.6
 
@@ -114,10 +117,7 @@ type fight struct {
 var bareHands = &Item{Slot: Weapon, Category: "Unarmed"}
 
 func newFight(player *Player, monster *Monster, l Loadout) fight {
-	f := fight{Player: player, monster: monster, weapon: l.Gear[Weapon], stance: l.Style.Stance, class: l.Style.Type.Class()}
-	if f.weapon == nil {
-		f.weapon = bareHands
-	}
+	f := fight{Player: player, monster: monster, weapon: cmp.Or(l.Gear[Weapon], bareHands), stance: l.Style.Stance, class: l.Style.Type.Class()}
 	if f.class == Magic {
 		level := player.Levels.Magic + player.Boosts.Magic
 		if l.Style.CastsSpell() && l.Spell != nil {

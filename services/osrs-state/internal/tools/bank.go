@@ -26,15 +26,9 @@ func isContainer(part plugin.Part) bool { return slices.Contains(containers, par
 
 // containerOf returns one of the containers with its age, or a note that it was never seen.
 func containerOf(v account.View, part plugin.Part) plugin.Container {
-	known := v.Bank
-	switch part {
-	case plugin.PartInventory:
-		known = v.Inventory
-	case plugin.PartEquipment:
-		known = v.Equipment
-	case plugin.PartSeedVault:
-		known = v.SeedVault
-	}
+	known := map[plugin.Part]*account.Known[plugin.Container]{
+		plugin.PartBank: v.Bank, plugin.PartInventory: v.Inventory, plugin.PartEquipment: v.Equipment, plugin.PartSeedVault: v.SeedVault,
+	}[part]
 	if known == nil {
 		unseen := plugin.Extra(`{"note":"Never seen, so unknown rather than empty."}`)
 		if part == plugin.PartBank {

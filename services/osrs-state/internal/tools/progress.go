@@ -9,7 +9,7 @@ import (
 	"github.com/waygate/waygate/services/osrs-state/internal/account"
 	"github.com/waygate/waygate/services/osrs-state/internal/plugin"
 	"github.com/waygate/waygate/services/osrs-state/internal/source/fetch"
-	"github.com/waygate/waygate/services/osrs-state/internal/source/wom"
+	"github.com/waygate/waygate/services/osrs-state/internal/source/players"
 	"github.com/waygate/waygate/services/osrs-state/internal/tools/chart"
 )
 
@@ -50,7 +50,7 @@ type progress struct {
 	XPGained          *int64          `json:"xpGained,omitzero"`
 	PlayedSeconds     int64           `json:"playedSeconds,omitzero"`
 	XPPerHour         int64           `json:"xpPerHour,omitzero"`
-	Gains             []wom.Gain      `json:"gains"`
+	Gains             []players.Gain  `json:"gains"`
 	QuestsFinished    []string        `json:"questsFinished,omitzero"`
 	QuestPointsGained int64           `json:"questPointsGained,omitzero"`
 	BankValue         *valueChange    `json:"bankValue,omitzero"`

@@ -12,7 +12,7 @@ import (
 	"github.com/waygate/waygate/services/osrs-state/internal/account/history"
 	"github.com/waygate/waygate/services/osrs-state/internal/plugin"
 	"github.com/waygate/waygate/services/osrs-state/internal/source/lookup"
-	"github.com/waygate/waygate/services/osrs-state/internal/source/wom"
+	"github.com/waygate/waygate/services/osrs-state/internal/source/players"
 	"github.com/waygate/waygate/services/osrs-state/internal/tools/chart"
 )
 
@@ -27,7 +27,7 @@ var periodDays = map[string]int{"day": 1, "week": 7, "month": 31, "year": 365}
 func ownProgress(v account.View, h *history.History, in progressArgs) (progress, error) {
 	result := progress{
 		Username: v.Name, Period: in.Period, Source: ownSource, Observed: new(v.Observed(plugin.PartState)),
-		XPGained: new(int64), Gains: []wom.Gain{}, Notes: []string{},
+		XPGained: new(int64), Gains: []players.Gain{}, Notes: []string{},
 	}
 	if err := result.chooseWindow(v.Now, h, in); err != nil {
 		return progress{}, err
@@ -40,11 +40,11 @@ func ownProgress(v account.View, h *history.History, in progressArgs) (progress,
 	}
 	skills := largestFirst(h.Between(history.XP, from, to))
 	for _, c := range skills {
-		result.Gains = append(result.Gains, wom.Gain{Metric: metricName(c.Name), Kind: "skill", Gained: c.Gained(), End: c.End, Levels: levels[c.Name]})
+		result.Gains = append(result.Gains, players.Gain{Metric: metricName(c.Name), Kind: "skill", Gained: c.Gained(), End: c.End, Levels: levels[c.Name]})
 		*result.XPGained += c.Gained()
 	}
 	for _, c := range largestFirst(h.Between(history.Kills, from, to)) {
-		result.Gains = append(result.Gains, wom.Gain{Metric: metricName(c.Name), Kind: "boss", Gained: c.Gained(), End: c.End})
+		result.Gains = append(result.Gains, players.Gain{Metric: metricName(c.Name), Kind: "boss", Gained: c.Gained(), End: c.End})
 	}
 	for _, c := range h.Between(history.Quest, from, to) {
 		if c.Gained() > 0 {

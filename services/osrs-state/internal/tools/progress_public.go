@@ -3,10 +3,9 @@ package tools
 import (
 	"context"
 	"errors"
-	"slices"
 
 	"github.com/waygate/waygate/pkg/spoke"
-	"github.com/waygate/waygate/services/osrs-state/internal/source/wom"
+	"github.com/waygate/waygate/services/osrs-state/internal/source/players"
 	"github.com/waygate/waygate/services/osrs-state/internal/tools/chart"
 )
 
@@ -20,15 +19,15 @@ func (t tools) publicProgress(ctx context.Context, name string, in progressArgs)
 		return progress{}, err
 	}
 	result := progress{
-		Username: name, Period: in.Period, Source: womSource, Freshness: freshness, Credit: wom.Credit,
-		Gains: []wom.Gain{}, Notes: []string{},
+		Username: name, Period: in.Period, Source: womSource, Freshness: freshness, Credit: players.WOMCredit,
+		Gains: []players.Gain{}, Notes: []string{},
 	}
 	if !gains.Known {
 		result.Notes = append(result.Notes, "Wise Old Man has too few snapshots in this period, so the gains are unknown rather than zero.")
 		return result, nil
 	}
-	result.Window, result.XPGained = window{gains.From, gains.To}, &gains.Overall.Gained
-	result.Gains = append(result.Gains, slices.Concat(gains.Skills, gains.Bosses, gains.Activities)...)
+	result.Window, result.XPGained = window{gains.From, gains.To}, &gains.XP
+	result.Gains = append(result.Gains, gains.List...)
 	if in.wantsChart() {
 		if result.lines, err = t.publicLines(ctx, name, in.Period); err != nil {
 			result.Notes = append(result.Notes, "There is no chart: "+err.Error())

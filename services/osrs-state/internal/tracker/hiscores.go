@@ -10,7 +10,7 @@ import (
 	"github.com/waygate/waygate/services/osrs-state/internal/account"
 	"github.com/waygate/waygate/services/osrs-state/internal/plugin"
 	"github.com/waygate/waygate/services/osrs-state/internal/source/fetch"
-	"github.com/waygate/waygate/services/osrs-state/internal/source/hiscores"
+	"github.com/waygate/waygate/services/osrs-state/internal/source/players"
 	"github.com/waygate/waygate/services/osrs-state/internal/tracker/store"
 )
 
@@ -25,7 +25,7 @@ const (
 // plugin. It is not safe for concurrent use.
 type LevelFiller struct {
 	accounts *Tracker
-	client   *hiscores.Client
+	client   *players.Hiscores
 	asked    map[account.Key]lookupTime
 }
 
@@ -36,7 +36,7 @@ type lookupTime struct {
 }
 
 // NewLevelFiller returns a LevelFiller.
-func NewLevelFiller(accounts *Tracker, client *hiscores.Client) *LevelFiller {
+func NewLevelFiller(accounts *Tracker, client *players.Hiscores) *LevelFiller {
 	return &LevelFiller{accounts: accounts, client: client}
 }
 
@@ -97,7 +97,7 @@ func (f *LevelFiller) fill(ctx context.Context, a *account.Account, table string
 }
 
 // stateOf converts the ranked skills of a standing, and returns the total XP too.
-func stateOf(a *account.Account, standing hiscores.Standing) (state plugin.State, totalXP int64, err error) {
+func stateOf(a *account.Account, standing players.Standing) (state plugin.State, totalXP int64, err error) {
 	state.Login = plugin.Login{LoggedIn: true, Username: a.Name, WorldTypes: plugin.WorldTypesOf(a.Key.Mode)}
 	state.Skills = map[string]plugin.Skill{}
 	var extra struct {

@@ -1,4 +1,4 @@
-// Package lookup resolves the names of items, quests, monsters and players from what a player would type.
+// Package lookup resolves the names of items, quests and monsters from what a player would type.
 package lookup
 
 import (

@@ -38,14 +38,3 @@ func TestFind(t *testing.T) {
 		t.Errorf("Similar = %q", got)
 	}
 }
-
-func TestPlayer(t *testing.T) {
-	if got, err := lookup.Player(" Iron_Sample "); got != "iron sample" || err != nil {
-		t.Errorf("Player = %q, %v", got, err)
-	}
-	for _, bad := range []string{"", "_", "me@example.com", "a/b", "thirteen char"} {
-		if _, err := lookup.Player(bad); err == nil {
-			t.Errorf("%q passed for a name", bad)
-		}
-	}
-}

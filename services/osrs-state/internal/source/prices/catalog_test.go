@@ -60,7 +60,7 @@ func TestFind(t *testing.T) {
 }
 
 func TestFindInTheRealList(t *testing.T) {
-	catalog := catalogOf(t, sourcetest.NewReal(t))
+	catalog := catalogOf(t, sourcetest.Recorded(t))
 	checkFinds(t, catalog, everydayQueries)
 	checkFinds(t, catalog, map[string]string{
 		"rune plate":          "Rune platebody|Rune platelegs|Rune plateskirt|Rune platebody (g)|Rune platebody (h1)|Rune platebody (h2)|Rune platebody (h3)|Rune platebody (h4)|Rune platebody (h5)|Rune platebody (t)|Rune platelegs (g)|Rune platelegs (t)|Rune plateskirt (g)|Rune plateskirt (t)",

@@ -156,7 +156,7 @@ func readShared(t *testing.T, name string, into any) {
 // The expected totals come from the game's own table of noted ids, which the
 // product does not have, and are summed in big integers.
 func TestARealBankOf1400Items(t *testing.T) {
-	w := sourcetest.NewReal(t)
+	w := sourcetest.Recorded(t)
 	items, err := osrsweb.RealItems(testenv.Shared(t, "osrs"))
 	if err != nil {
 		t.Fatal(err)

@@ -157,7 +157,7 @@ func (ref reference) player(random *rand.Rand, progress float64) quests.Player {
 }
 
 func TestAll213EntriesAgreeWithAnotherMethod(t *testing.T) {
-	ref, table := loadReference(t), tableOf(t, sourcetest.NewReal(t))
+	ref, table := loadReference(t), tableOf(t, sourcetest.Recorded(t))
 	random, verdicts := rand.New(rand.NewPCG(2, 13)), map[quests.Status]int{}
 	for i := range 21 {
 		player := ref.player(random, float64(i)/20)
@@ -189,7 +189,7 @@ func checkOrder(t *testing.T, plan quests.Plan) {
 }
 
 func TestEveryRuneLiteNameHasItsEntryOrIsUnknown(t *testing.T) {
-	ref, table := loadReference(t), tableOf(t, sourcetest.NewReal(t))
+	ref, table := loadReference(t), tableOf(t, sourcetest.Recorded(t))
 	player := ref.player(rand.New(rand.NewPCG(0, 0)), 0)
 	solver := table.For(player)
 	if got := solver.Outlook().NoData; !slices.Equal(got, ref.RuneLiteOnly) {

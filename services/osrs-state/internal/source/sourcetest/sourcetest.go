@@ -2,6 +2,8 @@
 package sourcetest
 
 import (
+	"errors"
+	"sync"
 	"sync/atomic"
 	"testing"
 	"time"
@@ -24,31 +26,55 @@ type World struct {
 // GET reaches the simulator.
 func New(tb testing.TB) *World {
 	tb.Helper()
+	w := start(tb, tb.TempDir())
+	tb.Cleanup(w.Sim.Close)
+	w.forbidWrites(tb)
+	return w
+}
+
+var recorded struct {
+	sync.Mutex
+	world *World
+}
+
+// Recorded returns the world with the recorded prices, quest table and combat data. All tests of a package share it,
+// so that the data is decoded once. Do not advance its clock, restart it or make it fail.
+func Recorded(tb testing.TB) *World {
+	tb.Helper()
+	dir := testenv.Shared(tb, "osrs")
+	recorded.Lock()
+	defer recorded.Unlock()
+	if recorded.world == nil {
+		w := start(tb, "")
+		if err := errors.Join(w.Sim.UseRealData(dir), w.Sim.UseRealCombatData(dir)); err != nil {
+			tb.Fatal(err)
+		}
+		recorded.world = w
+	}
+	recorded.world.forbidWrites(tb)
+	return recorded.world
+}
+
+// start starts a world. If dataDir is empty, its clients keep no copies on disk.
+func start(tb testing.TB, dataDir string) *World {
+	tb.Helper()
 	sim, err := osrsweb.Start()
 	if err != nil {
 		tb.Fatal(err)
 	}
-	tb.Cleanup(func() {
-		sim.Close()
-		if writes := sim.Writes(); len(writes) > 0 {
-			tb.Errorf("an outside service received %v", writes)
-		}
-	})
 	w := &World{Sim: sim, Settings: sim.Settings()}
-	w.Settings["WAYGATE_DATA"] = tb.TempDir()
+	w.Settings["WAYGATE_DATA"] = dataDir
 	sim.SetClock(w.Now)
 	w.Restart(tb)
 	return w
 }
 
-// NewReal starts a world with the recorded prices and quest table.
-func NewReal(tb testing.TB) *World {
-	tb.Helper()
-	w := New(tb)
-	if err := w.Sim.UseRealData(testenv.Shared(tb, "osrs")); err != nil {
-		tb.Fatal(err)
-	}
-	return w
+func (w *World) forbidWrites(tb testing.TB) {
+	tb.Cleanup(func() {
+		if writes := w.Sim.Writes(); len(writes) > 0 {
+			tb.Errorf("an outside service received %v", writes)
+		}
+	})
 }
 
 // Restart replaces the clients, as a new process with w.Settings would.

@@ -10,22 +10,23 @@ import (
 	"strings"
 )
 
-// A Drop is one line of a drop table.
+// A Drop is one line of a drop table. Its JSON form is the wiki's.
 type Drop struct {
 	Item    string
-	From    string // It is the page of a monster, a chest or the like.
+	From    string `json:"Dropped from"` // It is the page of a monster, a chest or the like.
 	Version string // It is the monster's version, or empty if the line holds for all.
-	Kind    string // Examples are "combat", "reward" and "thieving".
+	Kind    string `json:"Drop type"` // Examples are "combat", "reward" and "thieving".
 
 	// Rarity is for one roll, as the wiki writes it: "1/512", "Always" or a word such as "Rare".
 	Rarity string
 	// AltRarity holds under a condition that the table does not name, such as wearing a ring of wealth.
-	AltRarity   string
-	Approximate bool
+	AltRarity   string `json:"Alt Rarity"`
+	Approximate bool   `json:"Approx"`
 	Rolls       int
 
-	Quantity     string // Examples are "100–299" and "35 (noted)".
-	MeanQuantity float64
+	Quantity string  `json:"Drop Quantity"` // Examples are "100–299" and "35 (noted)".
+	Low      float64 `json:"Quantity Low"`
+	High     float64 `json:"Quantity High"`
 }
 
 // Chance returns the chance of the drop in one roll, or false if the wiki gives only a word.
@@ -58,25 +59,11 @@ type dropRow struct {
 }
 
 var dropsTable = table[dropRow, Drop]{"dropsline", "'page_name','item_name','drop_json'", func(row dropRow) (Drop, bool) {
-	var line struct {
-		From      string `json:"Dropped from"`
-		Kind      string `json:"Drop type"`
-		Rarity    string
-		AltRarity string `json:"Alt Rarity"`
-		Approx    bool
-		Rolls     int
-		Quantity  string  `json:"Drop Quantity"`
-		Low       float64 `json:"Quantity Low"`
-		High      float64 `json:"Quantity High"`
-	}
-	err := json.Unmarshal([]byte(row.JSON), &line)
-	from, version, _ := strings.Cut(line.From, "#")
-	drop := Drop{
-		Item: html.UnescapeString(row.Item), From: cmp.Or(row.Page, from), Version: version, Kind: line.Kind,
-		Rarity: line.Rarity, AltRarity: line.AltRarity, Approximate: line.Approx, Rolls: max(line.Rolls, 1),
-		Quantity: line.Quantity, MeanQuantity: (line.Low + line.High) / 2,
-	}
-	return drop, err == nil && row.Item != "" && line.Low >= 0 && line.High >= 0 && max(line.Low, line.High) <= math.MaxInt32 && line.Rolls <= 1000
+	var drop Drop
+	err := json.Unmarshal([]byte(row.JSON), &drop)
+	from, version, _ := strings.Cut(drop.From, "#")
+	drop.Item, drop.From, drop.Version, drop.Rolls = html.UnescapeString(row.Item), cmp.Or(row.Page, from), version, max(drop.Rolls, 1)
+	return drop, err == nil && row.Item != "" && min(drop.Low, drop.High) >= 0 && max(drop.Low, drop.High) <= math.MaxInt32 && drop.Rolls <= 1000
 }}
 
 // DropsFrom returns the drop table on a page, for every version of its monster. It follows no redirect.

@@ -70,10 +70,7 @@ func (r rig) requests(service osrsweb.Service) int {
 
 func TestDPSAnswersTheCalculatorsCasesWithoutAnAccount(t *testing.T) {
 	t.Parallel()
-	w, dir := sourcetest.New(t), testenv.Shared(t, "osrs")
-	if err := w.Sim.UseRealCombatData(dir); err != nil {
-		t.Fatal(err)
-	}
+	w, dir := sourcetest.Recorded(t), testenv.Shared(t, "osrs")
 	cases, err := os.ReadFile(filepath.Join(dir, "combat", "dps-cases.jsonl"))
 	if err != nil {
 		t.Fatal(err)
@@ -244,10 +241,7 @@ func TestChatGetsCombatAndWikiAnswersWithoutTheAccount(t *testing.T) {
 
 func TestRealAdviceKeepsToTheMainGameAndFitsAModel(t *testing.T) {
 	t.Parallel()
-	w := sourcetest.NewReal(t)
-	if err := w.Sim.UseRealCombatData(testenv.Shared(t, "osrs")); err != nil {
-		t.Fatal(err)
-	}
+	w := sourcetest.Recorded(t)
 	player := knight()
 	// These are a broken helm, an empty blowpipe, a Gauntlet bow, a league's blowpipe, a minigame's arrows with a bow, darts and a whip.
 	player.Bank = container(map[int]int64{4884: 1, 12924: 1, 23903: 1, 30374: 1, 22229: 500, 861: 1, 811: 500, 4151: 1})
@@ -271,10 +265,7 @@ func TestRealAdviceKeepsToTheMainGameAndFitsAModel(t *testing.T) {
 
 func TestAdviceHoldsForTheWholeKill(t *testing.T) {
 	t.Parallel()
-	w := sourcetest.NewReal(t)
-	if err := w.Sim.UseRealCombatData(testenv.Shared(t, "osrs")); err != nil {
-		t.Fatal(err)
-	}
+	w := sourcetest.Recorded(t)
 	player := knight()
 	// These are a Dragon hunter crossbow, ruby and diamond dragon bolts, a whip, an Ivandis flail and a bow without arrows.
 	player.Bank = container(map[int]int64{21012: 1, 21944: 500, 21946: 500, 4151: 1, 22398: 1, 861: 1})

@@ -183,7 +183,7 @@ func TestTheContractsAreCheapToList(t *testing.T) {
 
 func TestTheLargestRealResultsFitAModel(t *testing.T) {
 	t.Parallel()
-	w := sourcetest.NewReal(t)
+	w := sourcetest.Recorded(t)
 	table, _, err := w.Quests.Table(t.Context())
 	if err != nil {
 		t.Fatal(err)

@@ -227,7 +227,7 @@ func (r *dropsResult) value(table []wiki.Drop, m prices.Market) {
 		line.Item = drop.Item
 		chance, rated := drop.Chance()
 		if price, priced := m.PriceOfName(drop.Item); rated && priced {
-			value := chance * float64(drop.Rolls) * drop.MeanQuantity * float64(price.Sell)
+			value := chance * float64(drop.Rolls) * ((drop.Low + drop.High) / 2) * float64(price.Sell)
 			total, line.ValuePerKill = total+value, rounded(value, 1)
 		} else if m.Catalog != nil && !slices.Contains(r.NotValued, drop.Item) && len(r.NotValued) < maxDropLines {
 			r.NotValued = append(r.NotValued, drop.Item)

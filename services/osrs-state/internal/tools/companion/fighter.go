@@ -81,13 +81,7 @@ func (t tools) newFighter(ctx context.Context, in fightArgs, view *account.View)
 		}
 	}
 	f.setCircumstances()
-	if err := f.setLevels(); err != nil {
-		return nil, err
-	}
-	if err := f.setBoosts(); err != nil {
-		return nil, err
-	}
-	return f, f.setPrayers()
+	return f, cmp.Or(f.setLevels(), f.setBoosts(), f.setPrayers())
 }
 
 // setLevels takes each level from the call, or else from the account. Without either, it is 99.

@@ -7,7 +7,7 @@ import (
 
 	"github.com/waygate/waygate/pkg/spoke"
 	"github.com/waygate/waygate/services/osrs-state/internal/source/fetch"
-	"github.com/waygate/waygate/services/osrs-state/internal/source/hiscores"
+	"github.com/waygate/waygate/services/osrs-state/internal/source/players"
 )
 
 type hiscoresArgs struct {
@@ -17,12 +17,12 @@ type hiscoresArgs struct {
 }
 
 type hiscoresResult struct {
-	Username   string              `json:"username"`
-	Table      string              `json:"table"`
-	Skills     []hiscores.Skill    `json:"skills"`
-	Activities []hiscores.Activity `json:"activities"`
-	Freshness  fetch.Freshness     `json:"freshness"`
-	Credit     string              `json:"credit"`
+	Username   string             `json:"username"`
+	Table      string             `json:"table"`
+	Skills     []players.Skill    `json:"skills"`
+	Activities []players.Activity `json:"activities"`
+	Freshness  fetch.Freshness    `json:"freshness"`
+	Credit     string             `json:"credit"`
 }
 
 func (t tools) hiscores(ctx context.Context, call *spoke.Call, in hiscoresArgs) (hiscoresResult, error) {
@@ -42,6 +42,6 @@ func (t tools) hiscores(ctx context.Context, call *spoke.Call, in hiscoresArgs) 
 	return hiscoresResult{
 		Username: cmp.Or(standing.Name, name), Table: table,
 		Skills: standing.Skills, Activities: standing.Activities,
-		Freshness: freshness, Credit: hiscores.Credit,
+		Freshness: freshness, Credit: players.HiscoresCredit,
 	}, err
 }

@@ -58,8 +58,6 @@ type sourceRows struct {
 	recipes wiki.Rows[wiki.Recipe]
 }
 
-func (r sourceRows) empty() bool { return len(r.drops.List)+len(r.shops.List)+len(r.recipes.List) == 0 }
-
 func (t tools) itemSources(ctx context.Context, call *spoke.Call, in sourcesArgs) (sourcesResult, error) {
 	if err := checkNames(in.Item, in.Skill); err != nil {
 		return sourcesResult{}, err
@@ -112,7 +110,7 @@ func (t tools) findSources(ctx context.Context, query string, m prices.Market) (
 	}
 	page, _, err := t.page(ctx, name)
 	switch {
-	case err != nil && rows.empty():
+	case err != nil && len(rows.recipes.List) == 0:
 		return rows, err
 	case page.Title == "" || page.Title == name || page.Title == wiki.WithoutDoses(name):
 		return rows, nil
@@ -164,14 +162,18 @@ func listSources(rows sourceRows, m prices.Market) *itemSources {
 		line.From, line.Version = drop.From, drop.Version
 		list.Drops = append(list.Drops, line)
 	}
-	// A shop that stocks none only buys the item.
-	shops := slices.DeleteFunc(slices.Clone(rows.shops.List), func(shop wiki.Shop) bool { return shop.Stock == "0" })
+	list.Shops, list.ShopsOmitted = wire.First(cheapestSellers(rows.shops.List), maxShops)
+	return list
+}
+
+// cheapestSellers returns the shops by currency and then price. It leaves out those that stock none, which only buy the item.
+func cheapestSellers(shops []wiki.Shop) []wiki.Shop {
+	shops = slices.DeleteFunc(slices.Clone(shops), func(shop wiki.Shop) bool { return shop.Stock == "0" })
 	slices.SortStableFunc(shops, func(a, b wiki.Shop) int {
 		unknown := new(int64(1 << 62))
 		return cmp.Or(cmp.Compare(lookup.Key(a.Currency), lookup.Key(b.Currency)), cmp.Compare(*cmp.Or(a.Price, unknown), *cmp.Or(b.Price, unknown)))
 	})
-	list.Shops, list.ShopsOmitted = wire.First(shops, maxShops)
-	return list
+	return shops
 }
 
 // likeliestFirst returns a sorted copy of drops. Those without a rate come last.

@@ -3,6 +3,7 @@ package companion
 import (
 	"context"
 	"fmt"
+	"slices"
 	"sync"
 	"time"
 
@@ -106,19 +107,15 @@ func (t tools) gePrice(ctx context.Context, call *spoke.Call, in priceArgs) (pri
 		return priceResult{}, err
 	}
 
-	var note5m, note1h string
+	var notes5m, notes1h []string
 	var averages sync.WaitGroup
-	averages.Go(func() { result.Avg5m, note5m = t.average(ctx, item, prices.FiveMinutes) })
-	averages.Go(func() { result.Avg1h, note1h = t.average(ctx, item, prices.Hour) })
+	averages.Go(func() { result.Avg5m, notes5m = t.average(ctx, item, prices.FiveMinutes) })
+	averages.Go(func() { result.Avg1h, notes1h = t.average(ctx, item, prices.Hour) })
 	if latest := t.latest(ctx, &result.provenance); latest != nil {
 		result.setLatest(latest[item.ID])
 	}
 	averages.Wait()
-	for _, note := range []string{note5m, note1h} {
-		if note != "" {
-			result.note(note)
-		}
-	}
+	result.Notes = append(result.Notes, slices.Concat(notes5m, notes1h)...)
 	return result, nil
 }
 
@@ -176,18 +173,18 @@ func (r *priceResult) setLatest(latest prices.Latest) {
 	}
 }
 
-func (t tools) average(ctx context.Context, item *prices.Item, interval prices.Interval) (average *prices.Average, note string) {
+func (t tools) average(ctx context.Context, item *prices.Item, interval prices.Interval) (average *prices.Average, notes []string) {
 	averages, freshness, err := t.sources.Prices.Averages(ctx, interval)
 	switch {
 	case err != nil:
-		note = fmt.Sprintf("avg%s is missing: %v.", interval, err)
+		notes = []string{fmt.Sprintf("avg%s is missing: %v.", interval, err)}
 	case freshness.Stale:
-		note = fmt.Sprintf("avg%s is as of %s.", interval, freshness.FetchedAt.Format(time.RFC3339))
+		notes = []string{fmt.Sprintf("avg%s is as of %s.", interval, freshness.FetchedAt.Format(time.RFC3339))}
 	}
 	if found, traded := averages[item.ID]; traded {
 		average = &found
 	}
-	return average, note
+	return average, notes
 }
 
 // buyLimit returns an item's buy limit, and how much of it the account has used if that is known.

@@ -96,21 +96,21 @@ func TestHistory(t *testing.T) {
 
 func TestABondsMarginCountsTheFeeToTradeItAgain(t *testing.T) {
 	t.Parallel()
-	start(t, sourcetest.NewReal(t)).want("ge_price", `{"nameOrId":"bond"}`, fields{
+	start(t, sourcetest.Recorded(t)).want("ge_price", `{"nameOrId":"bond"}`, fields{
 		"latest.high": "13400000", "latest.low": "13146374", "tax.conversionFee": "1327318", "tax.marginAfterTax": "-1073692", noted("tradeable again"): "1",
 	})
 }
 
 func TestAPriceAtTheCapIsPointedOut(t *testing.T) {
 	t.Parallel()
-	r := start(t, sourcetest.NewReal(t))
+	r := start(t, sourcetest.Recorded(t))
 	r.want("ge_price", `{"nameOrId":"3rd age axe"}`, fields{"latest.high": "2147483647", noted("at the cap"): "1"})
 	r.want("ge_price", `{"nameOrId":"3rd age bow"}`, fields{noted("at the cap"): "0"})
 }
 
 func TestUntradeableItemsAreNotTakenForOthers(t *testing.T) {
 	t.Parallel()
-	r := start(t, sourcetest.NewReal(t))
+	r := start(t, sourcetest.Recorded(t))
 	for query, want := range map[string]string{
 		"fire cape": "Fire cape is untradeable", "6570": "Fire cape is untradeable", "Firecapes": "Fire cape is untradeable",
 		"d defender": "Dragon defender is untradeable", "barrows gloves": "Barrows gloves is untradeable",
@@ -127,7 +127,7 @@ func TestUntradeableItemsAreNotTakenForOthers(t *testing.T) {
 
 func TestAnUntradeableIsPricedByItsParts(t *testing.T) {
 	t.Parallel()
-	r := start(t, sourcetest.NewReal(t))
+	r := start(t, sourcetest.Recorded(t))
 	r.want("ge_price", `{"nameOrId":"22325"}`, fields{"untradeable.id": "22325", "item.id": "22486", noted("valued as"): "1"})
 	r.want("item_info", `{"name":"berserker ring (i)"}`, fields{"item.name": "Berserker ring"})
 	r.want("ge_price", `{"nameOrId":"crystal body"}`, fields{"item": "", "untradeable.parts.0.qty": "3", noted("3 × Crystal armour seed"): "1"})

@@ -66,7 +66,7 @@ func TestUnseenQuestsAreNotTakenForUnstartedOnes(t *testing.T) {
 
 func TestAPlaceOrADiaryIsNotTakenForAQuest(t *testing.T) {
 	t.Parallel()
-	w := sourcetest.NewReal(t)
+	w := sourcetest.Recorded(t)
 	r := start(t, w, ironman(w.Now()))
 	r.want("solve_requirements", `{"quest":"Lumbridge"}`, fields{"ambiguous": "true", "candidates.#": "5", "target": ""})
 	for _, query := range []string{"hard lumbridge", "Lumbridge hard diary", "lumby hard", "Hard Lumbridge & Draynor Diary"} {

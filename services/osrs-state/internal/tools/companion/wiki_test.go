@@ -126,7 +126,7 @@ func TestANameNeverBecomesQueryCode(t *testing.T) {
 
 func TestTheRecordedTablesAreReadWhole(t *testing.T) {
 	t.Parallel()
-	r := start(t, sourcetest.NewReal(t))
+	r := start(t, sourcetest.Recorded(t))
 	if err := r.Sim.UseRealBuckets(testenv.Shared(t, "osrs")); err != nil {
 		t.Fatal(err)
 	}

@@ -1,4 +1,4 @@
-package wom_test
+package players_test
 
 import (
 	"errors"
@@ -16,25 +16,21 @@ import (
 	"github.com/waygate/waygate/internal/sim/osrsweb"
 	"github.com/waygate/waygate/internal/testenv"
 	"github.com/waygate/waygate/services/osrs-state/internal/source/fetch"
-	"github.com/waygate/waygate/services/osrs-state/internal/source/lookup"
+	"github.com/waygate/waygate/services/osrs-state/internal/source/players"
 	"github.com/waygate/waygate/services/osrs-state/internal/source/sourcetest"
-	"github.com/waygate/waygate/services/osrs-state/internal/source/wom"
 )
 
 func TestGainsKeepTheirUnitsApart(t *testing.T) {
 	got, _, err := sourcetest.New(t).WOM.Gains(t.Context(), "IRON_sample", "week")
-	want := wom.Gains{
-		Known:   true,
-		Overall: wom.Gain{Metric: "overall", Kind: "skill", Gained: 90_000, End: 2_232_000},
-		Skills: []wom.Gain{
+	want := players.Gains{
+		Known: true, XP: 90_000,
+		List: []players.Gain{
 			{Metric: "slayer", Kind: "skill", Gained: 60_000, End: 800_000},
 			{Metric: "attack", Kind: "skill", Gained: 30_000, End: 1_330_000},
-		},
-		Bosses: []wom.Gain{
 			{Metric: "zulrah", Kind: "boss", Gained: 12, End: 112},
 			{Metric: "vorkath", Kind: "boss", Gained: 6, End: 6, NewlyRanked: true},
+			{Metric: "clue_scrolls_all", Kind: "activity", Gained: 3, End: 43},
 		},
-		Activities: []wom.Gain{{Metric: "clue_scrolls_all", Kind: "activity", Gained: 3, End: 43}},
 	}
 	if diff := cmp.Diff(want, got, cmpopts.IgnoreFields(got, "From", "To")); diff != "" || err != nil {
 		t.Error(err, diff)
@@ -52,7 +48,7 @@ func TestNoSnapshotsMeansUnknown(t *testing.T) {
 
 func TestOnlyNamesAreSentAndNobodyIsEnrolled(t *testing.T) {
 	w := sourcetest.New(t)
-	if _, _, err := w.WOM.Gains(t.Context(), "me@example.com", "day"); !errors.Is(err, lookup.ErrPlayerName) || len(w.Sim.Requests()) > 0 {
+	if _, _, err := w.WOM.Gains(t.Context(), "me@example.com", "day"); !errors.Is(err, players.ErrName) || len(w.Sim.Requests()) > 0 {
 		t.Errorf("got %v after %v", err, w.Sim.Requests())
 	}
 	if _, _, err := w.WOM.Gains(t.Context(), "Stranger", "day"); !errors.Is(err, fetch.ErrNotFound) || len(w.Sim.Requests()) != 1 {
@@ -82,7 +78,7 @@ func TestTheDocumentedAnswers(t *testing.T) {
 	w.Restart(t)
 
 	gains, _, err := w.WOM.Gains(t.Context(), "player a", "week")
-	if err != nil || gains.Overall.Gained != 90867 || len(gains.Skills)+len(gains.Bosses)+len(gains.Activities) != 0 || gains.From.Day() != 21 {
+	if err != nil || gains.XP != 90867 || len(gains.List) != 0 || gains.From.Day() != 21 {
 		t.Errorf("gains = %+v, %v", gains, err)
 	}
 	samples, _, err := w.WOM.Timeline(t.Context(), "player a", "overall", "week")

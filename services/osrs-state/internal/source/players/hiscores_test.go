@@ -1,4 +1,4 @@
-package hiscores_test
+package players_test
 
 import (
 	"errors"
@@ -11,7 +11,7 @@ import (
 	"github.com/waygate/waygate/internal/sim/osrsweb"
 	"github.com/waygate/waygate/internal/testenv"
 	"github.com/waygate/waygate/services/osrs-state/internal/source/fetch"
-	"github.com/waygate/waygate/services/osrs-state/internal/source/hiscores"
+	"github.com/waygate/waygate/services/osrs-state/internal/source/players"
 	"github.com/waygate/waygate/services/osrs-state/internal/source/sourcetest"
 )
 
@@ -20,7 +20,7 @@ func TestUnrankedRowsClaimNothing(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	if got.Name != "Iron Sample" || got.Skills[1].XP != 1_330_000 || got.Skills[4] != (hiscores.Skill{Name: "Sailing"}) || len(got.Activities) != 3 {
+	if got.Name != "Iron Sample" || got.Skills[1].XP != 1_330_000 || got.Skills[4] != (players.Skill{Name: "Sailing"}) || len(got.Activities) != 3 {
 		t.Errorf("got %+v", got)
 	}
 }
@@ -68,9 +68,22 @@ func TestTheRecordedAnswer(t *testing.T) {
 	if err != nil {
 		t.Fatal(err)
 	}
-	overall := hiscores.Skill{Name: "Overall", Rank: 51181, Level: 2184, XP: 304439328}
-	scoredButUnranked := hiscores.Activity{Name: "Bounty Hunter (Legacy) - Hunter", Score: 100}
+	overall := players.Skill{Name: "Overall", Rank: 51181, Level: 2184, XP: 304439328}
+	scoredButUnranked := players.Activity{Name: "Bounty Hunter (Legacy) - Hunter", Score: 100}
 	if len(got.Skills) != 25 || got.Skills[0] != overall || got.Activities[0] != scoredButUnranked {
 		t.Errorf("got %+v", got)
+	}
+}
+
+func TestOnlyAFoldedNameIsSent(t *testing.T) {
+	w := sourcetest.New(t)
+	for _, bad := range []string{"", "_", "me@example.com", "a/b", "thirteen char"} {
+		if _, _, err := w.Hiscores.Lookup(t.Context(), bad, "main"); !errors.Is(err, players.ErrName) {
+			t.Errorf("%q passed for a name: %v", bad, err)
+		}
+	}
+	_, _, err := w.Hiscores.Lookup(t.Context(), " Iron_Sample ", "main")
+	if sent := w.Sim.Requests(); err != nil || len(sent) != 1 || !strings.HasSuffix(sent[0].URL, "?player=iron+sample") {
+		t.Errorf("sent %v, %v", sent, err)
 	}
 }

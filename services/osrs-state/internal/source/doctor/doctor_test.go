@@ -1,4 +1,4 @@
-package source_test
+package doctor_test
 
 import (
 	"strings"
@@ -8,6 +8,7 @@ import (
 	"github.com/waygate/waygate/internal/service"
 	"github.com/waygate/waygate/internal/sim/osrsweb"
 	"github.com/waygate/waygate/services/osrs-state/internal/source"
+	"github.com/waygate/waygate/services/osrs-state/internal/source/doctor"
 	"github.com/waygate/waygate/services/osrs-state/internal/source/sourcetest"
 )
 
@@ -15,7 +16,7 @@ func TestDoctorTriesAddressesThatWereSet(t *testing.T) {
 	w, player := sourcetest.New(t), osrsweb.SamplePlayer()
 	player.Name = "Lynx Titan"
 	w.Sim.SetPlayer(player)
-	for _, finding := range source.Doctor(t.Context(), w.Settings) {
+	for _, finding := range doctor.Run(t.Context(), w.Settings) {
 		if finding.Level != service.OK {
 			t.Errorf("%+v", finding)
 		}
@@ -36,7 +37,7 @@ func TestDoctorNamesEachFix(t *testing.T) {
 	w.Settings["OSRS_WOM_URL"] = "off"
 	w.Settings["OSRS_HISCORES_URL"] = "no address"
 
-	findings := source.Doctor(t.Context(), w.Settings)
+	findings := doctor.Run(t.Context(), w.Settings)
 	for i, want := range []service.Finding{
 		{Level: service.Problem, Detail: "404", Fix: "OSRS_PRICES_URL"},
 		{Level: service.Problem, Detail: "could not be read", Fix: "OSRS_QUESTS_URL"},

@@ -1,4 +1,5 @@
-package source
+// Package doctor checks the settings of the public services, for `waygate doctor`.
+package doctor
 
 import (
 	"context"
@@ -9,6 +10,7 @@ import (
 
 	"github.com/waygate/waygate/internal/config"
 	"github.com/waygate/waygate/internal/service"
+	"github.com/waygate/waygate/services/osrs-state/internal/source"
 	"github.com/waygate/waygate/services/osrs-state/internal/source/fetch"
 )
 
@@ -18,21 +20,21 @@ const probePlayer = "Lynx Titan"
 // A check reads from one service, and describes what it got.
 type check struct {
 	name, setting, neededBy string
-	probe                   func(context.Context, *Sources) (string, error)
+	probe                   func(context.Context, *source.Sources) (string, error)
 }
 
 var checks = []check{
-	{"OSRS prices", pricesSetting, "prices and bank values", probePrices},
-	{"OSRS quest table", questsSetting, "quest requirements", probeQuests},
-	{"Wise Old Man", womSetting, "other players' gains", probeWOM},
-	{"OSRS hiscores", hiscoresSetting, "hiscores", probeHiscores},
-	{"OSRS combat data", combatSetting, "DPS figures or gear advice", probeCombat},
-	{"OSRS Wiki", wikiSetting, "drops, item sources or wiki pages", probeWiki},
+	{"OSRS prices", source.PricesSetting, "prices and bank values", probePrices},
+	{"OSRS quest table", source.QuestsSetting, "quest requirements", probeQuests},
+	{"Wise Old Man", source.WOMSetting, "other players' gains", probeWOM},
+	{"OSRS hiscores", source.HiscoresSetting, "hiscores", probeHiscores},
+	{"OSRS combat data", source.CombatSetting, "DPS figures or gear advice", probeCombat},
+	{"OSRS Wiki", source.WikiSetting, "drops, item sources or wiki pages", probeWiki},
 }
 
-// Doctor checks each service's setting. It contacts an address that the operator has set, but not
+// Run checks each service's setting. It contacts an address that the operator has set, but not
 // the public services, because scripts may run the doctor often.
-func Doctor(ctx context.Context, settings config.Settings) []service.Finding {
+func Run(ctx context.Context, settings config.Settings) []service.Finding {
 	findings := make([]service.Finding, len(checks))
 	var running sync.WaitGroup
 	for i, c := range checks {
@@ -49,7 +51,7 @@ func (c check) run(ctx context.Context, address string) service.Finding {
 		return finding
 	}
 	// Without a data folder, a kept copy cannot hide a failure.
-	sources, err := Open(config.Settings{c.setting: address}, nil, nil)
+	sources, err := source.Open(config.Settings{c.setting: address}, nil, nil)
 	if err == nil {
 		finding.Detail, err = c.probe(ctx, sources)
 	}
@@ -67,7 +69,7 @@ func (c check) run(ctx context.Context, address string) service.Finding {
 	return finding
 }
 
-func probePrices(ctx context.Context, s *Sources) (string, error) {
+func probePrices(ctx context.Context, s *source.Sources) (string, error) {
 	if _, _, err := s.Prices.Catalog(ctx); err != nil {
 		return "", err
 	}
@@ -75,7 +77,7 @@ func probePrices(ctx context.Context, s *Sources) (string, error) {
 	return fmt.Sprintf("has prices for %d items", len(latest)), err
 }
 
-func probeQuests(ctx context.Context, s *Sources) (string, error) {
+func probeQuests(ctx context.Context, s *source.Sources) (string, error) {
 	table, _, err := s.Quests.Table(ctx)
 	if err != nil {
 		return "", err
@@ -83,17 +85,17 @@ func probeQuests(ctx context.Context, s *Sources) (string, error) {
 	return fmt.Sprintf("has %d entries", table.Len()), nil
 }
 
-func probeWOM(ctx context.Context, s *Sources) (string, error) {
+func probeWOM(ctx context.Context, s *source.Sources) (string, error) {
 	_, _, err := s.WOM.Gains(ctx, probePlayer, "day")
 	return "answers", err
 }
 
-func probeHiscores(ctx context.Context, s *Sources) (string, error) {
+func probeHiscores(ctx context.Context, s *source.Sources) (string, error) {
 	_, _, err := s.Hiscores.Lookup(ctx, probePlayer, "main")
 	return "answers", err
 }
 
-func probeCombat(ctx context.Context, s *Sources) (string, error) {
+func probeCombat(ctx context.Context, s *source.Sources) (string, error) {
 	catalog, _, err := s.Combat.Catalog(ctx)
 	if err != nil {
 		return "", err
@@ -101,7 +103,7 @@ func probeCombat(ctx context.Context, s *Sources) (string, error) {
 	return fmt.Sprintf("has %d items and %d monsters", len(catalog.Items), len(catalog.Monsters)), nil
 }
 
-func probeWiki(ctx context.Context, s *Sources) (string, error) {
+func probeWiki(ctx context.Context, s *source.Sources) (string, error) {
 	_, err := s.Wiki.DropsFrom(ctx, "Zulrah")
 	return "answers", err
 }

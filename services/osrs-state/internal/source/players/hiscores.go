@@ -1,5 +1,4 @@
-// Package hiscores reads the official Old School RuneScape hiscores.
-package hiscores
+package players
 
 import (
 	"context"
@@ -7,23 +6,19 @@ import (
 	"errors"
 	"fmt"
 	"net/url"
+	"slices"
 	"strings"
-	"time"
 
 	"github.com/waygate/waygate/services/osrs-state/internal/source/fetch"
-	"github.com/waygate/waygate/services/osrs-state/internal/source/lookup"
 )
 
-// DefaultURL is the public service.
-const DefaultURL = "https://secure.runescape.com"
+// HiscoresURL is the public service.
+const HiscoresURL = "https://secure.runescape.com"
 
-// Credit goes with every result that uses this data.
-const Credit = "Official Old School RuneScape hiscores, © Jagex"
+// HiscoresCredit goes with every result that uses the hiscores.
+const HiscoresCredit = "Official Old School RuneScape hiscores, © Jagex"
 
-const (
-	tablePrefix = "/m=hiscore_oldschool"
-	document    = "/index_lite.json"
-)
+const tablePrefix = "/m=hiscore_oldschool"
 
 // tableSuffixes lists the tables.
 var tableSuffixes = map[string]string{
@@ -35,20 +30,20 @@ var tableSuffixes = map[string]string{
 	"seasonal":         "_seasonal",
 }
 
-// BaseURL returns the part of an address that all tables share, so that a
+// HiscoresBase returns the part of an address that all tables share, so that a
 // setting may hold either that or the main table's whole address.
-func BaseURL(address string) string {
+func HiscoresBase(address string) string {
 	base, _, _ := strings.Cut(address, tablePrefix)
 	return base
 }
 
-// A Client reads the hiscores.
-type Client struct {
+// Hiscores reads the official hiscores.
+type Hiscores struct {
 	source *fetch.Source
 }
 
-// New returns a client of source.
-func New(source *fetch.Source) *Client { return &Client{source} }
+// NewHiscores returns a client of source.
+func NewHiscores(source *fetch.Source) *Hiscores { return &Hiscores{source} }
 
 // Standing is a player's rows in one hiscores table. A figure that the hiscores do not give is
 // zero.
@@ -74,25 +69,18 @@ type Activity struct {
 }
 
 // Lookup returns a player's standing in a table: "main", "ironman",
-// "hardcore_ironman", "ultimate", "deadman" or "seasonal". For a player who is
-// not in it, the error matches fetch.ErrNotFound.
-func (c *Client) Lookup(ctx context.Context, player, table string) (Standing, fetch.Freshness, error) {
-	name, err := lookup.Player(player)
-	if err != nil {
-		return Standing{}, fetch.Freshness{}, err
-	}
+// "hardcore_ironman", "ultimate", "deadman" or "seasonal".
+func (h *Hiscores) Lookup(ctx context.Context, player, table string) (Standing, fetch.Freshness, error) {
 	suffix, ok := tableSuffixes[table]
 	if !ok {
 		return Standing{}, fetch.Freshness{}, fmt.Errorf("there is no hiscores table %q", table)
 	}
-	standing, freshness, err := fetch.Get(ctx, c.source, fetch.Request[Standing]{
-		Path: tablePrefix + suffix + document, Query: url.Values{"player": {name}},
-		MaxAge: 5 * time.Minute, MaxBytes: 256 << 10, MayBeMissing: true, Decode: decode,
+	missingFrom := "in the " + table + " hiscores; check the name and the table, and note that low levels are not ranked"
+	return get(ctx, h.source, player, missingFrom, func(name string) fetch.Request[Standing] {
+		return fetch.Request[Standing]{
+			Path: tablePrefix + suffix + "/index_lite.json", Query: url.Values{"player": {name}}, MaxBytes: 256 << 10, Decode: decodeStanding,
+		}
 	})
-	if errors.Is(err, fetch.ErrNotFound) {
-		err = fmt.Errorf("player %q was %w in the %s hiscores; check the name and the table, and note that low levels are not ranked", player, err, table)
-	}
-	return standing, freshness, err
 }
 
 // Valid implements fetch.Entry.
@@ -101,7 +89,7 @@ func (s Skill) Valid() bool { return s.Name != "" }
 // Valid implements fetch.Entry.
 func (a Activity) Valid() bool { return a.Name != "" }
 
-func decode(body []byte) (_ Standing, skipped int, _ error) {
+func decodeStanding(body []byte) (_ Standing, skipped int, _ error) {
 	var reply struct {
 		Name       string            `json:"name"`
 		Skills     []json.RawMessage `json:"skills"`
@@ -120,13 +108,9 @@ func decode(body []byte) (_ Standing, skipped int, _ error) {
 			s.Skills[i] = Skill{Name: skill.Name}
 		}
 	}
-	scored := []Activity{}
-	for _, activity := range s.Activities {
-		if activity.Score > 0 {
-			activity.Rank = max(activity.Rank, 0)
-			scored = append(scored, activity)
-		}
+	s.Activities = slices.DeleteFunc(s.Activities, func(a Activity) bool { return a.Score <= 0 })
+	for i, activity := range s.Activities {
+		s.Activities[i].Rank = max(activity.Rank, 0)
 	}
-	s.Activities = scored
 	return s, count.Skipped, count.Err()
 }
