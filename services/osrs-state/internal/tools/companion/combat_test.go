@@ -209,6 +209,24 @@ func TestAnIronmanIsToldWhereToGetUpgrades(t *testing.T) {
 	r.want("best_gear", call, fields{"styles.0.toObtain.0.name": "Dragon hunter lance", noted("sources are left out"): "1"})
 }
 
+func TestAnIronmansBudgetCountsInShops(t *testing.T) {
+	t.Parallel()
+	iron := knight()
+	iron.State.Value.AccountType = "IRONMAN"
+	r := startWithGoods(t, iron)
+	shop := func(name, price, currency, stock string) osrsweb.Row {
+		return osrsweb.Row{"sold_by": name, "sold_item": "Dragon hunter lance", "store_sell_price": price, "store_currency": currency, "store_stock": stock}
+	}
+	r.Sim.SetBucket("storeline", []osrsweb.Row{shop("Buyer", "5", "Coins", "0"), shop("Cave", "9", "Tokkul", "1"), shop("Smithy", "100,000", "Coins", "1")})
+	r.Sim.SetBucket("dropsline", []osrsweb.Row{osrsweb.DropRow("Hydra", "Dragon hunter lance", "1/1,000", 1, 1, 1)})
+	for budget, want := range map[string]string{
+		"100000": `["Sold by Smithy for 100000 Coins","Hydra: 1/1,000","Sold by Cave for 9 Tokkul"]`,
+		"99999":  `["Hydra: 1/1,000","Sold by Smithy for 100000 Coins, which is over the budget","Sold by Cave for 9 Tokkul"]`,
+	} {
+		r.want("best_gear", `{"monster":"Vorkath","style":"melee","budget":`+budget+`}`, fields{"styles.0.toObtain.0.sources": want, noted("only in shops"): "1"})
+	}
+}
+
 func TestCombatDataLoadsOnFirstNeedAndOutlivesAnOutage(t *testing.T) {
 	t.Parallel()
 	r := startWithGoods(t)

@@ -157,7 +157,7 @@ func (t tools) adviseGear(ctx context.Context, view *account.View, in gearArgs) 
 	switch {
 	case in.Budget == nil:
 	case isIronman(view):
-		err = t.addItemsToObtain(ctx, f, owned, result.Styles)
+		err = t.addItemsToObtain(ctx, f, owned, *in.Budget, result.Styles)
 	default:
 		result.PricesFreshness, err = t.addPurchases(ctx, f, owned, min(*in.Budget, maxBudget), result.Styles)
 		result.BestWithinBudget = strongestBasket(result.Styles)

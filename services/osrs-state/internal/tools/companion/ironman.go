@@ -32,7 +32,7 @@ type toObtain struct {
 }
 
 // addItemsToObtain adds to each style the upgrades that gain most, one for each slot, and where they come from.
-func (t tools) addItemsToObtain(ctx context.Context, f *fighter, owned wardrobe, styles []styleAdvice) error {
+func (t tools) addItemsToObtain(ctx context.Context, f *fighter, owned wardrobe, budget int64, styles []styleAdvice) error {
 	var offers []combat.Offer
 	for _, item := range f.wanted(owned) {
 		// Without a price, only the table of requirements shows that an item can be had in the main game.
@@ -40,7 +40,8 @@ func (t tools) addItemsToObtain(ctx context.Context, f *fighter, owned wardrobe,
 			offers = append(offers, combat.Offer{Item: item})
 		}
 	}
-	f.note("An ironman cannot buy from players, so the budget is ignored. toObtain has the upgrades that gain most, each rated alone, among items with known requirements.")
+	f.note("An ironman cannot buy from players, so the budget counts only in shops, and does not shorten toObtain. " +
+		"That has the upgrades that gain most, each rated alone, among items with known requirements.")
 	f.Credit += ". " + wiki.Credit
 	asking, cancel := context.WithTimeout(ctx, sourcesTimeout)
 	defer cancel()
@@ -59,7 +60,7 @@ func (t tools) addItemsToObtain(ctx context.Context, f *fighter, owned wardrobe,
 			}
 			if f.holdsSpent(item, owned) {
 				entry.Sources = []string{"Already owned; charge or repair it"}
-			} else if entry.Sources, err = t.briefSources(asking, f.droppedNames(item)); err != nil {
+			} else if entry.Sources, err = t.briefSources(asking, f.droppedNames(item), budget); err != nil {
 				f.note("Some sources are left out, and item_sources can be asked for them: " + err.Error() + ".")
 			}
 			advice.ToObtain = append(advice.ToObtain, entry)
@@ -77,16 +78,36 @@ func (f *fighter) droppedNames(item *combat.Item) []string {
 	return names
 }
 
-// briefSources describes a few ways to get an item. It stops at the first kind of source that has any.
-func (t tools) briefSources(ctx context.Context, names []string) (ways []string, _ error) {
+// briefSources describes a few ways to get an item. Shops that the budget covers come first, because they take no
+// time. Then come the drops or, if there are none, the recipes, and last the other shops.
+func (t tools) briefSources(ctx context.Context, names []string, budget int64) ([]string, error) {
 	const most = 3
+	var ways, otherShops []string
+	shops, err := t.sources.Wiki.Shops(ctx, names[0])
+	if err != nil {
+		return nil, err
+	}
+	for _, shop := range cheapestSellers(shops.List) {
+		if shop.Price == nil {
+			otherShops = append(otherShops, "Sold by "+shop.Name)
+			continue
+		}
+		switch way := fmt.Sprintf("Sold by %s for %d %s", shop.Name, *shop.Price, shop.Currency); {
+		case !strings.EqualFold(shop.Currency, "Coins"):
+			otherShops = append(otherShops, way)
+		case *shop.Price > budget:
+			otherShops = append(otherShops, way+", which is over the budget")
+		default:
+			ways = append(ways, way)
+		}
+	}
 	drops, err := t.sources.Wiki.DropsOf(ctx, names[len(names)-1])
 	for _, drop := range likeliestFirst(drops.List) {
 		if way := fmt.Sprintf("%s: %s", drop.From, drop.Rarity); !slices.Contains(ways, way) {
 			ways = append(ways, way)
 		}
 	}
-	if err == nil && ways == nil {
+	if err == nil && len(drops.List) == 0 {
 		var recipes wiki.Rows[wiki.Recipe]
 		recipes, err = t.sources.Wiki.Recipes(ctx, names[0])
 		for _, recipe := range recipes.List {
@@ -97,12 +118,6 @@ func (t tools) briefSources(ctx context.Context, names []string) (ways []string,
 			ways = append(ways, "Made from "+strings.Join(materials, ", "))
 		}
 	}
-	if err == nil && ways == nil {
-		var shops wiki.Rows[wiki.Shop]
-		shops, err = t.sources.Wiki.Shops(ctx, names[0])
-		for _, shop := range shops.List {
-			ways = append(ways, "Sold by "+shop.Name)
-		}
-	}
-	return ways[:min(len(ways), most)], err
+	ways, _ = wire.First(append(ways, otherShops...), most)
+	return ways, err
 }
