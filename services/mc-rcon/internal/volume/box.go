@@ -24,14 +24,6 @@ func Positions(box world.Box) iter.Seq[world.Pos] {
 // Neighbours are the offsets of the six blocks that touch a block.
 var Neighbours = [6]world.Pos{{X: -1}, {X: 1}, {Y: -1}, {Y: 1}, {Z: -1}, {Z: 1}}
 
-// Union returns the smallest box around two boxes.
-func Union(a, b world.Box) world.Box {
-	return world.Box{
-		Min: world.Pos{X: min(a.Min.X, b.Min.X), Y: min(a.Min.Y, b.Min.Y), Z: min(a.Min.Z, b.Min.Z)},
-		Max: world.Pos{X: max(a.Max.X, b.Max.X), Y: max(a.Max.Y, b.Max.Y), Z: max(a.Max.Z, b.Max.Z)},
-	}
-}
-
 // Grow returns a box with a margin added on every side.
 func Grow(box world.Box, margin int) world.Box {
 	by := world.Pos{X: margin, Y: margin, Z: margin}

@@ -25,7 +25,7 @@ func readLitematic(root nbt.Compound) (*Volume, error) {
 	}
 	all := regionBox(regions[0].Value)
 	for _, region := range regions {
-		all = Union(all, regionBox(region.Value))
+		all = all.Union(regionBox(region.Value))
 	}
 	v, err := newForFile(all.Size(), int(root.Get("MinecraftDataVersion").Int()))
 	if err != nil {

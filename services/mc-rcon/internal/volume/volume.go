@@ -268,7 +268,7 @@ func (v *Volume) Bounds() (bounds world.Box, found bool) {
 		if !found {
 			bounds, found = world.Box{Min: p, Max: p}, true
 		}
-		bounds = Union(bounds, world.Box{Min: p, Max: p})
+		bounds = bounds.Union(world.Box{Min: p, Max: p})
 	}
 	return bounds, found
 }

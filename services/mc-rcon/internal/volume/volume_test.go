@@ -37,7 +37,7 @@ func TestEachPieceCanStandWithoutTheLaterOnes(t *testing.T) {
 	var got []string
 	for _, piece := range v.Pieces(1) {
 		for name, count := range must(Read(bytes.NewReader(must(piece.Template())))).Counts() {
-			got = append(got, block.ShortName(name)+string(rune('0'+count)))
+			got = append(got, world.ShortName(name)+string(rune('0'+count)))
 		}
 	}
 	if want := []string{"sand1", "air1", "stone1", "wall_torch1", "red_bed2", "oak_door2", "water1"}; !slices.Equal(got, want) {

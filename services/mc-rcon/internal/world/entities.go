@@ -121,12 +121,18 @@ func (c *Chunk) pointsOfInterest() []PointOfInterest {
 func UUIDOf(tags nbt.Compound, name string) string {
 	tag := tags.Get(name, name+"UUID")
 	high, low := tags.Get(name+"Most").Int(), tags.Get(name+"Least").Int()
-	if tag.Len() == 4 {
-		high, low = tag.Index(0).Int()<<32|tag.Index(1).Int()&0xffffffff, tag.Index(2).Int()<<32|tag.Index(3).Int()&0xffffffff
+	ints := [4]int64{high >> 32, high, low >> 32, low}
+	if tag.Len() == len(ints) {
+		ints = [4]int64{tag.Index(0).Int(), tag.Index(1).Int(), tag.Index(2).Int(), tag.Index(3).Int()}
 	}
-	if high == 0 && low == 0 {
+	if ints == [4]int64{} {
 		return strings.ToLower(tag.Text())
 	}
-	digits := fmt.Sprintf("%016x%016x", uint64(high), uint64(low))
+	return FormatUUID(ints)
+}
+
+// FormatUUID writes the four ints in which the game keeps a UUID as text. It uses the low 32 bits of each.
+func FormatUUID(ints [4]int64) string {
+	digits := fmt.Sprintf("%08x%08x%08x%08x", uint32(ints[0]), uint32(ints[1]), uint32(ints[2]), uint32(ints[3]))
 	return digits[:8] + "-" + digits[8:12] + "-" + digits[12:16] + "-" + digits[16:20] + "-" + digits[20:]
 }

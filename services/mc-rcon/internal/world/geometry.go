@@ -75,6 +75,18 @@ func Between(a, b Pos) Box {
 // Size returns the number of blocks along each axis.
 func (b Box) Size() Pos { return b.Max.Sub(b.Min).Add(Pos{1, 1, 1}) }
 
+// Union returns the smallest box around two boxes.
+func (b Box) Union(o Box) Box { return Box{Between(b.Min, o.Min).Min, Between(b.Max, o.Max).Max} }
+
+// Intersection returns the blocks that two overlapping boxes share.
+func (b Box) Intersection(o Box) Box { return Box{b.Nearest(o.Min), b.Nearest(o.Max)} }
+
+// WithHeights returns the same rectangle on the map, from one height to another.
+func (b Box) WithHeights(minY, maxY int) Box {
+	b.Min.Y, b.Max.Y = minY, maxY
+	return b
+}
+
 // Nearest returns the block of the box that is nearest to p.
 func (b Box) Nearest(p Pos) Pos {
 	return Pos{

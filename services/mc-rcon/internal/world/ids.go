@@ -30,6 +30,9 @@ func Namespaced(id string) string {
 	return "minecraft:" + id
 }
 
+// ShortName returns an id without its namespace.
+func ShortName(id string) string { return id[strings.Index(id, ":")+1:] }
+
 // BlockEntityID returns the current id of a block entity, given any of its ids.
 func BlockEntityID(id string) string {
 	// An id that ends in lower-case "cauldron" is not renamed. Only 1.8's "Cauldron" means the brewing

@@ -48,7 +48,7 @@ func (c *Chunk) Structures() []Structure {
 			if !hasPieces {
 				box, hasPieces = piece, true
 			}
-			box = Box{Between(box.Min, piece.Min).Min, Between(box.Max, piece.Max).Max}
+			box = box.Union(piece)
 		}
 		if known || hasPieces {
 			found = append(found, Structure{StructureID(start.Name), box})

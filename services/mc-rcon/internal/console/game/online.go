@@ -2,13 +2,12 @@ package game
 
 import (
 	"context"
-	"encoding/binary"
-	"fmt"
 	"regexp"
 	"strings"
 
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/mc-rcon/internal/console/snbt"
+	"github.com/waygate/waygate/services/mc-rcon/internal/world"
 )
 
 var (
@@ -147,14 +146,14 @@ func (s Server) uuids(ctx context.Context, names []playerTag) (map[string]string
 
 // formatUUID writes the game's four ints as a UUID. Any other tag gives "".
 func formatUUID(tag snbt.Value) string {
-	var id []byte
+	var ints []int64
 	for _, item := range tag.Items {
 		if word, ok := item.Number(); ok {
-			id = binary.BigEndian.AppendUint32(id, uint32(int32(word)))
+			ints = append(ints, int64(word))
 		}
 	}
-	if len(id) != 16 {
+	if len(ints) != 4 {
 		return ""
 	}
-	return fmt.Sprintf("%x-%x-%x-%x-%x", id[:4], id[4:6], id[6:8], id[8:10], id[10:])
+	return world.FormatUUID([4]int64(ints))
 }

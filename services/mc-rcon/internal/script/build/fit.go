@@ -33,7 +33,7 @@ func describeFit(changes, ground *volume.Volume) string {
 			blocked = fmt.Sprintf("What is there blocks the door at %d %d %d. Build higher, or clear the land with a box of air first.", p.X, p.Y, p.Z)
 		}
 		if floating == "" && needsFloor[id] && isAir[untouched(p.Add(block.Offset("down")))] {
-			floating = fmt.Sprintf("The %s at %d %d %d has air under it, and will fall.", block.ShortName(changes.States()[id].Name), p.X, p.Y, p.Z)
+			floating = fmt.Sprintf("The %s at %d %d %d has air under it, and will fall.", world.ShortName(changes.States()[id].Name), p.X, p.Y, p.Z)
 		}
 	}
 	return strings.TrimSpace(blocked + " " + floating)

@@ -92,10 +92,10 @@ func (o *obstacles) stopsBuild() bool {
 func (o *obstacles) String() string {
 	var containers, built, parts []string
 	for _, c := range o.Containers {
-		containers = append(containers, fmt.Sprintf("%s at %d %d %d with %d items", block.ShortName(c.Block), c.Position.X, c.Position.Y, c.Position.Z, c.Items))
+		containers = append(containers, fmt.Sprintf("%s at %d %d %d with %d items", world.ShortName(c.Block), c.Position.X, c.Position.Y, c.Position.Z, c.Items))
 	}
 	for _, name := range volume.CommonestFirst(o.Built) {
-		built = append(built, fmt.Sprint(o.Built[name], " ", block.ShortName(name)))
+		built = append(built, fmt.Sprint(o.Built[name], " ", world.ShortName(name)))
 	}
 	if o.ContainersTotal > 0 {
 		parts = append(parts, fmt.Sprintf("containers (%d, including %s)", o.ContainersTotal, strings.Join(containers, ", ")))

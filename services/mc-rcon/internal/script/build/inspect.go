@@ -13,6 +13,7 @@ import (
 	"github.com/waygate/waygate/services/mc-rcon/internal/volume/block"
 	"github.com/waygate/waygate/services/mc-rcon/internal/volume/isometric"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world"
+	"github.com/waygate/waygate/services/mc-rcon/internal/world/item"
 )
 
 func init() { toolbox.Register("inspect_template", runInspectTemplate) }
@@ -128,7 +129,7 @@ func materialsOf(template *volume.Volume, serverVersion int, held map[string]int
 		}
 	}
 	for _, name := range volume.CommonestFirst(needed) {
-		m := material{Item: name, Count: needed[name], Stacks: inStacks(needed[name], block.StackSize(name))}
+		m := material{Item: name, Count: needed[name], Stacks: inStacks(needed[name], item.StackSize(name))}
 		if held != nil {
 			m.Have, m.Missing = new(held[name]), new(max(0, m.Count-held[name]))
 		}

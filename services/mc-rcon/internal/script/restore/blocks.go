@@ -154,7 +154,7 @@ func (c *comparison) checkItemsUnmoved(replaced *volume.Volume) error {
 }
 
 func changedMeanwhile(b volume.Block) error {
-	return proto.Errorf(proto.Conflict, "Nothing was changed, because the %s at %d %d %d changed while the restore was being prepared. Try again.", block.ShortName(b.State.Name), b.Pos.X, b.Pos.Y, b.Pos.Z)
+	return proto.Errorf(proto.Conflict, "Nothing was changed, because the %s at %d %d %d changed while the restore was being prepared. Try again.", world.ShortName(b.State.Name), b.Pos.X, b.Pos.Y, b.Pos.Z)
 }
 
 // A plan is the blocks that a restore places.

@@ -42,7 +42,7 @@ var lifeCycles = [][]string{
 
 // isNatural reports whether the game can turn one state into another by itself.
 func isNatural(then, now world.State) bool {
-	from, to := block.ShortName(then.Name), block.ShortName(now.Name)
+	from, to := world.ShortName(then.Name), world.ShortName(now.Name)
 	switch {
 	case then.Name == now.Name:
 		return onlyAged(then, now)

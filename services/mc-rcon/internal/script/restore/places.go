@@ -38,7 +38,7 @@ func (p place) weight() int {
 }
 
 func (p place) with(other place) place {
-	return place{volume.Union(p.Box, other.Box), p.Changed + other.Changed, p.BuiltRemoved + other.BuiltRemoved, p.ItemsMissing + other.ItemsMissing}
+	return place{p.Box.Union(other.Box), p.Changed + other.Changed, p.BuiltRemoved + other.BuiltRemoved, p.ItemsMissing + other.ItemsMissing}
 }
 
 // findPlaces fills in the result for the whole dimension. It decodes only the chunks whose bytes differ.

@@ -89,7 +89,7 @@ type bounds struct {
 
 func (b *bounds) add(box world.Box) {
 	if b.found {
-		box = volume.Union(b.Box, box)
+		box = b.Box.Union(box)
 	}
 	b.Box, b.found = box, true
 }

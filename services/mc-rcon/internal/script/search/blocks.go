@@ -135,10 +135,10 @@ func (ids blockIDs) note(found index.Blocks, dimension string) string {
 	var notes []string
 	names, matches := slices.Sorted(maps.Keys(found.Names)), ids.matcher()
 	for _, id := range ids {
-		deepslate := "minecraft:deepslate_" + withoutNamespace(id)
+		deepslate := "minecraft:deepslate_" + world.ShortName(id)
 		switch {
 		case strings.HasSuffix(id, "_ore") && found.Names[deepslate] && !matches(deepslate):
-			notes = append(notes, fmt.Sprintf("This leaves out %s, which is another block. *%s finds both.", deepslate, withoutNamespace(id)))
+			notes = append(notes, fmt.Sprintf("This leaves out %s, which is another block. *%s finds both.", deepslate, world.ShortName(id)))
 		case !slices.ContainsFunc(names, blockIDs{id}.matcher()):
 			notes = append(notes, fmt.Sprintf("Found no %s in %s.", id, dimension), nearMissOfBlock(id, names))
 		case found.Total == 0:

@@ -222,7 +222,7 @@ func (in *inspection) addBlockEntity(found world.BlockEntity, state world.State)
 		in.page.add(at, areaEntry{Sign: &areaSign{where, all.excerpt(strings.Join(front, "\n")), all.excerpt(strings.Join(back, "\n"))}})
 		return
 	}
-	if !found.Data.Get("Items", "LootTable").Exists() && !slices.Contains(alwaysContainers, withoutNamespace(found.ID)) && len(item.HeldBy(found.Data)) == 0 {
+	if !found.Data.Get("Items", "LootTable").Exists() && !slices.Contains(alwaysContainers, world.ShortName(found.ID)) && len(item.HeldBy(found.Data)) == 0 {
 		return
 	}
 	in.result.ContainersTotal++

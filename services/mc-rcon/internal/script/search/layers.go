@@ -80,7 +80,7 @@ func assignSymbols(names []string) map[string]string {
 			continue
 		}
 		var initials string
-		for word := range strings.FieldsFuncSeq(withoutNamespace(name), func(r rune) bool { return r == '_' }) {
+		for word := range strings.FieldsFuncSeq(world.ShortName(name), func(r rune) bool { return r == '_' }) {
 			// The last word's initial goes first, because that word says most, as in oak_door.
 			initials = word[:1] + strings.ToUpper(word[:1]) + initials
 		}

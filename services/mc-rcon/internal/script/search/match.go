@@ -2,7 +2,6 @@ package search
 
 import (
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/waygate/waygate/internal/spelling"
@@ -55,37 +54,20 @@ func (m interpretation) isIDAlone() bool {
 func (a itemsArgs) interpretations() []interpretation {
 	common := itemFilter{partOfName: foldName(a.Name)}
 	if asID(a.Enchantment) != "" {
-		common.enchantments = []item.Enchantment{parseEnchantment(a.Enchantment)}
+		common.enchantments = []item.Enchantment{item.ParseEnchantment(a.Enchantment)}
 	}
 	if asID(a.ItemID) == "" {
 		return []interpretation{{filter: common}}
 	}
 	id, enchantment, name := common, common, common
 	id.id = world.Namespaced(asID(a.ItemID))
-	enchantment.enchantments = append(slices.Clone(common.enchantments), parseEnchantment(a.ItemID))
+	enchantment.enchantments = append(slices.Clone(common.enchantments), item.ParseEnchantment(a.ItemID))
 	name.wholeName = foldName(a.ItemID)
 	return []interpretation{{byID, id}, {byEnchantment, enchantment}, {byName, name}}
 }
 
 // foldName makes names that differ only in case or spacing equal.
 func foldName(name string) string { return strings.ToLower(strings.Join(strings.Fields(name), " ")) }
-
-var romanLevels = []string{"i", "ii", "iii", "iv", "v", "vi", "vii", "viii", "ix", "x"}
-
-// parseEnchantment reads an id or a name, with an optional level: mending, Fortune III, sharpness 5.
-func parseEnchantment(text string) item.Enchantment {
-	id := strings.ToLower(asID(text))
-	if at := strings.LastIndex(id, "_"); at > 0 {
-		level, err := strconv.Atoi(id[at+1:])
-		if err != nil {
-			level = slices.Index(romanLevels, id[at+1:]) + 1
-		}
-		if level > 0 {
-			return item.Enchantment{ID: item.EnchantmentID(id[:at]), Level: level}
-		}
-	}
-	return item.Enchantment{ID: item.EnchantmentID(id)}
-}
 
 // resembles reports whether one id's name is part of the other's, as with diamond and diamonds, or
 // differs from it by a typo or two.

@@ -21,7 +21,7 @@ type similarItems struct {
 func newSimilarItems(args itemsArgs) similarItems {
 	return similarItems{
 		id:          world.Namespaced(asID(args.ItemID)),
-		enchantment: parseEnchantment(cmp.Or(args.Enchantment, args.ItemID)).ID,
+		enchantment: item.ParseEnchantment(cmp.Or(args.Enchantment, args.ItemID)).ID,
 		name:        foldName(cmp.Or(args.Name, args.ItemID)),
 	}
 }
@@ -63,10 +63,10 @@ func nearMiss(id string, known []string) string {
 	known = slices.DeleteFunc(slices.Sorted(slices.Values(known)), func(other string) bool { return other == id })
 	names := make([]string, len(known))
 	for i, other := range known {
-		names[i] = withoutNamespace(other)
+		names[i] = world.ShortName(other)
 	}
 	var similar []string
-	if at := slices.Index(names, spelling.Nearest(withoutNamespace(id), names)); at >= 0 {
+	if at := slices.Index(names, spelling.Nearest(world.ShortName(id), names)); at >= 0 {
 		similar = append(similar, known[at])
 	}
 	for _, other := range known {
@@ -79,8 +79,6 @@ func nearMiss(id string, known []string) string {
 	}
 	return fmt.Sprintf("Did you mean %s?", strings.Join(similar, " or "))
 }
-
-func withoutNamespace(id string) string { return id[strings.Index(id, ":")+1:] }
 
 // sentences joins the notes that are not empty.
 func sentences(notes ...string) string {

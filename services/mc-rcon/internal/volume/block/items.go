@@ -53,14 +53,3 @@ func Items(state world.State) map[string]int {
 	}
 	return items
 }
-
-// StackSize returns how many of an item that Items names fit in one slot.
-func StackSize(item string) int {
-	switch {
-	case EndsWith(item, "bed shulker_box cake bucket"):
-		return 1
-	case EndsWith(item, "sign banner"):
-		return 16
-	}
-	return 64
-}

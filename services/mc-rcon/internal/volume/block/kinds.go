@@ -44,7 +44,7 @@ func IsCube(state world.State) bool {
 	if EndsWith(state.Name, "slab") {
 		return Property(state, "type") == "double"
 	}
-	return !IsPassable(state.Name) && !NeedsSupport(state) && !strings.HasPrefix(ShortName(state.Name), "potted_") &&
+	return !IsPassable(state.Name) && !NeedsSupport(state) && !strings.HasPrefix(world.ShortName(state.Name), "potted_") &&
 		!EndsWith(state.Name, "stairs fence gate wall pane bars trapdoor chest chain rod anvil campfire cauldron hopper composter "+
 			"lectern grindstone stonecutter brewing_stand enchanting_table flower_pot decorated_pot candle head skull egg "+
 			"conduit daylight_detector sensor shrieker farmland dirt_path grass_path end_portal_frame heavy_core shelf statue barrier")

@@ -87,13 +87,10 @@ func With(state world.State, key, value string) world.State {
 	return state
 }
 
-// ShortName returns an id without its namespace.
-func ShortName(id string) string { return id[strings.Index(id, ":")+1:] }
-
 // HasWord reports whether an id holds any of the words, which are separated by spaces. A word
 // must be whole, so "door" is in oak_door and not in oak_trapdoor.
 func HasWord(id, words string) bool {
-	name := "_" + ShortName(id) + "_"
+	name := "_" + world.ShortName(id) + "_"
 	for word := range strings.FieldsSeq(words) {
 		if strings.Contains(name, "_"+word+"_") {
 			return true
@@ -105,7 +102,7 @@ func HasWord(id, words string) bool {
 // EndsWith reports whether an id ends in any of the words, which are separated by spaces. That
 // tells a block's kind: "wall" ends cobblestone_wall, and not wall_torch.
 func EndsWith(id, words string) bool {
-	name := "_" + ShortName(id)
+	name := "_" + world.ShortName(id)
 	for word := range strings.FieldsSeq(words) {
 		if strings.HasSuffix(name, "_"+word) {
 			return true

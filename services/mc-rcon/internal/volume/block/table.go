@@ -94,10 +94,10 @@ func suggest(id string, dataVersion int) string {
 		name          string
 		shared, slips int
 	}
-	wanted := ShortName(id)
+	wanted := world.ShortName(id)
 	var candidates []candidate
 	for other, known := range table() {
-		c := candidate{name: ShortName(other)}
+		c := candidate{name: world.ShortName(other)}
 		c.slips = spelling.Distance(wanted, c.name)
 		for word := range strings.SplitSeq(wanted, "_") {
 			if HasWord(other, word+" "+word+"s") {

@@ -16,12 +16,8 @@ func (c rgb) channels() [3]float32 {
 }
 
 // mix moves a share of the way, from 0 to 1, towards another colour.
-func (c rgb) mix(other rgb, share float32) (mixed rgb) {
-	to := other.channels()
-	for i, from := range c.channels() {
-		mixed = mixed<<8 | rgb(from+(to[i]-from)*share)
-	}
-	return mixed
+func (c rgb) mix(other rgb, share float32) rgb {
+	return rgb(topdown.RGB(c).Blend(topdown.RGB(other), float64(share)))
 }
 
 // scale darkens the colour by a factor below 1, or lightens it by one above.

@@ -115,7 +115,7 @@ func (p *planner) check(state world.State) {
 func (p *planner) mix(text string) mix {
 	return p.checkedMix(text).with(func(state world.State) world.State {
 		if pair, isPair := pairOf(state); isPair {
-			p.reach = volume.Union(p.reach, world.Box{Min: pair.step, Max: pair.step})
+			p.reach = p.reach.Union(world.Box{Min: pair.step, Max: pair.step})
 		}
 		// Leaves are made persistent unless the step says otherwise. Those that a player places never
 		// decay, but by default those of a command do.

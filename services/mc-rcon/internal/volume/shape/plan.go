@@ -74,7 +74,7 @@ func Prepare(ctx context.Context, steps []Step, at volume.Placement, resources R
 		d.match = p.match(step.Match)
 		box := at.Box(world.Box{Min: d.box.Min.Add(p.reach.Min), Max: d.box.Max.Add(p.reach.Max)})
 		if plan.drawings = append(plan.drawings, d); len(plan.drawings) > 1 {
-			box = volume.Union(plan.Box, box)
+			box = plan.Box.Union(box)
 		}
 		size := d.box.Size()
 		plan.Box, work = box, work+float64(size.X)*float64(size.Y)*float64(size.Z)

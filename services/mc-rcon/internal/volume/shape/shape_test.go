@@ -80,7 +80,7 @@ func sketch(v *volume.Volume) string {
 		case block.EndsWith(b.State.Name, "slab"):
 			text.WriteString(map[string]string{"bottom": "_", "top": `"`, "double": "="}[block.Property(b.State, "type")])
 		default:
-			text.WriteString(block.ShortName(b.State.Name)[:1])
+			text.WriteString(world.ShortName(b.State.Name)[:1])
 		}
 	}
 	return text.String()

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 )
 
@@ -115,4 +116,19 @@ func (e Enchantment) String() string {
 		return name + " " + romanLevels[e.Level-1]
 	}
 	return fmt.Sprint(name, " ", e.Level)
+}
+
+// ParseEnchantment reads an id or a name, with an optional level: mending, Fortune III, sharpness 5.
+func ParseEnchantment(text string) Enchantment {
+	id := strings.Join(strings.Fields(text), "_")
+	if at := strings.LastIndex(id, "_"); at > 0 {
+		level, err := strconv.Atoi(id[at+1:])
+		if err != nil {
+			level = slices.Index(romanLevels, strings.ToUpper(id[at+1:])) + 1
+		}
+		if level > 0 {
+			return Enchantment{ID: enchantmentID(id[:at]), Level: level}
+		}
+	}
+	return Enchantment{ID: enchantmentID(id)}
 }

@@ -1,6 +1,11 @@
 package item
 
-import "strings"
+import (
+	"slices"
+	"strings"
+
+	"github.com/waygate/waygate/services/mc-rcon/internal/world"
+)
 
 // The game stores only an item's wear, so these tables give how many uses each kind lasts.
 var (
@@ -25,4 +30,18 @@ func durability(id string) int {
 		return armourMaterials[material] * armourPieces[kind]
 	}
 	return otherDurability[name]
+}
+
+// StackSize returns how many of an item fit in one slot. It knows the items that place blocks, and
+// those that the game's traders take.
+func StackSize(id string) int {
+	name := world.ShortName(id)
+	kind := name[strings.LastIndex(name, "_")+1:]
+	switch {
+	case slices.Contains([]string{"bucket", "egg", "ender_pearl", "snowball", "written_book"}, name), kind == "sign", kind == "banner":
+		return 16
+	case slices.Contains([]string{"bed", "boat", "bucket", "cake", "potion"}, kind), name == "writable_book", strings.HasSuffix(name, "shulker_box"), durability(id) > 0:
+		return 1
+	}
+	return 64
 }

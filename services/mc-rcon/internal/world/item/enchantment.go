@@ -31,8 +31,8 @@ var enchantmentAliases = map[string]string{
 	"minecraft:curse_of_vanishing": "minecraft:vanishing_curse",
 }
 
-// EnchantmentID returns today's id of an enchantment, given any of its ids.
-func EnchantmentID(id string) string {
+// enchantmentID returns today's id of an enchantment, given any of its ids.
+func enchantmentID(id string) string {
 	id = world.Namespaced(id)
 	return cmp.Or(enchantmentAliases[id], id)
 }
@@ -48,7 +48,7 @@ func enchantmentList(list nbt.Value) []Enchantment {
 			name = numberedEnchantments[id.Int()]
 		}
 		if name != "" {
-			found = append(found, Enchantment{EnchantmentID(name), int(fields.Get("lvl").Int())})
+			found = append(found, Enchantment{enchantmentID(name), int(fields.Get("lvl").Int())})
 		}
 	}
 	return found
@@ -62,7 +62,7 @@ func enchantmentsByID(component nbt.Value) []Enchantment {
 	}
 	var found []Enchantment
 	for _, field := range levels {
-		found = append(found, Enchantment{EnchantmentID(field.Name), int(field.Value.Int())})
+		found = append(found, Enchantment{enchantmentID(field.Name), int(field.Value.Int())})
 	}
 	// The game writes a compound's fields in no set order.
 	slices.SortFunc(found, func(a, b Enchantment) int { return strings.Compare(a.ID, b.ID) })

@@ -1,6 +1,7 @@
 package item
 
 import (
+	"strings"
 	"testing"
 
 	"github.com/google/go-cmp/cmp"
@@ -90,4 +91,18 @@ func FuzzHeldBy(f *testing.F) {
 			}
 		}
 	})
+}
+
+func TestStackSizes(t *testing.T) {
+	for want, names := range map[int]string{
+		1:  "red_bed cake shulker_box lime_shulker_box water_bucket oak_boat potion writable_book iron_sword",
+		16: "bucket egg ender_pearl snowball written_book oak_sign oak_hanging_sign red_banner",
+		64: "stone bedrock book turtle_egg jukebox",
+	} {
+		for name := range strings.FieldsSeq(names) {
+			if got := StackSize("minecraft:" + name); got != want {
+				t.Errorf("a stack of %s has %d, want %d", name, got, want)
+			}
+		}
+	}
 }

@@ -2,8 +2,6 @@ package item
 
 import (
 	"math"
-	"slices"
-	"strings"
 
 	"github.com/waygate/waygate/services/mc-rcon/internal/world/nbt"
 )
@@ -31,7 +29,7 @@ func Trades(entity nbt.Compound) []Trade {
 		// The game multiplies in 32 bits, which decides the rounding.
 		surcharge := float32(int64(first.Count)*offer.Get("demand").Int()) * float32(offer.Get("priceMultiplier").Float())
 		count := first.Count + max(0, int(math.Floor(float64(surcharge)))) + int(offer.Get("specialPrice").Int())
-		first.Count = min(max(count, 1), fullStack(first.ID))
+		first.Count = min(max(count, 1), StackSize(first.ID))
 		trade := Trade{Sells: sells, Price: []Stack{first}, UsesLeft: 4}
 		if second, ok := Read(offer.Get("buyB")); ok && second.ID != "minecraft:air" {
 			trade.Price = append(trade.Price, second)
@@ -43,16 +41,4 @@ func Trades(entity nbt.Compound) []Trade {
 		trades = append(trades, trade)
 	}
 	return trades
-}
-
-// fullStack returns the size of a full stack, for the items that the game's traders take.
-func fullStack(id string) int {
-	switch {
-	case strings.HasSuffix(id, "_bucket") || id == "minecraft:writable_book" || id == "minecraft:potion" || strings.HasSuffix(id, "_boat") || durability(id) > 0:
-		return 1
-	case slices.Contains([]string{"minecraft:ender_pearl", "minecraft:written_book", "minecraft:egg", "minecraft:snowball"}, id):
-		return 16
-	default:
-		return 64
-	}
 }

@@ -19,14 +19,14 @@ type Biome struct {
 	// Percent is its share of the land that the map shows.
 	Percent float64 `json:"percent"`
 
-	colour rgb
+	colour RGB
 	cells  int
 }
 
 // biomeFamilies gives related biomes related colours. The first word that a biome's id holds counts.
 var biomeFamilies = []struct {
 	word   string
-	colour rgb
+	colour RGB
 }{
 	{"frozen_ocean", 0x8f9fe0}, {"deep_dark", 0x14343c}, {"warm_ocean", 0x1f9fd0}, {"deep_", 0x16307c}, {"ocean", 0x2f58c8},
 	{"frozen", 0xb5d8f5}, {"river", 0x4f9bff}, {"snowy", 0xf0f4f8}, {"ice", 0xa8e4e4}, {"beach", 0xf3e39a}, {"shore", 0xa2a28a},
@@ -38,13 +38,13 @@ var biomeFamilies = []struct {
 }
 
 // biomeColour returns the colour of a biome's family, or for a biome of no family one made from its id.
-func biomeColour(id string) rgb {
+func biomeColour(id string) RGB {
 	for _, family := range biomeFamilies {
 		if strings.Contains(id, family.word) {
 			return family.colour
 		}
 	}
-	return rgb(crc32.ChecksumIEEE([]byte(id))) & white
+	return RGB(crc32.ChecksumIEEE([]byte(id))) & white
 }
 
 // biomeNumber returns what a cell holds for a biome: its place in the map's list plus one, or 0 for none.
@@ -70,12 +70,12 @@ func (m *Map) colourBiomes() {
 		land += m.biomes[i].cells
 	}
 	slices.SortFunc(commonest, func(a, b *Biome) int { return commonestFirst(*a, *b) })
-	members := map[rgb]int{}
+	members := map[RGB]int{}
 	for _, biome := range commonest {
 		family := biomeColour(biome.ID)
 		n := members[family]
 		members[family]++
-		biome.colour = family.blend([2]rgb{white, black}[n%2], 1-math.Pow(0.72, float64((n+1)/2)))
+		biome.colour = family.Blend([2]RGB{white, black}[n%2], 1-math.Pow(0.72, float64((n+1)/2)))
 		biome.Colour = fmt.Sprintf("#%06x", uint32(biome.colour))
 		biome.Percent = math.Round(1000*float64(biome.cells)/float64(land)) / 10
 	}

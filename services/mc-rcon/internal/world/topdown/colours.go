@@ -3,19 +3,21 @@ package topdown
 import (
 	"image/color"
 	"strings"
+
+	"github.com/waygate/waygate/services/mc-rcon/internal/world"
 )
 
-// rgb is a colour written as 0xRRGGBB.
-type rgb uint32
+// RGB is a colour written as 0xRRGGBB.
+type RGB uint32
 
-func (c rgb) rgba() color.RGBA { return color.RGBA{uint8(c >> 16), uint8(c >> 8), uint8(c), 255} }
+func (c RGB) rgba() color.RGBA { return color.RGBA{uint8(c >> 16), uint8(c >> 8), uint8(c), 255} }
 
-// blend moves a share of the way, from 0 to 1, towards another colour.
-func (c rgb) blend(towards rgb, share float64) rgb {
-	var mixed rgb
+// Blend moves a share of the way, from 0 to 1, towards another colour.
+func (c RGB) Blend(towards RGB, share float64) RGB {
+	var mixed RGB
 	for shift := 0; shift <= 16; shift += 8 {
 		from, to := float64(c>>shift&0xff), float64(towards>>shift&0xff)
-		mixed |= rgb(from+(to-from)*share) << shift
+		mixed |= RGB(from+(to-from)*share) << shift
 	}
 	return mixed
 }
@@ -33,13 +35,13 @@ const (
 
 type style struct {
 	surface surface
-	colour  rgb
+	colour  RGB
 }
 
 const (
-	shallowWater rgb = 0x4a86e0
-	deepWater    rgb = 0x1b3480
-	unknownBlock rgb = 0x9a8f86
+	shallowWater RGB = 0x4a86e0
+	deepWater    RGB = 0x1b3480
+	unknownBlock RGB = 0x9a8f86
 )
 
 // blockStyles gives a block the style of the first row that has one of the words in its name.
@@ -107,7 +109,7 @@ var blockStyles = []struct {
 	{"oak jungle planks log wood chest barrel table bookshelf composter lectern beehive nest", style{plain, 0xa8864f}},
 }
 
-var dyes = map[string]rgb{
+var dyes = map[string]RGB{
 	"white": 0xe9ecec, "orange": 0xf07613, "magenta": 0xbd44b3, "light_blue": 0x3aafd9,
 	"yellow": 0xf8c527, "lime": 0x70b919, "pink": 0xed8dac, "gray": 0x3e4447,
 	"light_gray": 0x8e8e86, "cyan": 0x158991, "purple": 0x792aac, "blue": 0x35399d,
@@ -118,7 +120,7 @@ var dyedKinds = []string{"wool", "carpet", "concrete", "concrete_powder", "bed",
 
 // styleOf returns the style of a block, given its id.
 func styleOf(id string) style {
-	name := id[strings.Index(id, ":")+1:]
+	name := world.ShortName(id)
 	if name == "light" {
 		return style{surface: invisible}
 	}
@@ -131,7 +133,7 @@ func styleOf(id string) style {
 		}
 	}
 	if dye, ok := dyes[strings.TrimSuffix(name, "_terracotta")]; ok {
-		return style{plain, dye.blend(0x8a5a44, 0.55)}
+		return style{plain, dye.Blend(0x8a5a44, 0.55)}
 	}
 	for _, look := range blockStyles {
 		for word := range strings.FieldsSeq(look.words) {
@@ -146,7 +148,7 @@ func styleOf(id string) style {
 // tints pull plants towards the colour that they have in a family of biomes.
 var tints = []struct {
 	word   string
-	colour rgb
+	colour RGB
 }{
 	{"swamp", 0x4a5226}, {"jungle", 0x35b01c}, {"dark_forest", 0x2c5518},
 	{"savanna", 0xc4ac42}, {"desert", 0xc4ac42}, {"badlands", 0xa08448},
@@ -154,11 +156,11 @@ var tints = []struct {
 }
 
 // in returns the block's colour in a biome.
-func (s style) in(biome string) rgb {
+func (s style) in(biome string) RGB {
 	if s.surface == tinted {
 		for _, tint := range tints {
 			if strings.Contains(biome, tint.word) {
-				return s.colour.blend(tint.colour, 0.5)
+				return s.colour.Blend(tint.colour, 0.5)
 			}
 		}
 	}

@@ -11,8 +11,8 @@ const (
 	// accepts without shrinking the picture.
 	targetPixels = 1025
 
-	black rgb = 0x000000
-	white rgb = 0xffffff
+	black RGB = 0x000000
+	white RGB = 0xffffff
 )
 
 // zoom returns how many pixels wide one cell is.
@@ -43,19 +43,19 @@ func (m *Map) Draw() *image.RGBA {
 	return f.RGBA
 }
 
-func (m *Map) colourAt(col, row int) rgb {
+func (m *Map) colourAt(col, row int) RGB {
 	c := m.cells[row*m.side+col]
 	switch {
 	case c.kind == unknown:
 		const squarePixels = 8
 		square := max(1, squarePixels/m.zoom())
-		return [2]rgb{0x2b2b30, 0x36363c}[(col/square+row/square)%2]
+		return [2]RGB{0x2b2b30, 0x36363c}[(col/square+row/square)%2]
 	case c.biome > 0: // A little shade shows the hills, and keeps the colour close to the key's.
 		c.colour = m.biomes[c.biome-1].colour
 		if c.depth > 0 || c.kind != ground {
 			return c.colour
 		}
-		return c.colour.blend(m.shade(c, col, row), 0.3)
+		return c.colour.Blend(m.shade(c, col, row), 0.3)
 	case c.kind == void:
 		return 0x0c0a14
 	case c.kind == rock:
@@ -64,15 +64,15 @@ func (m *Map) colourAt(col, row int) rgb {
 		return c.colour
 	case c.depth > 0:
 		depth := float64(c.depth)
-		sea := shallowWater.blend(deepWater, min(1, depth/36))
-		return m.shade(c, col, row).blend(sea, min(0.9, 0.55+depth/25))
+		sea := shallowWater.Blend(deepWater, min(1, depth/36))
+		return m.shade(c, col, row).Blend(sea, min(0.9, 0.55+depth/25))
 	default:
 		return m.shade(c, col, row)
 	}
 }
 
 // shade returns a cell's colour as if lit from the north-west, so that slopes show.
-func (m *Map) shade(c cell, col, row int) rgb {
+func (m *Map) shade(c cell, col, row int) RGB {
 	rise := 0.0
 	for _, neighbour := range []image.Point{{col - 1, row}, {col, row - 1}} {
 		if min(neighbour.X, neighbour.Y) < 0 {
@@ -84,11 +84,11 @@ func (m *Map) shade(c cell, col, row int) rgb {
 	}
 	light := math.Tanh(rise / 3)
 	if light > 0 {
-		return c.colour.blend(white, 0.22*light)
+		return c.colour.Blend(white, 0.22*light)
 	}
-	return c.colour.blend(black, -0.42*light)
+	return c.colour.Blend(black, -0.42*light)
 }
 
-func fill(picture draw.Image, area image.Rectangle, colour rgb) {
+func fill(picture draw.Image, area image.Rectangle, colour RGB) {
 	draw.Draw(picture, area, image.NewUniform(colour.rgba()), image.Point{}, draw.Src)
 }

@@ -19,8 +19,8 @@ const (
 	letterWidth  = 8
 	tickLength   = 6
 
-	paper rgb = 0xf4f1ea
-	ink   rgb = 0x1c1c1c
+	paper RGB = 0xf4f1ea
+	ink   RGB = 0x1c1c1c
 )
 
 // A frame is a picture with room for labels around the map, so that they hide none of it.

@@ -15,7 +15,7 @@ const (
 // A keyEntry explains one group of marks, or if group is nil, one biome.
 type keyEntry struct {
 	label  string
-	colour rgb
+	colour RGB
 	group  *group
 }
 

@@ -22,7 +22,7 @@ func MarkAt(pos world.Pos, label string) Mark { return Mark{pos.X, &pos.Y, pos.Z
 // markColours stand out from land and sea, and from each other.
 var markColours = [...]struct {
 	name   string
-	colour rgb
+	colour RGB
 }{
 	{"magenta", 0xff2bd6}, {"yellow", 0xffec1f}, {"cyan", 0x30f5ee}, {"orange", 0xff8a00},
 	{"white", 0xffffff}, {"red", 0xff0f1e}, {"violet", 0x9b3dff}, {"lime", 0xa6ff00},
@@ -37,7 +37,7 @@ const markRadius = 5
 // A group is marks that mean the same, and so look the same.
 type group struct {
 	name    string
-	colour  rgb
+	colour  RGB
 	isCross bool
 	marks   []Mark
 }
@@ -79,7 +79,7 @@ func (f frame) drawMarks(m *Map) {
 func (f frame) symbol(center image.Point, g group) {
 	for _, pass := range []struct {
 		grow   int
-		colour rgb
+		colour RGB
 	}{{1, black}, {0, g.colour}} {
 		for row := -markRadius; row <= markRadius; row++ {
 			reach := markRadius - max(row, -row)

@@ -17,7 +17,7 @@ type Ore struct {
 // lava, and from the others. The last entry is for every ore that a mod adds.
 var minerals = [...]struct {
 	name, colourName string
-	colour           rgb
+	colour           RGB
 }{
 	{"diamond", "cyan", 0x30f5ee},
 	{"emerald", "green", 0x17e04b},
@@ -49,7 +49,7 @@ func oreStyle(name string) (style, bool) {
 
 // Ores returns the ores that the map shows, as a key to their colours.
 func (m *Map) Ores() []Ore {
-	counts := map[rgb]int{}
+	counts := map[RGB]int{}
 	for _, c := range m.cells {
 		if c.isOre {
 			counts[c.colour]++

@@ -55,7 +55,7 @@ type Top struct {
 type cell struct {
 	kind   cellKind
 	isOre  bool
-	colour rgb
+	colour RGB
 	y      int16
 	depth  uint8  // depth is that of the water above y.
 	biome  uint16 // biome is from biomeNumber, and is set only on a map of biomes.
