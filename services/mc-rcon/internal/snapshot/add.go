@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/waygate/waygate/services/mc-rcon/internal/world"
+	"github.com/waygate/waygate/services/mc-rcon/internal/world/region"
 )
 
 // maxReads is how many times a file is read, or the world listed, to get a copy that did not change
@@ -22,7 +23,7 @@ const maxReads = 4
 //
 // A file is skipped only if the file system shows that nothing has written to it. In any other,
 // chunks are compared by their bytes, never by their timestamps.
-func (w *Writer) Add(ctx context.Context, source *world.World, info Info, progress Progress) (Info, error) {
+func (w *Writer) Add(ctx context.Context, source *world.World, info Info, progress world.Progress) (Info, error) {
 	info.Stored = time.Now().UTC()
 	if info.Time.IsZero() {
 		info.Time = info.Stored
@@ -85,7 +86,7 @@ type copier struct {
 	cutter
 	store    Store
 	previous map[string]file
-	progress Progress
+	progress world.Progress
 
 	listed    *listing
 	files     []file   // files holds the files that have been stored.
@@ -186,7 +187,7 @@ func (c *copier) checkReserve() error {
 
 func (c *copier) done(f file) {
 	c.files = append(c.files, f)
-	c.progress.report(len(c.files), max(len(c.files), len(c.listed.files)), "Copying the world's files")
+	c.progress.Report(len(c.files), max(len(c.files), len(c.listed.files)), "Copying the world's files")
 }
 
 // copyFile stores a file. It reads it again if it changed meanwhile, since the server moves a
@@ -261,7 +262,7 @@ func (c *copier) readFile(ctx context.Context, sh *shard, path string, known map
 
 // headOf returns a file's first bytes. In a region file they show that a chunk has moved, even
 // if the file's time does not.
-func headOf(source *os.File) (head [headerSize]byte) {
+func headOf(source *os.File) (head [region.HeaderSize]byte) {
 	_, _ = source.ReadAt(head[:], 0) // A short file leaves zeros, and reading its pieces reports any other error.
 	return head
 }

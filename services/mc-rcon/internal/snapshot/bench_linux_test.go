@@ -88,7 +88,7 @@ func changeEveryHundredthChunk(b *testing.B, dir string) {
 		x, z, _ := region.ParseName(filepath.Base(path))
 		file, err := region.Open(path)
 		must(b, err)
-		for slot := range slots {
+		for slot := range region.Slots {
 			pos := world.ChunkPos{X: x*region.Side + slot%region.Side, Z: z*region.Side + slot/region.Side}
 			if !file.Has(pos.X, pos.Z) {
 				continue

@@ -19,9 +19,6 @@ import (
 	"github.com/waygate/waygate/services/mc-rcon/internal/world/region"
 )
 
-// externalFlag, in a chunk's compression type, says that its data is in a .mcc file.
-const externalFlag = 128
-
 // Chunks reads the chunks of one folder of a snapshot's dimension. It is a world.ChunkSource,
 // for one goroutine, and is quickest when each chunk is near the one before.
 type Chunks struct {
@@ -29,7 +26,7 @@ type Chunks struct {
 	snapshot  *Snapshot
 	dimension string // dimension is the path of the dimension's folder in the snapshot.
 	folder    string
-	decoder   world.ChunkDecoder
+	decoder   region.Decoder
 
 	// region is the region file that was last used, and bySlot has its chunks.
 	region file
@@ -47,8 +44,7 @@ func (s *Snapshot) Chunks(ctx context.Context, dimension, folder string) *Chunks
 // Chunk implements world.ChunkSource. A chunk that was unreadable when it was stored is
 // returned as Damaged. Damage to the store is an error.
 func (c *Chunks) Chunk(pos world.ChunkPos) (*world.Chunk, *world.Damaged, error) {
-	name := path.Join(c.folder, region.Name(pos.X>>5, pos.Z>>5))
-	slot := int64(pos.X&31 + region.Side*(pos.Z&31))
+	name, slot := pos.Region().File(c.folder), int64(pos.Slot())
 	record, err := c.record(name, slot)
 	if err != nil {
 		return nil, nil, fmt.Errorf("Snapshot %s cannot be read: %w. `waygate snapshot verify` lists what is affected.", c.snapshot.ID, err)
@@ -61,14 +57,17 @@ func (c *Chunks) Chunk(pos world.ChunkPos) (*world.Chunk, *world.Damaged, error)
 	} else if record == nil {
 		return nil, nil, nil
 	}
-	compression, stored := record[lengthSize], record[lengthSize+1:]
-	if compression&externalFlag != 0 {
-		stored, err = c.snapshot.readFile(c.ctx, path.Join(c.dimension, c.folder, fmt.Sprintf("c.%d.%d.mcc", pos.X, pos.Z)), region.MaxSize)
+	compression, data := record[lengthSize], record[lengthSize+1:]
+	if compression&region.ExternalFlag != 0 {
+		data, err = c.snapshot.readFile(c.ctx, path.Join(c.dimension, c.folder, region.ExternalName(pos.X, pos.Z)), region.MaxSize)
 	}
-	var chunk *world.Chunk
 	if err == nil {
-		chunk, err = c.decoder.Decode(c.folder, pos, compression&^externalFlag, stored)
+		data, err = c.decoder.Decompress(compression&^region.ExternalFlag, data)
 	}
+	if err != nil {
+		return nil, damaged(err.Error()), nil
+	}
+	chunk, err := world.ParseChunk(data, c.folder, pos)
 	if err == nil || errors.Is(err, world.ErrNewer) {
 		return chunk, nil, err
 	}
@@ -124,12 +123,12 @@ func chunksBySlot(pieces []piece) map[int64]piece {
 
 // ChangedChunks returns the snapshot's chunks of terrain that a dimension does not hold with
 // the same bytes, region by region. It decompresses nothing.
-func (s *Snapshot) ChangedChunks(ctx context.Context, now *world.Dimension, progress Progress) (changed []world.ChunkPos, err error) {
+func (s *Snapshot) ChangedChunks(ctx context.Context, now *world.Dimension, progress world.Progress) (changed []world.ChunkPos, err error) {
 	folder := path.Join(s.Dimensions[now.ID], world.TerrainFolder)
 	paths := slices.DeleteFunc(slices.Sorted(maps.Keys(s.files)), func(name string) bool { return path.Dir(name) != folder || !isRegion(name) })
 	var c cutter
 	for i, name := range paths {
-		progress.report(i, len(paths), "Looking for changed chunks")
+		progress.Report(i, len(paths), "Looking for changed chunks")
 		current := filepath.Join(now.Dir(), world.TerrainFolder, path.Base(name))
 		if s.files[name].unchangedAt(current) {
 			continue
@@ -142,7 +141,7 @@ func (s *Snapshot) ChangedChunks(ctx context.Context, now *world.Dimension, prog
 		c.dropUnchanged(current, bySlot)
 		x, z, _ := region.ParseName(path.Base(name))
 		for _, slot := range slices.Sorted(maps.Keys(bySlot)) {
-			changed = append(changed, world.ChunkPos{X: x*region.Side + int(slot)%region.Side, Z: z*region.Side + int(slot)/region.Side})
+			changed = append(changed, world.RegionPos{X: x, Z: z}.Chunk(world.Slot(slot)))
 		}
 	}
 	return changed, nil
@@ -158,7 +157,7 @@ func (c *cutter) dropUnchanged(path string, bySlot map[int64]piece) {
 	defer current.Close()
 	if info, err := current.Stat(); err == nil {
 		_, _ = c.cutRegion(current, info.Size(), func(p piece, record []byte) error {
-			if bySlot[p.slot].Digest == p.Digest && record[lengthSize]&externalFlag == 0 {
+			if bySlot[p.slot].Digest == p.Digest && record[lengthSize]&region.ExternalFlag == 0 {
 				delete(bySlot, p.slot)
 			}
 			return nil
@@ -168,7 +167,7 @@ func (c *cutter) dropUnchanged(path string, bySlot map[int64]piece) {
 
 // Player returns the data in a player's file.
 func (s *Snapshot) Player(ctx context.Context, uuid string) (nbt.Compound, error) {
-	for _, folder := range []string{"players/data", "playerdata"} { // The first is the layout from 26.1.
+	for _, folder := range world.PlayerFolders {
 		data, err := s.readFile(ctx, path.Join(mainRoot, folder, uuid+".dat"), nbt.MaxSize)
 		if errors.Is(err, fs.ErrNotExist) {
 			continue

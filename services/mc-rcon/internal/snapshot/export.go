@@ -13,6 +13,7 @@ import (
 
 	"github.com/waygate/waygate/internal/atomicfile"
 	"github.com/waygate/waygate/proto"
+	"github.com/waygate/waygate/services/mc-rcon/internal/world"
 )
 
 // stagingName is the subfolder that holds an export until it is complete. Without it the game could
@@ -30,7 +31,7 @@ type Exported struct {
 // Export writes the snapshot as a world folder at dir, an absolute path where there is nothing
 // or an empty folder. It fails on damaged content unless skipDamaged is set, and leaves no
 // files behind if it fails.
-func (s *Snapshot) Export(ctx context.Context, dir string, skipDamaged bool, progress Progress) (exported Exported, err error) {
+func (s *Snapshot) Export(ctx context.Context, dir string, skipDamaged bool, progress world.Progress) (exported Exported, err error) {
 	paths := slices.Sorted(maps.Keys(s.files))
 	var suffixes []string
 	for _, suffix := range rootSuffixes {
@@ -66,7 +67,7 @@ func (s *Snapshot) Export(ctx context.Context, dir string, skipDamaged bool, pro
 		case err != nil:
 			return Exported{}, fmt.Errorf("%s cannot be exported: %w", path, err)
 		}
-		progress.report(i+1, len(paths), "Writing the world's files")
+		progress.Report(i+1, len(paths), "Writing the world's files")
 	}
 	for _, folder := range slices.Backward(exported.Folders) {
 		if err := unstage(folder); err != nil {

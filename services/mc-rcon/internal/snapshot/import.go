@@ -31,7 +31,7 @@ type Backup struct {
 
 // Import stores a backup as a snapshot. An archive is first unpacked into the store's folder.
 // It refuses a backup that would take the store past its cap, and so push other snapshots out.
-func (s Store) Import(ctx context.Context, backup Backup, progress Progress) (Info, error) {
+func (s Store) Import(ctx context.Context, backup Backup, progress world.Progress) (Info, error) {
 	stat, err := os.Stat(backup.Path)
 	if err != nil {
 		return Info{}, proto.Errorf(proto.NotFound, "The backup cannot be read: %w", err)

@@ -81,7 +81,7 @@ type file struct {
 	Path     string    `json:"path"`
 	Size     int64     `json:"size"`
 	Modified time.Time `json:"modified"`
-	// Stamp is what fileStamp returned when the file was read.
+	// Stamp is what region.InodeStamp returned when the file was read.
 	Stamp string `json:"stamp,omitempty"`
 	Shard string `json:"shard"`
 	// Table refers to the list of the file's pieces.

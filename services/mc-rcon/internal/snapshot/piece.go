@@ -10,14 +10,8 @@ import (
 	"github.com/waygate/waygate/services/mc-rcon/internal/world/region"
 )
 
-// These describe the layout of a region file. Its header has a location for each slot, and then a
-// timestamp for each. A chunk's record starts with the length of the rest.
-const (
-	sectorSize = 4096
-	headerSize = 2 * sectorSize
-	slots      = region.Side * region.Side
-	lengthSize = 4
-)
+// lengthSize is the size of the field that starts a chunk's record, and gives the length of the rest.
+const lengthSize = 4
 
 // plainLength is the length of the pieces of any file that is not cut into chunks.
 const plainLength = 256 << 10
@@ -86,7 +80,7 @@ type visitor func(p piece, data []byte) error
 // header, which the pieces describe. A malformed region file is also cut like any other file, so that
 // a repair tool finds all of its bytes in an export.
 func (c *cutter) cut(name string, from io.ReaderAt, size int64, visit visitor) error {
-	if isRegion(name) && size >= headerSize {
+	if isRegion(name) && size >= region.HeaderSize {
 		if sound, err := c.cutRegion(from, size, visit); sound || err != nil {
 			return err
 		}
@@ -106,25 +100,25 @@ func (c *cutter) cut(name string, from io.ReaderAt, size int64, visit visitor) e
 // cutRegion calls visit for each chunk. sound reports that the file is well formed: its header lists
 // at least one chunk, and each fits its sectors.
 func (c *cutter) cutRegion(from io.ReaderAt, size int64, visit visitor) (sound bool, err error) {
-	var header [headerSize]byte
+	var header [region.HeaderSize]byte
 	if _, err := from.ReadAt(header[:], 0); err != nil && !errors.Is(err, io.EOF) {
 		return false, err
 	}
 	good, bad := 0, 0
-	for slot := range int64(slots) {
+	for slot := range int64(region.Slots) {
 		location := int64(binary.BigEndian.Uint32(header[4*slot:]))
 		if location == 0 {
 			continue
 		}
-		p := piece{offset: location >> 8 * sectorSize, slot: slot, sectors: location & 0xff, timestamp: int64(binary.BigEndian.Uint32(header[sectorSize+4*slot:]))}
-		data, err := c.read(from, p.offset, max(0, min(p.sectors*sectorSize, size-p.offset)))
+		p := piece{offset: location >> 8 * region.SectorSize, slot: slot, sectors: location & 0xff, timestamp: int64(binary.BigEndian.Uint32(header[region.SectorSize+4*slot:]))}
+		data, err := c.read(from, p.offset, max(0, min(p.sectors*region.SectorSize, size-p.offset)))
 		if err != nil {
 			return false, err
 		}
 		if len(data) > lengthSize {
 			p.length = lengthSize + int64(binary.BigEndian.Uint32(data))
 		}
-		if p.offset < headerSize || p.length <= lengthSize || p.length > int64(len(data)) {
+		if p.offset < region.HeaderSize || p.length <= lengthSize || p.length > int64(len(data)) {
 			bad++
 			continue
 		}
@@ -152,10 +146,10 @@ func (c *cutter) read(from io.ReaderAt, offset, length int64) ([]byte, error) {
 
 // regionHeader returns the header that lists chunks.
 func regionHeader(chunks []piece) []byte {
-	header := make([]byte, headerSize)
+	header := make([]byte, region.HeaderSize)
 	for _, p := range chunks {
-		binary.BigEndian.PutUint32(header[4*p.slot:], uint32(p.offset/sectorSize<<8|p.sectors))
-		binary.BigEndian.PutUint32(header[sectorSize+4*p.slot:], uint32(p.timestamp))
+		binary.BigEndian.PutUint32(header[4*p.slot:], uint32(p.offset/region.SectorSize<<8|p.sectors))
+		binary.BigEndian.PutUint32(header[region.SectorSize+4*p.slot:], uint32(p.timestamp))
 	}
 	return header
 }

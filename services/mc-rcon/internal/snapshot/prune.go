@@ -26,7 +26,7 @@ const (
 	// after it is compacted.
 	sparePages = 8
 	// deletionCost is about how many bytes bbolt rewrites when a blob is deleted.
-	deletionCost = 4 * sectorSize
+	deletionCost = 4 * pageSize
 )
 
 // ErrInUse reports that a snapshot was not removed, because the store is being read.
@@ -88,11 +88,9 @@ func (p *pruner) prune(ctx context.Context, retention Retention) error {
 		return err
 	}
 	for _, info := range infos {
-		var files []file
-		if _, err := p.store.readManifest(info.ID, &files); err != nil {
+		if err := p.count(info.ID, 1); err != nil {
 			return fmt.Errorf("%w. Remove that snapshot with `waygate snapshot delete %s`.", err, info.ID)
 		}
-		p.count(files, 1)
 	}
 	if retention.Thin {
 		for _, id := range thinned(infos) {
@@ -123,7 +121,10 @@ func (p *pruner) prune(ctx context.Context, retention Retention) error {
 	}
 }
 
-func (p *pruner) count(files []file, change int) {
+// count changes the number of users of each file that a snapshot has.
+func (p *pruner) count(id string, change int) error {
+	var files []file
+	_, err := p.store.readManifest(id, &files)
 	for _, f := range files {
 		if p.users[f.Shard] == nil {
 			p.users[f.Shard] = map[version]int{}
@@ -133,17 +134,17 @@ func (p *pruner) count(files []file, change int) {
 			delete(p.users[f.Shard], v)
 		}
 	}
+	return err
 }
 
+// remove removes a snapshot. After an error the counts of users are wrong, so pruning must end.
 func (p *pruner) remove(ctx context.Context, id string) error {
-	var files []file
-	if _, err := p.store.readManifest(id, &files); err != nil {
+	if err := p.count(id, -1); err != nil {
 		return err
 	}
 	if err := p.store.removeManifest(ctx, id); err != nil {
 		return err
 	}
-	p.count(files, -1)
 	p.Removed = append(p.Removed, id)
 	return nil
 }
@@ -179,7 +180,7 @@ func (p *pruner) sweep(ctx context.Context) (shards []shardSpace, err error) {
 func (p *pruner) sweepShard(ctx context.Context, name string) (space shardSpace, err error) {
 	unused := map[string]bool{} // The keys are the paths that have an unused version.
 	survey := func(sh *shard) error {
-		space = shardSpace{name, sh.tx.Size(), int64(max(sh.db.Stats().FreePageN-sparePages, 0)) * sectorSize}
+		space = shardSpace{name, sh.tx.Size(), int64(max(sh.db.Stats().FreePageN-sparePages, 0)) * pageSize}
 		for _, v := range sh.versions("") {
 			if p.users[name][v] == 0 {
 				unused[v.path] = true

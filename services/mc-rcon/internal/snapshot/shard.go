@@ -26,6 +26,8 @@ const shardCount = 64
 const (
 	// commitBytes is how much a transaction changes before it is committed, which bounds memory.
 	commitBytes = 8 << 20
+	// pageSize is the size of a database's pages, whatever the system's is.
+	pageSize = 4096
 	// damagedSuffix names an empty file that marks a shard as damaged.
 	damagedSuffix = ".damaged"
 	// openTimeout is how long one attempt waits for another process to close a shard.
@@ -167,7 +169,7 @@ func (s Store) withShard(ctx context.Context, name string, options bbolt.Options
 }
 
 func (s Store) openShard(ctx context.Context, name string, options bbolt.Options) (*bbolt.DB, error) {
-	options.Timeout, options.PageSize = openTimeout, sectorSize
+	options.Timeout, options.PageSize = openTimeout, pageSize
 	for ctx.Err() == nil {
 		db, err := bbolt.Open(s.path(name), 0o600, &options)
 		_, fromSystem := errors.AsType[*fs.PathError](err)

@@ -1,7 +1,6 @@
 package snapshot
 
 import (
-	"bytes"
 	"context"
 	"fmt"
 	"io/fs"
@@ -49,13 +48,12 @@ func (s Store) readPieces(ctx context.Context, shardName string, pieces []piece,
 }
 
 // readAll returns the bytes of pieces, joined.
-func (s Store) readAll(ctx context.Context, shardName string, pieces []piece) ([]byte, error) {
-	var joined bytes.Buffer
-	err := s.readPieces(ctx, shardName, pieces, func(_ piece, data []byte, err error) error {
-		joined.Write(data)
+func (s Store) readAll(ctx context.Context, shardName string, pieces []piece) (joined []byte, err error) {
+	err = s.readPieces(ctx, shardName, pieces, func(_ piece, data []byte, err error) error {
+		joined = append(joined, data...)
 		return err
 	})
-	return joined.Bytes(), err
+	return joined, err
 }
 
 // readFile returns a file that is not a region, and has at most limit bytes. The error of a

@@ -49,15 +49,6 @@ const (
 // ErrDamaged is wrapped by errors about stored content that is missing or has changed.
 var ErrDamaged = errors.New("the snapshot store is damaged")
 
-// Progress is told how far a long task has got.
-type Progress func(done, total int, message string)
-
-func (p Progress) report(done, total int, message string) {
-	if p != nil {
-		p(done, total, message)
-	}
-}
-
 // A Store is the snapshots of one server. It holds no open files, and is safe for concurrent use.
 type Store struct {
 	// Dir is the store's folder, which need not exist yet.

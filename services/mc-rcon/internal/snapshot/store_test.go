@@ -21,6 +21,7 @@ import (
 	"github.com/waygate/waygate/internal/testenv"
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world"
+	"github.com/waygate/waygate/services/mc-rcon/internal/world/region"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world/worldtest"
 )
 
@@ -72,10 +73,10 @@ func content(tb testing.TB, dir string) map[string]string {
 				found[name] = fmt.Sprintf("%x", sha256.Sum256(data))
 				return nil
 			}
-			for slot := range slots {
-				if start := binary.BigEndian.Uint32(data[4*slot:]) >> 8 * sectorSize; start > 0 {
+			for slot := range region.Slots {
+				if start := binary.BigEndian.Uint32(data[4*slot:]) >> 8 * region.SectorSize; start > 0 {
 					record := data[start : start+4+binary.BigEndian.Uint32(data[start:])]
-					found[fmt.Sprint(name, "#", slot)] = fmt.Sprintf("%x %x", data[sectorSize+4*slot:][:4], sha256.Sum256(record))
+					found[fmt.Sprint(name, "#", slot)] = fmt.Sprintf("%x %x", data[region.SectorSize+4*slot:][:4], sha256.Sum256(record))
 				}
 			}
 			return nil
@@ -102,7 +103,7 @@ func (s testStore) withWriter(use func(*Writer) error) error {
 	return use(writer)
 }
 
-func (s testStore) try(ctx context.Context, dir string, info Info, progress Progress) (Info, error) {
+func (s testStore) try(ctx context.Context, dir string, info Info, progress world.Progress) (Info, error) {
 	w, err := world.Open(dir)
 	must(s.tb, err)
 	err = s.withWriter(func(writer *Writer) (err error) {
@@ -165,8 +166,8 @@ func TestAnExportHasEveryChunksAndFilesBytes(t *testing.T) {
 	write(t, filepath.Join(dir, "playerdata", "a.dat"), noise(1, 300))
 	write(t, filepath.Join(dir, "data", "große Karte.sqlite"), append(noise(2, 3*plainLength+7), make([]byte, 2*plainLength)...))
 	write(t, filepath.Join(dir, "poi", "r.0.0.mca"), nil)
-	write(t, filepath.Join(dir, "broken", "r.0.0.mca"), noise(3, 3*sectorSize))
-	write(t, filepath.Join(dir, "broken", "r.0.1.mca"), append(make([]byte, headerSize), noise(4, 900)...))
+	write(t, filepath.Join(dir, "broken", "r.0.0.mca"), noise(3, 3*region.SectorSize))
+	write(t, filepath.Join(dir, "broken", "r.0.1.mca"), append(make([]byte, region.HeaderSize), noise(4, 900)...))
 	write(t, filepath.Join(dir, "broken", "r.0.2.mca"), noise(5, 100))
 	write(t, filepath.Join(dir, "session.lock"), []byte("☃"))
 	want := content(t, dir)
@@ -221,7 +222,7 @@ func TestOnlyChangedChunksAreStoredAndNoTimeIsTrusted(t *testing.T) {
 	path := filepath.Join(dir, "region", "r.0.0.mca")
 	stat, _ := os.Stat(path)
 	data, _ := os.ReadFile(path)
-	data[headerSize+100]++
+	data[region.HeaderSize+100]++
 	write(t, path, data)
 	must(t, os.Chtimes(path, stat.ModTime(), stat.ModTime()))
 	second := store.add(dir)
@@ -284,7 +285,7 @@ func TestDamageIsFoundAndNotInherited(t *testing.T) {
 	for name, harm := range map[string]func([]byte) []byte{
 		"a flipped bit": func(db []byte) []byte { db[bytes.Index(db, noise(7, 32))] ^= 1; return db },
 		"a cut":         func(db []byte) []byte { return db[:len(db)/2] },
-		"overwritten":   func(db []byte) []byte { return append(db[:2*sectorSize], noise(1, len(db)-2*sectorSize)...) },
+		"overwritten":   func(db []byte) []byte { return append(db[:2*pageSize], noise(1, len(db)-2*pageSize)...) },
 		"emptied":       func([]byte) []byte { return nil },
 	} {
 		dir, store := noisyWorld(t, 20), newStore(t)
@@ -368,7 +369,7 @@ func TestALinkThatLeadsNowhereIsNamed(t *testing.T) {
 func TestAChunkThatWasCutOffIsDamagedAndNotMissing(t *testing.T) {
 	t.Parallel()
 	dir, store := noisyWorld(t, 2), newStore(t)
-	must(t, os.Truncate(filepath.Join(dir, "region", "r.0.0.mca"), headerSize+2*sectorSize+100))
+	must(t, os.Truncate(filepath.Join(dir, "region", "r.0.0.mca"), region.HeaderSize+2*region.SectorSize+100))
 	snapshot, err := store.open(store.add(dir).ID)
 	must(t, err)
 	chunks := snapshot.Chunks(t.Context(), world.Overworld, world.TerrainFolder)

@@ -7,6 +7,8 @@ import (
 	"maps"
 	"slices"
 	"strings"
+
+	"github.com/waygate/waygate/services/mc-rcon/internal/world"
 )
 
 // Verified is the outcome of Verify.
@@ -19,7 +21,7 @@ type Verified struct {
 
 // Verify reads all content of all snapshots, and checks it against its digests. It marks each
 // shard in which it finds damage, so that the next snapshot stores that shard's files afresh.
-func (r *Reader) Verify(ctx context.Context, progress Progress) (Verified, error) {
+func (r *Reader) Verify(ctx context.Context, progress world.Progress) (Verified, error) {
 	verified := Verified{Damaged: map[string][]string{}}
 	users := map[file][]string{} // users lists the snapshots that use each version of a file.
 	for _, info := range r.Snapshots {
@@ -62,7 +64,7 @@ func (r *Reader) Verify(ctx context.Context, progress Progress) (Verified, error
 		} else if err != nil {
 			return verified, err
 		}
-		progress.report(i+1, len(versions), "Checking the snapshots")
+		progress.Report(i+1, len(versions), "Checking the snapshots")
 	}
 	return verified, nil
 }

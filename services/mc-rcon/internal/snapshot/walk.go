@@ -15,6 +15,7 @@ import (
 
 	"github.com/waygate/waygate/internal/datadir"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world"
+	"github.com/waygate/waygate/services/mc-rcon/internal/world/region"
 )
 
 // mainRoot is what a snapshot calls the world folder, whatever its name was.
@@ -113,7 +114,7 @@ const settleTime = 2 * time.Second
 
 // settledStamp returns a file's stamp, or "" if a later write might leave it the same.
 func (s Store) settledStamp(f *os.File) string {
-	stamp, changed := fileStamp(f)
+	stamp, changed := region.InodeStamp(f)
 	if time.Since(changed) < cmp.Or(s.settle, settleTime) {
 		return ""
 	}
@@ -131,6 +132,6 @@ func (f file) unchangedAt(path string) bool {
 		return false
 	}
 	defer opened.Close()
-	stamp, _ := fileStamp(opened)
+	stamp, _ := region.InodeStamp(opened)
 	return stamp == f.Stamp
 }

@@ -93,24 +93,18 @@ var numberedBiomes = [...]string{
 
 // renamedBiomes gives the names that 1.18 gave to older biomes.
 var renamedBiomes = map[string]string{
-	"minecraft:mountains":               "minecraft:windswept_hills",
-	"minecraft:wooded_mountains":        "minecraft:windswept_forest",
-	"minecraft:gravelly_mountains":      "minecraft:windswept_gravelly_hills",
-	"minecraft:shattered_savanna":       "minecraft:windswept_savanna",
-	"minecraft:snowy_tundra":            "minecraft:snowy_plains",
-	"minecraft:jungle_edge":             "minecraft:sparse_jungle",
-	"minecraft:stone_shore":             "minecraft:stony_shore",
-	"minecraft:tall_birch_forest":       "minecraft:old_growth_birch_forest",
-	"minecraft:giant_tree_taiga":        "minecraft:old_growth_pine_taiga",
-	"minecraft:giant_spruce_taiga":      "minecraft:old_growth_spruce_taiga",
-	"minecraft:wooded_badlands_plateau": "minecraft:wooded_badlands",
+	"mountains":               "windswept_hills",
+	"wooded_mountains":        "windswept_forest",
+	"gravelly_mountains":      "windswept_gravelly_hills",
+	"shattered_savanna":       "windswept_savanna",
+	"snowy_tundra":            "snowy_plains",
+	"jungle_edge":             "sparse_jungle",
+	"stone_shore":             "stony_shore",
+	"tall_birch_forest":       "old_growth_birch_forest",
+	"giant_tree_taiga":        "old_growth_pine_taiga",
+	"giant_spruce_taiga":      "old_growth_spruce_taiga",
+	"wooded_badlands_plateau": "wooded_badlands",
 }
 
 // BiomeID returns the current id of a biome, given any of its ids.
-func BiomeID(id string) string {
-	id = Namespaced(id)
-	if current, renamed := renamedBiomes[id]; renamed {
-		return current
-	}
-	return id
-}
+func BiomeID(id string) string { return CurrentID(id, renamedBiomes) }

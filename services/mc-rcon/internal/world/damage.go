@@ -48,6 +48,16 @@ func (d *Damage) Merge(other Damage) {
 	d.DamagedTotal += other.DamagedTotal - len(other.Damaged)
 }
 
+// ReadChunk reads a chunk from a source, and records it if it is damaged. The chunk is nil then, and
+// if it is not stored.
+func (d *Damage) ReadChunk(source ChunkSource, pos ChunkPos) (*Chunk, error) {
+	chunk, damaged, err := source.Chunk(pos)
+	if damaged != nil {
+		d.Add(*damaged)
+	}
+	return chunk, err
+}
+
 func (d Damaged) compare(o Damaged) int {
 	if d.File != o.File || d.ChunkPos == nil || o.ChunkPos == nil {
 		return cmp.Compare(d.File, o.File)

@@ -9,13 +9,12 @@ import (
 	"github.com/waygate/waygate/services/mc-rcon/internal/world/worldtest"
 )
 
-func TestAChunkIsDecodedFromItsStoredBytes(t *testing.T) {
+func TestAChunkIsParsedOnlyAtItsOwnPosition(t *testing.T) {
 	chest := world.Pos{X: 17, Y: 64, Z: 3}
 	saved := worldtest.Full(1, 0).Block(17, 64, 3, "minecraft:chest[facing=east]").BlockEntity(17, 64, 3, "minecraft:chest", worldtest.Tags{"Lock": "key"})
-	stored := worldtest.Zlib(saved.NBT().Encode())
+	stored := saved.NBT().Encode()
 
-	var decoder world.ChunkDecoder
-	chunk, err := decoder.Decode(world.TerrainFolder, saved.Pos, 2, stored)
+	chunk, err := world.ParseChunk(stored, world.TerrainFolder, saved.Pos)
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -23,7 +22,7 @@ func TestAChunkIsDecodedFromItsStoredBytes(t *testing.T) {
 	if err != nil || sections.At(chest).Properties.Get("facing").Text() != "east" || chunk.BlockEntities()[0].Data.Get("Lock").Text() != "key" {
 		t.Errorf("got %v and %v: %v", sections.At(chest), chunk.BlockEntities(), err)
 	}
-	if _, err := decoder.Decode(world.TerrainFolder, world.ChunkPos{}, 2, stored); err == nil {
+	if _, err := world.ParseChunk(stored, world.TerrainFolder, world.ChunkPos{}); err == nil {
 		t.Error("the bytes of another chunk were accepted")
 	}
 }

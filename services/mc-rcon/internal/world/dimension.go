@@ -68,19 +68,14 @@ func (w *World) Dimension(name string) (*Dimension, error) {
 		return nil, err
 	}
 	folders := w.folders(id)
-	for _, dir := range folders {
-		if !isDir(filepath.Join(dir, TerrainFolder)) {
-			continue
-		}
-		if err := cmp.Or(checkReachable(dir), checkAnvil(dir)); err != nil {
-			return nil, err
-		}
-		return &Dimension{ID: id, dir: dir}, nil
+	stored := slices.IndexFunc(folders, func(dir string) bool { return isDir(filepath.Join(dir, TerrainFolder)) })
+	if stored >= 0 {
+		folders = folders[stored : stored+1]
 	}
 	if err := cmp.Or(checkReachable(folders...), checkAnvil(folders...)); err != nil {
 		return nil, err
 	}
-	if id == Overworld || id == Nether || id == End {
+	if stored >= 0 || id == Overworld || id == Nether || id == End {
 		return &Dimension{ID: id, dir: folders[0]}, nil
 	}
 	return nil, proto.Errorf(proto.NotFound, "This world has no dimension %s. It has: %s.", id, strings.Join(w.Dimensions(), ", "))
@@ -100,6 +95,15 @@ func checkReachable(folders ...string) error {
 
 func cannotList(dir string, err error) error {
 	return fmt.Errorf("The files in %s cannot be listed (%s). Give Waygate's user read access to the world folder.", dir, describe(err))
+}
+
+// listFolder returns the entries of a folder. A missing folder has none.
+func listFolder(dir string) ([]fs.DirEntry, error) {
+	entries, err := os.ReadDir(dir)
+	if err != nil && !errors.Is(err, fs.ErrNotExist) {
+		return nil, cannotList(dir, err)
+	}
+	return entries, nil
 }
 
 // folders lists where a dimension can be, newest layout first.

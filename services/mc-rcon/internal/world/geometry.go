@@ -127,6 +127,23 @@ func (b Box) Chunks() iter.Seq[ChunkPos] {
 	}
 }
 
+// Bounds is the smallest box around what has been added to it. Found is false while that is nothing.
+type Bounds struct {
+	Box
+	Found bool
+}
+
+// Add widens the bounds to hold a box.
+func (b *Bounds) Add(box Box) {
+	if b.Found {
+		box = b.Union(box)
+	}
+	b.Box, b.Found = box, true
+}
+
+// AddPos widens the bounds to hold a block.
+func (b *Bounds) AddPos(p Pos) { b.Add(Box{p, p}) }
+
 // An Area is a part of the map, at every height. The zero Area is all of it.
 type Area struct {
 	bounded bool

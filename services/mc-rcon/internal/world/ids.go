@@ -1,6 +1,9 @@
 package world
 
-import "strings"
+import (
+	"cmp"
+	"strings"
+)
 
 // renamedBlockEntities maps the ids of 1.10 and earlier, in lower case, to the current ones.
 // "spawner" is listed too, because people know that block entity by its block's id.
@@ -33,6 +36,16 @@ func Namespaced(id string) string {
 // ShortName returns an id without its namespace.
 func ShortName(id string) string { return id[strings.Index(id, ":")+1:] }
 
+// CurrentID returns the current, namespaced form of an id. renamed maps the game's former ids to
+// its current ones, both without their namespace.
+func CurrentID(id string, renamed map[string]string) string {
+	id = Namespaced(id)
+	if current, ok := renamed[strings.TrimPrefix(id, "minecraft:")]; ok {
+		return "minecraft:" + current
+	}
+	return id
+}
+
 // BlockEntityID returns the current id of a block entity, given any of its ids.
 func BlockEntityID(id string) string {
 	// An id that ends in lower-case "cauldron" is not renamed. Only 1.8's "Cauldron" means the brewing
@@ -40,11 +53,7 @@ func BlockEntityID(id string) string {
 	if strings.HasSuffix(id, "cauldron") {
 		return Namespaced(id)
 	}
-	id = Namespaced(id)
-	if current, ok := renamedBlockEntities[strings.TrimPrefix(id, "minecraft:")]; ok {
-		return "minecraft:" + current
-	}
-	return id
+	return CurrentID(id, renamedBlockEntities)
 }
 
 // renamedEntities maps former ids of entities, as foldedID gives them, to the current ones.
@@ -60,10 +69,7 @@ var renamedEntities = map[string]string{
 // as ItemFrame and minecraft:item_frame.
 func EntityKey(id string) string {
 	id = foldedID(id)
-	if current, renamed := renamedEntities[id]; renamed {
-		return foldedID(current)
-	}
-	return id
+	return foldedID(cmp.Or(renamedEntities[id], id))
 }
 
 func foldedID(id string) string {

@@ -6,9 +6,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io/fs"
 	"maps"
-	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -16,6 +14,7 @@ import (
 	"time"
 
 	"github.com/waygate/waygate/internal/textfile"
+	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world/nbt"
 )
 
@@ -23,15 +22,13 @@ import (
 // Paper keeps more.
 const maxUserCache = 32 << 20
 
-// playerFolders hold players' files up to 1.21.11, and from 26.1.
-var playerFolders = []string{"playerdata", "players/data"}
+// PlayerFolders hold players' files from 26.1, and before it. A player's file is in the first that has one.
+var PlayerFolders = []string{"players/data", "playerdata"}
 
-// playerFile matches a player's data file, but not its backup (.dat_old) or the temporary file
-// of a save.
-var playerFile = regexp.MustCompile(`^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}\.dat$`)
+var uuidPattern = regexp.MustCompile(`^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)
 
 // IsUUID reports whether text is a UUID as the names of players' files have it.
-func IsUUID(text string) bool { return playerFile.MatchString(text + ".dat") }
+func IsUUID(text string) bool { return uuidPattern.MatchString(text) }
 
 // A Player is someone who has played in the world, online or not, as last saved.
 type Player struct {
@@ -81,28 +78,19 @@ func (p Player) Vehicle() (Entity, bool) {
 // Players calls visit for each player's file, in the order of their UUIDs. Names
 // come from the usercache.json in serverDir, or if that is empty, beside the world.
 // A file that cannot be read is reported as damage, and one of an unknown form is an ErrNewer.
-func (w *World) Players(ctx context.Context, serverDir string, visit func(Player)) (Damage, error) {
-	files, err := w.playerFiles()
-	if err != nil || len(files) == 0 {
-		return Damage{}, err
-	}
-	names := w.Names(serverDir)
-	var damage Damage
-	for _, uuid := range slices.Sorted(maps.Keys(files)) {
-		if err := ctx.Err(); err != nil {
-			return Damage{}, err
-		}
-		switch player, err := w.readPlayer(files[uuid]); {
-		case errors.Is(err, ErrNewer):
-			return Damage{}, err
+func (w *World) Players(ctx context.Context, serverDir string, visit func(Player)) (damage Damage, err error) {
+	accounts, err := w.Accounts(serverDir)
+	for _, account := range accounts {
+		switch player, err := w.readPlayer(account, account.file); {
+		case ctx.Err() != nil || errors.Is(err, ErrNewer):
+			return Damage{}, cmp.Or(ctx.Err(), err)
 		case err != nil:
-			damage.Add(Damaged{File: files[uuid], Problem: describe(err)})
+			damage.Add(DamagedFile(account.file, err))
 		default:
-			player.UUID, player.Name = uuid, cmp.Or(names[uuid], player.Name)
 			visit(player)
 		}
 	}
-	return damage, nil
+	return damage, err
 }
 
 // An Account is a player who has a file in the world.
@@ -119,20 +107,35 @@ type Account struct {
 // Accounts lists the players in the order of their UUIDs, without reading their files.
 // serverDir is as for Players.
 func (w *World) Accounts(serverDir string) ([]Account, error) {
-	files, err := w.playerFiles()
-	if err != nil {
-		return nil, err
-	}
-	names := w.Names(serverDir)
-	var accounts []Account
-	for _, uuid := range slices.Sorted(maps.Keys(files)) {
-		account := Account{UUID: uuid, Name: names[uuid], file: files[uuid]}
-		if info, err := os.Stat(filepath.Join(w.dir, account.file)); err == nil {
-			account.Saved = info.ModTime()
+	names, accounts := w.Names(serverDir), map[string]Account{}
+	for _, folder := range slices.Backward(PlayerFolders) {
+		entries, err := listFolder(filepath.Join(w.dir, folder))
+		if err != nil {
+			return nil, err
 		}
-		accounts = append(accounts, account)
+		for _, entry := range entries {
+			// This leaves out backups (.dat_old), and the temporary file of a save.
+			if uuid, isData := strings.CutSuffix(entry.Name(), ".dat"); isData && IsUUID(uuid) {
+				file := folder + "/" + entry.Name()
+				accounts[uuid] = Account{UUID: uuid, Name: names[uuid], Saved: w.modified(file), file: file}
+			}
+		}
 	}
-	return accounts, nil
+	return slices.SortedFunc(maps.Values(accounts), func(a, b Account) int { return strings.Compare(a.UUID, b.UUID) }), nil
+}
+
+// FindAccount returns the account of a name or a UUID, or an error with the code NotFound. A name
+// can pass to another account, so it takes the one that played last. serverDir is as for Players.
+func (w *World) FindAccount(serverDir, player string) (Account, error) {
+	accounts, err := w.Accounts(serverDir)
+	if err != nil {
+		return Account{}, err
+	}
+	account, ok := FindAccount(accounts, player)
+	if !ok {
+		return Account{}, proto.Errorf(proto.NotFound, "The server knows no player %.40q. list_players has the names, and the UUIDs, which work here too.", player)
+	}
+	return account, nil
 }
 
 // FindAccount returns the account that has a name or a UUID, in any letter case. A name can pass to
@@ -156,60 +159,34 @@ func (w *World) PreviousSave(account Account) (Player, error) {
 }
 
 func (w *World) readAccount(account Account, file string) (Player, error) {
-	player, err := w.readPlayer(file)
+	player, err := w.readPlayer(account, file)
 	if err != nil && !errors.Is(err, ErrNewer) {
 		err = fmt.Errorf("The player's file %s cannot be read: %s", file, describe(err))
 	}
-	player.UUID, player.Name = account.UUID, cmp.Or(account.Name, player.Name)
 	return player, err
 }
 
-// playerFiles maps UUIDs to paths within the world. If a player has a file in both folders,
-// the newer layout's is used.
-func (w *World) playerFiles() (map[string]string, error) {
-	files := map[string]string{}
-	for _, folder := range playerFolders {
-		dir := filepath.Join(w.dir, folder)
-		entries, err := os.ReadDir(dir)
-		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return nil, cannotList(dir, err)
-		}
-		for _, entry := range entries {
-			if playerFile.MatchString(entry.Name()) {
-				files[strings.TrimSuffix(entry.Name(), ".dat")] = folder + "/" + entry.Name()
-			}
-		}
-	}
-	return files, nil
-}
-
-func (w *World) readPlayer(name string) (Player, error) {
-	file, err := os.Open(filepath.Join(w.dir, name))
+// readPlayer reads one of an account's files. After an error the player has only a UUID and a name.
+func (w *World) readPlayer(account Account, file string) (Player, error) {
+	player := Player{UUID: account.UUID, Name: account.Name}
+	saved := w.modified(file) // The time is taken first, so that the data is never older than it.
+	data, err := nbt.ReadFile(filepath.Join(w.dir, file))
 	if err != nil {
-		return Player{}, err
-	}
-	defer file.Close()
-	info, err := file.Stat()
-	if err != nil {
-		return Player{}, err
-	}
-	data, err := nbt.Read(file)
-	if err != nil {
-		return Player{}, err
+		return player, err
 	}
 	version := int(data.Get("DataVersion").Int())
 	if data.Get("Pos").Len() != 3 || data.Get("Inventory").Kind() != nbt.KindList {
-		return Player{}, SchemaError("The file "+name, version, errors.New("it lacks a player's position or inventory"))
+		return player, SchemaError("The file "+file, version, errors.New("it lacks a player's position or inventory"))
 	}
 	if err := cmp.Or(checkItems(data.Get("Inventory")), checkItems(data.Get("EnderItems"))); err != nil {
-		return Player{}, SchemaError("The file "+name, version, err)
+		return player, SchemaError("The file "+file, version, err)
 	}
 	dimension := data.Get("Dimension").Text()
 	if dimension == "" { // Before 1.16 the dimension is a number.
 		dimension, _ = DimensionID(fmt.Sprint("DIM", data.Get("Dimension").Int())) // Every number is valid.
 	}
-	lastKnownName := data.Get("bukkit").Get("lastKnownName").Text()
-	return Player{Name: lastKnownName, Dimension: dimension, Pos: PosOf(data.Get("Pos")), DataVersion: version, Data: data, Saved: info.ModTime()}, nil
+	name := cmp.Or(account.Name, data.Get("bukkit").Get("lastKnownName").Text())
+	return Player{UUID: account.UUID, Name: name, Dimension: dimension, Pos: PosOf(data.Get("Pos")), DataVersion: version, Data: data, Saved: saved}, nil
 }
 
 // nameFiles are the server's lists of names and UUIDs. usercache.json is the most recent, so it

@@ -22,6 +22,14 @@ type Generation struct {
 	Damaged *Damaged
 }
 
+// A ChunkSource gives single chunks by position, as a ChunkReader does from the world's files.
+// Code that takes one can read a snapshot in the same way.
+type ChunkSource interface {
+	// Chunk returns a chunk that is valid until the source's next use. All results are nil if
+	// the chunk is not stored.
+	Chunk(pos ChunkPos) (*Chunk, *Damaged, error)
+}
+
 // ChunkReader reads single chunks by position. It keeps the last region file open, so it is
 // quickest when each chunk is near the one before. It is for one goroutine, and must be
 // closed.
@@ -38,10 +46,6 @@ type ChunkReader struct {
 
 // ChunkReader returns a reader of the dimension's terrain.
 func (d *Dimension) ChunkReader() *ChunkReader { return d.FolderReader(TerrainFolder) }
-
-// EntityReader returns a reader of the chunks that hold the dimension's entities from 1.17. Of
-// their methods, only Entities returns anything.
-func (d *Dimension) EntityReader() *ChunkReader { return d.FolderReader(EntitiesFolder) }
 
 // FolderReader returns a reader of the dimension's region, entities or poi folder.
 func (d *Dimension) FolderReader(folder string) *ChunkReader {
@@ -61,13 +65,13 @@ func (r *ChunkReader) Chunk(pos ChunkPos) (*Chunk, *Damaged, error) {
 		return nil, nil, nil
 	}
 	if r.err != nil {
-		return nil, &Damaged{File: name, Problem: describe(r.err)}, nil //nolint:nilerr // It is reported as damage.
+		return nil, new(DamagedFile(name, r.err)), nil //nolint:nilerr // It is reported as damage.
 	}
 	switch chunk, err := readChunk(r.file, &r.decoder, r.folder, pos); {
 	case errors.Is(err, ErrNewer):
 		return nil, nil, err
 	case err != nil && !errors.Is(err, region.ErrAbsent):
-		return nil, &Damaged{&pos, name, describe(err)}, nil
+		return nil, new(DamagedChunk(r.folder, pos, err)), nil
 	default:
 		return chunk, nil, nil
 	}

@@ -6,12 +6,13 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"os"
 	"path/filepath"
 	"runtime"
 	"slices"
 	"sync"
 	"sync/atomic"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/waygate/waygate/services/mc-rcon/internal/world/region"
 )
@@ -30,8 +31,18 @@ func Workers() int { return min(runtime.GOMAXPROCS(0), 4) }
 // Scan says which chunks to read.
 type Scan struct {
 	Area Area
-	// Progress, if set, is called after each region file.
-	Progress func(done, total int, message string)
+	// Progress is told after each region file.
+	Progress Progress
+}
+
+// Progress is told how far a long task has got. It may be nil.
+type Progress func(done, total int, message string)
+
+// Report calls the function, unless it is nil.
+func (p Progress) Report(done, total int, message string) {
+	if p != nil {
+		p(done, total, message)
+	}
 }
 
 // Chunks calls visit for each stored chunk that touches the area, finished or
@@ -45,38 +56,19 @@ func (d *Dimension) Chunks(ctx context.Context, scan Scan, visit func(*Chunk) er
 // scan is Chunks for any of the dimension's folders.
 func (d *Dimension) scan(ctx context.Context, folder string, scan Scan, visit func(*Chunk) error) (Damage, error) {
 	regions, err := d.Regions(folder, scan.Area)
-	if err != nil {
-		return Damage{}, err
-	}
-	ctx, stop := context.WithCancel(ctx)
-	defer stop()
-	s := &scanner{
-		stop:      stop,
-		dimension: d,
-		folder:    folder,
-		area:      scan.Area,
-		visit:     visit,
-		decoders:  slices.Repeat([]region.Decoder{{Small: true}}, Workers()),
-	}
+	s := &scanner{dimension: d, folder: folder, area: scan.Area, visit: visit, decoders: slices.Repeat([]region.Decoder{{Small: true}}, Workers())}
 	for i, pos := range regions {
-		s.readRegion(ctx, pos)
-		if err := cmp.Or(s.newer, ctx.Err()); err != nil {
+		if err := s.readRegion(ctx, pos); err != nil {
 			return Damage{}, err
 		}
-		if scan.Progress != nil {
-			scan.Progress(i+1, len(regions), "Reading "+folder+" files")
-		}
+		scan.Progress.Report(i+1, len(regions), "Reading "+folder+" files")
 	}
-	return s.damage, nil
+	return s.damage, err
 }
 
 // Regions lists the files of a folder that touch the area.
 func (d *Dimension) Regions(folder string, area Area) ([]RegionPos, error) {
-	dir := filepath.Join(d.dir, folder)
-	entries, err := os.ReadDir(dir)
-	if err != nil && !errors.Is(err, fs.ErrNotExist) {
-		return nil, cannotList(dir, err)
-	}
+	entries, err := listFolder(filepath.Join(d.dir, folder))
 	const farthest = 1 << 17 // This is twice the world border, and small enough not to overflow.
 	var regions []RegionPos
 	for _, entry := range entries {
@@ -85,7 +77,7 @@ func (d *Dimension) Regions(folder string, area Area) ([]RegionPos, error) {
 			regions = append(regions, pos)
 		}
 	}
-	return regions, nil
+	return regions, err
 }
 
 // RegionPos is the position of a region file, counted in regions.
@@ -94,12 +86,35 @@ type RegionPos struct{ X, Z int }
 // Region returns the region that holds the chunk.
 func (c ChunkPos) Region() RegionPos { return RegionPos{c.X >> 5, c.Z >> 5} }
 
-// Box returns the region's blocks at height 0.
-func (r RegionPos) Box() Box {
-	first := ChunkPos{r.X * region.Side, r.Z * region.Side}
-	last := ChunkPos{first.X + region.Side - 1, first.Z + region.Side - 1}
-	return Box{first.Box().Min, last.Box().Max}
+// A Slot is a chunk's number within its region.
+type Slot uint16
+
+// Slot returns the chunk's slot.
+func (c ChunkPos) Slot() Slot { return Slot(region.Slot(c.X, c.Z)) }
+
+// Chunk returns the chunk in one of the region's slots.
+func (r RegionPos) Chunk(s Slot) ChunkPos {
+	return ChunkPos{r.X*region.Side + int(s)%region.Side, r.Z*region.Side + int(s)/region.Side}
 }
+
+// EachChunk calls work for each of the region's chunks, stored or not. It shares them among several
+// goroutines, and tells work which of those it runs on. It stops at the first error, or when ctx ends.
+func (r RegionPos) EachChunk(ctx context.Context, workers int, work func(worker int, pos ChunkPos) error) error {
+	group, running := errgroup.WithContext(ctx)
+	var taken atomic.Int32
+	for worker := range workers {
+		group.Go(func() (err error) {
+			for next := taken.Add(1) - 1; next < region.Slots && err == nil && running.Err() == nil; next = taken.Add(1) - 1 {
+				err = work(worker, r.Chunk(Slot(next)))
+			}
+			return err
+		})
+	}
+	return cmp.Or(group.Wait(), ctx.Err())
+}
+
+// Box returns the region's blocks at height 0.
+func (r RegionPos) Box() Box { return r.Chunk(0).Box().Union(r.Chunk(region.Slots - 1).Box()) }
 
 // File returns the region's path within its dimension.
 func (r RegionPos) File(folder string) string { return folder + "/" + region.Name(r.X, r.Z) }
@@ -111,68 +126,50 @@ type scanner struct {
 	folder    string
 	area      Area
 	decoders  []region.Decoder // There is one for each worker.
-	stop      context.CancelFunc
 
 	mu     sync.Mutex
 	visit  func(*Chunk) error
 	damage Damage
-	newer  error // newer is the first ErrNewer.
 	// large reads the chunks that are too large for the workers' decoders. It is shared, so that only
 	// one such chunk is in memory at a time.
 	large region.Decoder
 }
 
-func (s *scanner) readRegion(ctx context.Context, pos RegionPos) {
+func (s *scanner) readRegion(ctx context.Context, pos RegionPos) error {
 	file, err := region.Open(filepath.Join(s.dimension.dir, pos.File(s.folder)))
 	if err != nil {
 		s.damage.Add(DamagedFile(pos.File(s.folder), err))
-		return
+		return ctx.Err()
 	}
 	defer file.Close()
-
-	var chunks []ChunkPos
-	for chunk := range pos.Box().Chunks() {
-		if file.Has(chunk.X, chunk.Z) && s.area.Touches(chunk.Box()) {
-			chunks = append(chunks, chunk)
+	return pos.EachChunk(ctx, len(s.decoders), func(worker int, chunk ChunkPos) error {
+		if !file.Has(chunk.X, chunk.Z) || !s.area.Touches(chunk.Box()) {
+			return nil
 		}
-	}
-	var taken atomic.Int32
-	var workers sync.WaitGroup
-	for w := range s.decoders {
-		workers.Go(func() {
-			for ctx.Err() == nil {
-				i := int(taken.Add(1)) - 1
-				if i >= len(chunks) {
-					return
-				}
-				s.readChunk(file, &s.decoders[w], chunks[i])
-			}
-		})
-	}
-	workers.Wait()
+		return s.readChunk(file, &s.decoders[worker], chunk)
+	})
 }
 
-func (s *scanner) readChunk(file *region.File, decoder *region.Decoder, pos ChunkPos) {
+// readChunk reads and visits a chunk. Any error wraps ErrNewer; other failures are recorded as damage.
+func (s *scanner) readChunk(file *region.File, decoder *region.Decoder, pos ChunkPos) error {
 	chunk, err := readChunk(file, decoder, s.folder, pos)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if errors.Is(err, region.ErrTooLarge) {
 		chunk, err = readChunk(file, &s.large, s.folder, pos)
 	}
-	if errors.Is(err, region.ErrAbsent) {
-		return
-	}
-	if errors.Is(err, ErrNewer) {
-		s.newer = cmp.Or(s.newer, err)
-		s.stop()
-		return
-	}
-	if err == nil {
+	switch {
+	case errors.Is(err, ErrNewer):
+		return err
+	case errors.Is(err, region.ErrAbsent):
+		return nil
+	case err == nil:
 		err = s.visitSafely(chunk)
 	}
 	if err != nil {
 		s.damage.Add(DamagedChunk(s.folder, pos, err))
 	}
+	return nil
 }
 
 // visitSafely calls visit, and turns a panic into an error. The call runs on a worker's

@@ -3,6 +3,7 @@ package world
 import (
 	"errors"
 	"iter"
+	"slices"
 )
 
 // ErrNumericBlocks reports a chunk that stores blocks by number instead of by name.
@@ -80,3 +81,10 @@ func (c *Chunk) Sections() (Sections, error) { return new(SectionDecoder).stored
 
 // AllSections is Sections with the empty ones too, which chunks leave out up to 1.17.
 func (c *Chunk) AllSections() (Sections, error) { return new(SectionDecoder).Decode(c) }
+
+// StoredAlike reports whether two sections store their blocks in the same way. That is much
+// quicker than comparing the blocks, which may be the same even if it reports false.
+func (s *Section) StoredAlike(other *Section) bool {
+	sameState := func(a, b State) bool { return a.Name == b.Name && a.Properties.Equal(b.Properties) }
+	return s.blocks.split == other.blocks.split && s.blocks.longs.Equal(other.blocks.longs) && slices.EqualFunc(s.Palette, other.Palette, sameState)
+}

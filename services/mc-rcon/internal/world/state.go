@@ -57,22 +57,11 @@ func (s State) IsAir() bool {
 // Tag returns the state as a compound with the key names of a data version. It never returns a
 // bare name, which the game would read as air in a template's palette.
 func (s State) Tag(dataVersion int) nbt.Value {
-	name, properties := stateKeys(dataVersion)
-	return nbt.Compound{{Name: name, Value: nbt.String(s.Name)}, {Name: properties, Value: s.Properties}}.Value()
-}
-
-func stateKeys(dataVersion int) (name, properties string) {
+	name, properties := "Name", "Properties"
 	if dataVersion >= versionStateID {
-		return "id", "properties"
+		name, properties = "id", "properties"
 	}
-	return "Name", "Properties"
-}
-
-// HasStateKeys reports whether a block state is a compound with the keys of a data version.
-func HasStateKeys(entry nbt.Value, dataVersion int) bool {
-	name, properties := stateKeys(dataVersion)
-	tags := entry.Compound()
-	return tags.Get(name).Exists() && tags.Get(properties).Equal(tags.Get("properties", "Properties"))
+	return nbt.Compound{{Name: name, Value: nbt.String(s.Name)}, {Name: properties, Value: s.Properties}}.Value()
 }
 
 // SameStateKeys reports whether two data versions write block states alike.

@@ -1,8 +1,6 @@
 package world
 
 import (
-	"strings"
-
 	"github.com/waygate/waygate/services/mc-rcon/internal/world/nbt"
 )
 
@@ -21,13 +19,7 @@ var structureAliases = map[string]string{
 }
 
 // StructureID returns the current id of a structure, given any of its ids.
-func StructureID(id string) string {
-	id = Namespaced(id)
-	if current, ok := structureAliases[strings.TrimPrefix(id, "minecraft:")]; ok {
-		return "minecraft:" + current
-	}
-	return id
-}
+func StructureID(id string) string { return CurrentID(id, structureAliases) }
 
 // Structures returns the structures that start in the chunk. In an unfinished chunk they are
 // only planned.
@@ -35,29 +27,24 @@ func (c *Chunk) Structures() []Structure {
 	var found []Structure
 	for _, start := range c.tags.Get("structures", "Structures").Compound().Get("starts", "Starts").Compound() {
 		tags := start.Value.Compound()
-		if tags.Get("id").Text() == "INVALID" {
-			continue
+		var bounds Bounds
+		for piece := range tags.Get("Children").Items() {
+			addBoundingBox(&bounds, piece.Get("BB"))
 		}
-		box, known := boundingBox(tags.Get("BB")) // Only old starts have a box of their own.
-		hasPieces := false
-		for child := range tags.Get("Children").Items() {
-			piece, ok := boundingBox(child.Get("BB"))
-			if !ok {
-				continue
-			}
-			if !hasPieces {
-				box, hasPieces = piece, true
-			}
-			box = box.Union(piece)
+		if !bounds.Found {
+			addBoundingBox(&bounds, tags.Get("BB")) // Only old starts have a box of their own.
 		}
-		if known || hasPieces {
-			found = append(found, Structure{StructureID(start.Name), box})
+		if bounds.Found && tags.Get("id").Text() != "INVALID" {
+			found = append(found, Structure{StructureID(start.Name), bounds.Box})
 		}
 	}
 	return found
 }
 
-func boundingBox(six nbt.Value) (Box, bool) {
+// addBoundingBox adds a box that is stored as six ints. It ignores any other tag.
+func addBoundingBox(bounds *Bounds, six nbt.Value) {
 	at := func(i int) int { return int(six.Index(i).Int()) }
-	return Between(Pos{at(0), at(1), at(2)}, Pos{at(3), at(4), at(5)}), six.Len() == 6
+	if six.Len() == 6 {
+		bounds.Add(Between(Pos{at(0), at(1), at(2)}, Pos{at(3), at(4), at(5)}))
+	}
 }

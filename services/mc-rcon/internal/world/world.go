@@ -8,6 +8,7 @@
 package world
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -52,13 +53,16 @@ func (w *World) Dir() string { return w.dir }
 // Saved returns when the game last saved the world. Without level.dat that is
 // not known, and the folder's own time is the best guess.
 func (w *World) Saved() (at time.Time, known bool) {
-	if info, err := os.Stat(filepath.Join(w.dir, "level.dat")); err == nil {
-		return info.ModTime(), true
+	at = w.modified("level.dat")
+	return cmp.Or(at, w.modified(".")), !at.IsZero()
+}
+
+// modified returns when a file of the world was last written, or the zero time if it is missing.
+func (w *World) modified(name string) time.Time {
+	if info, err := os.Stat(filepath.Join(w.dir, name)); err == nil {
+		return info.ModTime()
 	}
-	if info, err := os.Stat(w.dir); err == nil {
-		at = info.ModTime()
-	}
-	return at, false
+	return time.Time{}
 }
 
 // Level is what level.dat says about the game that saved a world.
@@ -88,11 +92,8 @@ func (w *World) Level() (Level, error) {
 // GeneratedDir returns the folder in which the server looks first for the
 // structure templates of a namespace. It may not exist yet.
 func (w *World) GeneratedDir(namespace string) string {
-	is26 := isDir(filepath.Join(w.dir, "dimensions", "minecraft", "overworld"))
-	if level, err := w.Level(); err == nil && level.DataVersion > versionLastOf1x {
-		is26 = true
-	}
-	if is26 {
+	level, _ := w.Level() // Without level.dat, the folders tell the version.
+	if level.DataVersion > versionLastOf1x || isDir(filepath.Join(w.dir, "dimensions", "minecraft", "overworld")) {
 		return filepath.Join(w.dir, "generated", namespace, "structure")
 	}
 	return filepath.Join(w.dir, "generated", namespace, "structures")

@@ -89,6 +89,22 @@ func openSession(ctx context.Context, env *toolbox.Env, name string) (s *session
 	return s, nil
 }
 
+// open opens the snapshot and the dimension that the arguments name. It returns them with the
+// arguments' box, or nil if they give none.
+func (a areaArgs) open(ctx context.Context, env *toolbox.Env) (s *session, box *world.Box, err error) {
+	if box, err = a.box(); err != nil {
+		return nil, nil, err
+	}
+	if s, err = openSession(ctx, env, a.Snapshot); err != nil {
+		return nil, nil, err
+	}
+	if err := s.openDimension(ctx, a.Dimension); err != nil {
+		s.close()
+		return nil, nil, err
+	}
+	return s, box, nil
+}
+
 // choose returns the snapshot that an argument names. A snapshot of a world with another seed can be
 // chosen only by its id, because a restore would put different terrain into this world.
 func (s *session) choose(name string) (snapshot.Info, error) {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/mc-rcon/internal/script/build"
 	"github.com/waygate/waygate/services/mc-rcon/internal/script/toolbox"
@@ -82,20 +83,14 @@ type containerCounts struct {
 }
 
 func runRestoreArea(ctx context.Context, env *toolbox.Env, args restoreArgs) (*restoreResult, error) {
-	box, err := args.box() // The box is not nil, because the contract requires one.
-	if err != nil {
-		return nil, err
-	}
-	s, err := openSession(ctx, env, args.Snapshot)
+	s, box, err := args.open(ctx, env) // The box is not nil, because the contract requires one.
 	if err != nil {
 		return nil, err
 	}
 	defer s.close()
-	if err := s.openDimension(ctx, args.Dimension); err != nil {
-		return nil, err
-	}
-	p, closePair := s.openPair(ctx)
-	defer closePair()
+	terrain := s.now.ChunkReader()
+	defer terrain.Close()
+	p := s.pairWith(ctx, terrain)
 	c, err := p.compare(ctx, *box)
 	if err != nil {
 		return nil, err
@@ -110,7 +105,7 @@ func runRestoreArea(ctx context.Context, env *toolbox.Env, args restoreArgs) (*r
 		Restored:  plan.blocks.Count(), Blocks: plan.blocks.Counts(), containerCounts: plan.containerCounts, coverage: p.coverage, Files: s.files,
 	}
 	r.BlocksOmitted = volume.KeepCommonest(r.Blocks, maxBlockKinds)
-	r.ItemsRemoved, r.ItemsRemovedOmitted = firstOf(describe(plan.removed), maxItemKinds)
+	r.ItemsRemoved, r.ItemsRemovedOmitted = wire.First(describe(plan.removed), maxItemKinds)
 	r.addNote(p.note())
 	r.addNote(plan.note())
 	where, found := plan.blocks.Bounds()

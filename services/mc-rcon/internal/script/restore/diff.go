@@ -6,6 +6,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/mc-rcon/internal/script/toolbox"
 	"github.com/waygate/waygate/services/mc-rcon/internal/volume"
@@ -60,20 +61,14 @@ type areaDiff struct {
 }
 
 func runDiffArea(ctx context.Context, env *toolbox.Env, args diffArgs) (*diffResult, error) {
-	box, err := args.box()
-	if err != nil {
-		return nil, err
-	}
-	s, err := openSession(ctx, env, args.Snapshot)
+	s, box, err := args.open(ctx, env)
 	if err != nil {
 		return nil, err
 	}
 	defer s.close()
-	if err := s.openDimension(ctx, args.Dimension); err != nil {
-		return nil, err
-	}
-	p, closePair := s.openPair(ctx)
-	defer closePair()
+	terrain := s.now.ChunkReader()
+	defer terrain.Close()
+	p := s.pairWith(ctx, terrain)
 
 	result := &diffResult{moment: momentOf(s.then.Info), Dimension: s.now.ID, Omitted: map[string]int{}, Files: s.files, notes: s.caveats()}
 	if box == nil {
@@ -106,9 +101,9 @@ func (s *session) describeArea(ctx context.Context, p *pair, box world.Box, from
 		return err
 	}
 	slices.SortStableFunc(lost.holders, func(a, b loss) int { return b.count - a.count })
-	r.Containers, r.Omitted["containers"] = firstOf(lost.holders, maxHolders)
-	r.MissingItems, r.Omitted["missing_items"] = firstOf(describe(lost.total()), maxItemKinds)
-	r.EntitiesGone, r.Omitted["entities_gone"] = firstOf(gone, maxEntities)
+	r.Containers, r.Omitted["containers"] = wire.First(lost.holders, maxHolders)
+	r.MissingItems, r.Omitted["missing_items"] = wire.First(describe(lost.total()), maxItemKinds)
+	r.EntitiesGone, r.Omitted["entities_gone"] = wire.First(gone, maxEntities)
 
 	periods, err := s.timeline(ctx, found)
 	if err != nil {
@@ -116,7 +111,7 @@ func (s *session) describeArea(ctx context.Context, p *pair, box world.Box, from
 	}
 	r.When, r.Omitted["when"] = largestPeriods(periods)
 	where := found.bounds()
-	if !where.found {
+	if !where.Found {
 		r.addNote(tryEarlier)
 		return nil
 	}
@@ -128,7 +123,7 @@ func (s *session) describeArea(ctx context.Context, p *pair, box world.Box, from
 	}
 
 	drawn := findings{blocks: found.blocks, containers: found.containers}.bounds()
-	if !drawn.found { // Entities are not drawn.
+	if !drawn.Found { // Entities are not drawn.
 		return nil
 	}
 	then, now, err := p.sides(ctx, drawn.Box)

@@ -100,7 +100,7 @@ func (s *session) compareEntities(ctx context.Context, box world.Box, p *pair, l
 	slices.SortFunc(then, func(a, b entity) int {
 		return cmp.Or(strings.Compare(b.Name, a.Name), a.Compare(b.Pos), strings.Compare(a.uuid, b.uuid))
 	})
-	reader := s.now.EntityReader()
+	reader := s.now.FolderReader(world.EntitiesFolder)
 	defer reader.Close()
 	now, err := findEntities(ctx, then, box, reader, p.now, &p.Damage)
 	if now == nil {

@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/services/mc-rcon/internal/volume"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world/item"
@@ -94,7 +95,7 @@ func (l *losses) add(holder loss, had, has []item.Stack) {
 	const mostListed = 12
 	l.had, l.has = append(l.had, had...), append(l.has, has...)
 	if lost := missing(had, has); len(lost) > 0 {
-		holder.Missing, holder.MissingOmitted = firstOf(describe(lost), mostListed)
+		holder.Missing, holder.MissingOmitted = wire.First(describe(lost), mostListed)
 		holder.count = countItems(lost)
 		l.holders = append(l.holders, holder)
 	}
@@ -125,9 +126,4 @@ func (c *comparison) lostItemsAt(p world.Pos) bool {
 	old, _ := c.then.At(p)
 	current, set := c.now.At(p)
 	return set && old.Data.Exists() && len(missing(heldBy(old), heldBy(current))) > 0
-}
-
-// firstOf returns the start of a list, never nil, and how many entries that leaves out.
-func firstOf[T any](list []T, limit int) (first []T, omitted int) {
-	return append([]T{}, list[:min(len(list), limit)]...), max(0, len(list)-limit)
 }

@@ -1,8 +1,8 @@
 package restore
 
 import (
+	"cmp"
 	"context"
-	"slices"
 
 	"github.com/waygate/waygate/services/mc-rcon/internal/volume"
 	"github.com/waygate/waygate/services/mc-rcon/internal/volume/block"
@@ -18,15 +18,13 @@ const pictureMargin = 6
 func (p *pair) sides(ctx context.Context, changes world.Box) (then, now *volume.Volume, err error) {
 	box := volume.Grow(changes, pictureMargin)
 	box.Min.Y = changes.Min.Y - 2
-	chunks := slices.Collect(box.Chunks())
-	if then, err = p.readBlocks(ctx, p.then, box, chunks); err != nil {
+	if then, err = p.readBlocks(ctx, p.then, box); err != nil {
 		return nil, nil, err
 	}
-	if now, err = p.readBlocks(ctx, p.now, box, chunks); err != nil {
+	if now, err = p.readBlocks(ctx, p.now, box); err != nil {
 		return nil, nil, err
 	}
-	top, solid, isCube := box, 0, volume.PerState(now, block.IsCube)
-	top.Min.Y = top.Max.Y
+	top, solid, isCube := box.WithHeights(box.Max.Y, box.Max.Y), 0, volume.PerState(now, block.IsCube)
 	for pos := range volume.Positions(top) {
 		if isCube[now.IDAt(pos)] {
 			solid++
@@ -37,6 +35,20 @@ func (p *pair) sides(ctx context.Context, changes world.Box) (then, now *volume.
 		return then.Crop(box), now.Crop(box), nil
 	}
 	return then, now, nil
+}
+
+// readBlocks copies a box from one side, and leaves unset what it cannot read.
+func (p *pair) readBlocks(ctx context.Context, source world.ChunkSource, box world.Box) (*volume.Volume, error) {
+	var parts []*volume.Volume
+	for pos := range box.Chunks() {
+		chunk, _, err := source.Chunk(pos)
+		if err := cmp.Or(err, ctx.Err()); err != nil {
+			return nil, err
+		} else if isGenerated(chunk) {
+			parts = append(parts, p.blocksOf(ctx, chunk, box))
+		}
+	}
+	return p.join(box, parts), ctx.Err()
 }
 
 // bestCorner returns the corner from which the most of some positions are in plain view.

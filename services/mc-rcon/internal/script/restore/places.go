@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/mc-rcon/internal/volume"
 	"github.com/waygate/waygate/services/mc-rcon/internal/volume/block"
@@ -67,7 +68,7 @@ func (s *session) findPlaces(ctx context.Context, p *pair, r *diffResult) error 
 			places = append(places, found)
 		}
 	}
-	r.Places, r.Omitted["places"] = firstOf(joinNeighbours(places), maxPlaces)
+	r.Places, r.Omitted["places"] = wire.First(joinNeighbours(places), maxPlaces)
 	if len(places) > 0 {
 		r.addNote("Give a place's box to see what changed there, and when.")
 	}
@@ -76,21 +77,21 @@ func (s *session) findPlaces(ctx context.Context, p *pair, r *diffResult) error 
 
 // summarise returns the changes of one chunk as a place, and counts its natural ones.
 func summarise(c *comparison) (found place, naturalCount int) {
-	var where bounds
+	var where world.Bounds
 	built := volume.PerState(c.then, block.LooksBuilt)
 	for p, verdict := range c.differences() {
 		if verdict == natural {
 			naturalCount++
 			continue
 		}
-		where.addPos(p)
+		where.AddPos(p)
 		if found.Changed++; built[c.then.IDAt(p)] && c.stateThen(p).Name != c.stateNow(p).Name {
 			found.BuiltRemoved++
 		}
 	}
 	lost := c.losses()
 	for _, holder := range lost.holders {
-		where.addPos(holder.Pos)
+		where.AddPos(holder.Pos)
 	}
 	found.Box, found.ItemsMissing = where.Box, countItems(lost.total())
 	return found, naturalCount

@@ -42,19 +42,13 @@ type pair struct {
 	newest int
 }
 
-// openPair returns a pair of the session's snapshot and the present world, and a function that closes
-// it.
-func (s *session) openPair(ctx context.Context) (*pair, func()) {
-	now := s.now.ChunkReader()
-	return &pair{then: s.then.Chunks(ctx, s.now.ID, world.TerrainFolder), now: now, dataVersion: s.dataVersion}, now.Close
+// pairWith returns a pair of the session's snapshot and some later terrain.
+func (s *session) pairWith(ctx context.Context, later world.ChunkSource) *pair {
+	return &pair{then: s.then.Chunks(ctx, s.now.ID, world.TerrainFolder), now: later, dataVersion: s.dataVersion}
 }
 
 // wholeChunk returns a chunk's box, with every height.
-func wholeChunk(pos world.ChunkPos) world.Box {
-	whole := pos.Box()
-	whole.Min.Y, whole.Max.Y = minY, maxY
-	return whole
-}
+func wholeChunk(pos world.ChunkPos) world.Box { return pos.Box().WithHeights(minY, maxY) }
 
 // versionDeepWorld is the data version of 1.18, which extended the overworld below y 0.
 const versionDeepWorld = 2860
@@ -69,73 +63,46 @@ func (p *pair) isShallow(chunk *world.Chunk) bool {
 // knownPart returns the part of a box for which a chunk has blocks to compare, and false if there is
 // none.
 func (p *pair) knownPart(box world.Box, chunk *world.Chunk) (world.Box, bool) {
-	part := intersection(wholeChunk(chunk.Pos), box)
+	part := wholeChunk(chunk.Pos).Intersection(box)
 	if p.isShallow(chunk) {
 		part.Min.Y = max(part.Min.Y, 0)
 	}
 	return part, part.Min.Y <= part.Max.Y
 }
 
-// intersection returns the blocks that two overlapping boxes share.
-func intersection(a, b world.Box) world.Box {
-	return world.Box{Min: a.Nearest(b.Min), Max: a.Nearest(b.Max)}
-}
-
-// bounds is the smallest box around what has been added to it.
-type bounds struct {
-	world.Box
-	found bool
-}
-
-func (b *bounds) add(box world.Box) {
-	if b.found {
-		box = b.Box.Union(box)
+// survey reads a chunk from both sides, and returns the part of a box in which they may differ,
+// without decoding single blocks. It adds a chunk that it cannot compare to the coverage.
+func (p *pair) survey(ctx context.Context, box world.Box, pos world.ChunkPos) (then, now *world.Chunk, part world.Bounds, err error) {
+	then, thenDamaged, thenErr := p.then.Chunk(pos)
+	now, nowDamaged, nowErr := p.now.Chunk(pos)
+	if err := cmp.Or(thenErr, nowErr, ctx.Err()); err != nil {
+		return nil, nil, part, err
 	}
-	b.Box, b.found = box, true
-}
-
-func (b *bounds) addPos(p world.Pos) { b.add(world.Box{Min: p, Max: p}) }
-
-// survey finds where in a box the two sides may differ, without decoding single blocks. It
-// returns the chunks in which they may, and adds those that it cannot compare to the coverage.
-func (p *pair) survey(ctx context.Context, box world.Box) (differing bounds, chunks []world.ChunkPos, err error) {
-	for pos := range box.Chunks() {
-		then, thenDamaged, thenErr := p.then.Chunk(pos)
-		now, nowDamaged, nowErr := p.now.Chunk(pos)
-		if err := cmp.Or(thenErr, nowErr, ctx.Err()); err != nil {
-			return bounds{}, nil, err
+	switch damaged := cmp.Or(thenDamaged, nowDamaged); {
+	case damaged != nil:
+		p.Add(*damaged)
+	case !isGenerated(then) || !isGenerated(now):
+		if p.SkippedChunks++; isGenerated(then) {
+			p.vanished++
 		}
-		switch damaged := cmp.Or(thenDamaged, nowDamaged); {
-		case damaged != nil:
-			p.Add(*damaged)
-		case !isGenerated(then) || !isGenerated(now):
-			if p.SkippedChunks++; isGenerated(then) {
-				p.vanished++
-			}
-		default:
-			p.newest, p.dataVersion = max(p.newest, then.DataVersion), max(p.dataVersion, now.DataVersion)
-			within, known := p.knownPart(box, then)
-			if !known {
-				continue
-			}
-			if part, err := differingPart(then, now, within); err != nil {
+	default:
+		p.newest, p.dataVersion = max(p.newest, then.DataVersion), max(p.dataVersion, now.DataVersion)
+		if within, known := p.knownPart(box, then); known {
+			if part, err = differingPart(then, now, within); err != nil {
 				p.Add(world.Damaged{ChunkPos: &pos, File: world.TerrainFolder, Problem: err.Error()})
-			} else if part.found {
-				differing.add(part.Box)
-				chunks = append(chunks, pos)
 			}
 		}
 	}
-	return differing, chunks, nil
+	return then, now, part, nil
 }
 
 func isGenerated(chunk *world.Chunk) bool { return chunk != nil && chunk.Finished() }
 
 // differingPart returns the sections and block entities within a box that two chunks do not store alike.
-func differingPart(then, now *world.Chunk, within world.Box) (part bounds, err error) {
+func differingPart(then, now *world.Chunk, within world.Box) (part world.Bounds, err error) {
 	add := func(low, high int) {
-		if layers := (world.Box{Min: world.Pos{X: within.Min.X, Y: low, Z: within.Min.Z}, Max: world.Pos{X: within.Max.X, Y: high, Z: within.Max.Z}}); layers.Overlaps(within) {
-			part.add(intersection(within, layers))
+		if layers := within.WithHeights(low, high); layers.Overlaps(within) {
+			part.Add(within.Intersection(layers))
 		}
 	}
 	thenSections, thenErr := then.Sections()
@@ -174,58 +141,59 @@ func (o oneChunk) Chunk(world.ChunkPos) (*world.Chunk, *world.Damaged, error) {
 	return o.chunk, nil, nil
 }
 
-// readBlocks copies some chunks' part of a box, and leaves unset what it cannot read. It copies
-// them one by one, so that each block entity keeps the data version of its own chunk.
-func (p *pair) readBlocks(ctx context.Context, source world.ChunkSource, box world.Box, chunks []world.ChunkPos) (*volume.Volume, error) {
-	blocks := volume.New(box, p.dataVersion)
-	for _, pos := range chunks {
-		chunk, _, err := source.Chunk(pos)
-		if err := cmp.Or(err, ctx.Err()); err != nil {
-			return nil, err
-		}
-		if !isGenerated(chunk) {
-			continue
-		}
-		within, known := p.knownPart(box, chunk)
-		if !known {
-			continue
-		}
-		part, _, err := volume.Capture{Box: within}.FromChunks(ctx, oneChunk{chunk})
-		if err != nil { // The survey reports the chunk as damaged.
-			continue
-		}
-		if p.isShallow(chunk) {
-			part = withoutBedrockFloor(part)
-		}
-		blocks.Paste(part)
+// blocksOf copies a chunk's part of a box. It returns nil if the chunk has no blocks there that can
+// be read. Chunks are copied one by one, so that each block entity keeps its own chunk's data version.
+func (p *pair) blocksOf(ctx context.Context, chunk *world.Chunk, box world.Box) *volume.Volume {
+	within, known := p.knownPart(box, chunk)
+	if !known {
+		return nil
 	}
-	return blocks, ctx.Err()
-}
-
-func withoutBedrockFloor(blocks *volume.Volume) *volume.Volume {
+	part, _, err := volume.Capture{Box: within}.FromChunks(ctx, oneChunk{chunk})
+	if err != nil { // The survey reports the chunk as damaged.
+		return nil
+	}
+	if !p.isShallow(chunk) {
+		return part
+	}
 	const floorHeight = 5
-	return blocks.Select(blocks.Box, func(p world.Pos, id volume.StateID) bool {
-		return p.Y >= floorHeight || blocks.States()[id].Name != "minecraft:bedrock"
+	return part.Select(within, func(pos world.Pos, id volume.StateID) bool {
+		return pos.Y >= floorHeight || part.States()[id].Name != "minecraft:bedrock"
 	})
 }
 
-// compare returns how the two sides differ within a box.
-func (p *pair) compare(ctx context.Context, box world.Box) (*comparison, error) {
-	differing, chunks, err := p.survey(ctx, box)
-	if err != nil {
-		return nil, err
+// join returns a box with the blocks of some parts, of which any may be nil.
+func (p *pair) join(box world.Box, parts []*volume.Volume) *volume.Volume {
+	blocks := volume.New(box, p.dataVersion)
+	for _, part := range parts {
+		if part != nil {
+			blocks.Paste(part)
+		}
 	}
-	if size := differing.Size(); volume.CheckCells(size, maxCompared) != nil {
+	return blocks
+}
+
+// compare returns how the two sides differ within a box. It reads each chunk once, and copies only
+// the heights at which that chunk may differ.
+func (p *pair) compare(ctx context.Context, box world.Box) (*comparison, error) {
+	var differing world.Bounds
+	var thenParts, nowParts []*volume.Volume
+	fits := true
+	for pos := range box.Chunks() {
+		then, now, part, err := p.survey(ctx, box, pos)
+		if err != nil {
+			return nil, err
+		} else if !part.Found {
+			continue
+		}
+		differing.Add(part.Box)
+		// Past the limit only the survey goes on, so that the error can say how far the differences spread.
+		if fits = volume.CheckCells(differing.Size(), maxCompared) == nil; fits {
+			thenParts, nowParts = append(thenParts, p.blocksOf(ctx, then, part.Box)), append(nowParts, p.blocksOf(ctx, now, part.Box))
+		}
+	}
+	if size := differing.Size(); !fits {
 		return nil, proto.Errorf(proto.TooLarge, "The differences spread over %d×%d×%d blocks, from y %d to %d, and one call compares %d. Give a smaller box, or y1 and y2.",
 			size.X, size.Y, size.Z, differing.Min.Y, differing.Max.Y, maxCompared)
 	}
-	then, err := p.readBlocks(ctx, p.then, differing.Box, chunks)
-	if err != nil {
-		return nil, err
-	}
-	now, err := p.readBlocks(ctx, p.now, differing.Box, chunks)
-	if err != nil {
-		return nil, err
-	}
-	return newComparison(then, now), nil
+	return newComparison(p.join(differing.Box, thenParts), p.join(differing.Box, nowParts)), ctx.Err()
 }

@@ -36,7 +36,7 @@ func runSnapshotWorld(ctx context.Context, env *toolbox.Env, _ struct{}) (*Taken
 }
 
 // Take stores a snapshot of the world, and then prunes the store. It does not use env.Call.
-func Take(ctx context.Context, env *toolbox.Env, kind snapshot.Kind, progress snapshot.Progress) (*Taken, error) {
+func Take(ctx context.Context, env *toolbox.Env, kind snapshot.Kind, progress world.Progress) (*Taken, error) {
 	w, err := env.World()
 	if err != nil {
 		return nil, err
@@ -56,9 +56,7 @@ func Take(ctx context.Context, env *toolbox.Env, kind snapshot.Kind, progress sn
 	if inside, err := filepath.Rel(w.Dir(), env.Snapshots.Dir); err == nil && filepath.IsLocal(inside) {
 		taken.addNote("The snapshots are inside the world's folder, and would be lost with it. Set MC_SNAPSHOT_DIR to another place.")
 	}
-	if err := taken.prune(ctx, env, writer); err != nil {
-		taken.Trouble = errors.Join(taken.Trouble, err)
-	}
+	taken.Trouble = errors.Join(taken.Trouble, taken.prune(ctx, env, writer))
 	if taken.Trouble != nil {
 		taken.addNote(taken.Trouble.Error())
 	}
@@ -66,7 +64,7 @@ func Take(ctx context.Context, env *toolbox.Env, kind snapshot.Kind, progress sn
 }
 
 // copyWorld adds the snapshot, with the server's saving off for just that long.
-func copyWorld(ctx context.Context, env *toolbox.Env, writer *snapshot.Writer, w *world.World, kind snapshot.Kind, progress snapshot.Progress) (taken *Taken, err error) {
+func copyWorld(ctx context.Context, env *toolbox.Env, writer *snapshot.Writer, w *world.World, kind snapshot.Kind, progress world.Progress) (taken *Taken, err error) {
 	note := "Without RCON the server cannot be asked to save. If it was running, its latest changes are missing."
 	if env.RCON != nil {
 		release, holdErr := env.Saver().Hold(ctx)

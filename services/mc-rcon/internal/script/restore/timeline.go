@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/services/mc-rcon/internal/snapshot"
 	"github.com/waygate/waygate/services/mc-rcon/internal/snapshot/presence"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world"
@@ -45,14 +46,14 @@ type findings struct {
 	entities           []entity
 }
 
-func (f findings) bounds() (b bounds) {
+func (f findings) bounds() (b world.Bounds) {
 	for _, list := range [][]world.Pos{f.blocks, f.containers} {
 		for _, p := range list {
-			b.addPos(p)
+			b.AddPos(p)
 		}
 	}
 	for _, e := range f.entities {
-		b.addPos(e.Pos)
+		b.AddPos(e.Pos)
 	}
 	return b
 }
@@ -94,7 +95,7 @@ func (s *session) timeline(ctx context.Context, f findings) ([]period, error) {
 // tell.
 func (s *session) bisect(ctx context.Context, history []snapshot.Info, end *moment, f findings) ([]period, error) {
 	where := f.bounds()
-	if !where.found {
+	if !where.Found {
 		return nil, nil
 	} else if len(history) == 1 {
 		return []period{{After: momentOf(history[0]), Before: end, Changed: len(f.blocks), Containers: len(f.containers), Entities: len(f.entities), Box: where.Box}}, nil
@@ -121,7 +122,7 @@ func (s *session) splitAt(ctx context.Context, info snapshot.Info, f findings) (
 	if err != nil {
 		return shown, rest, err
 	}
-	p := &pair{then: s.then.Chunks(ctx, s.now.ID, world.TerrainFolder), now: later.Chunks(ctx, s.now.ID, world.TerrainFolder), dataVersion: s.dataVersion}
+	p := s.pairWith(ctx, later.Chunks(ctx, s.now.ID, world.TerrainFolder))
 	box := f.bounds().Box
 	entities, err := findEntities(ctx, f.entities, box, later.Chunks(ctx, s.now.ID, world.EntitiesFolder), p.now, &p.Damage)
 	if err != nil {
@@ -141,7 +142,7 @@ func (s *session) splitAt(ctx context.Context, info snapshot.Info, f findings) (
 // largestPeriods returns the periods with the most changes, oldest first.
 func largestPeriods(periods []period) (kept []period, omitted int) {
 	slices.SortStableFunc(periods, func(a, b period) int { return cmp.Compare(b.size(), a.size()) })
-	kept, omitted = firstOf(periods, maxPeriods)
+	kept, omitted = wire.First(periods, maxPeriods)
 	slices.SortStableFunc(kept, func(a, b period) int { return a.After.Time.Compare(b.After.Time) })
 	return kept, omitted
 }
@@ -159,7 +160,7 @@ func (s *session) addVisitors(ctx context.Context, periods []period) (note strin
 		if err != nil {
 			return "Who was near is not known: " + err.Error() + "."
 		}
-		p.Near, p.NearOmitted = firstOf(answer.Visitors, maxVisitors)
+		p.Near, p.NearOmitted = wire.First(answer.Visitors, maxVisitors)
 		unsampled = unsampled || answer.Sampled == 0
 		incomplete = incomplete || answer.Capped || time.Since(query.From) > presence.Kept
 	}

@@ -22,9 +22,7 @@ type blocksResult struct {
 	Total      int     `json:"total"`
 	Blocks     []block `json:"blocks"`
 	NextCursor string  `json:"next_cursor,omitempty"`
-	Note       string  `json:"note,omitempty"`
-	world.Damage
-	Files toolbox.Freshness `json:"files"`
+	footer
 }
 
 type block struct {
@@ -37,10 +35,8 @@ func runFindBlockEntities(ctx context.Context, env *toolbox.Env, args blockEntit
 	if id := asID(args.BlockID); id != "" {
 		search.id = world.BlockEntityID(id)
 	}
-	var area world.Area
 	var err error
-	search.page, area, err = newPage[block](args.query, fmt.Sprint("blocks ", search.id, args.IncludeUnfinished))
-	if err != nil {
+	if search.page, err = newPage[block](args.query, fmt.Sprint("blocks ", search.id, args.IncludeUnfinished)); err != nil {
 		return nil, err
 	}
 	dimension, files, err := env.FreshDimension(ctx, args.Dimension)
@@ -48,14 +44,14 @@ func runFindBlockEntities(ctx context.Context, env *toolbox.Env, args blockEntit
 		return nil, err
 	}
 	coverage, err := env.Index.BlockEntities(ctx, dimension, index.BlockEntityQuery{
-		Scan:        world.Scan{Area: area, Progress: env.Progress},
+		Scan:        world.Scan{Area: search.page.area, Progress: env.Progress},
 		Unfinished:  args.IncludeUnfinished,
 		NeedsBlocks: search.needsBlocks(),
 	}, search.visit)
 	if err != nil {
 		return nil, err
 	}
-	result := &blocksResult{Total: search.page.total, Damage: coverage.Damage, Files: files}
+	result := &blocksResult{Total: search.page.total, footer: footer{Damage: coverage.Damage, Files: files}}
 	result.Blocks, result.NextCursor = search.page.finish()
 	if result.Total == 0 && result.DamagedTotal == 0 {
 		result.Note = search.emptyNote(coverage.Finished || args.IncludeUnfinished && coverage.Unfinished)

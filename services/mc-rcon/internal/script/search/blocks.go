@@ -39,11 +39,11 @@ func runFindBlocks(ctx context.Context, env *toolbox.Env, args blocksArgs) (*blo
 	if q.MinY > q.MaxY {
 		return nil, proto.Errorf(proto.InvalidArguments, "min_y (%d) is above max_y (%d).", q.MinY, q.MaxY)
 	}
-	page, area, err := newPage[block](args.query, fmt.Sprint("any block ", q.Key, q.MinY, q.MaxY))
+	page, err := newPage[block](args.query, fmt.Sprint("any block ", q.Key, q.MinY, q.MaxY))
 	if err != nil {
 		return nil, err
 	}
-	q.Scan = world.Scan{Area: area, Progress: env.Progress}
+	q.Scan = world.Scan{Area: page.area, Progress: env.Progress}
 	dimension, files, err := env.FreshDimension(ctx, args.Dimension)
 	if err != nil {
 		return nil, err
@@ -60,19 +60,19 @@ func runFindBlocks(ctx context.Context, env *toolbox.Env, args blocksArgs) (*blo
 	if err := fillWithBlocks(ctx, page, reader, q, found.Candidates); err != nil {
 		return nil, err
 	}
-	result := &blocksResult{Total: found.Total, Note: ids.note(found, dimension.ID), Damage: found.Damage, Files: files}
+	result := &blocksResult{Total: found.Total, footer: footer{ids.note(found, dimension.ID), found.Damage, files}}
 	result.Blocks, result.NextCursor = page.finish()
 	return result, nil
 }
 
 // fillWithBlocks adds the nearest blocks of the candidates to a page.
 func fillWithBlocks(ctx context.Context, p *page[block], reader candidateReader, q index.BlockQuery, candidates []index.Candidates) error {
-	regionBox := func(c index.Candidates) world.Box { return withHeights(c.Region.Box(), c) }
+	regionBox := func(c index.Candidates) world.Box { return c.Region.Box().WithHeights(c.MinY, c.MaxY) }
 	for _, region := range sortByDistance(p, candidates, regionBox) {
 		if p.excludes(regionBox(region)) {
 			continue
 		}
-		chunkBox := func(pos world.ChunkPos) world.Box { return withHeights(pos.Box(), region) }
+		chunkBox := func(pos world.ChunkPos) world.Box { return pos.Box().WithHeights(region.MinY, region.MaxY) }
 		for _, pos := range sortByDistance(p, slices.Collect(region.Chunks()), chunkBox) {
 			if p.excludes(chunkBox(pos)) {
 				continue
@@ -129,7 +129,7 @@ func (ids blockIDs) matcher() func(name string) bool {
 
 // note explains what a search left out, and what the caller may have meant.
 func (ids blockIDs) note(found index.Blocks, dimension string) string {
-	if !found.Finished && found.Damage.DamagedTotal == 0 {
+	if found.NoLand() {
 		return noLand
 	}
 	var notes []string

@@ -13,9 +13,7 @@ type chunkResult struct {
 	Generated bool   `json:"generated"`
 	Status    string `json:"status"`
 	world.ChunkPos
-	Note string `json:"note,omitempty"`
-	world.Damage
-	Files toolbox.Freshness `json:"files"`
+	footer
 }
 
 func runCheckChunkGenerated(ctx context.Context, env *toolbox.Env, args column) (*chunkResult, error) {
@@ -30,7 +28,7 @@ func runCheckChunkGenerated(ctx context.Context, env *toolbox.Env, args column) 
 	if err != nil {
 		return nil, err
 	}
-	result := &chunkResult{Generated: found.Finished, Status: found.Status, ChunkPos: chunk, Files: files}
+	result := &chunkResult{Generated: found.Finished, Status: found.Status, ChunkPos: chunk, footer: footer{Files: files}}
 	if found.Damaged != nil {
 		result.Damage.Add(*found.Damaged)
 		result.Note = "The chunk cannot be read, so it may well hold generated land and buildings. Do not treat it as unexplored."

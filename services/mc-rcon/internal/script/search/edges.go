@@ -34,9 +34,7 @@ type edgesArgs struct {
 type edgesResult struct {
 	Nearest    edge            `json:"nearest"`
 	Directions map[string]edge `json:"directions"`
-	Note       string          `json:"note,omitempty"`
-	world.Damage
-	Files toolbox.Freshness `json:"files"`
+	footer
 }
 
 // An edge is a block in a chunk that is not fully generated.
@@ -53,10 +51,10 @@ func runFindUnexploredEdges(ctx context.Context, env *toolbox.Env, args edgesArg
 	if err != nil {
 		return nil, err
 	}
-	search := &edgeSearch{probe: dimension.ChunkReader(), start: args.pos(), reported: map[damageKey]bool{}}
+	search := &edgeSearch{probe: dimension.ChunkReader(), start: args.pos(), reported: map[string]bool{}}
 	defer search.probe.Close()
 
-	result := &edgesResult{Directions: map[string]edge{}, Files: files}
+	result := &edgesResult{Directions: map[string]edge{}, footer: footer{Files: files}}
 	for _, direction := range compass {
 		if result.Directions[direction.name], err = search.walk(ctx, direction.step); err != nil {
 			return nil, err
@@ -81,12 +79,7 @@ type edgeSearch struct {
 
 	damage world.Damage
 	// reported keeps damage from being listed twice, since walk and sweep cross the same chunks.
-	reported map[damageKey]bool
-}
-
-type damageKey struct {
-	file  string
-	chunk world.ChunkPos
+	reported map[string]bool
 }
 
 // walk goes in a straight line to the first block that is not generated. There always is one,
@@ -104,7 +97,7 @@ func (s *edgeSearch) walk(ctx context.Context, step world.Pos) (edge, error) {
 }
 
 // sweep checks, ring by ring, every chunk that could be nearer than the nearest edge so far.
-func (s *edgeSearch) sweep(ctx context.Context, radius int, progress func(done, total int, message string)) error {
+func (s *edgeSearch) sweep(ctx context.Context, radius int, progress world.Progress) error {
 	for r := 1; ; r++ {
 		rings := min(radius, s.nearest.Distance)/16 + 1
 		if r > rings {
@@ -131,8 +124,11 @@ func (s *edgeSearch) check(at world.Pos) (edge, bool, error) {
 	if err != nil {
 		return edge{}, false, err
 	}
-	if generation.Damaged != nil {
-		s.report(*generation.Damaged)
+	if damaged := generation.Damaged; damaged != nil {
+		if place := fmt.Sprint(damaged.File, damaged.ChunkPos); !s.reported[place] {
+			s.reported[place] = true
+			s.damage.Add(*damaged)
+		}
 	}
 	if generation.Finished || generation.Damaged != nil {
 		return edge{}, false, nil
@@ -146,18 +142,6 @@ func (s *edgeSearch) check(at world.Pos) (edge, bool, error) {
 
 func (s *edgeSearch) beatsNearest(at world.Pos) bool {
 	return s.nearest == nil || s.start.DistanceSquared(at) < s.start.DistanceSquared(world.Pos{X: s.nearest.X, Z: s.nearest.Z})
-}
-
-// report adds a damaged chunk or file to the result, once.
-func (s *edgeSearch) report(damaged world.Damaged) {
-	k := damageKey{file: damaged.File}
-	if damaged.ChunkPos != nil {
-		k.chunk = *damaged.ChunkPos
-	}
-	if !s.reported[k] {
-		s.reported[k] = true
-		s.damage.Add(damaged)
-	}
 }
 
 // ring yields the square of chunks r steps from the centre, each next to the last.

@@ -29,14 +29,12 @@ type entitiesResult struct {
 	Total      int      `json:"total"`
 	Entities   []entity `json:"entities"`
 	NextCursor string   `json:"next_cursor,omitempty"`
-	Note       string   `json:"note,omitempty"`
-	world.Damage
-	Files toolbox.Freshness `json:"files"`
+	footer
 }
 
 func runFindEntities(ctx context.Context, env *toolbox.Env, args entitiesArgs) (*entitiesResult, error) {
 	search := newEntitySearch(args)
-	page, area, err := newPage[entity](args.query, fmt.Sprintf("entities %q %q %q %q", search.kind, search.name, search.owner, foldName(args.Sells)))
+	page, err := newPage[entity](args.query, fmt.Sprintf("entities %q %q %q %q", search.kind, search.name, search.owner, foldName(args.Sells)))
 	if err != nil {
 		return nil, err
 	}
@@ -45,39 +43,26 @@ func runFindEntities(ctx context.Context, env *toolbox.Env, args entitiesArgs) (
 	if err != nil {
 		return nil, err
 	}
-	var playerDamage world.Damage
+	result := &entitiesResult{footer: footer{Files: files}}
 	var companions []index.Object
-	search.players, err = playerNames(ctx, env, &playerDamage, func(player world.Player) {
-		eachCompanion(player, dimension, area, func(companion index.Object) { companions = append(companions, companion) })
+	search.players, err = eachPlayer(ctx, env, &result.Damage, func(player world.Player) {
+		companions = append(companions, companionsOf(player, dimension, page.area)...)
 	})
 	if err != nil {
 		return nil, err
 	}
-	coverage, err := env.Index.Entities(ctx, dimension, world.Scan{Area: area, Progress: env.Progress}, search.visit)
+	coverage, err := env.Index.Entities(ctx, dimension, world.Scan{Area: page.area, Progress: env.Progress}, search.visit)
 	if err != nil {
 		return nil, err
 	}
 	for _, companion := range companions {
 		search.visit(companion)
 	}
-	result := &entitiesResult{Total: page.total, Damage: coverage.Damage, Files: files}
-	result.Merge(playerDamage)
+	result.Total = page.total
+	result.Merge(coverage.Damage)
 	result.Entities, result.NextCursor = page.finishWithin(&wire.Budget{})
 	result.Note = search.note(coverage.Finished || result.DamagedTotal > 0)
 	return result, nil
-}
-
-// playerNames maps UUIDs to the names of players. It also passes each player's file to visit.
-func playerNames(ctx context.Context, env *toolbox.Env, damage *world.Damage, visit func(world.Player)) (map[string]string, error) {
-	w, err := env.World()
-	if err != nil {
-		return nil, err
-	}
-	names := w.Names(env.Paths.Server)
-	return names, eachPlayer(ctx, env, damage, func(player world.Player) {
-		names[player.UUID] = player.Name
-		visit(player)
-	})
 }
 
 // entitySearch is the state of one run of find_entities. An empty filter matches everything.

@@ -1,7 +1,9 @@
 package search
 
 import (
+	"cmp"
 	"context"
+	"fmt"
 	"hash/crc32"
 
 	"github.com/waygate/waygate/internal/wire"
@@ -15,20 +17,25 @@ import (
 // maxListBytes caps the items or the trades of one container or entity, so that it fits a result.
 const maxListBytes = 20_000
 
-// eachPlayer visits the players' files, and adds those that cannot be read to damage.
-func eachPlayer(ctx context.Context, env *toolbox.Env, damage *world.Damage, visit func(world.Player)) error {
+// eachPlayer visits the players' files, and adds those that cannot be read to damage. It returns a
+// map from UUIDs to names.
+func eachPlayer(ctx context.Context, env *toolbox.Env, damage *world.Damage, visit func(world.Player)) (names map[string]string, err error) {
 	w, err := env.World()
 	if err != nil {
-		return err
+		return nil, err
 	}
-	unread, err := w.Players(ctx, env.Paths.Server, visit)
+	names = w.Names(env.Paths.Server)
+	unread, err := w.Players(ctx, env.Paths.Server, func(player world.Player) {
+		names[player.UUID] = player.Name
+		visit(player)
+	})
 	damage.Merge(unread)
-	return err
+	return names, err
 }
 
-// eachCompanion visits a player's vehicle, its other passengers and the parrots on the player's
+// companionsOf returns a player's vehicle, its other passengers and the parrots on the player's
 // shoulders, if they are in the area. The game saves them with the player and not in a chunk.
-func eachCompanion(player world.Player, dimension *world.Dimension, area world.Area, visit func(index.Object)) {
+func companionsOf(player world.Player, dimension *world.Dimension, area world.Area) (found []index.Object) {
 	var companions []world.Entity
 	if vehicle, riding := player.Vehicle(); riding {
 		companions = vehicle.WithPassengers()
@@ -40,9 +47,43 @@ func eachCompanion(player world.Player, dimension *world.Dimension, area world.A
 	}
 	for _, entity := range companions {
 		if player.Dimension == dimension.ID && area.Contains(entity.Pos) {
-			visit(index.ObjectOf(entity))
+			found = append(found, index.ObjectOf(entity))
 		}
 	}
+	return found
+}
+
+// A storage is a player's inventory or ender chest.
+type storage struct {
+	player     world.Player
+	enderChest bool
+	stacks     []item.Stack
+	here       bool // here is set if the player is in the search's dimension and area.
+}
+
+func (s storage) name() string { return cmp.Or(s.player.Name, s.player.UUID) }
+
+// tiebreak orders the storages that are in one block.
+func (s storage) tiebreak() uint32 {
+	return crc32.ChecksumIEEE(fmt.Append(nil, s.player.UUID, s.enderChest))
+}
+
+// eachHolder visits all that may hold items: the area's block entities and entities, and the storages
+// of all players.
+func eachHolder(ctx context.Context, env *toolbox.Env, dimension *world.Dimension, area world.Area, visit func(index.Object), visitStorage func(storage)) (index.Coverage, error) {
+	coverage, err := env.Index.Contents(ctx, dimension, world.Scan{Area: area, Progress: env.Progress}, visit)
+	if err != nil {
+		return coverage, err
+	}
+	_, err = eachPlayer(ctx, env, &coverage.Damage, func(player world.Player) {
+		here := player.Dimension == dimension.ID && area.Contains(player.Pos)
+		visitStorage(storage{player, false, item.HeldBy(player.Data), here})
+		visitStorage(storage{player, true, item.InEnderChest(player.Data), here})
+		for _, companion := range companionsOf(player, dimension, area) {
+			visit(companion)
+		}
+	})
+	return coverage, err
 }
 
 // tiebreakOf orders the entities that are in one block, after its block entity.

@@ -234,7 +234,7 @@ func (w *changingWorld) scan(q randomSearch) (total int, nearest []world.Pos) {
 	dimension, err := opened.Dimension("")
 	w.check(err)
 	found := map[world.Pos]bool{}
-	for _, reader := range []*world.ChunkReader{dimension.ChunkReader(), dimension.EntityReader()} {
+	for _, reader := range []*world.ChunkReader{dimension.ChunkReader(), dimension.FolderReader(world.EntitiesFolder)} {
 		for pos := range (world.Box{Min: world.Pos{X: -32, Z: -32}, Max: world.Pos{X: 31, Z: 31}}).Chunks() {
 			if chunk, _, _ := reader.Chunk(pos); chunk != nil && (chunk.Finished() || chunk.Status() == "") {
 				for _, at := range q.scan(chunk) {

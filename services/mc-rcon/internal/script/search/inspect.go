@@ -48,9 +48,7 @@ type areaResult struct {
 	Entities        []entity        `json:"entities"`
 	Signs           []areaSign      `json:"signs,omitempty"`
 	NextCursor      string          `json:"next_cursor,omitempty"`
-	Note            string          `json:"note,omitempty"`
-	world.Damage
-	Files toolbox.Freshness `json:"files"`
+	footer
 }
 
 // areaBlocks is the part of the result that only the first page has.
@@ -90,7 +88,7 @@ func runInspectArea(ctx context.Context, env *toolbox.Env, args areaArgs) (*area
 			size.X, size.Y, size.Z, maxAreaSide)
 	}
 	q := query{Dimension: args.Dimension, Y: new(toolbox.Coordinate(box.Min.Y)), Cursor: args.Cursor, Limit: areaLimit}
-	page, _, err := newPage[areaEntry](q.centeredOn(box.Min), fmt.Sprint("area ", box))
+	page, err := newPage[areaEntry](q.centeredOn(box.Min), fmt.Sprint("area ", box))
 	if err != nil {
 		return nil, err
 	}
@@ -98,10 +96,10 @@ func runInspectArea(ctx context.Context, env *toolbox.Env, args areaArgs) (*area
 	if err != nil {
 		return nil, err
 	}
-	in := &inspection{result: &areaResult{Box: box, Files: files}, page: page, counts: map[string]int{}, grid: newGrid(box)}
+	in := &inspection{result: &areaResult{Box: box, footer: footer{Files: files}}, page: page, counts: map[string]int{}, grid: newGrid(box)}
 	var companions []index.Object
-	in.players, err = playerNames(ctx, env, &in.result.Damage, func(player world.Player) {
-		eachCompanion(player, dimension, world.Under(box), func(companion index.Object) { companions = append(companions, companion) })
+	in.players, err = eachPlayer(ctx, env, &in.result.Damage, func(player world.Player) {
+		companions = append(companions, companionsOf(player, dimension, world.Under(box))...)
 	})
 	if err != nil {
 		return nil, err
@@ -128,7 +126,7 @@ type inspection struct {
 	splitChests         int // This counts the double chests whose other half is outside the box.
 }
 
-func (in *inspection) read(ctx context.Context, dimension *world.Dimension, progress func(done, total int, message string)) error {
+func (in *inspection) read(ctx context.Context, dimension *world.Dimension, progress world.Progress) error {
 	scan := world.Scan{Area: world.Under(in.result.Box), Progress: progress}
 	damage, err := dimension.Chunks(ctx, scan, in.visitChunk)
 	if err != nil {
@@ -165,16 +163,14 @@ func (in *inspection) visitChunk(chunk *world.Chunk) error {
 }
 
 func (in *inspection) countBlocks(chunk world.ChunkPos, sections world.Sections) {
-	box, column := in.result.Box, chunk.Box()
-	column.Min.Y, column.Max.Y = box.Min.Y, box.Max.Y
-	part := world.Box{Min: box.Nearest(column.Min), Max: box.Nearest(column.Max)}
+	box := in.result.Box
+	part := box.Intersection(chunk.Box().WithHeights(box.Min.Y, box.Max.Y))
 	size := part.Size()
 	unstored := size.X * size.Y * size.Z
 	in.counted += unstored
 	for i := range sections {
 		section := &sections[i]
-		cube := chunk.Box()
-		cube.Min.Y, cube.Max.Y = section.MinY, section.MinY+15
+		cube := chunk.Box().WithHeights(section.MinY, section.MinY+15)
 		if !box.Overlaps(cube) {
 			continue
 		}

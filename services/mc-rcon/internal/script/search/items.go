@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"hash/crc32"
 	"slices"
 	"strconv"
 	"strings"
@@ -34,9 +33,7 @@ type itemsResult struct {
 	NextCursor string      `json:"next_cursor,omitempty"`
 	// Elsewhere is what players in another dimension or past the radius have. The totals leave it out.
 	Elsewhere []container `json:"players_elsewhere,omitempty"`
-	Note      string      `json:"note,omitempty"`
-	world.Damage
-	Files toolbox.Freshness `json:"files"`
+	footer
 }
 
 func runFindItems(ctx context.Context, env *toolbox.Env, args itemsArgs) (*itemsResult, error) {
@@ -48,12 +45,12 @@ func runFindItems(ctx context.Context, env *toolbox.Env, args itemsArgs) (*items
 	if err != nil {
 		return nil, err
 	}
-	damage, err := search.scan(ctx, env, dimension)
+	coverage, err := eachHolder(ctx, env, dimension, search.tallies[0].page.area, search.open, search.visitStorage)
 	if err != nil {
 		return nil, err
 	}
 
-	result := &itemsResult{Damage: damage, Files: files}
+	result := &itemsResult{footer: footer{Damage: coverage.Damage, Files: files}}
 	if id := asID(args.ItemID); id != "" {
 		result.ItemID = world.Namespaced(id)
 	}
@@ -64,18 +61,16 @@ func runFindItems(ctx context.Context, env *toolbox.Env, args itemsArgs) (*items
 	}
 	result.Total, result.TotalItems, result.Elsewhere = found.page.total, found.items, found.elsewhere
 	result.Containers, result.NextCursor = found.page.finish()
-	result.Note = search.note(found, damage)
+	result.Note = search.note(found, coverage)
 	return result, nil
 }
 
 // itemSearch is the state of one find_items scan.
 type itemSearch struct {
 	args    itemsArgs
-	area    world.Area
 	tallies []*tally // There is one for each interpretation, in the same order.
 
 	unopened int
-	sawLand  bool
 	similar  similarItems
 }
 
@@ -92,31 +87,17 @@ func newItemSearch(args itemsArgs) (*itemSearch, error) {
 		if !interpretation.isIDAlone() {
 			q.Limit = cmp.Or(q.Limit, describedLimit)
 		}
-		page, area, err := newPage[container](q, fmt.Sprintf("items %#v", interpretation.filter))
+		page, err := newPage[container](q, fmt.Sprintf("items %#v", interpretation.filter))
 		if err != nil {
 			refusal = err
 			continue
 		}
-		search.area, search.tallies = area, append(search.tallies, &tally{interpretation: interpretation, page: page})
+		search.tallies = append(search.tallies, &tally{interpretation: interpretation, page: page})
 	}
 	if len(search.tallies) == 0 {
 		return nil, refusal
 	}
 	return search, nil
-}
-
-// scan visits the dimension's block entities and entities, and then the players' files.
-func (s *itemSearch) scan(ctx context.Context, env *toolbox.Env, dimension *world.Dimension) (world.Damage, error) {
-	coverage, err := env.Index.Contents(ctx, dimension, world.Scan{Area: s.area, Progress: env.Progress}, s.open)
-	if err != nil {
-		return world.Damage{}, err
-	}
-	s.sawLand = coverage.Finished
-	err = eachPlayer(ctx, env, &coverage.Damage, func(player world.Player) {
-		s.visitPlayer(player, dimension.ID)
-		eachCompanion(player, dimension, s.area, s.open)
-	})
-	return coverage.Damage, err
 }
 
 // open counts the items in one block entity or entity.
@@ -133,30 +114,23 @@ func (s *itemSearch) open(holder index.Object) {
 	}
 }
 
-// visitPlayer treats a player's inventory and ender chest as two containers at the player's position.
-func (s *itemSearch) visitPlayer(player world.Player, dimension string) {
-	here := player.Dimension == dimension && s.area.Contains(player.Pos)
-	add := func(enderChest bool, stacks []item.Stack) {
-		c := container{block: block{"minecraft:player", player.Pos}, Entity: true, Player: cmp.Or(player.Name, player.UUID), EnderChest: enderChest}
-		if !here {
-			c.Dimension = player.Dimension
-		}
-		s.similar.add(stacks)
-		for _, t := range s.tallies {
-			if here {
-				t.add(c, crc32.ChecksumIEEE(fmt.Append(nil, player.UUID, enderChest)), stacks)
-			} else {
-				t.addElsewhere(c, stacks)
-			}
+// visitStorage treats a player's inventory or ender chest as a container at the player's position.
+func (s *itemSearch) visitStorage(held storage) {
+	c := container{block: block{"minecraft:player", held.player.Pos}, Entity: true, Player: held.name(), EnderChest: held.enderChest}
+	s.similar.add(held.stacks)
+	for _, t := range s.tallies {
+		if held.here {
+			t.add(c, held.tiebreak(), held.stacks)
+		} else {
+			c.Dimension = held.player.Dimension
+			t.addElsewhere(c, held.stacks)
 		}
 	}
-	add(false, item.HeldBy(player.Data))
-	add(true, item.InEnderChest(player.Data))
 }
 
-func (s *itemSearch) note(found *tally, damage world.Damage) string {
+func (s *itemSearch) note(found *tally, coverage index.Coverage) string {
 	var notes []string
-	if !s.sawLand && damage.DamagedTotal == 0 {
+	if coverage.NoLand() {
 		notes = append(notes, noLand)
 	}
 	if found.isEmpty() {

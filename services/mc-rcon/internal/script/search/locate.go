@@ -22,55 +22,44 @@ type Lookup struct {
 type Located struct {
 	Total     int
 	Positions []world.Pos
-	Note      string
-	Damage    world.Damage
+	footer
 }
 
 // Locators has a search for each kind of thing that a map can mark.
 var Locators = map[string]func(context.Context, *toolbox.Env, Lookup) (Located, error){
 	"block": func(ctx context.Context, env *toolbox.Env, l Lookup) (Located, error) {
-		found, err := runFindBlocks(ctx, env, blocksArgs{query: l.query(), BlockID: l.What})
-		if err != nil {
-			return Located{}, err
-		}
-		return Located{found.Total, positions(found.Blocks), found.Note, found.Damage}, nil
+		return locate(runFindBlocks(ctx, env, blocksArgs{query: l.query(), BlockID: l.What}))
 	},
 	"item": func(ctx context.Context, env *toolbox.Env, l Lookup) (Located, error) {
-		found, err := runFindItems(ctx, env, itemsArgs{query: l.query(), ItemID: l.What})
-		if err != nil {
-			return Located{}, err
-		}
-		return Located{found.Total, positions(found.Containers), found.Note, found.Damage}, nil
+		return locate(runFindItems(ctx, env, itemsArgs{query: l.query(), ItemID: l.What}))
 	},
 	"entity": func(ctx context.Context, env *toolbox.Env, l Lookup) (Located, error) {
-		return locateEntities(ctx, env, entitiesArgs{query: l.query(), Type: l.What})
+		return locate(runFindEntities(ctx, env, entitiesArgs{query: l.query(), Type: l.What}))
 	},
 	"sells": func(ctx context.Context, env *toolbox.Env, l Lookup) (Located, error) {
-		return locateEntities(ctx, env, entitiesArgs{query: l.query(), Sells: l.What})
+		return locate(runFindEntities(ctx, env, entitiesArgs{query: l.query(), Sells: l.What}))
 	},
 	"text": func(ctx context.Context, env *toolbox.Env, l Lookup) (Located, error) {
-		found, err := runFindText(ctx, env, textArgs{query: l.query(), Query: l.What})
-		if err != nil {
-			return Located{}, err
-		}
-		return Located{found.Total, positions(found.Texts), found.Note, found.Damage}, nil
+		return locate(runFindText(ctx, env, textArgs{query: l.query(), Query: l.What}))
 	},
 	"structure": func(ctx context.Context, env *toolbox.Env, l Lookup) (Located, error) {
-		found, err := runFindPlaces(ctx, env, placesArgs{query: l.query(), Structure: l.What})
-		if err != nil {
-			return Located{}, err
-		}
-		return Located{found.Total, positions(found.Places), found.Note, found.Damage}, nil
+		return locate(runFindPlaces(ctx, env, placesArgs{query: l.query(), Structure: l.What}))
 	},
 }
 
-func locateEntities(ctx context.Context, env *toolbox.Env, args entitiesArgs) (Located, error) {
-	found, err := runFindEntities(ctx, env, args)
+// locate turns the outcome of a search into that of a locator.
+func locate(result interface{ located() Located }, err error) (Located, error) {
 	if err != nil {
 		return Located{}, err
 	}
-	return Located{found.Total, positions(found.Entities), found.Note, found.Damage}, nil
+	return result.located(), nil
 }
+
+func (r *blocksResult) located() Located   { return Located{r.Total, positions(r.Blocks), r.footer} }
+func (r *itemsResult) located() Located    { return Located{r.Total, positions(r.Containers), r.footer} }
+func (r *entitiesResult) located() Located { return Located{r.Total, positions(r.Entities), r.footer} }
+func (r *textResult) located() Located     { return Located{r.Total, positions(r.Texts), r.footer} }
+func (r *placesResult) located() Located   { return Located{r.Total, positions(r.Places), r.footer} }
 
 func (l Lookup) query() query {
 	return query{Dimension: l.Dimension, Limit: l.Limit, within: &l.Box}.centeredOn(l.Center)

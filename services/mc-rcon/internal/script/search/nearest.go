@@ -7,17 +7,10 @@ import (
 	"slices"
 
 	"github.com/waygate/waygate/services/mc-rcon/internal/world"
-	"github.com/waygate/waygate/services/mc-rcon/internal/world/index"
 )
 
 // The index says which chunks hold a block or a biome, and not where in them. To fill a page, a
 // search reads those chunks nearest first, and skips the ones that cannot improve it.
-
-// withHeights returns a box on the map with the heights that a search's candidates have.
-func withHeights(box world.Box, c index.Candidates) world.Box {
-	box.Min.Y, box.Max.Y = c.MinY, c.MaxY
-	return box
-}
 
 // sortByDistance sorts things by how near to the page's centre their boxes come.
 func sortByDistance[T, E any](p *page[T], things []E, boxOf func(E) world.Box) []E {
@@ -36,10 +29,7 @@ type candidateReader struct {
 // read returns a chunk and its blocks, which are nil before 1.13. The chunk is nil if it has been
 // deleted or damaged since the index saw it.
 func (r candidateReader) read(ctx context.Context, pos world.ChunkPos) (*world.Chunk, world.Sections, error) {
-	chunk, damaged, err := r.Chunk(pos)
-	if damaged != nil {
-		r.damage.Add(*damaged)
-	}
+	chunk, err := r.damage.ReadChunk(r, pos)
 	if err := cmp.Or(err, ctx.Err()); err != nil || chunk == nil {
 		return nil, nil, err
 	}

@@ -24,6 +24,7 @@ const (
 // that changes between pages neither repeats nor hides the other results.
 type page[T any] struct {
 	center   world.Pos
+	area     world.Area
 	distance func(world.Pos) int64 // It returns the squared distance from the centre.
 	limit    int
 	search   uint32
@@ -49,10 +50,10 @@ type entry[T any] struct {
 
 // newPage starts a page for a query. filter is the script's other arguments as text, so that a
 // cursor from a different search is refused.
-func newPage[T any](q query, filter string) (*page[T], world.Area, error) {
+func newPage[T any](q query, filter string) (*page[T], error) {
 	center, area, err := q.place()
 	if err != nil {
-		return nil, area, err
+		return nil, err
 	}
 	dimension, _ := world.DimensionID(q.Dimension) // A bad name is refused when it is opened.
 	distance := center.DistanceSquared
@@ -61,21 +62,22 @@ func newPage[T any](q query, filter string) (*page[T], world.Area, error) {
 	}
 	p := &page[T]{
 		center:   center,
+		area:     area,
 		distance: distance,
 		limit:    cmp.Or(q.Limit, defaultLimit),
 		search:   crc32.ChecksumIEEE(fmt.Append(nil, dimension, center, area, filter)),
 	}
 	if q.Cursor == "" {
-		return p, area, nil
+		return p, nil
 	}
 	var search uint32
 	p.after = &key{}
 	_, err = fmt.Sscanf(q.Cursor, cursorFormat, &search, &p.after.pos.X, &p.after.pos.Y, &p.after.pos.Z, &p.after.tiebreak)
 	if err != nil || q.Cursor != p.cursor(*p.after) {
-		return nil, area, proto.Errorf(proto.InvalidArguments,
+		return nil, proto.Errorf(proto.InvalidArguments,
 			"That cursor is not from this search. Pass next_cursor with the same other arguments, or leave it out to start again.")
 	}
-	return p, area, nil
+	return p, nil
 }
 
 func (p *page[T]) add(k key, result T) { p.addLazily(k, func() T { return result }) }

@@ -28,9 +28,7 @@ type placesResult struct {
 	Total      int     `json:"total"`
 	Places     []place `json:"places"`
 	NextCursor string  `json:"next_cursor,omitempty"`
-	Note       string  `json:"note,omitempty"`
-	world.Damage
-	Files toolbox.Freshness `json:"files"`
+	footer
 }
 
 // A place is the middle of a structure, or the nearest spot of a biome within one region.
@@ -51,14 +49,14 @@ func runFindPlaces(ctx context.Context, env *toolbox.Env, args placesArgs) (*pla
 	}
 	args.Limit = cmp.Or(args.Limit, placesLimit)
 	var err error
-	if s.page, s.area, err = newPage[place](args.query, fmt.Sprintf("places %q %q", s.biome, s.structure)); err != nil {
+	if s.page, err = newPage[place](args.query, fmt.Sprintf("places %q %q", s.biome, s.structure)); err != nil {
 		return nil, err
 	}
 	dimension, files, err := env.DimensionAsSaved(args.Dimension)
 	if err != nil {
 		return nil, err
 	}
-	found, err := env.Index.Places(ctx, dimension, world.Scan{Area: s.area, Progress: env.Progress}, s.visitStructure)
+	found, err := env.Index.Places(ctx, dimension, world.Scan{Area: s.page.area, Progress: env.Progress}, s.visitStructure)
 	if err != nil {
 		return nil, err
 	}
@@ -72,7 +70,7 @@ func runFindPlaces(ctx context.Context, env *toolbox.Env, args placesArgs) (*pla
 			return nil, err
 		}
 	}
-	result := &placesResult{Total: s.page.total, Note: s.note(found), Damage: found.Damage, Files: files}
+	result := &placesResult{Total: s.page.total, footer: footer{s.note(found), found.Damage, files}}
 	result.Places, result.NextCursor = s.page.finish()
 	return result, nil
 }
@@ -81,7 +79,6 @@ func runFindPlaces(ctx context.Context, env *toolbox.Env, args placesArgs) (*pla
 // every structure.
 type placeSearch struct {
 	biome, structure string
-	area             world.Area
 	page             *page[place]
 
 	structures             map[string]bool // These are the ids of the structures in the area.
@@ -96,7 +93,7 @@ func (s *placeSearch) add(p place) {
 func (s *placeSearch) visitStructure(found world.Structure) {
 	size := found.Box.Size()
 	middle := found.Box.Min.Add(world.Pos{X: size.X / 2, Y: size.Y / 2, Z: size.Z / 2})
-	if !s.area.Contains(middle) {
+	if !s.page.area.Contains(middle) {
 		return
 	}
 	s.structures[found.ID] = true
@@ -112,7 +109,7 @@ func isVariant(id, wanted string) bool { return id == wanted || strings.HasPrefi
 // addBiome adds the nearest spot of a biome in each of the regions that have it.
 func (s *placeSearch) addBiome(ctx context.Context, reader candidateReader, name string, regions []index.Candidates) error {
 	for _, region := range sortByDistance(s.page, regions, func(c index.Candidates) world.Box { return c.Region.Box() }) {
-		if box := region.Region.Box(); s.page.excludes(box) && s.area.Covers(box) {
+		if box := region.Region.Box(); s.page.excludes(box) && s.page.area.Covers(box) {
 			s.page.total++
 			s.sawBiome = true
 			continue
@@ -144,7 +141,7 @@ func (s *placeSearch) nearestSpot(chunk *world.Chunk, sections world.Sections, n
 	var columns []world.Pos
 	for i := range 16 * 16 {
 		column := chunk.Pos.Box().Min.Add(world.Pos{X: i % 16, Z: i / 16})
-		if s.area.Contains(column) && (best == nil || s.page.distance(column) < s.page.distance(*best)) {
+		if s.page.area.Contains(column) && (best == nil || s.page.distance(column) < s.page.distance(*best)) {
 			columns = append(columns, column)
 		}
 	}
@@ -185,7 +182,7 @@ func heightIn(name string, at world.Pos, biomes world.Biomes, sections world.Sec
 }
 
 func (s *placeSearch) note(found index.Places) string {
-	if !found.Finished && found.Damage.DamagedTotal == 0 {
+	if found.NoLand() {
 		return noLand
 	}
 	var notes []string

@@ -55,6 +55,13 @@ func (q query) centeredOn(center world.Pos) query {
 	return q
 }
 
+// footer is the fields that end the result of every script here.
+type footer struct {
+	Note string `json:"note,omitempty"`
+	world.Damage
+	Files toolbox.Freshness `json:"files"`
+}
+
 // column is the arguments of a script about one spot on the map.
 type column struct {
 	Dimension string             `json:"dimension"`

@@ -4,14 +4,12 @@ import (
 	"cmp"
 	"context"
 	"fmt"
-	"hash/crc32"
 	"slices"
 	"strings"
 
 	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/mc-rcon/internal/script/toolbox"
-	"github.com/waygate/waygate/services/mc-rcon/internal/world"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world/index"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world/item"
 )
@@ -30,9 +28,7 @@ type textResult struct {
 	Total      int    `json:"total"`
 	Texts      []text `json:"texts"`
 	NextCursor string `json:"next_cursor,omitempty"`
-	Note       string `json:"note,omitempty"`
-	world.Damage
-	Files toolbox.Freshness `json:"files"`
+	footer
 }
 
 // A text is a sign, a book or a named item.
@@ -58,29 +54,21 @@ func runFindText(ctx context.Context, env *toolbox.Env, args textArgs) (*textRes
 	case "*":
 		search.wanted = ""
 	}
-	page, area, err := newPage[text](args.query, "text "+search.wanted)
-	if err != nil {
+	var err error
+	if search.page, err = newPage[text](args.query, "text "+search.wanted); err != nil {
 		return nil, err
 	}
-	search.page = page
 	dimension, files, err := env.FreshDimension(ctx, args.Dimension)
 	if err != nil {
 		return nil, err
 	}
-	coverage, err := env.Index.Contents(ctx, dimension, world.Scan{Area: area, Progress: env.Progress}, search.visit)
+	coverage, err := eachHolder(ctx, env, dimension, search.page.area, search.visit, search.visitStorage)
 	if err != nil {
 		return nil, err
 	}
-	err = eachPlayer(ctx, env, &coverage.Damage, func(player world.Player) {
-		search.visitPlayer(player, player.Dimension == dimension.ID && area.Contains(player.Pos))
-		eachCompanion(player, dimension, area, search.visit)
-	})
-	if err != nil {
-		return nil, err
-	}
-	result := &textResult{Total: page.total, Damage: coverage.Damage, Files: files}
-	result.Texts, result.NextCursor = page.finishWithin(&wire.Budget{})
-	if !coverage.Finished && result.DamagedTotal == 0 {
+	result := &textResult{Total: search.page.total, footer: footer{Damage: coverage.Damage, Files: files}}
+	result.Texts, result.NextCursor = search.page.finishWithin(&wire.Budget{})
+	if coverage.NoLand() {
 		result.Note = noLand
 	}
 	if len(search.elsewhere) > 0 {
@@ -111,16 +99,11 @@ func (s *textSearch) visit(holder index.Object) {
 	s.addAll(s.inStacks(nil, item.HeldBy(data)), text{block: block{Pos: holder.Pos}, In: holder.ID}, tiebreakOf(holder, data))
 }
 
-func (s *textSearch) visitPlayer(player world.Player, here bool) {
-	name := cmp.Or(player.Name, player.UUID)
-	for enderChest, stacks := range map[bool][]item.Stack{false: item.HeldBy(player.Data), true: item.InEnderChest(player.Data)} {
-		found := s.inStacks(nil, stacks)
-		if here {
-			where := text{block: block{Pos: player.Pos}, In: "minecraft:player", Player: name, EnderChest: enderChest}
-			s.addAll(found, where, crc32.ChecksumIEEE(fmt.Append(nil, player.UUID, enderChest)))
-		} else if len(found) > 0 {
-			s.elsewhere.add(fmt.Sprintf("%s (%s)", name, player.Dimension))
-		}
+func (s *textSearch) visitStorage(held storage) {
+	if found := s.inStacks(nil, held.stacks); held.here {
+		s.addAll(found, text{block: block{Pos: held.player.Pos}, In: "minecraft:player", Player: held.name(), EnderChest: held.enderChest}, held.tiebreak())
+	} else if len(found) > 0 {
+		s.elsewhere.add(fmt.Sprintf("%s (%s)", held.name(), held.player.Dimension))
 	}
 }
 

@@ -10,6 +10,7 @@ import (
 	"github.com/cespare/xxhash/v2"
 
 	"github.com/waygate/waygate/services/mc-rcon/internal/world"
+	"github.com/waygate/waygate/services/mc-rcon/internal/world/region"
 )
 
 // keptCounts is how many queries' partial counts are stored for each region.
@@ -65,11 +66,11 @@ func (q BlockQuery) In(chunk world.ChunkPos, sections world.Sections) iter.Seq2[
 //
 // Summaries have counts and no positions. So a chunk is read from its file if the edge of the
 // area or of the heights may run between its blocks, and the count is stored for the next time.
-func (x *Index) Blocks(ctx context.Context, dimension *world.Dimension, q BlockQuery) (Blocks, error) {
+func (x *Index) Blocks(ctx context.Context, dimension *world.Dimension, q BlockQuery) (_ Blocks, err error) {
 	c := &blockCounter{BlockQuery: q, found: Blocks{Names: map[string]bool{}}, hash: xxhash.Sum64(fmt.Appendf(nil, "%q %v %d %d", q.Key, q.Area, q.MinY, q.MaxY))}
 	c.walk = &walk[[]blockTotal]{view: blocksView, scan: q.Scan, needsBlocks: true, alsoLoad: c.countKey}
 	c.walk.visit = func(p part[[]blockTotal]) error { return c.visit(ctx, p) }
-	err := c.walk.run(ctx, x, dimension, world.TerrainFolder, &c.found.Coverage)
+	c.found.Coverage, err = c.walk.run(ctx, x, dimension, world.TerrainFolder)
 	return c.found, err
 }
 
@@ -134,23 +135,23 @@ func (c *blockCounter) countPart(ctx context.Context, p part[[]blockTotal], slot
 	if folder.codec.decode(p.also, &stored) && stored.Query == c.hash && stored.State.matches(p.State) {
 		return stored, nil
 	}
-	var known [slotsPerRegion]*chunkSummary
+	var known [region.Slots]*chunkSummary
 	for _, chunk := range c.summariesOf(p) {
 		known[chunk.Slot] = chunk
 	}
 	partial := partialCount{State: p.State, Query: c.hash}
-	damaged := c.found.Damage.DamagedTotal
+	damaged := c.walk.coverage.Damage.DamagedTotal
 	for pos := range slots.chunks(p.region, c.Area) {
-		count, err := c.countChunk(pos, known[slotOf(pos)])
+		count, err := c.countChunk(pos, known[pos.Slot()])
 		if err := cmp.Or(err, ctx.Err()); err != nil {
 			return partial, err
 		}
 		if count > 0 {
 			partial.Count += count
-			partial.Slots.add(slotOf(pos))
+			partial.Slots.add(pos.Slot())
 		}
 	}
-	if folder.index != nil && p.State.Settled && c.found.Damage.DamagedTotal == damaged {
+	if folder.index != nil && p.State.Settled && c.walk.coverage.Damage.DamagedTotal == damaged {
 		folder.unsaved[c.countKey(p.region)] = folder.codec.encode(partial)
 	}
 	return partial, nil
@@ -180,13 +181,13 @@ func (c *blockCounter) countChunk(pos world.ChunkPos, summary *chunkSummary) (in
 			return blocks.Count, nil
 		}
 	}
-	chunk, err := c.walk.read(pos)
+	chunk, err := c.walk.coverage.Damage.ReadChunk(c.walk.reader, pos)
 	if chunk == nil {
 		return 0, err
 	}
 	sections, err := chunk.AllSections()
 	if err != nil {
-		c.found.Damage.Add(world.DamagedChunk(world.TerrainFolder, pos, err))
+		c.walk.coverage.Damage.Add(world.DamagedChunk(world.TerrainFolder, pos, err))
 	}
 	count := 0
 	for range c.In(pos, sections) {

@@ -28,8 +28,7 @@ type CrowdedChunk struct {
 }
 
 // Crowded returns at most limit chunks of each kind, from all of the world's dimensions.
-// progress may be nil.
-func (x *Index) Crowded(ctx context.Context, w *world.World, limit int, progress func(done, total int, message string)) (Crowding, error) {
+func (x *Index) Crowded(ctx context.Context, w *world.World, limit int, progress world.Progress) (Crowding, error) {
 	crowding := Crowding{Entities: []CrowdedChunk{}, Hoppers: []CrowdedChunk{}, Spawners: []CrowdedChunk{}}
 	for _, id := range w.Dimensions() {
 		dimension, err := w.Dimension(id)
@@ -77,7 +76,7 @@ type census struct {
 }
 
 func (c *census) add(object Object) {
-	if chunk := object.Slot.in(object.Pos.Chunk().Region()); chunk != c.chunk {
+	if chunk := object.Pos.Chunk().Region().Chunk(object.Slot); chunk != c.chunk {
 		c.endChunk()
 		c.chunk = chunk
 	}

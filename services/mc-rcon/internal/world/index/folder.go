@@ -6,8 +6,6 @@ import (
 	"path"
 	"path/filepath"
 	"slices"
-	"sync"
-	"sync/atomic"
 	"time"
 
 	"github.com/cespare/xxhash/v2"
@@ -25,7 +23,7 @@ const (
 
 // A fileState identifies the contents of a region file.
 type fileState struct {
-	// Stamp is a hash of the file's name and its region.Stamp.
+	// Stamp is a hash of the region's position and its file's stamp.
 	Stamp uint64
 	// Settled is set if the file had not been written for settleTime, so that any later write changes
 	// its stamp. Otherwise only the chunks' checksums can show that it is the same.
@@ -88,14 +86,11 @@ func current[T any](ctx context.Context, f *folder, v view[T], pos world.RegionP
 		return nil, nil, err
 	}
 	defer file.Close()
-	stamp, err := file.Stamp()
+	stamp, changed, err := file.Stamp()
 	if err != nil {
 		return nil, nil, err
 	}
-	state := fileState{
-		Stamp:   xxhash.Sum64(fmt.Append(nil, pos.X, pos.Z, stamp.Size, stamp.Modified.UnixNano(), stamp.Changed.UnixNano(), stamp.Header)),
-		Settled: now.Sub(stamp.Changed) > settleTime,
-	}
+	state := fileState{Stamp: xxhash.Sum64(fmt.Append(nil, pos, stamp)), Settled: now.Sub(changed) > settleTime}
 	var old record[T]
 	isStored := f.codec.decode(stored, &old)
 	if isStored && old.State.matches(state) {
@@ -128,31 +123,25 @@ func (f *folder) storedChunks(pos world.RegionPos) ([]*chunkSummary, fileState) 
 // summarizeFile summarizes a region file. It decodes only the chunks whose bytes differ from
 // those that were last summarized.
 func (f *folder) summarizeFile(ctx context.Context, file *region.File, pos world.RegionPos) (*regionSummary, error) {
-	var chunks [slotsPerRegion]*chunkSummary
+	var chunks [region.Slots]*chunkSummary
 	known, _ := f.storedChunks(pos)
 	for _, chunk := range known {
 		chunks[chunk.Slot] = chunk
 	}
-	var taken atomic.Int32
-	var workers sync.WaitGroup
-	for w := range f.workers {
-		workers.Go(func() {
-			for next := taken.Add(1) - 1; next < slotsPerRegion && ctx.Err() == nil; next = taken.Add(1) - 1 {
-				chunks[next] = f.summarizeChunk(file, &f.workers[w], slot(next).in(pos), chunks[next])
-			}
-		})
-	}
-	workers.Wait()
+	err := pos.EachChunk(ctx, len(f.workers), func(worker int, at world.ChunkPos) error {
+		chunks[at.Slot()] = f.summarizeChunk(file, &f.workers[worker], at, chunks[at.Slot()])
+		return nil
+	})
 
 	summary := &regionSummary{}
 	for i, chunk := range &chunks {
-		if at := slot(i).in(pos); chunk != nil {
+		if at := pos.Chunk(world.Slot(i)); chunk != nil {
 			summary.chunks = append(summary.chunks, chunk)
 		} else if file.Has(at.X, at.Z) {
-			summary.unread.add(slot(i))
+			summary.unread.add(at.Slot())
 		}
 	}
-	return summary, ctx.Err()
+	return summary, err
 }
 
 // summarizeChunk returns known if it still describes the chunk, and otherwise a new summary. It

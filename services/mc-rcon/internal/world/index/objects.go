@@ -6,6 +6,9 @@ import (
 	"github.com/waygate/waygate/services/mc-rcon/internal/world"
 )
 
+// entityFolders are where entities are: in the terrain up to 1.16, and since then in a folder of their own.
+var entityFolders = []string{world.TerrainFolder, world.EntitiesFolder}
+
 // BlockEntityQuery says which block entities to visit.
 type BlockEntityQuery struct {
 	world.Scan
@@ -17,33 +20,21 @@ type BlockEntityQuery struct {
 
 // BlockEntities calls visit for each block entity in the area, in no set order. They have no Data.
 func (x *Index) BlockEntities(ctx context.Context, dimension *world.Dimension, q BlockEntityQuery, visit func(Object)) (Coverage, error) {
-	var coverage Coverage
 	w := objectWalk(blockEntitiesView, q.Scan, q.Unfinished, visit)
 	w.needsBlocks = q.NeedsBlocks
-	err := w.run(ctx, x, dimension, world.TerrainFolder, &coverage)
-	return coverage, err
+	return w.run(ctx, x, dimension, world.TerrainFolder)
 }
 
 // Contents calls visit for each block entity and entity in the area's finished chunks that has
 // contents, in no set order.
 func (x *Index) Contents(ctx context.Context, dimension *world.Dimension, scan world.Scan, visit func(Object)) (Coverage, error) {
-	return x.inBothFolders(ctx, dimension, objectWalk(contentsView, scan, false, visit))
+	return objectWalk(contentsView, scan, false, visit).run(ctx, x, dimension, entityFolders...)
 }
 
 // Entities calls visit for each entity in the area's finished chunks, passengers included, in no
 // set order.
 func (x *Index) Entities(ctx context.Context, dimension *world.Dimension, scan world.Scan, visit func(Object)) (Coverage, error) {
-	return x.inBothFolders(ctx, dimension, objectWalk(entitiesView, scan, false, visit))
-}
-
-// inBothFolders runs a walk on the terrain, which holds entities up to 1.16, and on the entities folder.
-func (x *Index) inBothFolders(ctx context.Context, dimension *world.Dimension, w *walk[[]Object]) (Coverage, error) {
-	var coverage Coverage
-	err := w.run(ctx, x, dimension, world.TerrainFolder, &coverage)
-	if err == nil {
-		err = w.run(ctx, x, dimension, world.EntitiesFolder, &coverage)
-	}
-	return coverage, err
+	return objectWalk(entitiesView, scan, false, visit).run(ctx, x, dimension, entityFolders...)
 }
 
 func objectWalk(v view[[]Object], scan world.Scan, unfinished bool, visit func(Object)) *walk[[]Object] {

@@ -20,8 +20,8 @@ const structureReach = 208
 
 // Places finds the area's biomes, and calls visit for each structure that may lie in the area and
 // starts in a finished chunk.
-func (x *Index) Places(ctx context.Context, dimension *world.Dimension, scan world.Scan, visit func(world.Structure)) (Places, error) {
-	found := Places{Biomes: map[string][]Candidates{}}
+func (x *Index) Places(ctx context.Context, dimension *world.Dimension, scan world.Scan, visit func(world.Structure)) (found Places, err error) {
+	found.Biomes = map[string][]Candidates{}
 	wider := world.Scan{Area: scan.Area.Widened(structureReach), Progress: scan.Progress}
 	w := &walk[places]{view: placesView, scan: wider, needsBlocks: true, visit: func(p part[places]) error {
 		for _, structure := range p.Data.Structures {
@@ -31,15 +31,12 @@ func (x *Index) Places(ctx context.Context, dimension *world.Dimension, scan wor
 			regions := found.Biomes[biome]
 			if last := len(regions) - 1; last >= 0 && regions[last].Region == p.region {
 				regions[last].slots.addAll(slots)
-				continue
-			}
-			for range slots.chunks(p.region, scan.Area) {
+			} else if slots.touches(p.region, scan.Area) {
 				found.Biomes[biome] = append(regions, Candidates{Region: p.region, slots: slices.Clone(slots), area: scan.Area})
-				break
 			}
 		}
 		return nil
 	}}
-	err := w.run(ctx, x, dimension, world.TerrainFolder, &found.Coverage)
+	found.Coverage, err = w.run(ctx, x, dimension, world.TerrainFolder)
 	return found, err
 }

@@ -33,7 +33,7 @@ type Object struct {
 	HasContents bool
 
 	// Slot and NBT are exported only so that they are stored.
-	Slot slot
+	Slot world.Slot
 	NBT  []byte
 	tags nbt.Compound // tags is used in place of NBT while the chunk is in memory.
 }
@@ -50,7 +50,7 @@ func (o Object) Data() nbt.Compound {
 
 // A chunkSummary is all that the index knows of one chunk.
 type chunkSummary struct {
-	Slot slot
+	Slot world.Slot
 	// Checksum is that of the chunk's compressed bytes.
 	Checksum uint64
 	// Finished is also set for a chunk of the entities folder.
@@ -94,7 +94,7 @@ type summarizer struct {
 // summarize summarizes a chunk of a folder. The objects share memory with the chunk until keep
 // is called. If the blocks cannot be decoded, it returns the error and a summary of the rest.
 func (z *summarizer) summarize(chunk *world.Chunk, folder string) (*chunkSummary, error) {
-	s := &chunkSummary{Slot: slotOf(chunk.Pos), Finished: folder == world.EntitiesFolder || chunk.Finished()}
+	s := &chunkSummary{Slot: chunk.Pos.Slot(), Finished: folder == world.EntitiesFolder || chunk.Finished()}
 	blockEntities := chunk.BlockEntities()
 	var sections world.Sections
 	var err error
@@ -130,7 +130,7 @@ func ObjectOf(entity world.Entity) Object {
 }
 
 func hasContents(tags nbt.Compound) bool {
-	if tags.Get("LootTable").Exists() || tags.Get("Items").Len() > 0 || len(item.HeldBy(tags)) > 0 {
+	if tags.Get("Items").Len() > 0 || item.IsStocked(tags) {
 		return true
 	}
 	front, back := item.SignLines(tags)

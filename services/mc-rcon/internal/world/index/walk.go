@@ -17,6 +17,9 @@ type Coverage struct {
 	Damage   world.Damage
 }
 
+// NoLand reports whether the area is known to have no finished chunk. A damaged one may be finished.
+func (c Coverage) NoLand() bool { return !c.Finished && c.Damage.DamagedTotal == 0 }
+
 // A walk is one query's pass over one view of a folder's regions.
 type walk[T any] struct {
 	view view[T]
@@ -29,7 +32,7 @@ type walk[T any] struct {
 	// area that had to be read from its file.
 	visit func(part[T]) error
 
-	coverage *Coverage
+	coverage Coverage
 	folder   *folder
 	reader   *world.ChunkReader
 }
@@ -44,25 +47,29 @@ type part[T any] struct {
 	also []byte
 }
 
-// run walks one folder of a dimension, and adds to coverage.
-func (w *walk[T]) run(ctx context.Context, x *Index, dimension *world.Dimension, folder string, coverage *Coverage) (err error) {
-	if w.folder, err = x.openFolder(dimension, folder, world.Workers()); err != nil {
-		return err
+// run walks some folders of a dimension.
+func (w *walk[T]) run(ctx context.Context, x *Index, dimension *world.Dimension, folders ...string) (_ Coverage, err error) {
+	for _, name := range folders {
+		if w.folder, err = x.openFolder(dimension, name, world.Workers()); err != nil {
+			return Coverage{}, err
+		}
+		w.reader = dimension.FolderReader(name)
+		defer w.reader.Close()
+		regions := slices.DeleteFunc(slices.Clone(w.folder.regions), func(pos world.RegionPos) bool { return !w.scan.Area.Touches(pos.Box()) })
+		for first := 0; first < len(regions); first += batchSize {
+			if err := w.visitBatch(ctx, regions, first); err != nil {
+				return Coverage{}, err
+			}
+		}
 	}
-	w.coverage, w.reader = coverage, dimension.FolderReader(folder)
-	defer w.reader.Close()
-	regions := slices.DeleteFunc(slices.Clone(w.folder.regions), func(pos world.RegionPos) bool { return !w.scan.Area.Touches(pos.Box()) })
-	for first := 0; first < len(regions) && err == nil; first += batchSize {
-		err = w.visitBatch(ctx, regions, first)
-		// The summaries are saved even if the query was cancelled, so that the next one can use them.
-		// An error is ignored, because it only makes the next query slower.
-		_ = w.folder.save()
-	}
-	return err
+	return w.coverage, nil
 }
 
 // visitBatch visits the batch of regions that begins at first.
 func (w *walk[T]) visitBatch(ctx context.Context, regions []world.RegionPos, first int) error {
+	// The summaries are saved even if the query was cancelled, so that the next one can use them.
+	// An error is ignored, because it only makes the next query slower.
+	defer func() { _ = w.folder.save() }()
 	batch := regions[first:min(first+batchSize, len(regions))]
 	var keys []string
 	for _, pos := range batch {
@@ -75,9 +82,7 @@ func (w *walk[T]) visitBatch(ctx context.Context, regions []world.RegionPos, fir
 		if err := cmp.Or(w.visitRegion(ctx, pos, stored), ctx.Err()); err != nil {
 			return err
 		}
-		if w.scan.Progress != nil {
-			w.scan.Progress(first+i+1, len(regions), "Reading "+w.folder.name+" files")
-		}
+		w.scan.Progress.Report(first+i+1, len(regions), "Reading "+w.folder.name+" files")
 	}
 	return nil
 }
@@ -105,7 +110,7 @@ func (w *walk[T]) visitRegion(ctx context.Context, pos world.RegionPos, stored m
 
 // visitUnread visits a chunk that the stored view does not cover.
 func (w *walk[T]) visitUnread(pos world.ChunkPos) error {
-	chunk, err := w.read(pos)
+	chunk, err := w.coverage.Damage.ReadChunk(w.reader, pos)
 	if chunk == nil {
 		return err
 	}
@@ -117,25 +122,10 @@ func (w *walk[T]) visitUnread(pos world.ChunkPos) error {
 	return w.visitPart(part[T]{record: w.view.record(summary), region: pos.Region(), summary: summary})
 }
 
-// read reads a chunk from its file. It returns nil if the chunk is absent, or was reported as damaged.
-func (w *walk[T]) read(pos world.ChunkPos) (*world.Chunk, error) {
-	chunk, damaged, err := w.reader.Chunk(pos)
-	if damaged != nil {
-		w.coverage.Damage.Add(*damaged)
-	}
-	return chunk, err
-}
-
 func (w *walk[T]) visitPart(p part[T]) error {
 	if w.folder.name == world.TerrainFolder {
-		inArea := func(set slotSet) bool {
-			for range set.chunks(p.region, w.scan.Area) {
-				return true
-			}
-			return false
-		}
-		w.coverage.Finished = w.coverage.Finished || inArea(p.Finished)
-		w.coverage.Unfinished = w.coverage.Unfinished || inArea(p.Unfinished)
+		w.coverage.Finished = w.coverage.Finished || p.Finished.touches(p.region, w.scan.Area)
+		w.coverage.Unfinished = w.coverage.Unfinished || p.Unfinished.touches(p.region, w.scan.Area)
 		for range p.Outdated.chunks(p.region, w.scan.Area) {
 			w.coverage.Outdated++
 		}

@@ -1,7 +1,6 @@
 package item
 
 import (
-	"cmp"
 	"slices"
 	"strings"
 
@@ -26,16 +25,13 @@ var numberedEnchantments = map[int64]string{
 
 // enchantmentAliases has one former id, and the two names that the game shows in another word order.
 var enchantmentAliases = map[string]string{
-	"minecraft:sweeping":           "minecraft:sweeping_edge",
-	"minecraft:curse_of_binding":   "minecraft:binding_curse",
-	"minecraft:curse_of_vanishing": "minecraft:vanishing_curse",
+	"sweeping":           "sweeping_edge",
+	"curse_of_binding":   "binding_curse",
+	"curse_of_vanishing": "vanishing_curse",
 }
 
 // enchantmentID returns today's id of an enchantment, given any of its ids.
-func enchantmentID(id string) string {
-	id = world.Namespaced(id)
-	return cmp.Or(enchantmentAliases[id], id)
-}
+func enchantmentID(id string) string { return world.CurrentID(id, enchantmentAliases) }
 
 // enchantmentList reads the form up to 1.20.4. It leaves out a number that only a mod knows.
 func enchantmentList(list nbt.Value) []Enchantment {

@@ -87,6 +87,18 @@ func (s *Stack) readTag(tag nbt.Compound) {
 	s.Contents = appendList(s.Contents, tag.Get("ChargedProjectiles"))
 }
 
+// bookPages reads a list of pages. From 1.20.5 a page may be wrapped in a compound, beside the
+// text that the chat filter made of it.
+func bookPages(list nbt.Value) (pages []string) {
+	for page := range list.Items() {
+		if raw := page.Get("raw"); raw.Exists() {
+			page = raw
+		}
+		pages = append(pages, PlainText(page))
+	}
+	return pages
+}
+
 func appendStack(stacks []Stack, tag nbt.Value) []Stack {
 	if stack, ok := Read(tag); ok {
 		return append(stacks, stack)

@@ -17,19 +17,20 @@ var formattingCode = regexp.MustCompile(`§.`)
 // else as its key.
 func PlainText(tag nbt.Value) string {
 	var words strings.Builder
-	if text := tag.Text(); isJSON(text) {
-		writeJSON(&words, text)
+	if component, isJSON := parseComponent(tag.Text()); isJSON {
+		writeJSON(&words, component)
 	} else {
 		writeNBT(&words, tag)
 	}
 	return formattingCode.ReplaceAllString(words.String(), "")
 }
 
-// isJSON reports whether a string holds a component. A text such as 42, true or [64]
-// is valid JSON too, but stands for itself.
-func isJSON(text string) bool {
+// parseComponent reads a string that holds a component as JSON, and reports false for any other.
+// A text such as 42, true or [64] is valid JSON too, but stands for itself.
+func parseComponent(text string) (component any, ok bool) {
 	start := strings.TrimLeft(text, "[ ")
-	return start != "" && (start[0] == '{' || start[0] == '"') && json.Valid([]byte(text))
+	ok = start != "" && (start[0] == '{' || start[0] == '"') && json.Unmarshal([]byte(text), &component) == nil
+	return component, ok
 }
 
 func writeNBT(words *strings.Builder, tag nbt.Value) {
@@ -43,22 +44,16 @@ func writeNBT(words *strings.Builder, tag nbt.Value) {
 	}
 }
 
-func writeJSON(words *strings.Builder, text string) {
-	var write func(component any)
-	write = func(component any) {
-		switch component := component.(type) {
-		case string:
-			words.WriteString(component)
-		case []any:
-			for _, part := range component {
-				write(part)
-			}
-		case map[string]any: // A part may be any of these three types, so no struct fits.
-			write(cmp.Or(component["text"], component["fallback"], component["translate"]))
-			write(component["extra"])
+func writeJSON(words *strings.Builder, component any) {
+	switch component := component.(type) {
+	case string:
+		words.WriteString(component)
+	case []any:
+		for _, part := range component {
+			writeJSON(words, part)
 		}
+	case map[string]any: // A part may be any of these three types, so no struct fits.
+		writeJSON(words, cmp.Or(component["text"], component["fallback"], component["translate"]))
+		writeJSON(words, component["extra"])
 	}
-	var component any
-	_ = json.Unmarshal([]byte(text), &component) // The caller has checked it with isJSON.
-	write(component)
 }

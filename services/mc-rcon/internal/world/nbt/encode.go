@@ -8,6 +8,9 @@ import (
 // Byte makes a byte.
 func Byte(n int8) Value { return Value{KindByte, []byte{byte(n)}} }
 
+// Short makes a short, from the low 16 bits of n.
+func Short(n int) Value { return Value{KindShort, binary.BigEndian.AppendUint16(nil, uint16(n))} }
+
 // Int makes an int, from the low 32 bits of n.
 func Int(n int) Value { return Value{KindInt, binary.BigEndian.AppendUint32(nil, uint32(n))} }
 
@@ -21,6 +24,20 @@ func Double(f float64) Value {
 
 // String makes a string. It panics past the format's limit of 65,535 bytes.
 func String(s string) Value { return Value{KindString, appendString(nil, s)} }
+
+// IntArray makes an array of ints, from the low 32 bits of each number.
+func IntArray(numbers ...int) Value {
+	payload := binary.BigEndian.AppendUint32(nil, uint32(len(numbers)))
+	for _, n := range numbers {
+		payload = binary.BigEndian.AppendUint32(payload, uint32(n))
+	}
+	return Value{KindIntArray, payload}
+}
+
+// ByteArray makes an array of bytes.
+func ByteArray(data []byte) Value {
+	return Value{KindByteArray, append(binary.BigEndian.AppendUint32(nil, uint32(len(data))), data...)}
+}
 
 // LongArray makes an array of longs.
 func LongArray(longs []uint64) Value {

@@ -130,27 +130,11 @@ func (v Value) Index(i int) Value {
 // wrapping each item in a compound with one nameless field; those are unwrapped.
 func (v Value) Items() iter.Seq[Value] {
 	return func(yield func(Value) bool) {
-		for item := range v.storedItems() {
-			if !yield(item.unwrap()) {
+		cursor := v.Cursor()
+		for range cursor.Items() {
+			if !yield(cursor.Item()) {
 				return
 			}
-		}
-	}
-}
-
-// storedItems yields the items of a list with their wrappers, so all are of one kind.
-func (v Value) storedItems() iter.Seq[Value] {
-	return func(yield func(Value) bool) {
-		if v.kind != KindList {
-			return
-		}
-		kind, at := Kind(v.payload[0]), listHeader
-		for range v.Len() {
-			end, err := skip(v.payload, at, kind, 0)
-			if err != nil || !yield(Value{kind, v.payload[at:end:end]}) {
-				return
-			}
-			at = end
 		}
 	}
 }
@@ -193,6 +177,14 @@ func (v Value) Fields() iter.Seq2[[]byte, Value] {
 			}
 		}
 	}
+}
+
+// Bytes returns an array of bytes, which shares memory with the value.
+func (v Value) Bytes() []byte {
+	if v.kind != KindByteArray {
+		return nil
+	}
+	return v.payload[4:]
 }
 
 // LongBytes returns the items of an array of longs as they are stored: eight big-endian bytes each.
@@ -267,8 +259,9 @@ func (v Value) Rewrite(replace func(Field) (Value, bool)) Value {
 			return v
 		}
 		var list ListBuilder
-		for item := range v.storedItems() {
-			list.Add(item.Rewrite(replace))
+		cursor := v.Cursor()
+		for range cursor.Items() {
+			list.Add(cursor.Value().Rewrite(replace)) // An item keeps its wrapper, so that all are of one kind.
 		}
 		return list.Value()
 	default:

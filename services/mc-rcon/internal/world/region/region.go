@@ -12,15 +12,20 @@ import (
 	"path/filepath"
 )
 
-// Side is the width of a region, in chunks.
-const Side = 32
+// These describe the layout of a region file. Its header has a sector with the location of each
+// slot's chunk, and then a sector of their timestamps.
+const (
+	Side       = 32 // Side is the width of a region, in chunks.
+	Slots      = Side * Side
+	SectorSize = 4096
+	HeaderSize = 2 * SectorSize
+	// ExternalFlag, in a chunk's compression type, says that its data is in the file ExternalName.
+	ExternalFlag = 128
+)
 
 const (
-	sectorSize    = 4096
-	headerSectors = 2
-	chunkHeader   = 5 // A chunk starts with its length and its compression type.
-	externalFlag  = 128
-	maxAttempts   = 3
+	chunkHeader = 5 // A chunk starts with its length and its compression type.
+	maxAttempts = 3
 )
 
 // ErrAbsent reports a chunk that the file does not list.
@@ -35,11 +40,17 @@ func ParseName(name string) (x, z int, ok bool) {
 	return x, z, err == nil && name == Name(x, z)
 }
 
+// ExternalName returns the name of the file that holds a chunk which is too large for its region.
+func ExternalName(x, z int) string { return fmt.Sprintf("c.%d.%d.mcc", x, z) }
+
+// Slot returns a chunk's number within its region.
+func Slot(x, z int) int { return x&(Side-1) + Side*(z&(Side-1)) }
+
 // A File is an open region file. It is safe for concurrent use. Its methods
 // take absolute chunk coordinates, which must lie in the region.
 type File struct {
 	file      *os.File
-	locations [sectorSize]byte
+	locations [SectorSize]byte
 }
 
 // Open opens a region file for reading. An empty file is normal and holds no chunks.
@@ -85,7 +96,7 @@ func (f *File) Read(d *Decoder, x, z int, use func(data []byte) error) error {
 			return err
 		}
 		var fresh [4]byte
-		if _, headerErr := f.file.ReadAt(fresh[:], int64(slotOffset(x, z))); headerErr != nil {
+		if _, headerErr := f.file.ReadAt(fresh[:], int64(4*Slot(x, z))); headerErr != nil {
 			return err
 		}
 		// Old servers overwrite a chunk in place, so one retry is worth it even if nothing moved.
@@ -98,17 +109,15 @@ func (f *File) Read(d *Decoder, x, z int, use func(data []byte) error) error {
 	return ErrAbsent
 }
 
-func slotOffset(x, z int) int { return 4 * (x&(Side-1) + Side*(z&(Side-1))) }
-
 func (f *File) location(x, z int) uint32 {
-	return binary.BigEndian.Uint32(f.locations[slotOffset(x, z):])
+	return binary.BigEndian.Uint32(f.locations[4*Slot(x, z):])
 }
 
 // Stored returns a chunk's compression type and its compressed bytes, which are valid until the
 // decoder's next read. It makes one attempt, and fails for a chunk that has a file of its own.
 func (f *File) Stored(d *Decoder, x, z int) (compression byte, data []byte, err error) {
 	compression, data, err = f.storedAt(d, f.location(x, z))
-	if compression&externalFlag != 0 {
+	if compression&ExternalFlag != 0 {
 		return 0, nil, errors.New("its data is in a file of its own")
 	}
 	return compression, data, err
@@ -120,8 +129,8 @@ func (f *File) readAt(d *Decoder, x, z int, location uint32) ([]byte, error) {
 	switch {
 	case err != nil:
 		return nil, err
-	case compression&externalFlag != 0:
-		return f.readExternal(d, x, z, compression&^externalFlag)
+	case compression&ExternalFlag != 0:
+		return f.readExternal(d, x, z, compression&^ExternalFlag)
 	default:
 		return d.Decompress(compression, data)
 	}
@@ -130,11 +139,11 @@ func (f *File) readAt(d *Decoder, x, z int, location uint32) ([]byte, error) {
 // storedAt reads the bytes at a location, which is a first sector and a count of sectors.
 func (f *File) storedAt(d *Decoder, location uint32) (compression byte, data []byte, err error) {
 	first, count := int64(location>>8), int(location&0xff)
-	if first < headerSectors || count == 0 {
+	if first*SectorSize < HeaderSize || count == 0 {
 		return 0, nil, fmt.Errorf("its header entry is impossible (%d sectors at sector %d)", count, first)
 	}
-	sectors := d.input(count * sectorSize)
-	n, err := f.file.ReadAt(sectors, first*sectorSize)
+	sectors := d.input(count * SectorSize)
+	n, err := f.file.ReadAt(sectors, first*SectorSize)
 	if err != nil && !errors.Is(err, io.EOF) { // The last sector may be short.
 		return 0, nil, err
 	}
@@ -142,7 +151,7 @@ func (f *File) storedAt(d *Decoder, location uint32) (compression byte, data []b
 		return 0, nil, errors.New("it lies past the end of the file")
 	}
 	length, compression := int64(binary.BigEndian.Uint32(sectors)), sectors[4]
-	if compression&externalFlag != 0 {
+	if compression&ExternalFlag != 0 {
 		return compression, nil, nil
 	}
 	if length < 1 || length > int64(n-4) {
@@ -154,7 +163,7 @@ func (f *File) storedAt(d *Decoder, location uint32) (compression byte, data []b
 // readExternal reads a chunk that is too large for the region file, and so has a .mcc file of
 // its own.
 func (f *File) readExternal(d *Decoder, x, z int, compression byte) ([]byte, error) {
-	name := fmt.Sprintf("c.%d.%d.mcc", x, z)
+	name := ExternalName(x, z)
 	file, err := os.Open(filepath.Join(filepath.Dir(f.file.Name()), name))
 	if err != nil {
 		return nil, fmt.Errorf("its data is in %s, which cannot be opened: %w", name, errors.Unwrap(err))

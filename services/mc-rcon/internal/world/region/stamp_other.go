@@ -7,10 +7,6 @@ import (
 	"time"
 )
 
-func changeTime(file *os.File) (time.Time, error) {
-	info, err := file.Stat()
-	if err != nil {
-		return time.Time{}, err
-	}
-	return info.ModTime(), nil
-}
+// InodeStamp returns no stamp. Windows has no change time, and may not update a file's other times
+// while the server keeps it open.
+func InodeStamp(*os.File) (stamp string, changed time.Time) { return "", time.Time{} }

@@ -23,11 +23,14 @@ type Biome struct {
 	cells  int
 }
 
-// biomeFamilies gives related biomes related colours. The first word that a biome's id holds counts.
-var biomeFamilies = []struct {
+// A biomeWord gives a colour to the biomes whose ids hold a word.
+type biomeWord struct {
 	word   string
 	colour RGB
-}{
+}
+
+// biomeFamilies gives related biomes related colours. The first word that a biome's id holds counts.
+var biomeFamilies = []biomeWord{
 	{"frozen_ocean", 0x8f9fe0}, {"deep_dark", 0x14343c}, {"warm_ocean", 0x1f9fd0}, {"deep_", 0x16307c}, {"ocean", 0x2f58c8},
 	{"frozen", 0xb5d8f5}, {"river", 0x4f9bff}, {"snowy", 0xf0f4f8}, {"ice", 0xa8e4e4}, {"beach", 0xf3e39a}, {"shore", 0xa2a28a},
 	{"desert", 0xf0a83c}, {"badlands", 0xd0582a}, {"savanna", 0xbdb04f}, {"jungle", 0x2fc22a}, {"swamp", 0x5d7046},

@@ -146,10 +146,7 @@ func styleOf(id string) style {
 }
 
 // tints pull plants towards the colour that they have in a family of biomes.
-var tints = []struct {
-	word   string
-	colour RGB
-}{
+var tints = []biomeWord{
 	{"swamp", 0x4a5226}, {"jungle", 0x35b01c}, {"dark_forest", 0x2c5518},
 	{"savanna", 0xc4ac42}, {"desert", 0xc4ac42}, {"badlands", 0xa08448},
 	{"taiga", 0x6a9a7c}, {"snowy", 0x7aa596}, {"frozen", 0x7aa596}, {"windswept", 0x7aa08a},
@@ -165,4 +162,15 @@ func (s style) in(biome string) RGB {
 		}
 	}
 	return s.colour
+}
+
+// Colour returns the colour that maps give a block, so that other pictures can match them.
+// known is false for a block that maps leave out or do not recognise. isOre is set if the colour
+// is that of a mineral, and not of the rock around it.
+func Colour(id string) (colour color.RGBA, known, isOre bool) {
+	look := styleOf(id)
+	if look.surface == invisible {
+		return unknownBlock.rgba(), false, false
+	}
+	return look.colour.rgba(), look.colour != unknownBlock, look.surface == ore
 }

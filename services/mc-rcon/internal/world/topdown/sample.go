@@ -71,7 +71,7 @@ const (
 )
 
 // Sample reads the columns of a view from the world's files.
-func Sample(ctx context.Context, dimension *world.Dimension, view View, progress func(done, total int, message string)) (*Map, error) {
+func Sample(ctx context.Context, dimension *world.Dimension, view View, progress world.Progress) (*Map, error) {
 	step := (2*view.Radius + maxCells) / maxCells
 	reach := view.Radius / step * step // A multiple of step makes sure that the centre is sampled.
 	m := &Map{
@@ -107,9 +107,9 @@ func (m *Map) visit(chunk *world.Chunk) error {
 	}
 	m.Chunks++
 	layers, biomes := m.layers(sections), chunk.Biomes(sections)
-	first, last := m.Box.Nearest(chunk.Pos.Box().Min), m.Box.Nearest(chunk.Pos.Box().Max)
-	for row := m.cellsTo(first.Z - m.Box.Min.Z); m.Box.Min.Z+row*m.Step <= last.Z; row++ {
-		for col := m.cellsTo(first.X - m.Box.Min.X); m.Box.Min.X+col*m.Step <= last.X; col++ {
+	part := m.Box.Intersection(chunk.Pos.Box())
+	for row := m.cellsTo(part.Min.Z - m.Box.Min.Z); m.Box.Min.Z+row*m.Step <= part.Max.Z; row++ {
+		for col := m.cellsTo(part.Min.X - m.Box.Min.X); m.Box.Min.X+col*m.Step <= part.Max.X; col++ {
 			x, z := m.Box.Min.X+col*m.Step, m.Box.Min.Z+row*m.Step
 			found, top := m.column(layers, biomes, x, z)
 			if m.view.Biomes {

@@ -52,7 +52,7 @@ func NewTiles(tb testing.TB, path string) *Tiles {
 	defer file.Close()
 	var decoder region.Decoder
 	compressor, _ := flate.NewWriter(nil, flate.DefaultCompression) // The level is valid.
-	for slot := range region.Side * region.Side {
+	for slot := range region.Slots {
 		x, z := slot%region.Side, slot/region.Side
 		if !file.Has(x, z) {
 			continue
@@ -90,16 +90,16 @@ func (t *Tiles) World(tb testing.TB, regions int) string {
 func (t *Tiles) Write(tb testing.TB, folder string, n, tick int) {
 	tb.Helper()
 	x, z := n%tilesPerRow, n/tilesPerRow
-	file := make([]byte, 2*sectorSize, (2+2*len(t.chunks))*sectorSize)
+	file := make([]byte, region.HeaderSize, (2+2*len(t.chunks))*region.SectorSize)
 	for _, chunk := range t.chunks {
 		start := len(file)
 		file = append(file, 0, 0, 0, 0, 2)
 		file = chunk.appendZlib(file, t.head(chunk, x, z, tick))
 		binary.BigEndian.PutUint32(file[start:], uint32(len(file)-start-4))
-		file = append(file, make([]byte, -len(file)&(sectorSize-1))...)
-		slot := 4 * (chunk.x + region.Side*chunk.z)
-		binary.BigEndian.PutUint32(file[slot:], uint32(start/sectorSize<<8|(len(file)-start)/sectorSize))
-		binary.BigEndian.PutUint32(file[sectorSize+slot:], uint32(1_700_000_000+tick/20))
+		file = append(file, make([]byte, -len(file)&(region.SectorSize-1))...)
+		slot := 4 * region.Slot(chunk.x, chunk.z)
+		binary.BigEndian.PutUint32(file[slot:], uint32(start/region.SectorSize<<8|(len(file)-start)/region.SectorSize))
+		binary.BigEndian.PutUint32(file[region.SectorSize+slot:], uint32(1_700_000_000+tick/20))
 	}
 	check(tb, os.WriteFile(filepath.Join(folder, region.Name(x, z)), file, 0o644))
 }

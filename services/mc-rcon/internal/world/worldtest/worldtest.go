@@ -20,8 +20,6 @@ import (
 	"github.com/waygate/waygate/services/mc-rcon/internal/world/region"
 )
 
-const sectorSize = 4096
-
 // New writes a world with the given chunks in its overworld, and returns its folder.
 func New(tb testing.TB, chunks ...*Chunk) string {
 	tb.Helper()
@@ -57,20 +55,20 @@ func PutRaw(tb testing.TB, folder string, pos world.ChunkPos, compression byte, 
 	tb.Helper()
 	check(tb, os.MkdirAll(folder, 0o755))
 	path := filepath.Join(folder, region.Name(pos.X>>5, pos.Z>>5))
-	end := int64(2 * sectorSize)
+	end := int64(region.HeaderSize)
 	if info, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
 		check(tb, err)
 		end = max(end, info.Size())
 	}
 	record := append(binary.BigEndian.AppendUint32(nil, uint32(len(data)+1)), compression)
 	record = append(record, data...)
-	record = append(record, make([]byte, -len(record)&(sectorSize-1))...)
-	location := binary.BigEndian.AppendUint32(nil, uint32(end/sectorSize)<<8|uint32(len(record)/sectorSize))
+	record = append(record, make([]byte, -len(record)&(region.SectorSize-1))...)
+	location := binary.BigEndian.AppendUint32(nil, uint32(end/region.SectorSize)<<8|uint32(len(record)/region.SectorSize))
 
 	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE, 0o644)
 	check(tb, err)
 	_, recordErr := file.WriteAt(record, end)
-	_, headerErr := file.WriteAt(location, int64(4*(pos.X&31+32*(pos.Z&31))))
+	_, headerErr := file.WriteAt(location, int64(4*pos.Slot()))
 	check(tb, errors.Join(recordErr, headerErr, file.Close()))
 }
 
