@@ -69,6 +69,28 @@ func TestTheCapRemovesTheOldestAndGivesTheSpaceBack(t *testing.T) {
 	store.expect(ids[4], contents[4])
 }
 
+func TestTheCapRemovesScheduledSnapshotsBeforeThoseMadeByHand(t *testing.T) {
+	t.Parallel()
+	dir, store := noisyWorld(t, 0), newStore(t)
+	var ids []string
+	for round, kind := range []Kind{Manual, Scheduled, Imported, Scheduled, Scheduled} {
+		write(t, filepath.Join(dir, "data.bin"), noise(round, plainLength))
+		info, err := store.try(t.Context(), dir, Info{Kind: kind}, nil)
+		must(t, err)
+		ids = append(ids, info.ID)
+	}
+	const limit = 5 * plainLength // The store has some overhead, so this holds fewer than five.
+	pruned, err := store.prune(Retention{MaxBytes: limit})
+	if len(pruned.Removed) == 0 || err != nil || pruned.Removed[0] != ids[1] || slices.Contains(pruned.Removed, ids[0]) || store.DiskBytes() > limit {
+		t.Fatalf("got %+v, %v, with %d bytes, from %v", pruned, err, store.DiskBytes(), ids)
+	}
+	// The cap holds for the others too, and only the newest is spared.
+	rest, err := store.prune(Retention{MaxBytes: 1})
+	if want := []string{ids[1], ids[3], ids[0], ids[2]}; err != nil || !slices.Equal(append(pruned.Removed, rest.Removed...), want) {
+		t.Errorf("removed %v and then %v, want %v: %v", pruned.Removed, rest.Removed, want, err)
+	}
+}
+
 func TestWipingTheWorldDoesNotLowerTheDefaultCap(t *testing.T) {
 	t.Parallel()
 	if got := (Store{}).Cap([]Info{{WorldBytes: 40e9}, {WorldBytes: 1e6}}); got != 120e9 {

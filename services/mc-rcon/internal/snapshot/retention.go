@@ -83,15 +83,21 @@ func thinned(infos []Info) (ids []string) {
 	return ids
 }
 
-// evictionOrder returns the ids that the caps may remove, in the order in which they were
-// stored. An import therefore counts as new. It leaves out the last snapshot of each world folder.
-func evictionOrder(infos []Info) (ids []string) {
+// evictionOrder returns the ids that the caps may remove: first the scheduled snapshots, and then
+// those that someone took or imported. Each group is in the order in which it was stored, so an
+// import counts as new. It leaves out the last snapshot of each world folder.
+func evictionOrder(infos []Info) []string {
 	infos = slices.SortedStableFunc(slices.Values(infos), func(a, b Info) int { return a.Stored.Compare(b.Stored) })
 	last := newestOfEachWorld(infos)
+	var scheduled, byHand []string
 	for i, info := range infos {
-		if i < len(infos)-1 && (info.Kind == Imported || info.ID != last[info.World].ID) {
-			ids = append(ids, info.ID)
+		switch {
+		case i == len(infos)-1 || info.Kind != Imported && info.ID == last[info.World].ID:
+		case info.Kind == Scheduled:
+			scheduled = append(scheduled, info.ID)
+		default:
+			byHand = append(byHand, info.ID)
 		}
 	}
-	return ids
+	return append(scheduled, byHand...)
 }

@@ -117,7 +117,8 @@ func (t *Taken) prune(ctx context.Context, env *toolbox.Env, writer *snapshot.Wr
 	pruned, err := writer.Prune(ctx, snapshot.Retention{Thin: true, MaxBytes: limit})
 	t.Removed = pruned.Removed
 	if pruned.Evicted > 0 && !pruned.OverCap {
-		t.addNote(fmt.Sprintf("The oldest snapshots (%d) were removed to stay within the cap of %s (MC_SNAPSHOT_MAX_GB) and %d snapshots.", pruned.Evicted, snapshot.Size(limit), snapshot.MaxSnapshots))
+		t.addNote(fmt.Sprintf("Old snapshots (%d) were removed to stay within the cap of %s (MC_SNAPSHOT_MAX_GB) and %d snapshots. Scheduled ones go first.",
+			pruned.Evicted, snapshot.Size(limit), snapshot.MaxSnapshots))
 	}
 	switch {
 	case errors.Is(err, snapshot.ErrInUse): // The next snapshot's prune removes the old ones.
