@@ -5,6 +5,7 @@ import (
 	"maps"
 	"slices"
 
+	"github.com/waygate/waygate/internal/times"
 	"github.com/waygate/waygate/services/osrs-state/internal/plugin"
 )
 
@@ -49,9 +50,7 @@ func fillLog(r *rows, older, log plugin.CollectionLog) plugin.CollectionLog {
 func withLogged(page plugin.LogPage, versions ...plugin.LogPage) plugin.LogPage {
 	logged := map[int]plugin.LogItem{}
 	for _, version := range versions {
-		if version.ObservedAt.After(page.ObservedAt) {
-			page.ObservedAt = version.ObservedAt
-		}
+		page.ObservedAt = times.Later(page.ObservedAt, version.ObservedAt)
 		for _, item := range version.Items {
 			if rank(item) > rank(logged[item.ID]) {
 				logged[item.ID] = item

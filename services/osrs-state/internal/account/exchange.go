@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/waygate/waygate/internal/times"
 	"github.com/waygate/waygate/services/osrs-state/internal/plugin"
 )
 
@@ -37,9 +38,7 @@ func (a *Account) ExchangeAt(now time.Time) (plugin.Exchange, bool) {
 	}
 	usage.Items = a.BoughtAt(now)
 	for _, item := range usage.Items {
-		if item.WindowStartedAt.Before(usage.TrackingSince) {
-			usage.TrackingSince = item.WindowStartedAt
-		}
+		usage.TrackingSince = times.Earlier(usage.TrackingSince, item.WindowStartedAt)
 	}
 	exchange.BuyLimitUsage = &usage
 	return exchange, true

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/waygate/waygate/internal/times"
 	"github.com/waygate/waygate/services/osrs-state/internal/plugin"
 )
 
@@ -94,9 +95,7 @@ func SumSpans(spans []LootSpan) LootSpan {
 		if i == 0 || span.From.Before(sum.From) {
 			sum.From = span.From
 		}
-		if span.To.After(sum.To) {
-			sum.To = span.To
-		}
+		sum.To = times.Later(sum.To, span.To)
 		sum.Kills, sum.Drops = sum.Kills+span.Kills, addDrops(sum.Drops, span.Drops, 1)
 	}
 	return sum

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/waygate/waygate/internal/times"
 	"github.com/waygate/waygate/services/osrs-state/internal/plugin"
 )
 
@@ -27,8 +28,7 @@ func joinLoss(a, b *Account) Loss {
 	}
 	parts := slices.Concat(a.LostParts(), b.LostParts())
 	slices.Sort(parts)
-	at := slices.MaxFunc([]time.Time{a.Loss.At, b.Loss.At}, time.Time.Compare)
-	return Loss{At: at, Parts: slices.Compact(parts), Days: a.Loss.Days + b.Loss.Days}
+	return Loss{At: times.Later(a.Loss.At, b.Loss.At), Parts: slices.Compact(parts), Days: a.Loss.Days + b.Loss.Days}
 }
 
 // lossNote names the parts that are still lost, or returns "".

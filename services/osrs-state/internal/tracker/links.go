@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/waygate/waygate/internal/times"
 	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/services/osrs-state/internal/account"
 	"github.com/waygate/waygate/services/osrs-state/internal/plugin"
@@ -188,9 +189,7 @@ func (t *Tracker) Links() (count int, lastReport time.Time) {
 	t.mu.RLock()
 	defer t.mu.RUnlock()
 	for _, link := range t.links {
-		if link.at.After(lastReport) {
-			lastReport = link.at
-		}
+		lastReport = times.Later(lastReport, link.at)
 	}
 	return len(t.links), lastReport
 }

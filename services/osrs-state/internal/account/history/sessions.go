@@ -3,6 +3,8 @@ package history
 import (
 	"slices"
 	"time"
+
+	"github.com/waygate/waygate/internal/times"
 )
 
 const (
@@ -48,12 +50,7 @@ func (h *History) addSession(s Session) Session {
 	}
 	to := from
 	for ; to < len(h.sessions) && h.sessions[to].Start.Sub(s.End) <= sessionGap; to++ {
-		if h.sessions[to].Start.Before(s.Start) {
-			s.Start = h.sessions[to].Start
-		}
-		if h.sessions[to].End.After(s.End) {
-			s.End = h.sessions[to].End
-		}
+		s.Start, s.End = times.Earlier(s.Start, h.sessions[to].Start), times.Later(s.End, h.sessions[to].End)
 	}
 	h.sessions = slices.Replace(h.sessions, from, to, s)
 	h.sessions = h.sessions[max(0, len(h.sessions)-maxSessions):]

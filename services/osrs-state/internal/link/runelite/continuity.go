@@ -3,6 +3,7 @@ package runelite
 import (
 	"time"
 
+	"github.com/waygate/waygate/internal/times"
 	"github.com/waygate/waygate/services/osrs-state/internal/plugin"
 )
 
@@ -109,7 +110,7 @@ func (m *folderMemory) follow(source plugin.Source, s sample) *streak {
 		current, m.changed = &streak{}, true
 	}
 	previous := current.Last
-	end := earliest(latest(previous.At, current.End), s.At.Add(-time.Nanosecond))
+	end := times.Earlier(times.Later(previous.At, current.End), s.At.Add(-time.Nanosecond))
 	if !previous.At.IsZero() && !continuous(previous, s) {
 		current, m.changed = &streak{PreviousEnd: end}, true
 	}

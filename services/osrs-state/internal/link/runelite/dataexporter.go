@@ -12,6 +12,7 @@ import (
 	"github.com/go-json-experiment/json/jsontext"
 	"github.com/tidwall/gjson"
 
+	"github.com/waygate/waygate/internal/times"
 	"github.com/waygate/waygate/services/osrs-state/internal/plugin"
 )
 
@@ -82,7 +83,7 @@ func (e *dataExport) poll(d *folder) []Reading {
 	}
 	for _, s := range e.sections {
 		for _, p := range s.parts {
-			p.at = earliest(cmp.Or(p.at, e.sample.At), e.sample.At)
+			p.at = times.Earlier(cmp.Or(p.at, e.sample.At), e.sample.At)
 			p.blank = false // This exporter writes only after the login has finished, so its blanks are real.
 			readings = append(readings, e.accept(d, p, !s.cached)...)
 		}

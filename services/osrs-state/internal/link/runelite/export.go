@@ -8,6 +8,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/waygate/waygate/internal/times"
 	"github.com/waygate/waygate/services/osrs-state/internal/plugin"
 )
 
@@ -95,7 +96,7 @@ func (e *export) accept(d *folder, p part, thisLogin bool) []Reading {
 		e.leftOut[p.name] = mayBeForeign
 		return nil
 	}
-	e.streak.End = latest(e.streak.End, p.at)
+	e.streak.End = times.Later(e.streak.End, p.at)
 	if p.blank && e.sample.Total > beginnerXP {
 		e.leftOut[p.name] = mayBeBlank
 		return nil

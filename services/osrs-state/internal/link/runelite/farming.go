@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/waygate/waygate/internal/times"
 	"github.com/waygate/waygate/services/osrs-state/internal/plugin"
 )
 
@@ -58,13 +59,13 @@ func (p *profile) addFarming(s settings) {
 		if v, ok := parseVisit(s[group][info.key]); ok {
 			patch := g.patch(info, v)
 			patch.Extra = careOf(s[group][info.key+".compost"], s[group][info.key+".protected"])
-			body.Patches, last = append(body.Patches, patch), latest(last, v.at)
+			body.Patches, last = append(body.Patches, patch), times.Later(last, v.at)
 		}
 	}
 	for i, space := range birdHouseSpaces {
 		if v, ok := parseVisit(s[group]["birdhouse."+strconv.Itoa(firstBirdHouse+i)]); ok {
 			body.BirdHouses.Available, body.BirdHouses.Houses = true, append(body.BirdHouses.Houses, birdHouse(space, v))
-			last = latest(last, v.at)
+			last = times.Later(last, v.at)
 		}
 	}
 	if !last.IsZero() {

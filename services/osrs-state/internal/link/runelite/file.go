@@ -12,6 +12,8 @@ import (
 
 	"golang.org/x/text/encoding/unicode"
 	"golang.org/x/text/transform"
+
+	"github.com/waygate/waygate/internal/times"
 )
 
 const (
@@ -64,7 +66,7 @@ func read(path string, info fs.FileInfo, parse func(text string, modified time.T
 	if err != nil {
 		return withoutPath(err)
 	}
-	return parse(text, earliest(info.ModTime(), time.Now()))
+	return parse(text, times.Earlier(info.ModTime(), time.Now()))
 }
 
 // readText reads a file of about some size, without its byte order mark. Unlike textfile.Read, it makes only one copy
@@ -101,19 +103,5 @@ func withoutPath(err error) error {
 // under a wrong clock would look new at every start.
 func exportTime(stated, modified time.Time) time.Time {
 	const coarsest = 2 * time.Second // A file system may round its times down by this much.
-	return earliest(stated, earliest(modified.Add(coarsest), time.Now()))
-}
-
-func earliest(a, b time.Time) time.Time {
-	if b.Before(a) {
-		return b
-	}
-	return a
-}
-
-func latest(a, b time.Time) time.Time {
-	if b.After(a) {
-		return b
-	}
-	return a
+	return times.Earlier(stated, times.Earlier(modified.Add(coarsest), time.Now()))
 }

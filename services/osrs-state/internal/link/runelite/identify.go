@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/waygate/waygate/internal/times"
 	"github.com/waygate/waygate/services/osrs-state/internal/plugin"
 )
 
@@ -105,7 +106,7 @@ func (d *folder) lostName(c *character) bool {
 	named := d.profiles.named(c.Last.Name)
 	own := slices.IndexFunc(named, func(p *profile) bool { return p.character == c.Profile })
 	return c.Profile != "" && slices.ContainsFunc(named, func(p *profile) bool {
-		return p.Mode == c.Last.Mode && p.character != c.Profile && (own < 0 || p.touched.After(latest(named[own].touched, c.Last.At.Add(-saveLag))))
+		return p.Mode == c.Last.Mode && p.character != c.Profile && (own < 0 || p.touched.After(times.Later(named[own].touched, c.Last.At.Add(-saveLag))))
 	})
 }
 

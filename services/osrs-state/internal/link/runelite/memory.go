@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/waygate/waygate/internal/datadir"
+	"github.com/waygate/waygate/internal/times"
 	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/services/osrs-state/internal/plugin"
 )
@@ -69,7 +70,7 @@ func appendCapped[T any](list []T, value T, most int) []T {
 func (m *folderMemory) changeTime(character string, p part, savedAt time.Time) time.Time {
 	for _, bank := range slices.Backward(m.exportedBanks) {
 		if bank.character == character && bank.holdings == p.holdings {
-			return earliest(savedAt, bank.at.Add(-time.Millisecond))
+			return times.Earlier(savedAt, bank.at.Add(-time.Millisecond))
 		}
 	}
 	return savedAt
@@ -128,10 +129,10 @@ func (m *folderMemory) date(p *profile, savedAt time.Time, watched bool) {
 		p.add(exchangePart(nil, nil), time.Time{})
 	}
 	for i, part := range p.parts {
-		p.parts[i].at = latest(earliest(part.at, time.Now()), m.changedAt(p.character, part, savedAt, known))
-		p.active = latest(p.active, p.parts[i].at)
+		p.parts[i].at = times.Later(times.Earlier(part.at, time.Now()), m.changedAt(p.character, part, savedAt, known))
+		p.active = times.Later(p.active, p.parts[i].at)
 	}
-	p.touched = latest(p.active, m.Profiles[p.character].Appeared)
+	p.touched = times.Later(p.active, m.Profiles[p.character].Appeared)
 }
 
 // changedAt notes a part's value, and returns when it was seen to change, or zero. A part that was never seen before

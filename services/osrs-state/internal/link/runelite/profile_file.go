@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/waygate/waygate/internal/times"
 	"github.com/waygate/waygate/services/osrs-state/internal/plugin"
 )
 
@@ -50,7 +51,7 @@ func (f *profileFile) poll(m *folderMemory) (readings []Reading) {
 			return remembered[other.character] != nil && other.Mode == p.Mode && foldName(other.Name) == foldName(p.Name)
 		})
 		identity := newPart(plugin.PartProfile, plugin.Profile{Character: p.character, Name: p.Name})
-		identity.at = latest(p.active, m.changedAt(p.character, identity, f.savedAt, took))
+		identity.at = times.Later(p.active, m.changedAt(p.character, identity, f.savedAt, took))
 		for _, part := range append([]part{identity}, p.parts...) {
 			source := plugin.SourceRuneLite
 			if part.name == plugin.PartBank {

@@ -10,6 +10,7 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/waygate/waygate/internal/times"
 	"github.com/waygate/waygate/services/osrs-state/internal/plugin"
 )
 
@@ -175,7 +176,7 @@ func (p *profile) addTrades(s settings) {
 	for _, t := range history {
 		if t.Item > 0 && t.Quantity > 0 && t.Price >= 0 && !t.Time.at.IsZero() {
 			trades.Trades = append(trades.Trades, plugin.Trade{Buy: t.Buy, ItemID: int(t.Item), Quantity: int64(t.Quantity), Price: int64(t.Price), At: t.Time.at})
-			last = latest(last, t.Time.at)
+			last = times.Later(last, t.Time.at)
 		}
 	}
 	if len(trades.Trades) > 0 {

@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/waygate/waygate/internal/times"
 	"github.com/waygate/waygate/services/osrs-state/internal/account"
 	"github.com/waygate/waygate/services/osrs-state/internal/account/history"
 	"github.com/waygate/waygate/services/osrs-state/internal/plugin"
@@ -185,11 +186,6 @@ func (s *Saved) catchUp() {
 	}
 	for part, record := range a.Records() {
 		at := record.Stamped().At
-		if at.After(a.Checked[part]) {
-			a.Checked[part] = at
-		}
-		if at.After(a.LastSeen) {
-			a.LastSeen = at
-		}
+		a.Checked[part], a.LastSeen = times.Later(a.Checked[part], at), times.Later(a.LastSeen, at)
 	}
 }

@@ -1,0 +1,20 @@
+// Package times has max and min for time.Time, which the built-in functions do not take.
+package times
+
+import "time"
+
+// Later returns the later of two times, or a if they are equal.
+func Later(a, b time.Time) time.Time {
+	if b.After(a) {
+		return b
+	}
+	return a
+}
+
+// Earlier returns the earlier of two times, or a if they are equal.
+func Earlier(a, b time.Time) time.Time {
+	if b.Before(a) {
+		return b
+	}
+	return a
+}
