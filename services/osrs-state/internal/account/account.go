@@ -69,10 +69,7 @@ func (a *Account) ID() string {
 	if a.Key.Owner != "" {
 		id = a.Key.Owner + ":" + id
 	}
-	if a.Key.Mode != plugin.Standard {
-		id += "/" + a.Key.Mode
-	}
-	return id
+	return plugin.Identity{Name: id, Mode: a.Key.Mode}.Label()
 }
 
 // Character returns the id of the character, which survives a change of name. It is "" until

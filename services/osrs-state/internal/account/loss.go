@@ -21,14 +21,19 @@ func (a *Account) LostParts() []plugin.Part {
 	return slices.DeleteFunc(slices.Clone(a.Loss.Parts), func(part plugin.Part) bool { return !a.Checked[part].Before(a.Loss.At) })
 }
 
+// LossWith returns the account's Loss after some further damage.
+func (a *Account) LossWith(more Loss) Loss {
+	parts := slices.Concat(a.LostParts(), more.Parts)
+	slices.Sort(parts)
+	return Loss{At: more.At, Parts: slices.Compact(parts), Days: a.Loss.Days + more.Days}
+}
+
 // joinLoss adds up the losses of two accounts that are being joined, so that a rename hides none.
 func joinLoss(a, b *Account) Loss {
 	if b.Loss.At.IsZero() {
 		return a.Loss
 	}
-	parts := slices.Concat(a.LostParts(), b.LostParts())
-	slices.Sort(parts)
-	return Loss{At: times.Later(a.Loss.At, b.Loss.At), Parts: slices.Compact(parts), Days: a.Loss.Days + b.Loss.Days}
+	return a.LossWith(Loss{At: times.Later(a.Loss.At, b.Loss.At), Parts: b.LostParts(), Days: b.Loss.Days})
 }
 
 // lossNote names the parts that are still lost, or returns "".

@@ -31,7 +31,6 @@ func (a *Account) Experience() plugin.Experience {
 // character's. XP falls only by a little, when the game rolls back, or by a death in Deadman. It
 // falls far when the name passes to another character, or a new league begins.
 func FarLess(later, earlier plugin.Experience, mode string) bool {
-	const rollback = 25_000
 	tolerated := earlier.XP / 10
 	switch {
 	case later.Skills == 0 || later.Skills < earlier.Skills: // The totals cannot be compared.
@@ -41,7 +40,7 @@ func FarLess(later, earlier plugin.Experience, mode string) bool {
 	case strings.Contains(mode, "deadman"):
 		tolerated = earlier.XP / 2
 	}
-	return earlier.XP-later.XP > max(tolerated, rollback)
+	return earlier.XP-later.XP > max(tolerated, plugin.RollbackXP)
 }
 
 // MarkNamesakes returns copies of all the accounts of one name, with Former and

@@ -43,13 +43,12 @@ func (p *poller) accept(s *presence, r read) error {
 		return held.problem
 	}
 
-	reading, err := plugin.Decode(r.part, r.body)
+	value, ignored, err := plugin.Decode(r.part, r.body)
 	if errors.Is(err, plugin.ErrUnknown) {
 		return nil
 	} else if err != nil {
 		return err
 	}
-	value := reading.Value
 	if s.carryOver != nil {
 		if value = s.carryOver.remove(r.part, value); value == nil {
 			return nil
@@ -65,8 +64,8 @@ func (p *poller) accept(s *presence, r read) error {
 	if !transient(value) {
 		e.Key.Login = ""
 	}
-	if len(reading.Ignored) > 0 {
-		e.problem = fmt.Errorf("left out %s, whose type has changed", strings.Join(reading.Ignored, ", "))
+	if len(ignored) > 0 {
+		e.problem = fmt.Errorf("left out %s, whose type has changed", strings.Join(ignored, ", "))
 	}
 	p.outbox.put(e)
 	return e.problem

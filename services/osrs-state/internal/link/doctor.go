@@ -55,7 +55,7 @@ func checkPlugin(ctx context.Context, s settings) []service.Finding {
 	}
 	found := only(service.OK, fmt.Sprintf("version %s, build %s (%s), at %s", health.Version, health.Build, health.BuiltAt, client.Addr()), "")
 
-	seen, err := takeSample(ctx, client.Read)
+	seen, err := takeSample(ctx, client, plugin.PartState)
 	if err == nil && !seen.id.Valid() {
 		return append(found, service.Finding{
 			Check: "live answers", Level: service.Note, Detail: "not checked, because nobody is logged in", Fix: "log in, and run this again",
@@ -126,11 +126,7 @@ var toolArguments = map[string]string{
 }
 
 func checkSnapshot(ctx context.Context, client *plugin.Client) error {
-	body, err := client.Get(ctx, "/snapshot")
-	if err != nil {
-		return err
-	}
-	sections, err := sectionsOf(body)
+	sections, err := fetch(ctx, client, wholeSnapshot)
 	if err != nil {
 		return err
 	}
@@ -152,9 +148,9 @@ func checkPart(ctx context.Context, client *plugin.Client, part plugin.Part) err
 			return err
 		}
 	}
-	reading, err := plugin.Decode(part, body)
-	if len(reading.Ignored) > 0 {
-		return fmt.Errorf("the type of %s has changed", strings.Join(reading.Ignored, ", "))
+	_, ignored, err := plugin.Decode(part, body)
+	if len(ignored) > 0 {
+		return fmt.Errorf("the type of %s has changed", strings.Join(ignored, ", "))
 	}
 	return err
 }

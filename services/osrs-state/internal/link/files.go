@@ -26,8 +26,8 @@ type filePoller struct {
 	outbox   *outbox
 	interval time.Duration
 	log      *slog.Logger
-	// missing is the problem to report while no folder exists, if the settings name one.
-	missing string
+	// named is true if the settings name the folder. It is then a problem that none exists.
+	named bool
 
 	status report.Files
 }
@@ -57,8 +57,8 @@ func (p *filePoller) save() {
 // report passes a status on if it has changed, and logs what is new in it.
 func (p *filePoller) report(s runelite.Status) {
 	status := report.Files{Problems: s.Problems, LeftOut: s.LeftOut}
-	if len(s.Folders) == 0 && p.missing != "" {
-		status.Problems = []string{p.missing}
+	if len(s.Folders) == 0 && p.named {
+		status.Problems = []string{runelite.Setting + " does not name a folder that can be read"}
 	}
 	for _, source := range plugin.FileSources {
 		if len(s.Accounts[source]) > 0 {
@@ -130,15 +130,11 @@ func (o *outbox) putFile(r runelite.Reading) {
 	}
 
 	o.seq++
-	e := entry{Key: key, ReadAt: r.At, refusal: held.refusal}
 	if r.At.IsZero() {
-		e.ReadAt = time.Now()
+		r.At, r.Undated = time.Now(), true
 	}
-	e.Observation = report.Observation{
-		Sighting: report.Sighting{Identity: r.Identity, Character: r.Character, Experience: r.Experience},
-		Part:     r.Part, Source: r.Source, Undated: r.At.IsZero(),
-		Run: o.run, Seq: o.seq, Clock: e.ReadAt.UTC(), Digest: r.Digest, Body: r.Body,
-	}
+	r.Run, r.Seq, r.Clock = o.run, o.seq, r.At.UTC()
+	e := entry{Key: key, ReadAt: r.At, Observation: r.Observation, refusal: held.refusal}
 	// Unchanged content is sent without its body, except for the bank and for a part's first date.
 	// In both cases the time is part of what is stored.
 	if same && held.delivery != waiting && !held.Observation.Undated && r.Part != plugin.PartBank {

@@ -59,14 +59,6 @@ func parseSettings(all config.Settings) (settings, error) {
 	return s, err
 }
 
-// missingFolder returns what is wrong if no folder exists. That is nothing unless the settings name one.
-func (s settings) missingFolder() string {
-	if s.Dir == "" {
-		return ""
-	}
-	return runelite.Setting + " does not name a folder that can be read"
-}
-
 // stateDir returns where a link keeps its files. Each owner has a separate folder, so that a change of NATS_URL
 // cannot send one owner's data to another.
 func stateDir(env service.Env) string {
@@ -105,7 +97,7 @@ func Run(ctx context.Context, env service.Env) error {
 		all.Go(func() { poller.run(ctx) })
 	}
 	if len(s.folders) > 0 {
-		files := &filePoller{follower: follower, outbox: outbox, interval: min(s.Interval, maxFileInterval), log: env.Logger, missing: s.missingFolder()}
+		files := &filePoller{follower: follower, outbox: outbox, interval: min(s.Interval, maxFileInterval), log: env.Logger, named: s.Dir != ""}
 		all.Go(func() { files.run(ctx) })
 	}
 	all.Wait()

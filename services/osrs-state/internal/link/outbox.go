@@ -242,7 +242,7 @@ func (o *outbox) due() []entry {
 	var profiles, rest []entry
 	for _, e := range o.entries {
 		switch {
-		case e.delivery != waiting && (e.delivery != acknowledged || !e.reread):
+		case e.delivery == refused || e.delivery == acknowledged && !e.reread:
 		case e.Key.Part == plugin.PartProfile:
 			profiles = append(profiles, e)
 		default:

@@ -72,7 +72,7 @@ func (p *poller) poll(ctx context.Context) (unconfirmed bool) {
 		p.note(ctx, "/health", nil)
 	case err == nil:
 		p.outbox.setClient(&health)
-		fallthrough
+		p.note(ctx, "/health", nil)
 	default:
 		p.note(ctx, "/health", err)
 	}
@@ -128,16 +128,13 @@ func (p *poller) identify(ctx context.Context) (sample, error) {
 	avoid := time.Now().Before(p.avoidStateUntil)
 	p.mu.Unlock()
 	if !avoid {
-		seen, err := takeSample(ctx, p.client.Read)
+		seen, err := takeSample(ctx, p.client, plugin.PartState)
 		if p.note(ctx, "/state", err); err == nil {
 			return seen, nil
 		}
 	}
 
-	seen, err := takeSample(ctx, func(ctx context.Context, part plugin.Part) ([]byte, error) {
-		sections, err := p.snapshot(ctx)
-		return sections[part], err
-	})
+	seen, err := takeSample(ctx, p.client, wholeSnapshot)
 	p.mu.Lock()
 	defer p.mu.Unlock()
 	if err != nil {
@@ -148,13 +145,13 @@ func (p *poller) identify(ctx context.Context) (sample, error) {
 	return seen, err
 }
 
-// takeSample reads the state through read, and decodes it.
-func takeSample(ctx context.Context, read func(context.Context, plugin.Part) ([]byte, error)) (sample, error) {
-	body, err := read(ctx, plugin.PartState)
+// takeSample reads the state from its own route or from wholeSnapshot, and decodes it.
+func takeSample(ctx context.Context, client *plugin.Client, from plugin.Part) (sample, error) {
+	bodies, err := fetch(ctx, client, from)
 	if err != nil {
 		return sample{}, err
 	}
-	return sampleOf(body)
+	return sampleOf(bodies[plugin.PartState])
 }
 
 // follow returns the presence that a sample belongs to, or nil while its player is unconfirmed. A player is

@@ -111,7 +111,7 @@ func (p *poller) readSource(ctx context.Context, s *presence, part plugin.Part) 
 		return ctx.Err()
 	}
 	seq := p.outbox.nextSeq()
-	bodies, err := p.fetch(ctx, part)
+	bodies, err := fetch(ctx, p.client, part)
 	if err != nil {
 		return err
 	}
@@ -168,25 +168,20 @@ func (p *poller) stillPresent(s *presence, seen plugin.Identity) bool {
 	return p.presence == s
 }
 
-// fetch reads one route, and returns the body of each part in it.
-func (p *poller) fetch(ctx context.Context, part plugin.Part) (map[plugin.Part][]byte, error) {
-	if part == wholeSnapshot {
-		return p.snapshot(ctx)
+// fetch reads the route of a part or of wholeSnapshot, and returns the body of each part in it.
+func fetch(ctx context.Context, client *plugin.Client, part plugin.Part) (map[plugin.Part][]byte, error) {
+	if part != wholeSnapshot {
+		body, err := client.Read(ctx, part)
+		return map[plugin.Part][]byte{part: body}, err
 	}
-	body, err := p.client.Read(ctx, part)
-	return map[plugin.Part][]byte{part: body}, err
-}
-
-// snapshot returns the sections, with any that a later plugin has added.
-func (p *poller) snapshot(ctx context.Context) (map[plugin.Part][]byte, error) {
-	body, err := p.client.Get(ctx, "/snapshot")
+	body, err := client.Get(ctx, routeOf(part))
 	if err != nil {
 		return nil, err
 	}
 	return sectionsOf(body)
 }
 
-// sectionsOf splits the plugin's snapshot into its sections.
+// sectionsOf splits the plugin's snapshot into its sections, with any that a later plugin has added.
 func sectionsOf(snapshot []byte) (map[plugin.Part][]byte, error) {
 	members, err := plugin.Members(snapshot)
 	if err != nil {

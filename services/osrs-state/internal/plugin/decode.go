@@ -14,21 +14,12 @@ import (
 // bank, or the zeros of a login that has not finished.
 var ErrUnknown = errors.New("the plugin does not know this yet")
 
-// Reading is a decoded body.
-type Reading struct {
-	// Value is a State, Quests, Kills, Container, CombatTasks, CollectionLog,
-	// Exchange, Farming, Profile, Loot, Trades or Section.
-	Value any
-	// Ignored names the fields that were left out because their type has changed.
-	Ignored []string
-}
-
-// Decode reads the body of a part. It leaves out a field that no longer fits,
-// and fails only when what remains could overwrite knowledge with nothing.
-// Errors name fields and never quote values.
-func Decode(part Part, body []byte) (Reading, error) {
+// Decode reads the body of a part into a State, Quests, Kills, Container, CombatTasks, CollectionLog, Exchange,
+// Farming, Profile, Loot, Trades or Section. It leaves out each field whose type has changed, and names it in ignored.
+// It fails only when what remains could overwrite knowledge with nothing. Errors name fields and never quote values.
+func Decode(part Part, body []byte) (value any, ignored []string, err error) {
 	if len(body) > part.MaxBytes() {
-		return Reading{}, fmt.Errorf("it is larger than %d KiB", part.MaxBytes()>>10)
+		return nil, nil, fmt.Errorf("it is larger than %d KiB", part.MaxBytes()>>10)
 	}
 	switch part {
 	case PartState:
@@ -58,18 +49,18 @@ func Decode(part Part, body []byte) (Reading, error) {
 	}
 }
 
-func decode[T any](body []byte, check func(T) error) (Reading, error) {
+func decode[T any](body []byte, check func(T) error) (any, []string, error) {
 	value, ignored, err := Tolerant[T](body)
 	if err != nil {
-		return Reading{}, err
+		return nil, nil, err
 	}
 	if err := check(value); err != nil {
 		if len(ignored) > 0 {
 			err = fmt.Errorf("the type of %s has changed", ignored[0])
 		}
-		return Reading{}, err
+		return nil, nil, err
 	}
-	return Reading{Value: value, Ignored: ignored}, nil
+	return value, ignored, nil
 }
 
 // Tolerant decodes a JSON object, without those of its members that do not fit T.

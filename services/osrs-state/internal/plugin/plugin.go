@@ -115,9 +115,5 @@ const Service = "runelite-mcp-server"
 // AtLoginScreen reports whether certainly nobody is playing. LoggedIn cannot
 // tell: it is also false during every teleport.
 func (h Health) AtLoginScreen() bool {
-	switch h.GameState {
-	case "STARTING", "LOGIN_SCREEN", "LOGIN_SCREEN_AUTHENTICATOR":
-		return true
-	}
-	return false
+	return slices.Contains([]string{"STARTING", "LOGIN_SCREEN", "LOGIN_SCREEN_AUTHENTICATOR"}, h.GameState)
 }

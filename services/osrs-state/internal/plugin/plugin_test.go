@@ -71,15 +71,15 @@ var bodies = []struct {
 
 func TestDecode(t *testing.T) {
 	for _, test := range bodies {
-		reading, err := Decode(test.part, []byte(test.body))
+		_, ignored, err := Decode(test.part, []byte(test.body))
 		got := "ok"
 		switch {
 		case errors.Is(err, ErrUnknown):
 			got = "unknown"
 		case err != nil:
 			got = err.Error()
-		case reading.Ignored != nil:
-			got = "ok without " + strings.Join(reading.Ignored, " ")
+		case ignored != nil:
+			got = "ok without " + strings.Join(ignored, " ")
 		}
 		if got != test.want {
 			t.Errorf("%s %.100s: got %q, want %q", test.part, test.body, got, test.want)
@@ -93,11 +93,11 @@ func FuzzDecode(f *testing.F) {
 	}
 	f.Fuzz(func(t *testing.T, part string, body []byte) {
 		Digest(body)
-		reading, err := Decode(Part(part), body)
+		value, _, err := Decode(Part(part), body)
 		if err != nil {
 			return
 		}
-		if _, err := json.Marshal(reading.Value); err != nil {
+		if _, err := json.Marshal(value); err != nil {
 			t.Errorf("what was accepted cannot be stored: %v", err)
 		}
 	})

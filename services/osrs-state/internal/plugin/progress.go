@@ -28,6 +28,9 @@ type Experience struct {
 	Skills int   `json:"skills"` // It counts the skills added up, and is 0 if the total is unknown.
 }
 
+// RollbackXP is the most that a character loses when the game rolls back.
+const RollbackXP = 25_000
+
 // Experience adds up the skills that were read in full.
 func (s State) Experience() (total Experience) {
 	for _, skill := range s.Skills {

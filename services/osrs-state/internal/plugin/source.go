@@ -1,6 +1,9 @@
 package plugin
 
-import "slices"
+import (
+	"cmp"
+	"slices"
+)
 
 // Source names where an observation came from. The zero value is the MCP Server plugin.
 type Source string
@@ -24,12 +27,7 @@ func (s Source) IsFile() bool { return slices.Contains(FileSources, s) }
 func (s Source) IsExporter() bool { return s == SourceDataExporter || s == SourceCharacterExport }
 
 // Label returns the name that results give the source.
-func (s Source) Label() string {
-	if s == "" {
-		return "mcp-server-plugin"
-	}
-	return string(s)
-}
+func (s Source) Label() string { return cmp.Or(string(s), "mcp-server-plugin") }
 
 // These parts come only from files.
 const (

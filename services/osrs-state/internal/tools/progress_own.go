@@ -79,7 +79,7 @@ func (p *progress) setBankValue(h *history.History) {
 	for _, c := range h.Between(history.BankValue, from, to) {
 		p.BankValue = &valueChange{Start: c.Start, End: c.End, Gained: c.Gained()}
 	}
-	if p.BankValue != nil && !h.FirstChange(history.BankValue).After(from) {
+	if p.BankValue != nil && !h.Span(history.BankValue).First.After(from) {
 		return
 	}
 	for _, older := range h.Between(history.BankValueWithoutParts, from, to) {

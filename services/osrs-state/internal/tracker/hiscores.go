@@ -11,7 +11,6 @@ import (
 	"github.com/waygate/waygate/services/osrs-state/internal/plugin"
 	"github.com/waygate/waygate/services/osrs-state/internal/source/fetch"
 	"github.com/waygate/waygate/services/osrs-state/internal/source/players"
-	"github.com/waygate/waygate/services/osrs-state/internal/tracker/store"
 )
 
 // These say how long to wait before asking the hiscores about an account again.
@@ -131,14 +130,11 @@ func (t *Tracker) addHiscores(ctx context.Context, key account.Key, state plugin
 		return nil
 	}
 	stamp := account.Stamp{Source: plugin.SourceHiscores, Found: now}
-	next := account.Merge(tr.account, account.Observation{Part: plugin.PartState, Stamp: stamp, Value: state}, now)
-	encoded, err := store.EncodePart(plugin.PartState, next.State)
-	if err != nil {
+	c := &change{tracked: tr, next: tr.account}
+	if err := c.merge(account.Observation{Part: plugin.PartState, Stamp: stamp, Value: state}, now); err != nil {
 		return err
 	}
-	tr.unsaved[plugin.PartState] = encoded
-	c := &change{tracked: tr, next: next, parts: []plugin.Part{plugin.PartState}}
-	err = t.save(ctx, c)
+	err := t.save(ctx, c)
 	t.commit(ctx, c, now)
 	return err
 }

@@ -50,15 +50,6 @@ func (t *Tracker) awaitHistory(ctx context.Context) error {
 	}
 }
 
-// load replaces all that is remembered with what is stored.
-func (t *Tracker) load(ctx context.Context) error {
-	contents, err := t.cfg.Store.Load(ctx)
-	if err != nil {
-		return err
-	}
-	return t.complete(ctx, contents)
-}
-
 // complete adds the histories to contents, and reports what is lost.
 func (t *Tracker) complete(ctx context.Context, contents *store.Contents) error {
 	if err := t.cfg.Store.LoadHistory(ctx, contents); err != nil {

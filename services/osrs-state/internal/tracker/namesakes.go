@@ -20,33 +20,28 @@ func (t *Tracker) keyFor(changes map[account.Key]*change, owner string, seen rep
 	if a := withCharacter(accounts, name, seen.Character); a != nil {
 		return a.Key
 	}
+	accounts = slices.DeleteFunc(accounts, func(a *account.Account) bool { return !a.Key.IsNamesake(name) })
 	// Where RuneLite says who has the name now, XP need not decide between that character and earlier ones.
-	holderKnown := slices.ContainsFunc(accounts, func(a *account.Account) bool { return a.Key.IsNamesake(name) && !a.Former && a.Character() != "" })
+	holderKnown := slices.ContainsFunc(accounts, func(a *account.Account) bool { return !a.Former && a.Character() != "" })
 	unused := name
 	var best *account.Account
 	var closest int64 = math.MaxInt64
-	consider := func(a *account.Account, h *history.History) {
+	for _, a := range accounts {
 		unused.Index = max(unused.Index, a.Key.Index+1)
 		if a.Character() != "" && (seen.Character != "" || holderKnown && a.Former && at.After(a.LastSeen)) {
-			return
+			continue
 		}
-		had := experienceAt(a, h, at)
+		tr := t.accounts[a.Key]
+		if c := changes[a.Key]; c != nil {
+			tr = c.tracked
+		}
+		had := experienceAt(a, tr.history, at)
 		if account.FarLess(seen.Experience, had, name.Mode) {
-			return
+			continue
 		}
 		distance := xpDistance(seen.Experience, had, a.Former)
 		if best == nil || distance < closest || distance == closest && a.LastSeen.After(best.LastSeen) {
 			best, closest = a, distance
-		}
-	}
-	for key, tr := range t.accounts {
-		if key.IsNamesake(name) && changes[key] == nil {
-			consider(tr.account, tr.history)
-		}
-	}
-	for key, c := range changes {
-		if key.IsNamesake(name) {
-			consider(c.next, c.history)
 		}
 	}
 	if best == nil {

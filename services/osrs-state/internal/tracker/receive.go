@@ -10,6 +10,7 @@ import (
 
 	"github.com/go-json-experiment/json"
 
+	"github.com/waygate/waygate/internal/times"
 	"github.com/waygate/waygate/services/osrs-state/internal/account"
 	"github.com/waygate/waygate/services/osrs-state/internal/account/history"
 	"github.com/waygate/waygate/services/osrs-state/internal/plugin"
@@ -136,11 +137,10 @@ func (t *Tracker) twins(key account.Key, changes map[account.Key]*change) []*acc
 
 // decode reads the body of an observation, and keeps only what is this account's.
 func decode(o report.Observation, twins []*account.Account) (any, error) {
-	reading, err := plugin.Decode(o.Part, o.Body)
+	value, _, err := plugin.Decode(o.Part, o.Body)
 	if err != nil {
 		return nil, err
 	}
-	value := reading.Value
 	if state, ok := value.(plugin.State); ok {
 		if id, _ := state.Identity(); id != o.Identity {
 			return nil, errors.New("it is about another player")
@@ -162,24 +162,16 @@ func decode(o report.Observation, twins []*account.Account) (any, error) {
 
 // roomFor returns an error if one more account would pass the owner's limit or the total one.
 func (t *Tracker) roomFor(owner string, changes map[account.Key]*change) error {
-	total, owned := len(t.accounts), 0
-	for key := range t.accounts {
-		if key.Owner == owner {
-			owned++
-		}
-	}
-	for key := range changes {
-		if t.accounts[key] == nil {
-			total, owned = total+1, owned+1
-		}
-	}
+	accounts := t.withChanges(changes)
+	total := len(accounts)
+	owned := len(slices.DeleteFunc(accounts, func(a *account.Account) bool { return a.Key.Owner != owner }))
 	if total >= maxAccounts || owned >= maxAccountsPerOwner {
 		return fmt.Errorf("Waygate keeps %d accounts for each owner and %d in all; make room with forget_account", maxAccountsPerOwner, maxAccounts)
 	}
 	return nil
 }
 
-// fold merges an observation into the account's next version, and queues the changed part for saving.
+// fold checks a link's observation, and merges it into the account's next version.
 func (c *change) fold(o report.Observation, value any, now time.Time) error {
 	stamp := stampOf(o, now)
 	if o.Source.IsExporter() && o.Part == plugin.PartState && stamp.At.After(c.exported) {
@@ -204,20 +196,27 @@ func (c *change) fold(o report.Observation, value any, now time.Time) error {
 	if !hasRoomFor(c.next, o.Part) {
 		return fmt.Errorf("the account already has %d sections that Waygate does not know", plugin.MaxAdded)
 	}
-	next := account.Merge(c.next, observation, now)
-	record := next.Records()[o.Part]
-	if record != c.next.Records()[o.Part] {
+	if err := c.merge(observation, now); err != nil {
+		return err
+	}
+	if newest, _ := c.next.StampOf(o.Part); newest.Run == o.Run && newest.Seq == o.Seq {
+		c.digests[o.Part] = o.Digest
+		if o.Part == plugin.PartState && account.KeyOf(c.next.Key.Owner, o.Identity).IsNamesake(c.next.Key) {
+			c.next.Name = o.Name
+		}
+	}
+	return nil
+}
+
+// merge makes a new next version of the account, and queues the part for saving if it has changed.
+func (c *change) merge(o account.Observation, now time.Time) error {
+	next := account.Merge(c.next, o, now)
+	if record := next.Records()[o.Part]; record != c.next.Records()[o.Part] {
 		encoded, err := store.EncodePart(o.Part, record)
 		if err != nil {
 			return err
 		}
 		c.unsaved[o.Part], c.parts = encoded, append(c.parts, o.Part)
-	}
-	if newest := record.Stamped(); newest.Run == o.Run && newest.Seq == o.Seq {
-		c.digests[o.Part] = o.Digest
-		if o.Part == plugin.PartState && account.KeyOf(next.Key.Owner, o.Identity).IsNamesake(next.Key) {
-			next.Name = o.Name
-		}
 	}
 	c.next = next
 	return nil
@@ -245,7 +244,7 @@ func ago(now time.Time, ageMs int64) time.Time {
 func (t *Tracker) save(ctx context.Context, c *change) error {
 	c.headStale = true
 	if c.account.Bank != c.next.Bank {
-		if c.history.LastChange(history.BankValue).IsZero() { // Prices may have arrived just now.
+		if c.history.Span(history.BankValue).Last.IsZero() { // Prices may have arrived just now.
 			t.recordBankValue(c.tracked, c.account, c.account.ObservedAt(plugin.PartBank))
 		}
 		t.recordBankValue(c.tracked, c.next, c.next.ObservedAt(plugin.PartBank))
@@ -262,11 +261,9 @@ func (t *Tracker) save(ctx context.Context, c *change) error {
 func (t *Tracker) commit(ctx context.Context, c *change, now time.Time) {
 	before, isNew := c.account, t.accounts[c.next.Key] == nil
 	t.publish(c.tracked, c.next)
-	if c.exported.After(c.exportedAt) {
-		t.mu.Lock()
-		c.exportedAt = c.exported
-		t.mu.Unlock()
-	}
+	t.mu.Lock()
+	c.exportedAt = times.Later(c.exportedAt, c.exported)
+	t.mu.Unlock()
 	owner := c.next.Key.Owner
 	if isNew && len(c.account.Namesakes) > 0 {
 		t.cfg.Logger.Info("a known name is on another character, or has far less XP, and is kept as a separate account", "account", c.account.ID(), "earlier", c.account.Namesakes)

@@ -17,10 +17,10 @@ func (tr *tracked) record(before, after *account.Account) (baseline bool) {
 	for part, record := range records {
 		if record != old[part] {
 			changed = append(changed, part)
-			tr.saw(record.Stamped().At)
+			tr.history.Saw(record.Stamped().At)
 		}
 	}
-	tr.saw(after.LastSeen)
+	tr.history.Saw(after.LastSeen)
 
 	for _, part := range changed {
 		values := measure(after, part)
@@ -31,7 +31,7 @@ func (tr *tracked) record(before, after *account.Account) (baseline bool) {
 		at := stamp.Time()
 		// What the first read of a session finds was gained elsewhere, such as on a phone, however long after the
 		// login that read comes. The profile file is different, as it is read only when play on this PC changes it.
-		switch start := tr.saw(stamp.At).Start; {
+		switch start := tr.history.Saw(stamp.At).Start; {
 		case stamp.At.IsZero() || stamp.Source == plugin.SourceRuneLite:
 			baseline = baseline || old[part] == nil
 		case before.Checked[part].Before(start):
@@ -40,14 +40,6 @@ func (tr *tracked) record(before, after *account.Account) (baseline bool) {
 		tr.history.Record(at, values)
 	}
 	return baseline
-}
-
-// saw notes that the player was logged in at a time, unless that is unknown, and returns the session.
-func (tr *tracked) saw(at time.Time) history.Session {
-	if at.IsZero() {
-		return history.Session{}
-	}
-	return tr.history.Saw(at)
 }
 
 // measure returns the metrics in a part, or nil if it has none.
@@ -93,7 +85,7 @@ func (t *Tracker) recordBankValue(tr *tracked, a *account.Account, at time.Time)
 	if at.IsZero() {
 		at = tr.valuedAt
 	}
-	if last := tr.history.LastChange(history.BankValue); last.After(at) && !last.After(tr.valuedAt) {
+	if last := tr.history.Span(history.BankValue).Last; last.After(at) && !last.After(tr.valuedAt) {
 		at = last
 	}
 	tr.history.Record(at, map[string]int64{history.BankValue: coins})

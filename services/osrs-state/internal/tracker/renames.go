@@ -2,6 +2,7 @@ package tracker
 
 import (
 	"context"
+	"slices"
 	"time"
 
 	"github.com/waygate/waygate/services/osrs-state/internal/account"
@@ -14,12 +15,8 @@ import (
 const transitSlack = 15 * time.Second
 
 // withChanges returns every account, with what the present report has said of it so far.
-func (t *Tracker) withChanges(changes map[account.Key]*change) (all []*account.Account) {
-	for key, tr := range t.accounts {
-		if changes[key] == nil {
-			all = append(all, tr.account)
-		}
-	}
+func (t *Tracker) withChanges(changes map[account.Key]*change) []*account.Account {
+	all := slices.DeleteFunc(t.all(), func(a *account.Account) bool { return changes[a.Key] != nil })
 	for _, c := range changes {
 		all = append(all, c.next)
 	}

@@ -42,7 +42,10 @@ func (t *Tracker) Tick(ctx context.Context) {
 // reload reads all accounts from the store again, and reports whether that worked. It is tried at every tick until
 // it does, so it logs each error only once.
 func (t *Tracker) reload(ctx context.Context) (done bool) {
-	err := t.load(ctx)
+	contents, err := t.cfg.Store.Load(ctx)
+	if err == nil {
+		err = t.complete(ctx, contents)
+	}
 	switch {
 	case err == nil:
 		t.reloadFault = ""

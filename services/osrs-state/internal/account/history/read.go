@@ -59,22 +59,15 @@ func (h *History) Began() (at time.Time, changed bool) {
 	return at, changed
 }
 
-// LastChange returns when a metric last changed, or zero if it was never recorded.
-func (h *History) LastChange(metric string) time.Time {
-	h.mu.RLock()
-	defer h.mu.RUnlock()
-	if s := h.series[metric]; s != nil {
-		return time.UnixMilli(s.last.at())
-	}
-	return time.Time{}
-}
+// Span is when a metric was first recorded, and when it last changed.
+type Span struct{ First, Last time.Time }
 
-// FirstChange returns when a metric was first recorded, or zero if it never was.
-func (h *History) FirstChange(metric string) time.Time {
+// Span returns the span of a metric, which is zero if the metric was never recorded.
+func (h *History) Span(metric string) Span {
 	h.mu.RLock()
 	defer h.mu.RUnlock()
 	if s := h.series[metric]; s != nil {
-		return time.UnixMilli(s.first().at())
+		return Span{time.UnixMilli(s.first().at()), time.UnixMilli(s.last.at())}
 	}
-	return time.Time{}
+	return Span{}
 }

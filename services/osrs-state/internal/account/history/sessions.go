@@ -19,8 +19,11 @@ type Session struct {
 	End   time.Time `json:"end"`
 }
 
-// Saw notes that the player was logged in at a time, and returns that session.
+// Saw notes that the player was logged in at a time, and returns that session. It ignores the zero time.
 func (h *History) Saw(at time.Time) Session {
+	if at.IsZero() {
+		return Session{}
+	}
 	h.mu.Lock()
 	defer h.mu.Unlock()
 	return h.addSession(Session{Start: at, End: at})

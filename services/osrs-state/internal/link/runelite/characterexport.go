@@ -67,7 +67,7 @@ func newCharacterExport(e export, dir string) *characterExport {
 
 // poll returns the readings of the files that have changed.
 func (e *characterExport) poll(d *folder) []Reading {
-	e.file.load(func(text string, modified time.Time) error { return e.parse(d.memory, text, modified) })
+	e.file.load(func(text []byte, modified time.Time) error { return e.parse(d.memory, text, modified) })
 	readings := e.resolve(d)
 	// While character.json is being rewritten, the player may be changing.
 	if e.owner == nil || e.file.err != nil && e.file.problem() == nil {
@@ -98,19 +98,19 @@ func (e *characterExport) convert(d *folder, f *characterFile, convert converter
 	return readings
 }
 
-func (f *characterFile) parse(text string, modified time.Time) error {
-	h, err := decode[header]([]byte(text))
+func (f *characterFile) parse(text []byte, modified time.Time) error {
+	h, err := decode[header](text)
 	if err != nil || h.ExportedAt.IsZero() {
 		return errNotJSON
 	}
 	h.ExportedAt = exportTime(h.ExportedAt, modified)
-	f.header, f.pending, f.waited = h, []byte(text), 0
+	f.header, f.pending, f.waited = h, text, 0
 	return nil
 }
 
 var worldType = regexp.MustCompile(`^[A-Z0-9_]{1,32}$`)
 
-func (e *characterExport) parse(m *folderMemory, text string, modified time.Time) error {
+func (e *characterExport) parse(m *folderMemory, text []byte, modified time.Time) error {
 	saved, err := decode[struct {
 		header
 		Name       string   `json:"account_name"`
@@ -121,7 +121,7 @@ func (e *characterExport) parse(m *folderMemory, text string, modified time.Time
 			Boosted whole `json:"boosted_level"`
 			XP      whole `json:"experience"`
 		}] `json:"stats"`
-	}]([]byte(text))
+	}](text)
 	switch {
 	case err != nil || saved.ExportedAt.IsZero() || slices.ContainsFunc(saved.WorldTypes, func(kind string) bool { return !worldType.MatchString(kind) }):
 		return errNotJSON
@@ -253,9 +253,7 @@ func characterLog(text []byte, owns func(time.Time) bool) ([]part, error) {
 			if len(saved.Items) == 0 || !owns(saved.ScrapedAt) {
 				continue
 			}
-			page := plugin.LogPage{ObservedAt: saved.ScrapedAt.UTC(), Extra: encode(struct {
-				Count int `json:"itemCount"`
-			}{len(saved.Items)})}
+			page := plugin.LogPage{ObservedAt: saved.ScrapedAt.UTC(), Extra: member("itemCount", len(saved.Items))}
 			for _, item := range saved.Items {
 				page.Items = append(page.Items, plugin.LogItem{ID: int(item.ID), Name: item.Name, Obtained: &item.Obtained})
 			}

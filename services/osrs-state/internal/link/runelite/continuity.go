@@ -8,8 +8,6 @@ import (
 )
 
 const (
-	// rollbackXP is the most that a character loses when the game rolls back.
-	rollbackXP = 25_000
 	// leapXP is the most that a character gains in a moment, and hourlyXP the most in an hour.
 	leapXP   = 500_000
 	hourlyXP = 2_000_000
@@ -65,7 +63,7 @@ func possible(a, b sample) bool {
 			lost += max(before-after, 0)
 		}
 	}
-	if max(lost, a.Total-b.Total) > rollbackXP {
+	if max(lost, a.Total-b.Total) > plugin.RollbackXP {
 		return false
 	}
 	return a.World == b.World || b.Total-a.Total <= leapXP+int64(b.At.Sub(a.At).Hours()*hourlyXP)

@@ -1,6 +1,7 @@
 package runelite
 
 import (
+	"bytes"
 	"cmp"
 	"errors"
 	"fmt"
@@ -10,7 +11,6 @@ import (
 	"time"
 
 	"github.com/go-json-experiment/json/jsontext"
-	"github.com/tidwall/gjson"
 
 	"github.com/waygate/waygate/internal/times"
 	"github.com/waygate/waygate/services/osrs-state/internal/plugin"
@@ -18,7 +18,7 @@ import (
 
 const dataExporterDir = "account-data-exporter"
 
-// dataSnapshot is a file of Account Data Exporter, without the dataSections.
+// dataSnapshot is a file of Account Data Exporter.
 type dataSnapshot struct {
 	SchemaVersion jsontext.Value `json:"schemaVersion"`
 	Timestamp     instant        `json:"timestamp"`
@@ -42,6 +42,8 @@ type dataSnapshot struct {
 		Y     whole `json:"worldY"`
 		Plane whole `json:"plane"`
 	} `json:"location"`
+	// Others has the members that are not decoded yet, among them the dataSections.
+	Others map[string]jsontext.Value `json:",embed"`
 }
 
 // dataSections gives the converter of each larger section of a snapshot.
@@ -58,7 +60,7 @@ var dataSections = map[string]func(raw []byte) section{
 
 // section is one converted section of a snapshot.
 type section struct {
-	raw   string
+	raw   []byte
 	parts []part
 	err   error
 
@@ -76,7 +78,7 @@ type dataExport struct {
 
 // poll returns the readings of a new snapshot, or of the last one if it has just become clear whose that is.
 func (e *dataExport) poll(d *folder) []Reading {
-	e.file.load(func(text string, modified time.Time) error { return e.parse(d.memory, text, modified) })
+	e.file.load(func(text []byte, modified time.Time) error { return e.parse(d.memory, text, modified) })
 	readings := e.resolve(d)
 	if len(readings) == 0 {
 		return nil
@@ -91,8 +93,9 @@ func (e *dataExport) poll(d *folder) []Reading {
 	return readings
 }
 
-func (e *dataExport) parse(m *folderMemory, text string, modified time.Time) error {
-	snapshot, sections, err := splitSnapshot(text, e.sections)
+func (e *dataExport) parse(m *folderMemory, text []byte, modified time.Time) error {
+	// The sections are decoded strictly later, so that a flaw in one of them does not lose the others.
+	snapshot, err := decode[dataSnapshot](text, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	major, _, _ := strings.Cut(strings.Trim(string(snapshot.SchemaVersion), `"`), ".")
 	switch {
 	case err != nil || major == "" || snapshot.Timestamp.at.IsZero():
@@ -102,7 +105,7 @@ func (e *dataExport) parse(m *folderMemory, text string, modified time.Time) err
 	case foldName(snapshot.Name) != e.name:
 		return errOtherPlayer
 	}
-	p := snapshot.player()
+	p, sections := snapshot.player(), snapshot.sections(e.sections)
 	p.questPoints = sections["quests"].questPoints
 	s := sampleOf(p, exportTime(snapshot.Timestamp.at, modified), modified)
 	s.slayer = sections["slayer"].slayer
@@ -134,29 +137,22 @@ func (s dataSnapshot) player() player {
 	return p
 }
 
-// splitSnapshot decodes a snapshot, and converts its sections. The file is written every three seconds and most of it
-// stays the same, so it is only scanned, and a section that is unchanged is taken from previous.
-func splitSnapshot(text string, previous map[string]section) (dataSnapshot, map[string]section, error) {
-	if !gjson.Valid(text) {
-		return dataSnapshot{}, nil, errNotJSON
-	}
+// sections converts the snapshot's sections. The file is written every three seconds and most of it stays the same,
+// so a section that is unchanged is taken from previous.
+func (s dataSnapshot) sections(previous map[string]section) map[string]section {
 	sections := map[string]section{}
-	var rest []string
-	for key, value := range gjson.Parse(text).ForEach {
-		convert := dataSections[key.Str]
-		if convert == nil {
-			rest = append(rest, key.Raw+":"+value.Raw)
+	for name, convert := range dataSections {
+		converted, raw := previous[name], s.Others[name]
+		if raw == nil {
 			continue
 		}
-		s := previous[key.Str]
-		if s.raw != value.Raw {
-			s = convert([]byte(value.Raw))
+		if !bytes.Equal(converted.raw, raw) {
+			converted = convert(raw)
+			converted.raw = raw
 		}
-		s.raw = value.Raw // This lets the previous text be freed.
-		sections[key.Str] = s
+		sections[name] = converted
 	}
-	snapshot, err := decode[dataSnapshot]([]byte("{" + strings.Join(rest, ",") + "}"))
-	return snapshot, sections, err
+	return sections
 }
 
 func (e *dataExport) describe(s *Status) {

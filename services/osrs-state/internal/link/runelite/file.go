@@ -2,12 +2,12 @@ package runelite
 
 import (
 	"bufio"
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
 	"os"
-	"strings"
 	"time"
 
 	"golang.org/x/text/encoding/unicode"
@@ -33,7 +33,7 @@ type file struct {
 }
 
 // load passes the file's text to parse if it has changed, or is worth another try. It reports whether parse succeeded.
-func (f *file) load(parse func(text string, modified time.Time) error) bool {
+func (f *file) load(parse func(text []byte, modified time.Time) error) bool {
 	info, err := os.Lstat(f.path)
 	if errors.Is(err, fs.ErrNotExist) {
 		*f = file{path: f.path}
@@ -55,7 +55,7 @@ func (f *file) load(parse func(text string, modified time.Time) error) bool {
 	return f.err == nil
 }
 
-func read(path string, info fs.FileInfo, parse func(text string, modified time.Time) error) error {
+func read(path string, info fs.FileInfo, parse func(text []byte, modified time.Time) error) error {
 	switch {
 	case !info.Mode().IsRegular(): // A link could lead to any of the files that must stay unopened.
 		return errors.New("it is a link or a folder, and not a plain file")
@@ -71,16 +71,16 @@ func read(path string, info fs.FileInfo, parse func(text string, modified time.T
 
 // readText reads a file of about some size, without its byte order mark. Unlike textfile.Read, it makes only one copy
 // of the text, which matters for a file that is written every three seconds.
-func readText(path string, size int64) (string, error) {
+func readText(path string, size int64) ([]byte, error) {
 	f, err := os.Open(path)
 	if err != nil {
-		return "", err
+		return nil, err
 	}
 	defer f.Close()
-	var text strings.Builder
-	text.Grow(int(size))
-	_, err = io.Copy(&text, transform.NewReader(bufio.NewReaderSize(io.LimitReader(f, maxFileBytes), readBuffer), unicode.BOMOverride(transform.Nop)))
-	return text.String(), err
+	var text bytes.Buffer
+	text.Grow(int(size) + bytes.MinRead)
+	_, err = text.ReadFrom(transform.NewReader(bufio.NewReaderSize(io.LimitReader(f, maxFileBytes), readBuffer), unicode.BOMOverride(transform.Nop)))
+	return text.Bytes(), err
 }
 
 // problem returns why the file cannot be read, once maxAttempts reads in a row have failed.

@@ -124,8 +124,7 @@ func (m *folderMemory) date(p *profile, savedAt time.Time, watched bool) {
 	}
 	// RuneLite deletes the key of an empty slot, so a profile whose offers have all gone has no part for them.
 	_, hadOffers := m.Profiles[p.character].Parts[plugin.PartExchange]
-	hasOffers := slices.ContainsFunc(p.parts, func(p part) bool { return p.name == plugin.PartExchange })
-	if hadOffers && !hasOffers && !slices.Contains(p.unreadable, "geoffer") {
+	if hadOffers && !p.has(plugin.PartExchange) && !slices.Contains(p.unreadable, "geoffer") {
 		p.add(exchangePart(nil, nil), time.Time{})
 	}
 	for i, part := range p.parts {

@@ -33,7 +33,7 @@ type profileFile struct {
 func (f *profileFile) poll(m *folderMemory) (readings []Reading) {
 	watched := !f.savedAt.IsZero()
 	before := f.profiles
-	if !f.load(func(text string, modified time.Time) error { return f.parse(m, text, modified) }) {
+	if !f.load(func(text []byte, modified time.Time) error { return f.parse(m, string(text), modified) }) {
 		return nil
 	}
 	remembered := maps.Clone(m.Profiles)
@@ -141,7 +141,7 @@ func (f *profileFile) describe(s *Status) {
 			s.LeftOut = append(s.LeftOut, "RuneLite has a profile without a valid name; log in to that account once")
 		default:
 			s.found(plugin.SourceRuneLite, p.Identity)
-			if slices.ContainsFunc(p.parts, func(p part) bool { return p.name == plugin.PartBank }) {
+			if p.has(plugin.PartBank) {
 				s.found(plugin.SourceQuestHelper, p.Identity)
 			}
 			if len(p.unreadable) > 0 {

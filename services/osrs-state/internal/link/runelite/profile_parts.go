@@ -42,6 +42,11 @@ func (p *profile) add(part part, at time.Time) {
 	p.parts = append(p.parts, part)
 }
 
+// has reports whether the profile has a part.
+func (p *profile) has(name plugin.Part) bool {
+	return slices.ContainsFunc(p.parts, func(p part) bool { return p.name == name })
+}
+
 // cannotRead notes that a known key of a group has a value of another form.
 func (p *profile) cannotRead(group string) {
 	if !slices.Contains(p.unreadable, group) {
@@ -61,17 +66,12 @@ func (p *profile) addKills(s settings) {
 		}
 		boss := plugin.Boss{Name: bossName(name), Kills: new(int64(*kills))}
 		if seconds, err := strconv.ParseFloat(s["personalbest"][name], 64); err == nil && seconds > 0 && seconds < 1e6 {
-			boss.Extra = encode(struct {
-				Seconds float64 `json:"personalBestSeconds"`
-			}{seconds})
+			boss.Extra = member("personalBestSeconds", seconds)
 		}
 		bosses = append(bosses, boss)
 	}
 	if len(bosses) > 0 {
-		count := struct {
-			Tracked int `json:"trackedBosses"`
-		}{len(bosses)}
-		p.add(newPart(plugin.PartKills, plugin.Kills{Bosses: bosses, Extra: encode(count)}), time.Time{})
+		p.add(newPart(plugin.PartKills, plugin.Kills{Bosses: bosses, Extra: member("trackedBosses", len(bosses))}), time.Time{})
 	}
 }
 
@@ -249,34 +249,28 @@ func (p *profile) addCharges(s settings) {
 		Charges whole  `json:"charges"`
 		Source  string `json:"source"`
 	}
-	var body struct {
-		Items []charged `json:"chargedItems"`
-	}
+	var items []charged
 	counted := false
 	for _, key := range slices.Sorted(maps.Keys(chargedItems)) {
 		charges := s.number("itemCharge", key)
 		if counted = counted || charges != nil; charges != nil && *charges > 0 {
-			body.Items = append(body.Items, charged{chargedItems[key], *charges, "runelite"})
+			items = append(items, charged{chargedItems[key], *charges, "runelite"})
 		}
 	}
 	if counted {
-		p.add(newPart(plugin.PartCharges, body), time.Time{})
+		p.add(newPart(plugin.PartCharges, member("chargedItems", items)), time.Time{})
 	}
 }
 
 // addContract adds the Farming Guild's contract. Its key is deleted when a contract ends, so the part is added for
 // every profile that has farmed.
 func (p *profile) addContract(s settings) {
-	var body struct {
-		Contract struct {
-			Active bool  `json:"active"`
-			ItemID whole `json:"itemId,omitzero"`
-		} `json:"farmingContract"`
+	type contract struct {
+		Active bool  `json:"active"`
+		ItemID whole `json:"itemId,omitzero"`
 	}
-	body.Contract.ItemID = max(s.numberOrZero("timetracking", "contract"), 0)
-	body.Contract.Active = body.Contract.ItemID > 0
-	if body.Contract.Active || slices.ContainsFunc(p.parts, func(p part) bool { return p.name == plugin.PartFarming }) {
-		p.add(newPart(plugin.PartActivities, body), time.Time{})
+	if crop := max(s.numberOrZero("timetracking", "contract"), 0); crop > 0 || p.has(plugin.PartFarming) {
+		p.add(newPart(plugin.PartActivities, member("farmingContract", contract{crop > 0, crop})), time.Time{})
 	}
 }
 

@@ -60,7 +60,7 @@ func (r *rig) read() readings {
 	all := readings{}
 	for range maxAttempts {
 		for _, reading := range r.Poll() {
-			if _, err := plugin.Decode(reading.Part, reading.Body); err != nil {
+			if _, _, err := plugin.Decode(reading.Part, reading.Body); err != nil {
 				r.tb.Errorf("osrs-state would refuse %s: %v", reading.Part, err)
 			}
 			all[strings.Join([]string{reading.Label(), string(reading.Source), string(reading.Part)}, " ")] = reading

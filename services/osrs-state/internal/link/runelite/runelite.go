@@ -11,22 +11,20 @@ import (
 
 	"github.com/waygate/waygate/internal/datadir"
 	"github.com/waygate/waygate/services/osrs-state/internal/plugin"
+	"github.com/waygate/waygate/services/osrs-state/internal/plugin/report"
 )
 
-// Reading is one part of one account, in the MCP Server plugin's shape.
+// Reading is one part of one account, in the MCP Server plugin's shape. The link's outbox sets the observation's run,
+// sequence number and times.
 type Reading struct {
-	plugin.Identity
-	Character  string            // It is as in plugin.Profile, and empty until the profile file has the account.
-	Experience plugin.Experience // It is zero if the source has no levels.
-	Source     plugin.Source
-	Part       plugin.Part
-	At         time.Time // It is when the reading was true, or zero if that is unknown.
-	Digest     string
-	Body       []byte
+	report.Observation
+	At time.Time // It is when the reading was true, or zero if that is unknown.
 }
 
+// reading returns the part as one of an account. The character is empty until the profile file has the account.
 func (p part) reading(id plugin.Identity, character string, source plugin.Source) Reading {
-	return Reading{Identity: id, Character: character, Source: source, Part: p.name, At: p.at, Digest: p.digest, Body: p.body}
+	seen := report.Sighting{Identity: id, Character: character}
+	return Reading{report.Observation{Sighting: seen, Source: source, Part: p.name, Digest: p.digest, Body: p.body}, p.at}
 }
 
 // Follower follows some folders. It is for one goroutine at a time.

@@ -51,10 +51,7 @@ func containerPart(name plugin.Part, stacks []stack) part {
 		}
 		items = append(items, item)
 	}
-	count := struct {
-		UniqueItems int `json:"uniqueItems"`
-	}{len(items)}
-	container := plugin.Container{Container: string(name), Available: true, Items: items, Extra: encode(count)}
+	container := plugin.Container{Container: string(name), Available: true, Items: items, Extra: member("uniqueItems", len(items))}
 	p := newPart(name, container)
 	if name == plugin.PartBank {
 		p.holdings = container.Holdings()
@@ -229,10 +226,7 @@ func exchangePart(all []plugin.Offer, usage *plugin.BuyUsage) part {
 			offers = append(offers, offer)
 		}
 	}
-	count := struct {
-		ActiveOffers int `json:"activeOffers"`
-	}{len(offers)}
-	return newPart(plugin.PartExchange, plugin.Exchange{Offers: offers, BuyLimitUsage: usage, Extra: encode(count)})
+	return newPart(plugin.PartExchange, plugin.Exchange{Offers: offers, BuyLimitUsage: usage, Extra: member("activeOffers", len(offers))})
 }
 
 // player is what an exporter says of the player, before the game mode is known.
@@ -277,10 +271,7 @@ func (p *player) addSkill(name string, level, boosted, xp whole) {
 	if p.skills == nil {
 		p.skills = map[string]plugin.Skill{}
 	}
-	extra := struct {
-		Boosted whole `json:"boosted"`
-	}{boosted}
-	p.skills[name] = plugin.Skill{Level: int(level), XP: int64(xp), Extra: encode(extra)}
+	p.skills[name] = plugin.Skill{Level: int(level), XP: int64(xp), Extra: member("boosted", boosted)}
 	p.details.Overall.TotalLevel += level
 	p.details.Overall.XP += xp
 	switch name {

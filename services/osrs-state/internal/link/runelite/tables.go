@@ -1,6 +1,7 @@
 package runelite
 
 import (
+	"bytes"
 	"embed"
 	"encoding/csv"
 	"fmt"
@@ -40,42 +41,31 @@ type valueRange struct {
 var farming = sync.OnceValue(func() farmingTables {
 	tables := farmingTables{states: map[string][]valueRange{}}
 	for _, row := range readTable("patches") {
-		tables.patches = append(tables.patches, patchInfo{row[0], row[1], row[2], row[3], row[4], row.number(5) == 1})
+		tables.patches = append(tables.patches, patchInfo{row[0], row[1], row[2], row[3], row[4], number(row[5]) == 1})
 	}
 	crops := map[string]crop{}
 	for _, row := range readTable("crops") {
-		crops[row[0]] = crop{row[1], row.number(2), row.number(3), row.number(4), row.number(5)}
+		crops[row[0]] = crop{row[1], number(row[2]), number(row[3]), number(row[4]), number(row[5])}
 	}
 	for _, row := range readTable("states") {
-		tables.states[row[0]] = append(tables.states[row[0]], valueRange{row.number(1), row.number(2), crops[row[3]], row[4], row.number(5), row.number(6)})
+		tables.states[row[0]] = append(tables.states[row[0]], valueRange{number(row[1]), number(row[2]), crops[row[3]], row[4], number(row[5]), number(row[6])})
 	}
 	return tables
 })
 
-type tableRow []string
+func number(cell string) int { return must(strconv.Atoi(cell)) }
 
-func (r tableRow) number(column int) int {
-	n, err := strconv.Atoi(r[column])
+// readTable splits a built-in table into its rows.
+func readTable(name string) [][]string {
+	reader := csv.NewReader(bytes.NewReader(must(tableFiles.ReadFile("tables/" + name + ".csv"))))
+	reader.Comment = '#'
+	return must(reader.ReadAll())
+}
+
+// must panics for an error in a built-in table.
+func must[T any](value T, err error) T {
 	if err != nil {
 		panic(fmt.Errorf("a built-in farming table: %w", err))
 	}
-	return n
-}
-
-func readTable(name string) (rows []tableRow) {
-	file, err := tableFiles.Open("tables/" + name + ".csv")
-	if err != nil {
-		panic(err)
-	}
-	defer file.Close()
-	reader := csv.NewReader(file)
-	reader.Comment = '#'
-	records, err := reader.ReadAll()
-	if err != nil {
-		panic(fmt.Errorf("%s.csv: %w", name, err))
-	}
-	for _, record := range records {
-		rows = append(rows, record)
-	}
-	return rows
+	return value
 }

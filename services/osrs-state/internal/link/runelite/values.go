@@ -93,8 +93,8 @@ func (f *objects[T]) UnmarshalJSON(data []byte) error {
 }
 
 // decode reads JSON into a T. Members that T does not name are dropped, and the error quotes nothing.
-func decode[T any](data []byte) (value T, err error) {
-	if json.Unmarshal(data, &value) != nil {
+func decode[T any](data []byte, options ...json.Options) (value T, err error) {
+	if json.Unmarshal(data, &value, options...) != nil {
 		return *new(T), errNotJSON
 	}
 	return value, nil
@@ -105,3 +105,6 @@ func encode(value any) jsontext.Value {
 	data, _ := json.Marshal(value, json.Deterministic(true), jsontext.AllowInvalidUTF8(true))
 	return data
 }
+
+// member returns a JSON object with one member, for the Extra of a plugin's type.
+func member[T any](name string, value T) jsontext.Value { return encode(map[string]T{name: value}) }

@@ -30,23 +30,18 @@ func (s *Saved) findMissingParts() {
 		}
 		s.missingParts = append(s.missingParts, part)
 	}
-	s.missingParts = sortedSet(s.missingParts)
+	slices.Sort(s.missingParts)
+	s.missingParts = slices.Compact(s.missingParts)
 }
 
 // TakeLoss returns what is lost that was not known to be, and adds it to the account's Loss.
 // Call it once, after LoadHistory.
 func (s *Saved) TakeLoss(now time.Time) (lost account.Loss, found bool) {
-	known := s.Account.Loss
-	lost = account.Loss{At: now, Parts: s.missingParts, Days: max(s.daysStored-s.daysRead, s.daysDamaged-known.Days, 0)}
+	lost = account.Loss{At: now, Parts: s.missingParts, Days: max(s.daysStored-s.daysRead, s.daysDamaged-s.Account.Loss.Days, 0)}
 	if len(lost.Parts) == 0 && lost.Days == 0 && !s.HeadDamaged {
 		return lost, false
 	}
 	s.Account = new(*s.Account) // Readers may be using the original, so this changes a copy.
-	s.Account.Loss = account.Loss{At: now, Parts: sortedSet(slices.Concat(s.Account.LostParts(), lost.Parts)), Days: known.Days + lost.Days}
+	s.Account.Loss = s.Account.LossWith(lost)
 	return lost, true
-}
-
-func sortedSet(parts []plugin.Part) []plugin.Part {
-	slices.Sort(parts)
-	return slices.Compact(parts)
 }
