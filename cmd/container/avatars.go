@@ -26,18 +26,18 @@ import (
 // setUpAvatars prepares the volume, the database password and the logins of the rsbot profile. It does the
 // steps that need root, so that the runner never runs as root.
 func setUpAvatars(ctx context.Context, p *process.Process) error {
-	uid, gid, err := parseUser(p.Settings["RSBOT_USER"])
+	runner, err := parseUser(p.Settings["RSBOT_USER"])
 	if err != nil {
 		return err
 	}
 	// The owner is changed only if it is wrong. Set-up also runs before each of the runner's commands, and
 	// root must not touch workspaces that are in use.
-	var volume unix.Stat_t
-	if err = unix.Stat(rsbotVolume, &volume); err == nil && (int(volume.Uid) != uid || int(volume.Gid) != gid) {
-		err = handOver(rsbotVolume, uid, gid)
+	owner, err := ownerOf(rsbotVolume)
+	if err == nil && owner != runner {
+		err = handOver(rsbotVolume, runner)
 	}
 	if err != nil {
-		return fmt.Errorf("give the runner's volume to user %d: %w", uid, err)
+		return fmt.Errorf("give the runner's volume to user %d: %w", runner.uid, err)
 	}
 	if err := makePassword(filepath.Join(databaseDir, "password")); err != nil {
 		return err
@@ -45,14 +45,14 @@ func setUpAvatars(ctx context.Context, p *process.Process) error {
 	return makeLogins(ctx, p)
 }
 
-func parseUser(text string) (uid, gid int, err error) {
-	user, group, _ := strings.Cut(text, ":")
-	uid, userErr := strconv.Atoi(user)
+func parseUser(text string) (user, error) {
+	name, group, _ := strings.Cut(text, ":")
+	uid, userErr := strconv.Atoi(name)
 	gid, groupErr := strconv.Atoi(group)
 	if userErr != nil || groupErr != nil || uid <= 0 || gid < 0 {
-		return 0, 0, fmt.Errorf("setting RSBOT_USER=%q is not valid: use the numbers of a user other than root and a group, such as 1000:1000", text)
+		return user{}, fmt.Errorf("setting RSBOT_USER=%q is not valid: use the numbers of a user other than root and a group, such as 1000:1000", text)
 	}
-	return uid, gid, nil
+	return user{uid, gid}, nil
 }
 
 // startRunner turns this process into rsbot-runner, or into one of its commands.
@@ -77,16 +77,15 @@ func checkWorldIsWritable(checkout string) error {
 	if !errors.Is(unix.Access(engine, unix.W_OK), unix.EACCES) {
 		return nil
 	}
-	var folder unix.Stat_t
-	err := unix.Stat(engine, &folder)
+	owner, err := ownerOf(engine)
 	if err != nil {
-		err = unix.Stat(checkout, &folder) // This user may not even enter the checkout.
+		owner, err = ownerOf(checkout) // This user may not even enter the checkout.
 	}
 	if err != nil {
-		return fmt.Errorf("find the owner of RSSDK_DIR: %w", err)
+		return fmt.Errorf("check RSSDK_DIR: %w", err)
 	}
-	fix := fmt.Sprintf("set RSBOT_USER=%d:%d, its owner, in .env", folder.Uid, folder.Gid)
-	if folder.Uid == 0 || int(folder.Uid) == os.Getuid() {
+	fix := fmt.Sprintf("set RSBOT_USER=%s, its owner, in .env", owner)
+	if owner.uid == 0 || owner.uid == os.Getuid() {
 		fix = fmt.Sprintf("give that user the folder, with `chown -R %d:%d` and `chmod -R u+w`", os.Getuid(), os.Getgid())
 	}
 	return fmt.Errorf("the world keeps its accounts and saves in RSSDK_DIR, where user %d cannot write: %s", os.Getuid(), fix)

@@ -45,11 +45,11 @@ func TestTheRunnerGetsAddressesThatWorkFromWhereTheyAreUsed(t *testing.T) {
 }
 
 func TestTheRunnersUserIsTwoNumbersAndNotRoot(t *testing.T) {
-	if uid, gid, err := parseUser("1234:100"); uid != 1234 || gid != 100 || err != nil {
-		t.Errorf("got %d:%d, %v", uid, gid, err)
+	if got, err := parseUser("1234:100"); got != (user{1234, 100}) || err != nil {
+		t.Errorf("got %v, %v", got, err)
 	}
 	for _, text := range []string{"0:0", "1000", "sam:sam", "-1:5", "1000:1000:1"} {
-		if _, _, err := parseUser(text); err == nil || !strings.Contains(err.Error(), "such as 1000:1000") {
+		if _, err := parseUser(text); err == nil || !strings.Contains(err.Error(), "such as 1000:1000") {
 			t.Errorf("%s: got %v", text, err)
 		}
 	}

@@ -4,11 +4,8 @@ package main
 
 import (
 	"errors"
-	"fmt"
 	"os"
 	"path/filepath"
-	"slices"
-	"strings"
 
 	"github.com/waygate/waygate/internal/datadir"
 	"github.com/waygate/waygate/internal/process"
@@ -46,15 +43,5 @@ func giveToOwner(dir, serverDir string) error {
 	if err := errors.Join(err, os.MkdirAll(dir, 0o700)); err != nil {
 		return err
 	}
-	u := userFor(owner, readUIDMap())
-	return handOver(dir, u.uid, u.gid)
-}
-
-// checkSnapshotCommand keeps the CLI's container from writing to a snapshot store. It runs as
-// root, and the service could not use the files that it would leave.
-func checkSnapshotCommand(args []string) error {
-	if len(args) > 1 && args[0] == "snapshot" && slices.Contains([]string{"import", "delete"}, args[1]) {
-		return fmt.Errorf("run this in the Minecraft service's container: docker compose run --rm mc-rcon %s", strings.Join(args, " "))
-	}
-	return nil
+	return handOver(dir, userFor(owner, readUIDMap()))
 }

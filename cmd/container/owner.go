@@ -65,7 +65,7 @@ func becomeOwner(logger *slog.Logger, dir, own string, paths ...string) error {
 		return err
 	}
 	u := userFor(owner, readUIDMap())
-	if err := errors.Join(handOver(own, u.uid, u.gid), takeFromRoot(dir, paths, u)); err != nil {
+	if err := errors.Join(handOver(own, u), takeFromRoot(dir, paths, u)); err != nil {
 		return fmt.Errorf("give the service's files to user %s: %w", u, err)
 	}
 	if err := become(u); err != nil {
@@ -121,7 +121,7 @@ func takeFromRoot(dir string, paths []string, to user) error {
 }
 
 // handOver changes the owner of everything in dir, and then of dir itself. It follows no symbolic link out of dir.
-func handOver(dir string, uid, gid int) error {
+func handOver(dir string, to user) error {
 	root, err := os.OpenRoot(dir)
 	if err != nil {
 		return err
@@ -129,7 +129,7 @@ func handOver(dir string, uid, gid int) error {
 	defer root.Close()
 	err = fs.WalkDir(root.FS(), ".", func(path string, _ fs.DirEntry, err error) error {
 		if err == nil && path != "." {
-			err = root.Lchown(path, uid, gid)
+			err = root.Lchown(path, to.uid, to.gid)
 		}
 		if errors.Is(err, fs.ErrNotExist) {
 			return nil // The running service has just removed the file.
@@ -139,7 +139,7 @@ func handOver(dir string, uid, gid int) error {
 	if err != nil {
 		return err
 	}
-	return root.Lchown(".", uid, gid)
+	return root.Lchown(".", to.uid, to.gid)
 }
 
 // replaceWith turns this process into a program, with some settings changed.

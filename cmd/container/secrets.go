@@ -16,6 +16,7 @@ import (
 	"github.com/waygate/waygate/internal/admin"
 	"github.com/waygate/waygate/internal/atomicfile"
 	"github.com/waygate/waygate/internal/process"
+	"github.com/waygate/waygate/internal/web"
 	"github.com/waygate/waygate/proto"
 )
 
@@ -40,17 +41,17 @@ func showSecrets(ctx context.Context, p *process.Process, out io.Writer) error {
 	}
 	front := browserURL(p.Settings["WAYGATE_BIND"], p.Settings["WAYGATE_PORT"])
 	grafana := browserURL(p.Settings["WAYGATE_BIND"], p.Settings["GRAFANA_PORT"])
-	_, err = fmt.Fprintf(out, secretsText, front, token, grafana, password)
+	_, err = fmt.Fprintf(out, secretsText, front, token, web.ClaudeCodeCommand("waygate", front, token), grafana, password)
 	return err
 }
 
-const secretsText = `Status page       %[1]s
-Admin token       %[2]s
-Claude Code       claude mcp add --transport http waygate %[1]s/mcp --header "Authorization: Bearer %[2]s"
+const secretsText = `Status page       %s
+Admin token       %s
+Claude Code       %s
 
-Grafana           %[3]s
+Grafana           %s
 Grafana user      admin
-Grafana password  %[4]s
+Grafana password  %s
 `
 
 // adminToken returns the token stored at path, or creates one if that is missing or no longer works. setUp
@@ -65,8 +66,8 @@ func (op operator) adminToken(ctx context.Context, path string) (string, error) 
 		return "", err
 	}
 	if len(kept) > 0 {
-		status, _, err := get(ctx, frontURL+"/metrics", string(kept))
-		if err != nil || status != http.StatusUnauthorized {
+		response, err := get(ctx, frontURL+"/metrics", http.Header{"Authorization": {"Bearer " + string(kept)}})
+		if err != nil || response.Status != http.StatusUnauthorized {
 			return string(kept), err
 		}
 	}

@@ -47,15 +47,6 @@ func setUp(ctx context.Context, p *process.Process) error {
 	return nil
 }
 
-func makeLogins(ctx context.Context, p *process.Process) error {
-	op, err := dialOperator(ctx, p.Settings.DataDir())
-	if err != nil {
-		return err
-	}
-	defer op.conn.Close()
-	return op.issueLogins(ctx, loginsDir, p.Logger)
-}
-
 func makePassword(path string) error {
 	if _, err := os.Stat(path); !errors.Is(err, fs.ErrNotExist) {
 		return err
@@ -99,10 +90,15 @@ func tryOperator(dataDir string) (operator, error) {
 	return operator{conn: conn, pin: parsed.Path}, nil
 }
 
-// issueLogins makes sure that each folder in dir, called SERVICE or SERVICE.INSTANCE, has a .env file with
-// a working login. A Compose override can therefore add a service by mounting a volume there.
-func (op operator) issueLogins(ctx context.Context, dir string, logger *slog.Logger) error {
-	folders, err := os.ReadDir(dir)
+// makeLogins makes sure that each folder in loginsDir, called SERVICE or SERVICE.INSTANCE, has a .env file
+// with a working login. A Compose override can therefore add a service by mounting a volume there.
+func makeLogins(ctx context.Context, p *process.Process) error {
+	op, err := dialOperator(ctx, p.Settings.DataDir())
+	if err != nil {
+		return err
+	}
+	defer op.conn.Close()
+	folders, err := os.ReadDir(loginsDir)
 	if err != nil {
 		return err
 	}
@@ -113,12 +109,12 @@ func (op operator) issueLogins(ctx context.Context, dir string, logger *slog.Log
 	for _, folder := range folders {
 		service, instance, _ := strings.Cut(folder.Name(), ".")
 		want := admin.User{Service: service, Instance: cmp.Or(instance, wire.DefaultInstance)}
-		made, err := op.issueLogin(ctx, filepath.Join(dir, folder.Name(), ".env"), want, known.Users)
+		made, err := op.issueLogin(ctx, filepath.Join(loginsDir, folder.Name(), ".env"), want, known.Users)
 		if err != nil {
 			return fmt.Errorf("make a login for %s: %w", service, err)
 		}
 		if made {
-			logger.Info("made a login", "for", service, "instance", want.Instance)
+			p.Logger.Info("made a login", "for", service, "instance", want.Instance)
 		}
 	}
 	return nil

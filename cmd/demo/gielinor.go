@@ -7,7 +7,6 @@ import (
 	"time"
 
 	"github.com/waygate/waygate/internal/config"
-	"github.com/waygate/waygate/internal/hub"
 	"github.com/waygate/waygate/internal/sim/osrs"
 	"github.com/waygate/waygate/internal/sim/osrsweb"
 )
@@ -29,7 +28,7 @@ func startGielinor(dir string) (*gielinor, error) {
 	if err != nil {
 		return nil, err
 	}
-	listGoods(web)
+	web.SetItems(append(osrsweb.SampleItems(), osrsweb.SampleGoods()...)) // The wiki's equipment, drops and materials get prices too.
 	runeLite, err := osrs.Start(0)
 	if err != nil {
 		web.Close()
@@ -53,16 +52,16 @@ func (g *gielinor) settings() config.Settings {
 }
 
 // catchUp plays the past month, and then logs in for today.
-func (g *gielinor) catchUp(ctx context.Context, h *hub.Hub, front *front) error {
+func (g *gielinor) catchUp(ctx context.Context, w *waygate) error {
 	// Prices are loaded first, because the history records a bank's value only if they are known.
-	if err := front.await(ctx, "osrs_ge_price", `{"nameOrId":"Shark"}`, "Shark"); err != nil {
+	if err := w.await(ctx, "osrs", "ge_price", `{"nameOrId":"Shark"}`, "Shark"); err != nil {
 		return err
 	}
 	player, now := newPlayer(), time.Now()
-	if err := playMonth(ctx, h, player, now); err != nil {
+	if err := playMonth(ctx, w.hub, player, now); err != nil {
 		return err
 	}
-	if err := g.recordLoot(ctx, front, player, now); err != nil {
+	if err := g.recordLoot(ctx, w, player, now); err != nil {
 		return err
 	}
 	prepareToday(player, now)
@@ -70,10 +69,10 @@ func (g *gielinor) catchUp(ctx context.Context, h *hub.Hub, front *front) error 
 	g.runeLite.Login(player)
 	g.runeLite.OpenBank()
 	g.runeLite.OpenLogPage("Zulrah")
-	if err := front.await(ctx, "osrs_grand_exchange", `{}`, "Nature rune"); err != nil {
+	if err := w.await(ctx, "osrs", "grand_exchange", `{}`, "Nature rune"); err != nil {
 		return err
 	}
-	return front.await(ctx, "osrs_whats_next", `{}`, "Ranarr")
+	return w.await(ctx, "osrs", "whats_next", `{}`, "Ranarr")
 }
 
 // step has the player catch one shark. The first catch gains a level, and the second completes a Grand

@@ -1,8 +1,8 @@
 package main
 
 import (
-	"bytes"
 	"context"
+	_ "embed" // cottage.json is built in.
 	"encoding/json"
 	"fmt"
 	"math"
@@ -21,6 +21,12 @@ import (
 // This is the origin of Sunny's cottage, south of the field.
 const cottageX, cottageY, cottageZ = 4, villageY + 1, 15
 
+// cottageSteps are the steps of a cottage with a garden and a pond, as docs/guides/building.md
+// shows them. It reaches from -1, -1, -1 to 13, 8, 9, and its chest is at 5, 0, 1.
+//
+//go:embed cottage.json
+var cottageSteps string
+
 // sufferGrief builds Sunny's cottage, and has Mallory wreck and rob it last night. It leaves
 // the snapshots and the sampled positions that Waygate would have kept of that evening.
 func (v village) sufferGrief(ctx context.Context, dataDir string) error {
@@ -30,7 +36,8 @@ func (v village) sufferGrief(ctx context.Context, dataDir string) error {
 	env := service.Env{Settings: settings}
 
 	v.Do(func(game *minecraft.Game) { clearLawn(game.Blocks) })
-	if _, _, err := mcrcon.RunScript(ctx, env, "build", json.RawMessage(cottageArgs(cottageX, cottageY, cottageZ)), nil); err != nil {
+	cottage := fmt.Appendf(nil, `{"x":%d,"y":%d,"z":%d,"steps":%s}`, cottageX, cottageY, cottageZ, cottageSteps)
+	if _, _, err := mcrcon.RunScript(ctx, env, "build", cottage, nil); err != nil {
 		return err
 	}
 	if err := v.SaveEarlierPlayer("Steve", armSteve); err != nil {
@@ -105,20 +112,17 @@ func wreckCottage(w island) {
 // the spawn to the cottage, and stayed for a few minutes.
 func recordVisit(dir string) error {
 	const interval, samples, walking = 10 * time.Second, 45, 6
-	days := map[string]*bytes.Buffer{}
+	days := map[string][]byte{}
 	for i := range samples {
 		at, way := yesterday(23, 4).Add(time.Duration(i)*interval).UTC(), min(i, walking)
 		name := at.Format(time.DateOnly) + ".v1.jsonl"
-		if days[name] == nil {
-			days[name] = &bytes.Buffer{}
-		}
-		fmt.Fprintf(days[name], `{"t":%d,"p":"Mallory","d":%q,"x":%d,"y":%d,"z":%d}`+"\n",
+		days[name] = fmt.Appendf(days[name], `{"t":%d,"p":"Mallory","d":%q,"x":%d,"y":%d,"z":%d}`+"\n",
 			at.Unix(), minecraft.Overworld, (cottageX+5)*way/walking, cottageY, (cottageZ+3)*way/walking)
 	}
 	err := os.MkdirAll(dir, 0o700)
 	for name, lines := range days {
 		if err == nil {
-			err = os.WriteFile(filepath.Join(dir, name), lines.Bytes(), 0o600)
+			err = os.WriteFile(filepath.Join(dir, name), lines, 0o600)
 		}
 	}
 	return err

@@ -12,6 +12,7 @@ import (
 	"github.com/waygate/waygate/internal/bus"
 	"github.com/waygate/waygate/internal/hub"
 	"github.com/waygate/waygate/internal/sim/osrs"
+	"github.com/waygate/waygate/internal/web"
 	"github.com/waygate/waygate/internal/wire"
 )
 
@@ -103,16 +104,10 @@ func rehearse(ctx context.Context, player *osrs.Player, now time.Time) ([]sight,
 }
 
 func snapshot(ctx context.Context, runeLite *osrs.Plugin) (parts map[string]json.RawMessage, err error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, fmt.Sprintf("http://127.0.0.1:%d/snapshot", runeLite.Port()), nil)
-	if err != nil {
-		return nil, err
+	response, err := web.Fetch(ctx, http.DefaultTransport, http.MethodGet, fmt.Sprintf("http://127.0.0.1:%d/snapshot", runeLite.Port()), nil, wire.MaxPayload)
+	if err == nil {
+		err = json.Unmarshal(response.Body, &parts)
 	}
-	response, err := http.DefaultClient.Do(request)
-	if err != nil {
-		return nil, err
-	}
-	defer response.Body.Close()
-	err = json.NewDecoder(response.Body).Decode(&parts)
 	return parts, err
 }
 

@@ -18,7 +18,7 @@ const (
 
 // recordLoot saves RuneLite's profile file before, during and after the last 100 Zulrah kills, as the real
 // client would. The file also has a week's trades.
-func (g *gielinor) recordLoot(ctx context.Context, front *front, player *osrs.Player, now time.Time) error {
+func (g *gielinor) recordLoot(ctx context.Context, w *waygate, player *osrs.Player, now time.Time) error {
 	daysAgo := func(days int) time.Time { return now.AddDate(0, 0, -days) }
 	profile := osrs.Profile{Hash: 1, Type: "STANDARD", Name: player.Name, Values: map[string]string{}}
 	profile.Values["grandexchange.tradeHistory"] = fmt.Sprintf(
@@ -35,7 +35,7 @@ func (g *gielinor) recordLoot(ctx context.Context, front *front, player *osrs.Pl
 		if err := g.folder.SaveProfiles(profile); err != nil {
 			return err
 		}
-		if err := front.await(ctx, "osrs_money", `{"report":"loot"}`, fmt.Sprintf(`"kills":%d,`, save.kills)); err != nil {
+		if err := w.await(ctx, "osrs", "money", `{"report":"loot"}`, fmt.Sprintf(`"kills":%d,`, save.kills)); err != nil {
 			return err
 		}
 	}

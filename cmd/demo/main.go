@@ -7,13 +7,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/waygate/waygate/internal/config"
+	"github.com/waygate/waygate/internal/pause"
 	"github.com/waygate/waygate/internal/process"
+	"github.com/waygate/waygate/internal/web"
 )
 
 // defaultAddr is where the demo listens. It is not Waygate's usual port, so that both can run at once.
@@ -76,7 +78,7 @@ func play(ctx context.Context, dir string) error {
 	// Only WAYGATE_ADDR is read from the environment, and .env is not read, because other settings could
 	// point at a real game.
 	own := config.Settings{"WAYGATE_ADDR": cmp.Or(os.Getenv("WAYGATE_ADDR"), defaultAddr), "WAYGATE_HUB_ADDR": "127.0.0.1:0", "WAYGATE_DATA": dir}
-	waygate, err := startHub(own, village.Settings(), gielinor.settings())
+	waygate, err := startHub(ctx, own, village.Settings(), gielinor.settings())
 	if err != nil {
 		return err
 	}
@@ -85,33 +87,51 @@ func play(ctx context.Context, dir string) error {
 	running, ctx := errgroup.WithContext(ctx)
 	running.Go(func() error { return waygate.serve(ctx) })
 	running.Go(func() error {
-		front, err := waygate.front(ctx)
+		url, token, err := waygate.awaitFront(ctx)
 		if err != nil {
 			return err
 		}
-		if err := gielinor.catchUp(ctx, waygate.hub, front); err != nil {
+		if err := gielinor.catchUp(ctx, waygate); err != nil {
 			return fmt.Errorf("make a month of history: %w", err)
 		}
-		if err := village.open(ctx, front); err != nil {
+		if err := village.open(ctx, waygate); err != nil {
 			return fmt.Errorf("open the village: %w", err)
 		}
-		welcome(os.Stdout, front)
+		welcome(url, token)
 		keepBusy(ctx, village.step, gielinor.step)
 		return nil
 	})
 	return running.Wait()
 }
 
-func welcome(out io.Writer, front *front) {
-	fmt.Fprintf(out, "\nThe Waygate demo is running.\n%s\n\n", notice)
-	fmt.Fprintf(out, "  Status page   %s/\n", front.url)
-	fmt.Fprintf(out, "  Claude Code   claude mcp add --transport http waygate-demo %s/mcp", front.url)
-	if front.token != "" {
-		fmt.Fprintf(out, " --header \"Authorization: Bearer %s\"\n  Token         %[1]s", front.token)
+func welcome(url, token string) {
+	fmt.Printf("\nThe Waygate demo is running.\n%s\n\n", notice)
+	fmt.Printf("  Status page   %s/\n", url)
+	fmt.Printf("  Claude Code   %s\n", web.ClaudeCodeCommand("waygate-demo", url, token))
+	if token != "" {
+		fmt.Printf("  Token         %s\n", token)
 	}
-	fmt.Fprint(out, "\n\nConnect an assistant (the status page shows others), and ask it:\n\n")
+	fmt.Print("\nConnect an assistant (the status page shows others), and ask it:\n\n")
 	for i, question := range questions {
-		fmt.Fprintf(out, "  %d. %s\n", i+1, question)
+		fmt.Printf("  %d. %s\n", i+1, question)
 	}
-	fmt.Fprint(out, "\nCtrl+C stops the demo, and deletes its data.\n")
+	fmt.Print("\nCtrl+C stops the demo, and deletes its data.\n")
+}
+
+// keepBusy advances each game by one step at a time, until ctx ends. The first steps come quickly, so that
+// a newcomer sees something happen.
+func keepBusy(ctx context.Context, games ...func(step int)) {
+	const quickSteps, quick, leisurely = 8, 2 * time.Second, 20 * time.Second
+	for step := 0; ; step++ {
+		for _, advance := range games {
+			advance(step)
+		}
+		interval := leisurely
+		if step < quickSteps {
+			interval = quick
+		}
+		if pause.For(ctx, interval) != nil {
+			return
+		}
+	}
 }

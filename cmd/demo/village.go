@@ -32,8 +32,8 @@ func startVillage(dir string) (village, error) {
 }
 
 // open waits until Waygate can reach the server, and then has Alex and Steve join.
-func (v village) open(ctx context.Context, front *front) error {
-	if err := front.await(ctx, "mc_run_command", `{"command":"list"}`, "players online"); err != nil {
+func (v village) open(ctx context.Context, w *waygate) error {
+	if err := w.await(ctx, "mc", "run_command", `{"command":"list"}`, "players online"); err != nil {
 		return err
 	}
 	v.Join("Alex")

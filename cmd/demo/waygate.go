@@ -2,19 +2,25 @@ package main
 
 import (
 	"context"
+	"encoding/json"
 	"fmt"
 	"log/slog"
 	"maps"
 	"os"
+	"strings"
+	"time"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/waygate/waygate/internal/admin"
 	"github.com/waygate/waygate/internal/bus"
+	"github.com/waygate/waygate/internal/bus/rpc"
 	"github.com/waygate/waygate/internal/config"
 	"github.com/waygate/waygate/internal/hub"
+	"github.com/waygate/waygate/internal/pause"
 	"github.com/waygate/waygate/internal/service"
 	"github.com/waygate/waygate/internal/telemetry"
+	"github.com/waygate/waygate/internal/web"
 	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/proto"
 	mcrcon "github.com/waygate/waygate/services/mc-rcon"
@@ -36,10 +42,12 @@ type waygate struct {
 	settings config.Settings
 	logger   *slog.Logger
 	hub      *hub.Hub
-	serving  chan service.Serving
+	// catalog calls the games' tools, as the front does.
+	catalog *rpc.Catalog
+	serving chan service.Serving
 }
 
-func startHub(settings ...config.Settings) (w *waygate, err error) {
+func startHub(ctx context.Context, settings ...config.Settings) (w *waygate, err error) {
 	w = &waygate{
 		settings: config.Settings{},
 		logger:   slog.New(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn})),
@@ -51,14 +59,24 @@ func startHub(settings ...config.Settings) (w *waygate, err error) {
 	if err := mcpfront.Check(w.settings); err != nil {
 		return nil, err
 	}
-	w.hub, err = hub.Start(w.settings, w.logger)
-	return w, err
+	if w.hub, err = hub.Start(w.settings, w.logger); err != nil {
+		return nil, err
+	}
+	conn, err := w.hub.Connect(ctx, bus.Identity{Service: wire.FrontService, Instance: wire.DefaultInstance})
+	if err != nil {
+		w.hub.Close()
+		return nil, err
+	}
+	context.AfterFunc(ctx, conn.Close)
+	w.catalog = rpc.NewCatalog(conn, w.logger)
+	return w, nil
 }
 
 // serve runs the services until ctx ends, or one of them fails.
 func (w *waygate) serve(ctx context.Context) error {
 	metrics := telemetry.NewRegistry()
 	running, ctx := errgroup.WithContext(ctx)
+	running.Go(func() error { return w.catalog.Run(ctx) })
 	for _, d := range services {
 		running.Go(func() error {
 			conn, err := w.hub.Connect(ctx, bus.Identity{Service: d.Name, Instance: wire.DefaultInstance})
@@ -80,18 +98,17 @@ func (w *waygate) serve(ctx context.Context) error {
 // Serving implements service.Host.
 func (w *waygate) Serving(front service.Serving) { w.serving <- front }
 
-// front waits until the front is serving, and returns a client of it. It creates a token if the front needs
+// awaitFront waits until the front is serving, and returns its URL. It creates a token if the front needs
 // one, as it does when it listens on more than loopback, such as in a container.
-func (w *waygate) front(ctx context.Context) (*front, error) {
+func (w *waygate) awaitFront(ctx context.Context) (url, token string, err error) {
 	select {
 	case <-ctx.Done():
-		return nil, ctx.Err()
+		return "", "", ctx.Err()
 	case serving := <-w.serving:
-		if serving.Open {
-			return newFront(serving.Addr, ""), nil
+		if !serving.Open {
+			token, err = w.createToken(ctx)
 		}
-		token, err := w.createToken(ctx)
-		return newFront(serving.Addr, token), err
+		return web.ListenerURL(serving.Addr, "127.0.0.1"), token, err
 	}
 }
 
@@ -107,4 +124,24 @@ func (w *waygate) createToken(ctx context.Context) (string, error) {
 	defer operator.Close()
 	made, err := admin.CreateToken.Ask(ctx, operator, admin.Token{Name: "demo", Role: proto.Admin})
 	return made.Secret, err
+}
+
+// await calls a game's tool until its result has the text that is wanted. That is how the demo learns
+// that a service has caught up with its simulated game.
+func (w *waygate) await(ctx context.Context, game, tool, arguments, want string) error {
+	ctx, cancel := context.WithTimeout(ctx, 2*time.Minute)
+	defer cancel()
+	caller := proto.Principal{Kind: proto.KindOperator, Caller: "demo", Role: proto.Admin}
+	for {
+		reply, err := w.catalog.Call(ctx, rpc.Request{Game: game, Name: tool, Principal: caller, Arguments: json.RawMessage(arguments)})
+		if err == nil {
+			if strings.Contains(string(reply.Result), want) {
+				return nil
+			}
+			err = fmt.Errorf("it said %.300s", reply.Result)
+		}
+		if pause.For(ctx, 100*time.Millisecond) != nil {
+			return fmt.Errorf("%s_%s never showed %s: %w", game, tool, want, err)
+		}
+	}
 }

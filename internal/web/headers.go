@@ -1,6 +1,9 @@
 package web
 
-import "net/http"
+import (
+	"encoding/json"
+	"net/http"
+)
 
 // SetHeaders sets the security headers that suit every answer. They keep it out of caches,
 // and keep browsers from guessing its type. A handler may replace Cache-Control afterwards.
@@ -20,4 +23,11 @@ func SetPageHeaders(header http.Header, sources string) {
 	// The policy is not no-referrer, because browsers would then post forms with "Origin: null", which
 	// Forms.Parse refuses.
 	header.Set("Referrer-Policy", "strict-origin")
+}
+
+// WriteJSON answers with a status and a value as JSON.
+func WriteJSON(w http.ResponseWriter, status int, value any) {
+	w.Header().Set("Content-Type", "application/json")
+	w.WriteHeader(status)
+	_ = json.NewEncoder(w).Encode(value) // This fails only if the client has gone.
 }
