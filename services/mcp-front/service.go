@@ -3,6 +3,7 @@
 package mcpfront
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -22,10 +23,12 @@ import (
 	"github.com/waygate/waygate/internal/pause"
 	"github.com/waygate/waygate/internal/service"
 	"github.com/waygate/waygate/internal/telemetry"
+	sharedweb "github.com/waygate/waygate/internal/web"
 	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/services/mcp-front/internal/access"
 	"github.com/waygate/waygate/services/mcp-front/internal/audit"
 	"github.com/waygate/waygate/services/mcp-front/internal/gateway"
+	"github.com/waygate/waygate/services/mcp-front/internal/gateway/approval"
 	"github.com/waygate/waygate/services/mcp-front/internal/hubtools"
 	"github.com/waygate/waygate/services/mcp-front/internal/notify"
 	"github.com/waygate/waygate/services/mcp-front/internal/operator"
@@ -47,36 +50,36 @@ type settings struct {
 	Hosts []string `env:"WAYGATE_HOSTS"`
 }
 
-func listen(from config.Settings) (net.Listener, access.Hosts, error) {
+// listen checks the settings, and returns a front that has only them and its listener.
+func listen(from config.Settings) (f *front, err error) {
+	f = &front{}
+	if f.destinations, err = notify.ParseDestinations(from); err != nil {
+		return nil, err
+	}
 	var cfg settings
 	if err := from.Parse(&cfg); err != nil {
-		return nil, access.Hosts{}, err
+		return nil, err
 	}
 	publicURL, err := from.PublicURL()
 	if err != nil {
-		return nil, access.Hosts{}, err
+		return nil, err
 	}
-	listener, err := telemetry.Listen("WAYGATE_ADDR", cfg.Addr)
-	if err != nil {
-		return nil, access.Hosts{}, err
+	if f.listener, err = telemetry.Listen("WAYGATE_ADDR", cfg.Addr); err != nil {
+		return nil, err
 	}
-	hosts, err := access.NewHosts(cfg.Hosts, listener.Addr().(*net.TCPAddr).IP.IsLoopback())
-	if err != nil {
-		return nil, hosts, errors.Join(err, listener.Close())
+	if f.hosts, err = access.NewHosts(cfg.Hosts, publicURL, f.listener.Addr().(*net.TCPAddr).IP.IsLoopback()); err != nil {
+		return nil, errors.Join(err, f.listener.Close())
 	}
-	return listener, hosts.WithPublicURL(publicURL), nil
+	return f, nil
 }
 
 // Check returns why a front could not start now with these settings.
 func Check(from config.Settings) error {
-	if _, err := notify.ParseDestinations(from); err != nil {
-		return err
-	}
-	listener, _, err := listen(from)
+	f, err := listen(from)
 	if err != nil {
 		return err
 	}
-	return listener.Close()
+	return f.listener.Close()
 }
 
 // Run serves until ctx ends, and then lets running calls finish.
@@ -85,24 +88,20 @@ func Run(ctx context.Context, env service.Env) error {
 	if err != nil {
 		return err
 	}
-	destinations, err := notify.ParseDestinations(env.Settings)
+	f, err := listen(env.Settings)
 	if err != nil {
 		return err
 	}
-	listener, hosts, err := listen(env.Settings)
-	if err != nil {
-		return err
-	}
-	f := &front{env: env, addr: listener.Addr().String(), hosts: hosts, audit: audit.New(env.Conn, env.Logger), catalog: rpc.NewCatalog(env.Conn, env.Logger)}
-	f.catalog.Includes, f.destinations = games.Includes, destinations
-	f.gate = web.NewGate(hosts, f.audit, f.ready)
+	f.env, f.audit, f.catalog = env, audit.New(env.Conn, env.Logger), rpc.NewCatalog(env.Conn, env.Logger)
+	f.catalog.Includes = games.Includes
+	f.gate = web.NewGate(f.hosts, f.audit, f.ready)
 	f.server = web.NewServer(http.HandlerFunc(f.serveHTTP), env.Logger)
 
 	// The parts outlive ctx, because calls need them until the server has drained.
 	lifetime, stopParts := context.WithCancel(context.WithoutCancel(ctx))
 	parts, lifetime := errgroup.WithContext(lifetime)
 	parts.Go(func() error {
-		if err := f.server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
+		if err := f.server.Serve(f.listener); !errors.Is(err, http.ErrServerClosed) {
 			return err
 		}
 		return nil
@@ -120,22 +119,21 @@ func Run(ctx context.Context, env service.Env) error {
 }
 
 type front struct {
-	env     service.Env
-	addr    string
-	hosts   access.Hosts
-	audit   *audit.Log
-	catalog *rpc.Catalog
-	gate    *web.Gate
-	server  *http.Server
-	tokens  atomic.Pointer[access.TokenStore] // It is nil until the tokens are read.
+	env      service.Env
+	listener net.Listener
+	hosts    access.Hosts
+	audit    *audit.Log
+	catalog  *rpc.Catalog
+	gate     *web.Gate
+	server   *http.Server
+	tokens   atomic.Pointer[access.TokenStore] // It is nil until the tokens are read.
 
 	destinations []notify.Destination
-	notifier     *notify.Notifier
 }
 
 // start waits for the hub, unless ctx ends, and then opens the gate.
 func (f *front) start(ctx, lifetime context.Context, parts *errgroup.Group) error {
-	env := f.env
+	env, addr := f.env, f.listener.Addr().String()
 	run := func(part func(context.Context) error) { parts.Go(func() error { return part(lifetime) }) }
 	run(f.catalog.Run)
 	run(f.audit.Run)
@@ -161,8 +159,21 @@ func (f *front) start(ctx, lifetime context.Context, parts *errgroup.Group) erro
 	}
 	f.tokens.Store(tokens)
 	run(tokens.Run)
-	approvals, err := f.startApprovals(lifetime, frontBucket, run)
-	if err != nil {
+	notifier := notify.New(notify.Config{Destinations: f.destinations, Conn: env.Conn, Bucket: frontBucket, Spokes: f.catalog.Spokes, Logger: env.Logger})
+	run(func(ctx context.Context) error {
+		select {
+		case <-f.catalog.Loaded(): // The notifier needs the manifests, or it would skip events.
+			return notifier.Run(ctx)
+		case <-ctx.Done():
+			return nil
+		}
+	})
+	publicURL := f.hosts.PublicURL()
+	approvals := approval.New(approval.Config{
+		Conn: env.Conn, Bucket: frontBucket, Tokens: tokens, Audit: f.audit, Logger: env.Logger,
+		BaseURL: cmp.Or(publicURL, sharedweb.ListenerURL(addr, "localhost")), Asked: notifier.ApprovalAsked,
+	})
+	if err := errors.Join(approvals.Serve(lifetime), notifier.Serve(lifetime)); err != nil {
 		return err
 	}
 
@@ -177,7 +188,7 @@ func (f *front) start(ctx, lifetime context.Context, parts *errgroup.Group) erro
 	}
 	run(mcp.Run)
 	f.server.RegisterOnShutdown(mcp.StopStreams)
-	signIns, publicURL := access.SessionStore{Tokens: tokens, Bucket: sessions}, f.hosts.PublicURL()
+	signIns := access.SessionStore{Tokens: tokens, Bucket: sessions}
 	apps := access.NewAppStore(tokens, frontBucket, publicURL)
 	run(apps.Run)
 	var authorization *oauth.Server
@@ -198,16 +209,16 @@ func (f *front) start(ctx, lifetime context.Context, parts *errgroup.Group) erro
 	mcp.Refresh()
 	handler := operator.Handler{
 		Conn: env.Conn, Catalog: f.catalog, Tokens: tokens, Sessions: signIns, Apps: apps, Audit: f.audit,
-		Addr: f.addr, PublicURL: publicURL, Located: func() { env.Host.TrackClient()() },
+		Addr: addr, PublicURL: publicURL, Located: func() { env.Host.TrackClient()() },
 	}
 	if err := handler.Serve(ctx); err != nil {
 		return err
 	}
-	if kinds, _ := f.notifier.Kinds(ctx, admin.None{}); kinds.Warning() != "" { // It cannot fail.
+	if kinds, _ := notifier.Kinds(ctx, admin.None{}); kinds.Warning() != "" { // It cannot fail.
 		env.Logger.Warn(kinds.Warning())
 	}
-	env.Logger.Info("serving MCP", "addr", f.addr, "needs_token", !tokens.Open())
-	env.Host.Serving(service.Serving{Addr: f.addr, Open: tokens.Open(), Status: hubtools.Status(f.catalog, f.storageProblems(ctx))})
+	env.Logger.Info("serving MCP", "addr", addr, "needs_token", !tokens.Open())
+	env.Host.Serving(service.Serving{Addr: addr, Open: tokens.Open(), Status: hubtools.Status(f.catalog, f.storageProblems(ctx))})
 	return nil
 }
 

@@ -191,10 +191,10 @@ func (s *AppStore) removeUnusedStates(ctx context.Context, states []hubstore.Cha
 // Disconnect revokes an app, and returns what it was. The error is ErrInvalidToken if there is no such app.
 func (s *AppStore) Disconnect(ctx context.Context, id AppID) (Principal, error) {
 	holder, err := s.tokens.currentHolder(ctx, id)
-	if err != nil {
-		return holder, err
+	if err == nil {
+		_, err = s.tokens.remove(ctx, withDigest(id))
 	}
-	return holder, s.tokens.remove(ctx, id)
+	return holder, err
 }
 
 // HasClient reports whether a connected app has a client id.

@@ -30,9 +30,10 @@ type Hosts struct {
 }
 
 // NewHosts returns the rules for a front that listens on loopback or beyond it.
-// Each name may be written as a URL or with a port.
-func NewHosts(names []string, loopback bool) (Hosts, error) {
-	h := Hosts{loopback: loopback}
+// Each name may be written as a URL or with a port. publicURL is from config.Settings.PublicURL, and may be empty.
+func NewHosts(names []string, publicURL string, loopback bool) (Hosts, error) {
+	_, publicHost, _ := strings.Cut(publicURL, "://")
+	h := Hosts{loopback: loopback, publicURL: publicURL, publicName: nameOf(publicHost)}
 	for _, entry := range names {
 		if entry = strings.TrimSpace(entry); entry == "" {
 			continue
@@ -51,13 +52,6 @@ func NewHosts(names []string, loopback bool) (Hosts, error) {
 		h.machine = []string{nameOf(own), nameOf(own) + ".local"}
 	}
 	return h, nil
-}
-
-// WithPublicURL returns rules that also allow an origin from config.Settings.PublicURL, unless it is empty.
-func (h Hosts) WithPublicURL(origin string) Hosts {
-	_, authority, _ := strings.Cut(origin, "://")
-	h.publicURL, h.publicName = origin, nameOf(authority)
-	return h
 }
 
 // PublicURL returns the origin at which the front is reached from outside, or "" if it has none.

@@ -7,7 +7,7 @@ import (
 
 // The library checks Host only on loopback, which leaves a container unguarded.
 func TestHostsBeyondLoopback(t *testing.T) {
-	hosts, err := NewHosts([]string{"games.example"}, false)
+	hosts, err := NewHosts([]string{"games.example"}, "", false)
 	if err != nil || hosts.Private() {
 		t.Fatalf("private %t, %v", hosts.Private(), err)
 	}
@@ -32,7 +32,7 @@ func TestHostsBeyondLoopback(t *testing.T) {
 			t.Errorf("Host %q, Origin %q: %v", c.host, c.origin, err)
 		}
 	}
-	if _, err := NewHosts([]string{"*"}, false); err == nil {
+	if _, err := NewHosts([]string{"*"}, "", false); err == nil {
 		t.Error("a wildcard was accepted")
 	}
 }

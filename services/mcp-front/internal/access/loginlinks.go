@@ -97,5 +97,6 @@ func (s SessionStore) EndSignIn(ctx context.Context, session Session) error {
 	if session.IsBearer() {
 		return nil
 	}
-	return s.Tokens.remove(ctx, session.digest)
+	_, err := s.Tokens.remove(ctx, withDigest(session.digest))
+	return err
 }

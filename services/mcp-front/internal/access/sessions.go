@@ -3,7 +3,6 @@ package access
 import (
 	"context"
 	"errors"
-	"fmt"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -29,6 +28,7 @@ type Session struct{ Principal }
 
 // SessionStore is the [web.SessionStore] of the status page. Sessions are kept on the hub, so
 // they outlast a restart and work at every front. A session's cookie is not a bearer token.
+// Its requests fail at once while the hub is unreachable.
 type SessionStore struct {
 	Tokens *TokenStore
 	// Bucket drops its oldest keys when it is full, which caps the sessions.
@@ -56,19 +56,19 @@ func (s SessionStore) Authenticate(bearer string) (Session, bool) {
 
 // SaveSession stores a session that Authenticate returned.
 func (s SessionStore) SaveSession(ctx context.Context, id string, session Session, expires time.Time) error {
-	return s.onHub(func() error {
-		_, err := s.records().Write(ctx, id, storedSession{TokenSHA256: session.digest, Expires: expires.UTC()}, 0)
-		return err
-	})
+	if !s.Tokens.conn.IsConnected() {
+		return nats.ErrDisconnected
+	}
+	_, err := s.records().Write(ctx, id, storedSession{TokenSHA256: session.digest, Expires: expires.UTC()}, 0)
+	return err
 }
 
 // FindSession returns web.ErrNoSession if the session is unknown or expired, or its token was revoked.
 func (s SessionStore) FindSession(ctx context.Context, id string) (Session, error) {
-	var record hubstore.Record[storedSession]
-	err := s.onHub(func() (err error) {
-		record, err = s.records().Get(ctx, id)
-		return err
-	})
+	if !s.Tokens.conn.IsConnected() {
+		return Session{}, nats.ErrDisconnected
+	}
+	record, err := s.records().Get(ctx, id)
 	if isUnusable(err) {
 		return Session{}, web.ErrNoSession
 	}
@@ -85,10 +85,10 @@ func (s SessionStore) FindSession(ctx context.Context, id string) (Session, erro
 // DeleteSession ends a session. It writes nothing for one that is not valid,
 // because a stranger could otherwise fill the bucket with delete markers.
 func (s SessionStore) DeleteSession(ctx context.Context, id string) error {
-	err := s.onHub(func() error {
-		_, err := s.records().Delete(ctx, id)
-		return err
-	})
+	if !s.Tokens.conn.IsConnected() {
+		return nats.ErrDisconnected
+	}
+	_, err := s.records().Delete(ctx, id)
 	if isUnusable(err) {
 		return nil
 	}
@@ -101,16 +101,4 @@ func (s SessionStore) DeleteSession(ctx context.Context, id string) error {
 // isUnusable reports whether the hub has answered, and has no record that this release can read.
 func isUnusable(err error) bool {
 	return errors.Is(err, hubstore.ErrNotFound) || errors.Is(err, hubstore.ErrDamaged) || errors.Is(err, wire.ErrNewer)
-}
-
-// onHub makes a request, and fails at once while the hub is unreachable.
-func (s SessionStore) onHub(request func() error) error {
-	err := nats.ErrDisconnected
-	if s.Tokens.conn.IsConnected() {
-		err = request()
-	}
-	if err != nil {
-		return fmt.Errorf("cannot reach the sign-ins on the hub: %w", err)
-	}
-	return nil
 }

@@ -137,26 +137,19 @@ func (s *TokenStore) Revoke(ctx context.Context, name string) (revoked admin.Rev
 
 // RevokeOwner removes every token that names an owner, and ends their requests. It reports whether there was any.
 func (s *TokenStore) RevokeOwner(ctx context.Context, owner string) (found bool, err error) {
-	isOwners := func(t storedToken) bool { return t.Owner == owner }
+	return s.remove(ctx, func(t storedToken) bool { return t.Owner == owner })
+}
+
+// remove removes only the tokens that match, and reports whether there was any.
+func (s *TokenStore) remove(ctx context.Context, match func(storedToken) bool) (found bool, err error) {
 	err = s.update(ctx, func(list *tokenList) error {
-		if !slices.ContainsFunc(list.Tokens, isOwners) {
+		if !slices.ContainsFunc(list.Tokens, match) {
 			return hubstore.ErrUnchanged
 		}
-		list.Tokens, found = slices.DeleteFunc(list.Tokens, isOwners), true
+		list.Tokens, found = slices.DeleteFunc(list.Tokens, match), true
 		return nil
 	})
 	return found, err
-}
-
-// remove removes only the token with a digest, if it is there.
-func (s *TokenStore) remove(ctx context.Context, digest string) error {
-	return s.update(ctx, func(list *tokenList) error {
-		if !slices.ContainsFunc(list.Tokens, withDigest(digest)) {
-			return hubstore.ErrUnchanged
-		}
-		list.Tokens = slices.DeleteFunc(list.Tokens, withDigest(digest))
-		return nil
-	})
 }
 
 // List returns the tokens, oldest first.

@@ -82,7 +82,8 @@ func NewTokenStore(ctx context.Context, conn *nats.Conn, bucket jetstream.KeyVal
 	if !mayBeOpen {
 		s.anonymous.withdraw()
 	}
-	return s, s.refresh(ctx)
+	_, err := s.read(ctx)
+	return s, err
 }
 
 // Run follows the changes that other fronts make, until ctx ends. It fails if a
@@ -114,11 +115,6 @@ func (s *TokenStore) Run(ctx context.Context) error {
 		case <-time.After(pollInterval):
 		}
 	}
-}
-
-func (s *TokenStore) refresh(ctx context.Context) error {
-	_, err := s.read(ctx)
-	return err
 }
 
 // read returns the stored tokens, and brings the cached ones up to date with them.
@@ -219,7 +215,7 @@ func (s *TokenStore) currentHolder(ctx context.Context, sum string) (Principal, 
 	if holder, ok := s.holder(sum); ok {
 		return holder, nil
 	}
-	if err := s.refresh(ctx); err != nil {
+	if _, err := s.read(ctx); err != nil {
 		return Principal{}, err
 	}
 	if holder, ok := s.holder(sum); ok {

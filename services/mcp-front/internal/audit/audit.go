@@ -16,6 +16,7 @@ import (
 	"github.com/waygate/waygate/internal/bus/hubstore"
 	"github.com/waygate/waygate/internal/pause"
 	"github.com/waygate/waygate/internal/wire"
+	"github.com/waygate/waygate/proto"
 )
 
 // A refusal is written at once, and its repeats are written as one count for each window. That way
@@ -108,4 +109,35 @@ func (e Entry) subject() string {
 		addr.Game, addr.Instance = wire.HubGame, wire.DefaultInstance
 	}
 	return wire.Audits.Of(addr)
+}
+
+// Refusal returns the entry of a request to one of the front's routes that was refused with an error.
+func Refusal(caller, route string, err error) Entry {
+	return Entry{Audit: wire.Audit{Caller: caller, Tool: route, Outcome: wire.OutcomeOf(err), Detail: err.Error()}}
+}
+
+// Change returns the entry of a change that a caller is about to make at the front itself, such as "token create".
+func Change(caller proto.Principal, command string, arguments any) Entry {
+	text, _ := wire.Marshal(arguments) // The front's own types always encode.
+	return Entry{Audit: wire.Audit{
+		CallID: wire.NewID(), Tool: command, Caller: caller.Caller, Role: caller.Role, Owner: caller.Owner,
+		Arguments: string(text), Outcome: wire.OutcomeStarted,
+	}}
+}
+
+// Do records that a change has started, makes it, and records its outcome. If the first record
+// cannot be written, the change is not made.
+func Do[T any](ctx context.Context, l *Log, entry Entry, change func() (T, error)) (result T, err error) {
+	if err := l.Write(ctx, entry); err != nil {
+		return result, proto.Errorf(proto.Unavailable, "nothing was done, because the audit log cannot be written (%w); the hub's disk may be full: run `waygate doctor`", err)
+	}
+	result, err = change()
+	l.Done(ctx, entry, err)
+	return result, err
+}
+
+// Done records how a change has ended. A revocation is recorded with Done alone, so that a full log cannot prevent it.
+func (l *Log) Done(ctx context.Context, entry Entry, outcome error) {
+	entry.Outcome = wire.OutcomeOf(outcome)
+	_ = l.Write(ctx, entry) // The change stands, and its caller is told of it.
 }

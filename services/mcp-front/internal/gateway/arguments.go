@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"encoding/json"
 	"strings"
+	"sync"
 
 	"github.com/go-json-experiment/json/jsontext"
 
@@ -13,7 +14,10 @@ import (
 )
 
 // instanceSchema converts the front's own argument by the rules that spokes use for theirs.
-var instanceSchema, _ = proto.CompileSchema([]byte(`{"properties":{"` + wire.InstanceArgument + `":` + instanceProperty + `}}`)) // The schema is a constant, so it compiles.
+var instanceSchema = sync.OnceValue(func() *proto.Schema {
+	schema, _ := proto.CompileSchema([]byte(`{"properties":{"` + wire.InstanceArgument + `":` + instanceProperty + `}}`)) // It is a constant, so it compiles.
+	return schema
+})
 
 // splitArguments are a call's arguments, with the front's own taken out.
 type splitArguments struct {
@@ -46,14 +50,9 @@ func takeInstance(raw json.RawMessage) (splitArguments, error) {
 	if json.Unmarshal(raw, &fields) != nil || fields == nil {
 		return splitArguments{}, proto.Errorf(proto.InvalidArguments, "the arguments must be a JSON object")
 	}
-	var own struct {
-		Instance json.RawMessage `json:"instance"`
-	}
-	own.Instance = fields[wire.InstanceArgument]
+	ownJSON, _ := wire.Marshal(map[string]json.RawMessage{wire.InstanceArgument: fields[wire.InstanceArgument]}) // It was just decoded from JSON.
 	delete(fields, wire.InstanceArgument)
-
-	ownJSON, _ := wire.Marshal(own) // It was just decoded from JSON.
-	converted, err := instanceSchema.Convert(ownJSON)
+	converted, err := instanceSchema().Convert(ownJSON)
 	if err != nil {
 		return splitArguments{}, proto.Errorf(proto.InvalidArguments, "%s must be a string", wire.InstanceArgument)
 	}

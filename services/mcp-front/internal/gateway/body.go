@@ -5,7 +5,6 @@ import (
 	"io"
 	"net/http"
 	"slices"
-	"sync"
 
 	"github.com/go-json-experiment/json"
 	"github.com/go-json-experiment/json/jsontext"
@@ -28,34 +27,6 @@ const (
 	maxLargeBodiesPerCaller = 20
 )
 
-// largeBodies counts the large requests that are under way.
-type largeBodies struct {
-	mu       sync.Mutex
-	total    int
-	byCaller map[string]int
-}
-
-// acquire counts one more for a caller, unless that would pass a limit.
-func (l *largeBodies) acquire(caller string) bool {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.total == maxLargeBodies || l.byCaller[caller] == maxLargeBodiesPerCaller {
-		return false
-	}
-	l.total++
-	l.byCaller[caller]++
-	return true
-}
-
-func (l *largeBodies) release(caller string) {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	l.total--
-	if l.byCaller[caller]--; l.byCaller[caller] == 0 {
-		delete(l.byCaller, caller)
-	}
-}
-
 // withBody reads a POST's body and passes it to serve, or refuses one that is past a limit.
 func (g *Gateway) withBody(w http.ResponseWriter, r *http.Request, serve func(body []byte)) {
 	refuseUnread := func(status int, message string) {
@@ -65,11 +36,11 @@ func (g *Gateway) withBody(w http.ResponseWriter, r *http.Request, serve func(bo
 	body, err := io.ReadAll(io.LimitReader(r.Body, largeBodyBytes+1))
 	if err == nil && len(body) > largeBodyBytes {
 		caller := access.From(r.Context()).Name
-		if !g.largeBodies.acquire(caller) {
+		if !g.largeBodies.Acquire(caller) {
 			refuseUnread(http.StatusTooManyRequests, "too many requests over 64 KiB are under way, so nothing was done; try again shortly")
 			return
 		}
-		defer g.largeBodies.release(caller)
+		defer g.largeBodies.Release(caller)
 		whole := bytes.NewBuffer(slices.Grow(body, max(0, int(min(r.ContentLength, maxBodyBytes))-len(body))+2*bytes.MinRead))
 		_, err = whole.ReadFrom(io.LimitReader(r.Body, maxBodyBytes-largeBodyBytes))
 		body = whole.Bytes()

@@ -2,6 +2,7 @@
 package gateway
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"log/slog"
@@ -17,6 +18,7 @@ import (
 
 	"github.com/waygate/waygate/internal/bus"
 	"github.com/waygate/waygate/internal/bus/rpc"
+	"github.com/waygate/waygate/internal/web"
 	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/mcp-front/internal/access"
@@ -46,7 +48,8 @@ type Gateway struct {
 	notices *notices
 	changes *nats.Subscription
 
-	largeBodies largeBodies
+	// largeBodies counts the large requests that are under way, by caller.
+	largeBodies *web.ConcurrencyLimiter
 
 	// streaming is the parent context of all notification streams. StopStreams ends it, so that
 	// they do not hold up a shutdown.
@@ -66,7 +69,7 @@ func New(cfg Config) (_ *Gateway, err error) {
 		notices:   newNotices(cfg.Sessions, cfg.Logger),
 		endpoints: map[string]*endpoint{},
 
-		largeBodies: largeBodies{byCaller: map[string]int{}},
+		largeBodies: web.NewConcurrencyLimiter(maxLargeBodiesPerCaller, maxLargeBodies),
 	}
 	g.streaming, g.stopStreams = context.WithCancel(context.Background())
 	g.Refresh()
@@ -180,8 +183,5 @@ func (g *Gateway) authorize(ctx context.Context, req rpc.Request, needed proto.R
 // that the caller's token is limited to.
 func request(ctx context.Context, game, instance, name string) rpc.Request {
 	caller := access.From(ctx)
-	if instance == "" {
-		instance = caller.Instance
-	}
-	return rpc.Request{Game: game, Instance: instance, Name: name, Principal: caller.ForSpokes()}
+	return rpc.Request{Game: game, Instance: cmp.Or(instance, caller.Instance), Name: name, Principal: caller.ForSpokes()}
 }

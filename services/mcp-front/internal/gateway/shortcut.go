@@ -97,13 +97,8 @@ func (c ordinaryCall) agreesWith(header http.Header) bool {
 		return false
 	}
 	protocol := header.Get(mcp.HeaderProtocolVersion)
-	if protocol != "" && !mcp.IsValidProtocolVersion(protocol) || mcp.IsModernProtocol(protocol) != c.modern {
+	if mcp.IsModernProtocol(protocol) != c.modern || !headersAgree(header, c.params.Name) {
 		return false
 	}
-	if !c.modern {
-		return true
-	}
-	name := func() (string, bool) { return c.params.Name, true }
-	return c.params.Meta.ProtocolVersion() == protocol && c.params.Meta.ClientCapabilities() != nil && header.Get(mcp.HeaderLastEventID) == "" &&
-		mcp.ValidateStandardHeadersFunc(header.Get, protocol, mcp.MethodToolsCall, name) == nil
+	return !c.modern || c.params.Meta.ProtocolVersion() == protocol && c.params.Meta.ClientCapabilities() != nil && header.Get(mcp.HeaderLastEventID) == ""
 }

@@ -2,8 +2,6 @@ package gateway
 
 import (
 	"context"
-	"crypto/sha256"
-	"encoding/hex"
 	"errors"
 	"log/slog"
 	"slices"
@@ -13,6 +11,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/waygate/waygate/internal/bus/hubstore"
+	"github.com/waygate/waygate/internal/secret"
 	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/services/mcp-front/internal/access"
 )
@@ -38,8 +37,7 @@ type savedSubscriptions struct {
 // subscriptionKey returns the key of a session's subscriptions. It includes the caller, so that
 // someone who learns a session id cannot read or change them.
 func subscriptionKey(caller access.Principal, session string) string {
-	sum := sha256.Sum256([]byte(caller.Name + "\n" + session))
-	return hex.EncodeToString(sum[:16])
+	return secret.Digest(caller.Name + "\n" + session)[:32]
 }
 
 // read calls use with the saved URIs, and holds off edits until it returns. A record in a newer

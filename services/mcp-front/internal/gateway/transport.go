@@ -13,6 +13,7 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
+	"github.com/waygate/waygate/internal/web"
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/mcp-front/internal/access"
 )
@@ -80,7 +81,8 @@ func (e *endpoint) servePost(w http.ResponseWriter, r *http.Request, body []byte
 		e.serveStream(w, r)
 		return
 	case mcp.MethodToolsCall:
-		if _, known := e.listing.Load().tools[message.Params.Name]; !known && wellFormed(r, message) {
+		// The library reports a fault in the headers first.
+		if _, known := e.listing.Load().tools[message.Params.Name]; !known && !message.ID.IsNil() && headersAgree(r.Header, message.Params.Name) {
 			status := http.StatusOK
 			if modern {
 				status = http.StatusBadRequest
@@ -101,13 +103,13 @@ func lacksSession(r *http.Request, message envelope) bool {
 	return older && request && message.Method != mcp.MethodInitialize && r.Header.Get(mcp.HeaderSessionID) == ""
 }
 
-// wellFormed reports whether a call has no fault in its headers, which the
-// library must be left to report first.
-func wellFormed(r *http.Request, message envelope) bool {
-	protocol := r.Header.Get(mcp.HeaderProtocolVersion)
-	name := func() (string, bool) { return message.Params.Name, true }
-	return !message.ID.IsNil() && (protocol == "" || mcp.IsValidProtocolVersion(protocol)) &&
-		mcp.ValidateStandardHeadersFunc(r.Header.Get, protocol, message.Method, name) == nil
+// headersAgree reports whether a call's headers name a valid version of MCP, and repeat its tool's name if that
+// version requires it.
+func headersAgree(header http.Header, tool string) bool {
+	protocol := header.Get(mcp.HeaderProtocolVersion)
+	name := func() (string, bool) { return tool, true }
+	return (protocol == "" || mcp.IsValidProtocolVersion(protocol)) &&
+		mcp.ValidateStandardHeadersFunc(header.Get, protocol, mcp.MethodToolsCall, name) == nil
 }
 
 func (e *endpoint) unknownTool(name string, caller access.Principal) string {
@@ -138,7 +140,5 @@ func (e *endpoint) serveStream(w http.ResponseWriter, r *http.Request) {
 }
 
 func writeRPCError(w http.ResponseWriter, status int, id mcp.RequestId, code int, message string) {
-	w.Header().Set("Content-Type", jsonType)
-	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(mcp.NewJSONRPCError(id, code, message, nil)) // This fails only if the client has gone.
+	web.WriteJSON(w, status, mcp.NewJSONRPCError(id, code, message, nil))
 }

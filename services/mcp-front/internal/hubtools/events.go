@@ -37,6 +37,7 @@ type event struct {
 func (t tools) recentEvents(ctx context.Context, _ *spoke.Call, args eventArguments) (page eventPage, err error) {
 	page.Events, page.pageEnd, err = pager[event]{
 		stream:  hubstore.EventStream,
+		tail:    hubstore.Tail,
 		filter:  wire.Events.Subject(cmp.Or(args.Game, "*"), cmp.Or(args.Instance, "*"), cmp.Or(args.Kind, "*")),
 		perItem: 1,
 		convert: toEvent,

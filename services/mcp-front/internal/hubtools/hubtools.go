@@ -19,28 +19,25 @@ type tools struct {
 	js      jetstream.JetStream
 	catalog *rpc.Catalog
 	audit   *audit.Log
-	storage func(context.Context) []admin.StorageProblem
 }
 
 // New returns the spoke. Every front runs one, and answers its own clients.
 func New(cfg spoke.Config, catalog *rpc.Catalog, log *audit.Log, storage func(context.Context) []admin.StorageProblem) *spoke.Spoke {
 	js, _ := jetstream.New(cfg.Conn) // It fails only for bad options.
-	t := tools{js, catalog, log, storage}
+	t := tools{js, catalog, log}
 	cfg.Replicated = true
 	catalog.KeepHubCalls()
 	s := spoke.New(cfg)
-	spoke.Handle(s, proto.Contract(wire.HubGame, "status"), t.status)
-	spoke.HandleResource(s, spoke.Resource{Name: "status", Title: "Waygate status", Description: "Each game service, and what it needs."},
-		func(ctx context.Context, _ *spoke.Call) (admin.Status, error) {
-			return Status(catalog, storage(ctx)), nil
-		})
+	status := func(ctx context.Context, _ *spoke.Call) (admin.Status, error) {
+		return Status(catalog, storage(ctx)), nil
+	}
+	spoke.HandleResource(s, spoke.Resource{Name: "status", Title: "Waygate status", Description: "Each game service, and what it needs."}, status)
+	spoke.Handle(s, proto.Contract(wire.HubGame, "status"), func(ctx context.Context, call *spoke.Call, _ struct{}) (admin.Status, error) {
+		return status(ctx, call)
+	})
 	spoke.Handle(s, proto.Contract(wire.HubGame, "recent_events"), t.recentEvents)
 	spoke.Handle(s, proto.Contract(wire.HubGame, "audit_log"), t.auditLog)
 	return s
-}
-
-func (t tools) status(ctx context.Context, _ *spoke.Call, _ struct{}) (admin.Status, error) {
-	return Status(t.catalog, t.storage(ctx)), nil
 }
 
 // Status describes every spoke in the catalog, and what is wrong with storage.

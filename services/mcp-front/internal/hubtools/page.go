@@ -51,7 +51,7 @@ type pageEnd struct {
 // pager turns stored messages into the items of one page.
 type pager[Item any] struct {
 	stream, filter string
-	// tail reads the stream. Nil means hubstore.Tail.
+	// tail reads the stream.
 	tail func(context.Context, jetstream.JetStream, hubstore.TailQuery) ([]hubstore.Stored, bool, error)
 	// perItem is the most messages that one item can be made from.
 	perItem int
@@ -64,9 +64,6 @@ func (p pager[Item]) page(ctx context.Context, t tools, args pageArguments) (ite
 	given, err := args.cursor()
 	if err != nil {
 		return nil, end, err
-	}
-	if p.tail == nil {
-		p.tail = hubstore.Tail
 	}
 	stored, more, err := p.tail(ctx, t.js, hubstore.TailQuery{Stream: p.stream, Filter: p.filter, Limit: args.limit() * p.perItem, Before: given.oldest})
 	if err != nil {

@@ -73,9 +73,7 @@ func faultNotice(spoke rpc.Spoke, before, now wire.Health) notice {
 	case now == wire.Offline:
 		return notice{Kind: kindOffline, byDefault: true, Priority: high, Title: offlineTitle, Text: name + " has stopped answering."}
 	case now == wire.Degraded:
-		fields, _ := wire.Marshal(struct { // A string always encodes.
-			Detail string `json:"detail"`
-		}{spoke.Detail})
+		fields, _ := wire.Marshal(map[string]string{"detail": spoke.Detail}) // Strings always encode.
 		return declaredNotice(spoke.Address, declared, fields)
 	case before == wire.Degraded && isDeclared:
 		return notice{Kind: declared.FullKind(spoke.Game), byDefault: declared.Default, Title: "Working again", Text: name + " is working again."}

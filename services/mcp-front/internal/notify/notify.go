@@ -88,7 +88,7 @@ func New(cfg Config) *Notifier {
 		cfg.Now = time.Now
 	}
 	if cfg.Transport == nil {
-		cfg.Transport = newTransport()
+		cfg.Transport = &http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true}
 	}
 	js, _ := jetstream.New(cfg.Conn) // It fails only for bad options.
 	n := &Notifier{
@@ -99,6 +99,11 @@ func New(cfg Config) *Notifier {
 		n.senders = append(n.senders, newSender(d, cfg.Transport))
 	}
 	return n
+}
+
+// Serve answers the waygate command until ctx ends. It returns once it is listening.
+func (n *Notifier) Serve(ctx context.Context) error {
+	return errors.Join(admin.TestNotifications.Serve(ctx, n.Conn, n.Test), admin.NotificationKinds.Serve(ctx, n.Conn, n.Kinds))
 }
 
 // Run sends notifications until ctx ends, and then waits for those that are on their way.

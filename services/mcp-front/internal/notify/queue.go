@@ -82,27 +82,24 @@ type batch struct {
 // take removes and returns the notices that are due. Requests for approval go in a
 // message of their own, at once and in quiet hours too.
 func (q *queue) take(now time.Time, quiet bool) (due batch) {
-	var approvals, others []notice
-	for _, n := range q.Notices {
-		switch {
-		case !now.Before(n.Expires):
-		case n.isApproval():
-			approvals = append(approvals, n)
-		default:
-			others = append(others, n)
-		}
-	}
-	switch {
-	case len(approvals) > 0 && !now.Before(q.NextApproval):
-		due.notices, approvals = approvals, nil
+	q.Notices = slices.DeleteFunc(q.Notices, func(n notice) bool { return !now.Before(n.Expires) })
+	switch oldest := slices.IndexFunc(q.Notices, func(n notice) bool { return !n.isApproval() }); {
+	case slices.ContainsFunc(q.Notices, notice.isApproval) && !now.Before(q.NextApproval):
+		due.notices = q.remove(true)
 		q.NextApproval = now.Add(approvalGap)
-	case len(others) > 0 && !quiet && !now.Before(q.NextMessage) && now.Sub(others[0].Queued).Abs() >= gatherTime:
-		due, others, q.Dropped = batch{others, q.Dropped}, nil, 0
+	case oldest >= 0 && !quiet && !now.Before(q.NextMessage) && now.Sub(q.Notices[oldest].Queued).Abs() >= gatherTime:
+		due, q.Dropped = batch{q.remove(false), q.Dropped}, 0
 		q.Refilled = later(q.Refilled, now).Add(sustainedGap)
 		q.NextMessage = later(now.Add(minGap), q.Refilled.Add(-(burstMessages-1)*sustainedGap))
 	}
-	q.Notices = append(approvals, others...) //nolint:gocritic // Both are new slices.
 	return due
+}
+
+// remove takes out the requests for approval, or else all the other notices, and returns them.
+func (q *queue) remove(approvals bool) []notice {
+	removed := slices.DeleteFunc(slices.Clone(q.Notices), func(n notice) bool { return n.isApproval() != approvals })
+	q.Notices = slices.DeleteFunc(q.Notices, func(n notice) bool { return n.isApproval() == approvals })
+	return removed
 }
 
 // retry puts back a batch that was not delivered. It reports false if it gives up instead.

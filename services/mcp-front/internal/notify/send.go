@@ -206,11 +206,6 @@ func (t boundTransport) RoundTrip(r *http.Request) (*http.Response, error) {
 	return t.next.RoundTrip(r.WithContext(t.ctx))
 }
 
-// newTransport returns a transport that keeps no connection open between the rare messages.
-func newTransport() *http.Transport {
-	return &http.Transport{Proxy: http.ProxyFromEnvironment, DisableKeepAlives: true}
-}
-
 var quotedURL = regexp.MustCompile(`"?[a-z+]+://[^\s"]*"?`)
 
 // redact returns an error without any URL, and without any part of this one that can be a secret.

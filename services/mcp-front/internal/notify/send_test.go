@@ -13,6 +13,7 @@ import (
 
 	"github.com/waygate/waygate/internal/config"
 	"github.com/waygate/waygate/internal/testenv"
+	"github.com/waygate/waygate/internal/wire"
 )
 
 // standIn sends every request to one server on loopback, whichever host its URL names.
@@ -168,5 +169,20 @@ func TestPlayersTextStaysText(t *testing.T) {
 	const want = "＠everyone ‹＠&1› ‹!channel› [Approve] (https:∕∕evil.example) Actions: view, Go {other} spoke"
 	if got := plainLine(fill("{who} spoke[ at {missing}]", []byte(event))); got != want {
 		t.Errorf("got  %s\nwant %s", got, want)
+	}
+}
+
+func TestEachKindOfFieldIsWordedAndMatched(t *testing.T) {
+	event := []byte(`{"who":{"name":"Al\u0065x"},"id":9007199254740993,"sides":6.0,"coins":1234.567,"won":true,"none":null,"rolls":[1000,"six"]}`)
+	const text = "{who.name} {coins} {won} {rolls}[ {none}][ {who.age}][ {won.x}]"
+	if got, want := fill(text, event), "Alex 1,234.57 true 1,000, six"; got != want {
+		t.Errorf("got %q, want %q", got, want)
+	}
+	for field, value := range map[string]string{"who.name": "Alex", "id": "9007199254740993", "sides": "6", "won": "true", "none": "", "missing": ""} {
+		for want, matched := range map[string]bool{value: true, value + "0": false} {
+			if matches(wire.Notification{When: map[string]string{field: want}}, event) != matched {
+				t.Errorf("%s=%q: want a match to be %v", field, want, matched)
+			}
+		}
 	}
 }

@@ -1,14 +1,16 @@
 package notify
 
 import (
+	"bytes"
+	"encoding/json"
 	"fmt"
 	"math"
 	"regexp"
 	"slices"
+	"strconv"
 	"strings"
 
 	"github.com/dustin/go-humanize"
-	"github.com/tidwall/gjson"
 
 	"github.com/waygate/waygate/internal/wire"
 )
@@ -29,7 +31,7 @@ var (
 // matches reports whether an event's fields have the values that a notification asks for.
 func matches(n wire.Notification, event []byte) bool {
 	for field, want := range n.When {
-		if gjson.GetBytes(event, field).String() != want {
+		if plainText(fieldAt(event, field)) != want {
 			return false
 		}
 	}
@@ -41,7 +43,7 @@ func fill(text string, event []byte) string {
 	return partPattern.ReplaceAllStringFunc(text, func(part string) string {
 		complete := true
 		filled := fieldPattern.ReplaceAllStringFunc(strings.Trim(part, "[]"), func(field string) string {
-			value := fieldText(gjson.GetBytes(event, strings.Trim(field, "{}")))
+			value := fieldText(fieldAt(event, strings.Trim(field, "{}")))
 			complete = complete && value != ""
 			return value
 		})
@@ -52,19 +54,41 @@ func fill(text string, event []byte) string {
 	})
 }
 
-func fieldText(value gjson.Result) string {
-	switch {
-	case value.Type == gjson.Number:
-		return humanize.Commaf(math.Round(value.Num*100) / 100)
-	case value.IsArray():
-		var items []string
-		for _, item := range value.Array() {
-			items = append(items, fieldText(item))
-		}
-		return wire.Shorten(strings.Join(items, ", "), maxFieldBytes, "…")
-	default:
-		return wire.Shorten(value.String(), maxFieldBytes, "…")
+// fieldAt returns an event's field by a path such as a.b, or nil if there is none.
+func fieldAt(event json.RawMessage, path string) json.RawMessage {
+	for name := range strings.SplitSeq(path, ".") {
+		var fields map[string]json.RawMessage
+		_ = json.Unmarshal(event, &fields) // Anything but an object has no fields.
+		event = fields[name]
 	}
+	return event
+}
+
+// plainText returns a string without its quotes, null as "", 6.0 as 6, and any other value as it is written.
+func plainText(value json.RawMessage) (text string) {
+	if json.Unmarshal(value, &text) == nil {
+		return text
+	}
+	if number, err := strconv.ParseFloat(string(value), 64); err == nil && bytes.ContainsAny(value, ".eE") {
+		return strconv.FormatFloat(number, 'f', -1, 64)
+	}
+	return string(value)
+}
+
+// fieldText returns a value for a person to read: a number is rounded and has commas, and a list is joined.
+func fieldText(value json.RawMessage) string {
+	if number, err := strconv.ParseFloat(string(value), 64); err == nil {
+		return humanize.Commaf(math.Round(number*100) / 100)
+	}
+	var items []json.RawMessage
+	if json.Unmarshal(value, &items) != nil {
+		return wire.Shorten(plainText(value), maxFieldBytes, "…")
+	}
+	texts := make([]string, len(items))
+	for i, item := range items {
+		texts[i] = fieldText(item)
+	}
+	return wire.Shorten(strings.Join(texts, ", "), maxFieldBytes, "…")
 }
 
 // markup swaps the characters of mentions, tags and links for ones that look alike and do nothing.

@@ -60,11 +60,8 @@ func (h Handler) locate(context.Context, admin.None) (admin.Front, error) {
 	return admin.Front{Addr: h.Addr, Hostname: hostname, Token: h.Tokens.LocalSecret(), Open: h.Tokens.Open(), PublicURL: h.PublicURL}, err
 }
 
-func (h Handler) createToken(ctx context.Context, token admin.Token) (made admin.NewToken, err error) {
-	err = h.Audit.Do(ctx, newEntry("token create", token), func() error {
-		made, err = h.Tokens.Create(ctx, token)
-		return err
-	})
+func (h Handler) createToken(ctx context.Context, token admin.Token) (admin.NewToken, error) {
+	made, err := audit.Do(ctx, h.Audit, newEntry("token create", token), func() (admin.NewToken, error) { return h.Tokens.Create(ctx, token) })
 	made.ReachesNothing = h.reachesNothing(token)
 	return made, err
 }
@@ -76,11 +73,8 @@ func (h Handler) reachesNothing(token admin.Token) bool {
 	})
 }
 
-func (h Handler) createLoginLink(ctx context.Context, token admin.Token) (link admin.LoginLink, err error) {
-	err = h.Audit.Do(ctx, newEntry("login", token), func() error {
-		link, err = h.Sessions.CreateLink(ctx, token)
-		return err
-	})
+func (h Handler) createLoginLink(ctx context.Context, token admin.Token) (admin.LoginLink, error) {
+	link, err := audit.Do(ctx, h.Audit, newEntry("login", token), func() (admin.LoginLink, error) { return h.Sessions.CreateLink(ctx, token) })
 	link.ReachesNothing = h.reachesNothing(token)
 	return link, err
 }
@@ -109,7 +103,7 @@ func (h Handler) forget(ctx context.Context, retired admin.Instance) (admin.None
 	if !slices.Contains(known, retired.Game+" "+retired.Instance) {
 		return admin.None{}, proto.Errorf(proto.NotFound, "there is no such instance; the hub knows: %s", strings.Join(slices.Compact(known), ", "))
 	}
-	return admin.None{}, h.Audit.Do(ctx, newEntry("forget", retired), func() error { return h.purge(ctx, retired) })
+	return audit.Do(ctx, h.Audit, newEntry("forget", retired), func() (admin.None, error) { return admin.None{}, h.purge(ctx, retired) })
 }
 
 func (h Handler) purge(ctx context.Context, retired admin.Instance) error {

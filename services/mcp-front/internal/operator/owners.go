@@ -63,11 +63,7 @@ func (h Handler) createOwnerToken(ctx context.Context, asked admin.Token) (made 
 	if len(own.Tokens) >= maxOwnTokens {
 		return made, proto.Errorf(proto.TooLarge, "you have %d tokens, which is the limit: revoke one", maxOwnTokens)
 	}
-	err = h.Audit.Do(ctx, ownerEntry("token create", token), func() error {
-		made, err = h.Tokens.Create(ctx, token)
-		return err
-	})
-	return made, err
+	return audit.Do(ctx, h.Audit, ownerEntry("token create", token), func() (admin.NewToken, error) { return h.Tokens.Create(ctx, token) })
 }
 
 func (h Handler) revokeOwnerToken(ctx context.Context, asked admin.Token) (admin.None, error) {

@@ -9,13 +9,10 @@ import (
 	"github.com/waygate/waygate/internal/wire"
 )
 
-var (
-	approvalTemplate  = parse("approval.html")
-	approvalsTemplate = parse("approvals.html")
-)
+type approvalState struct{ Label, Tone, Note string }
 
 // approvalStates gives each state of a request its words and its colour.
-var approvalStates = map[wire.ApprovalState]struct{ label, tone, note string }{
+var approvalStates = map[wire.ApprovalState]approvalState{
 	wire.ApprovalPending:  {"Waiting", "warn", ""},
 	wire.ApprovalApproved: {"Approved", "good", "It can run once. The chat agent carries on by itself; any other assistant must be told to try again."},
 	wire.ApprovalUsed:     {"Approved and used", "good", "The call was started, and cannot run again without a new approval."},
@@ -25,17 +22,16 @@ var approvalStates = map[wire.ApprovalState]struct{ label, tone, note string }{
 
 type approvalView struct {
 	admin.Approval
-	Pending, Unused   bool
-	Label, Tone, Note string
-	Place, Ago, Left  string
-	CSRFToken         string
+	approvalState
+	Pending, Unused  bool
+	Place, Ago, Left string
+	CSRFToken        string
 }
 
 func describeApproval(request admin.Approval, now time.Time) approvalView {
-	state := approvalStates[request.State]
 	return approvalView{
-		Approval: request, Pending: request.State == wire.ApprovalPending, Unused: request.State == wire.ApprovalApproved,
-		Label: state.label, Tone: state.tone, Note: state.note,
+		Approval: request, approvalState: approvalStates[request.State],
+		Pending: request.State == wire.ApprovalPending, Unused: request.State == wire.ApprovalApproved,
 		Place: wire.Place(request.Spoke.Game, request.Spoke.Instance), Ago: ago(request.Created, now),
 		Left: count(int(math.Ceil(request.Expires.Sub(now).Minutes())), "minute"),
 	}
@@ -45,7 +41,7 @@ func describeApproval(request admin.Approval, now time.Time) approvalView {
 func (p *Page) WriteApproval(w http.ResponseWriter, visitor Visitor, request admin.Approval) {
 	view := describeApproval(request, time.Now())
 	view.CSRFToken = visitor.CSRFToken
-	p.write(w, http.StatusOK, approvalTemplate, view)
+	p.write(w, http.StatusOK, "approval.html", view, policy)
 }
 
 // WriteApprovals writes the list of requests. It has no buttons, so that a
@@ -55,5 +51,5 @@ func (p *Page) WriteApprovals(w http.ResponseWriter, requests []admin.Approval) 
 	for _, request := range requests {
 		views = append(views, describeApproval(request, time.Now()))
 	}
-	p.write(w, http.StatusOK, approvalsTemplate, views)
+	p.write(w, http.StatusOK, "approvals.html", views, policy)
 }

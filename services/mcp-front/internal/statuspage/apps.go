@@ -1,6 +1,7 @@
 package statuspage
 
 import (
+	"cmp"
 	"net/http"
 	"slices"
 	"strings"
@@ -10,11 +11,6 @@ import (
 	"github.com/waygate/waygate/internal/config"
 	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/proto"
-)
-
-var (
-	consentTemplate   = parse("consent.html")
-	loginLinkTemplate = parse("loginlink.html")
 )
 
 // roleMeanings says what each role lets an app or a browser do.
@@ -62,7 +58,7 @@ func (p *Page) WriteConsent(w http.ResponseWriter, consent Consent) {
 	if consent.Game != "" {
 		view.Game = gameTitle(consent.Game)
 	}
-	p.writeWithPolicy(w, http.StatusOK, consentTemplate, view, redirectingPolicy)
+	p.write(w, http.StatusOK, "consent.html", view, redirectingPolicy)
 }
 
 // GamesOf returns the ids of the games that have connected, and that a visitor reaches.
@@ -75,12 +71,7 @@ func (p *Page) GamesOf(visitor Visitor) (games []string) {
 	return games
 }
 
-func gameTitle(game string) string {
-	if title, ok := gameTitles[game]; ok {
-		return title
-	}
-	return game
-}
+func gameTitle(game string) string { return cmp.Or(gameTitles[game], game) }
 
 // LoginLink is what the page of a login link shows.
 type LoginLink struct {
@@ -92,7 +83,7 @@ type LoginLink struct {
 
 // WriteLoginLink writes the page that asks whether to sign in with a link.
 func (p *Page) WriteLoginLink(w http.ResponseWriter, link LoginLink) {
-	p.writeWithPolicy(w, http.StatusOK, loginLinkTemplate, link, policyLeadingTo(link.Next))
+	p.write(w, http.StatusOK, "loginlink.html", link, policyLeadingTo(link.Next))
 }
 
 // Apps is the status page's list of connected apps.

@@ -2,8 +2,8 @@ package statuspage
 
 import (
 	"encoding/json"
-	"fmt"
-	"strings"
+
+	"github.com/waygate/waygate/internal/web"
 )
 
 // tokenPlaceholder stands where a client's token goes. The page never shows a real one.
@@ -45,17 +45,17 @@ func (f configFile) String() string {
 
 func clients(visitor Visitor) []client {
 	endpoint := visitor.BaseURL + "/mcp"
-	command := "claude mcp add --transport http waygate " + shellWord(endpoint)
+	var token string
 	var headers map[string]string
 	env := map[string]string{"WAYGATE_URL": visitor.BaseURL}
 	if visitor.NeedsToken {
-		command += fmt.Sprintf(` --header "Authorization: Bearer %s"`, tokenPlaceholder)
-		headers = map[string]string{"Authorization": "Bearer " + tokenPlaceholder}
-		env["WAYGATE_TOKEN"] = tokenPlaceholder
+		token = tokenPlaceholder
+		headers = map[string]string{"Authorization": "Bearer " + token}
+		env["WAYGATE_TOKEN"] = token
 	}
 	return []client{
 		{
-			ID: "claude-code", Name: "Claude Code", Config: command, IsCommand: true,
+			ID: "claude-code", Name: "Claude Code", Config: web.ClaudeCodeCommand("waygate", visitor.BaseURL, token), IsCommand: true,
 			Where: "Run this in a terminal. Add `--scope user` to have it in every project.",
 		},
 		{
@@ -73,12 +73,4 @@ func clients(visitor Visitor) []client {
 			Config: configFile{MCPServers: servers{&server{URL: endpoint, Headers: headers}}}.String(),
 		},
 	}
-}
-
-// shellWord quotes an IPv6 address, whose brackets a shell would take for a pattern.
-func shellWord(address string) string {
-	if strings.Contains(address, "[") {
-		return `"` + address + `"`
-	}
-	return address
 }

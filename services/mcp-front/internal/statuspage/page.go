@@ -83,7 +83,7 @@ func (p *Page) WriteStatus(ctx context.Context, w http.ResponseWriter, visitor V
 	} else {
 		view.Summary = hubDown
 	}
-	p.write(w, http.StatusOK, statusTemplate, view)
+	p.write(w, http.StatusOK, "status.html", view, policy)
 }
 
 // SignIn is what the sign-in form shows.
@@ -110,15 +110,15 @@ func (s SignIn) Role() string {
 
 // WriteSignIn refuses a visitor with the sign-in form.
 func (p *Page) WriteSignIn(w http.ResponseWriter, form SignIn) {
-	p.writeWithPolicy(w, http.StatusUnauthorized, signInTemplate, form, policyLeadingTo(form.Next))
+	p.write(w, http.StatusUnauthorized, "signin.html", form, policyLeadingTo(form.Next))
 }
 
 // WriteMessage writes a page that says one thing. Backticks in the note mark commands.
 func (p *Page) WriteMessage(w http.ResponseWriter, status int, headline, note string) {
-	p.write(w, status, messageTemplate, summary{Headline: headline, Note: note})
+	p.write(w, status, "message.html", summary{Headline: headline, Note: note}, policy)
 }
 
 // WriteHubDown tells a visitor that their sign-in cannot be checked.
 func (p *Page) WriteHubDown(w http.ResponseWriter) {
-	p.write(w, http.StatusServiceUnavailable, hubDownTemplate, hubDown)
+	p.write(w, http.StatusServiceUnavailable, "hubdown.html", hubDown, policy)
 }

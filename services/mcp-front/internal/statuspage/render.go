@@ -9,7 +9,10 @@ import (
 	"html/template"
 	"net/http"
 	"strings"
+	"sync"
 	"time"
+
+	"github.com/dustin/go-humanize/english"
 
 	"github.com/waygate/waygate/internal/web"
 )
@@ -26,13 +29,6 @@ var (
 )
 
 var style = web.BaseStyle + ownStyle
-
-var (
-	statusTemplate  = parse("status.html")
-	signInTemplate  = parse("signin.html")
-	messageTemplate = parse("message.html")
-	hubDownTemplate = parse("hubdown.html")
-)
 
 // redirectingPolicy is a Content-Security-Policy that allows the pages' own style and scripts, and
 // nothing else to load or run. It has no form-action, because Chromium would apply that to each
@@ -61,8 +57,10 @@ func hashSource(text string) string {
 	return "'sha256-" + base64.StdEncoding.EncodeToString(sum[:]) + "'"
 }
 
-func parse(name string) *template.Template {
-	return template.Must(template.New("layout.html").Funcs(template.FuncMap{
+// templates has each page's template by its file's name. They are parsed when the first page is drawn,
+// because many fronts never draw one.
+var templates = sync.OnceValue(func() map[string]*template.Template {
+	layout := template.Must(template.New("layout.html").Funcs(template.FuncMap{
 		"style":      func() template.CSS { return template.CSS(style) },
 		"script":     func() template.JS { return template.JS(script) },
 		"formScript": func() template.JS { return template.JS(formScript) },
@@ -71,16 +69,19 @@ func parse(name string) *template.Template {
 		},
 		"count": count,
 		"spans": spans,
-	}).ParseFS(pages, "assets/layout.html", "assets/"+name))
-}
+	}).ParseFS(pages, "assets/layout.html"))
+	byName := map[string]*template.Template{}
+	files, _ := pages.ReadDir("assets") // The folder is built in.
+	for _, file := range files {
+		byName[file.Name()] = template.Must(template.Must(layout.Clone()).ParseFS(pages, "assets/"+file.Name()))
+	}
+	return byName
+})
 
-func (p *Page) write(w http.ResponseWriter, status int, page *template.Template, view any) {
-	p.writeWithPolicy(w, status, page, view, policy)
-}
-
-func (p *Page) writeWithPolicy(w http.ResponseWriter, status int, page *template.Template, view any, securityPolicy string) {
+// write answers with the page in a file of assets, under a Content-Security-Policy.
+func (p *Page) write(w http.ResponseWriter, status int, file string, view any, securityPolicy string) {
 	var body bytes.Buffer
-	err := page.Execute(&body, struct {
+	err := templates()[file].Execute(&body, struct {
 		Notice string
 		View   any
 	}{p.notice, view})
@@ -115,12 +116,7 @@ func spans(text string) []span {
 	return all
 }
 
-func count(n int, noun string) string {
-	if n == 1 {
-		return "1 " + noun
-	}
-	return fmt.Sprintf("%d %ss", n, noun)
-}
+func count(n int, noun string) string { return english.Plural(n, noun, "") }
 
 // ago returns a relative time, such as "5 min ago". The pages use those because the server does not
 // know its visitor's time zone.

@@ -1,22 +1,16 @@
 package web
 
 import (
-	"context"
 	"net/http"
 	"net/url"
 
 	"github.com/waygate/waygate/internal/admin"
 	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/proto"
+	"github.com/waygate/waygate/services/mcp-front/internal/audit"
 	"github.com/waygate/waygate/services/mcp-front/internal/gateway/approval"
 	"github.com/waygate/waygate/services/mcp-front/internal/statuspage"
 )
-
-func (g *Gate) routeApprovals() {
-	g.mux.HandleFunc("GET "+approval.Path, g.onceOpen(g.listApprovals))
-	g.mux.HandleFunc("GET "+approval.Path+"/{id}", g.onceOpen(g.showApproval))
-	g.mux.HandleFunc("POST "+approval.Path+"/{id}", g.onceOpen(g.decideApproval))
-}
 
 // isApprover reports whether a visitor may decide any requests. A bearer
 // token is not enough, because that is what an assistant holds.
@@ -25,17 +19,17 @@ func isApprover(r *http.Request, visitor statuspage.Visitor) bool {
 	return inBrowser && approval.MayDecide(visitor.Principal, visitor.Game, visitor.Instance)
 }
 
-// requireApprover reports whether the visitor is an approver, and answers anyone else with the
-// sign-in form.
-func (g *Gate) requireApprover(w http.ResponseWriter, r *http.Request, visitor statuspage.Visitor) bool {
-	if isApprover(r, visitor) {
-		return true
+// forApprovers lets only an approver reach a handler, and answers anyone else with the sign-in form.
+func (g *Gate) forApprovers(serve visitorHandler) visitorHandler {
+	return func(w http.ResponseWriter, r *http.Request, visitor statuspage.Visitor) {
+		if isApprover(r, visitor) {
+			serve(w, r, visitor)
+			return
+		}
+		const problem = "Only an admin who has signed in can see and decide requests."
+		g.audit.Refused(audit.Refusal(visitor.Name, approval.Path, proto.Errorf(proto.Forbidden, problem)))
+		g.askToSignIn(w, r, problem)
 	}
-	const problem = "Only an admin who has signed in can see and decide requests."
-	g.audit.Refused(refusal(visitor.Name, approval.Path, proto.Errorf(proto.Forbidden, problem)))
-	challenge(w)
-	g.askToSignIn(w, r, problem)
-	return false
 }
 
 // pendingApprovals counts the requests that wait for a visitor, for the status page.
@@ -52,11 +46,7 @@ func (g *Gate) pendingApprovals(r *http.Request, visitor statuspage.Visitor) (co
 	return count
 }
 
-func (g *Gate) listApprovals(w http.ResponseWriter, r *http.Request) {
-	visitor, ok := g.visitor(w, r)
-	if !ok || !g.requireApprover(w, r, visitor) {
-		return
-	}
+func (g *Gate) listApprovals(w http.ResponseWriter, r *http.Request, visitor statuspage.Visitor) {
 	requests, err := g.site.Approvals.List(r.Context(), visitor.Principal)
 	if err != nil {
 		g.writeProblem(w, "The requests cannot be shown", err)
@@ -65,11 +55,7 @@ func (g *Gate) listApprovals(w http.ResponseWriter, r *http.Request) {
 	g.site.Page.WriteApprovals(w, requests)
 }
 
-func (g *Gate) showApproval(w http.ResponseWriter, r *http.Request) {
-	visitor, ok := g.visitor(w, r)
-	if !ok || !g.requireApprover(w, r, visitor) {
-		return
-	}
+func (g *Gate) showApproval(w http.ResponseWriter, r *http.Request, visitor statuspage.Visitor) {
 	request, err := g.site.Approvals.Get(r.Context(), visitor.Principal, r.PathValue("id"))
 	if err != nil {
 		g.writeProblem(w, "The request cannot be shown", err)
@@ -79,16 +65,11 @@ func (g *Gate) showApproval(w http.ResponseWriter, r *http.Request) {
 }
 
 // decideApproval leads back to the request's page, which shows the decision. A second tap on the same button changes nothing.
-func (g *Gate) decideApproval(w http.ResponseWriter, r *http.Request) {
-	visitor, ok := g.formSender(w, r)
-	if !ok || !g.requireApprover(w, r, visitor) {
-		return
-	}
+func (g *Gate) decideApproval(w http.ResponseWriter, r *http.Request, visitor statuspage.Visitor) {
 	id, choice := r.PathValue("id"), r.PostForm.Get("decision")
 	err := proto.Errorf(proto.InvalidArguments, "Choose Approve or Deny.")
 	if choice == "approve" || choice == "deny" {
-		// A second tap makes the browser abandon the first request, which must not stop halfway.
-		_, err = g.site.Approvals.Decide(context.WithoutCancel(r.Context()), visitor.Principal, admin.Decision{ID: id, Approve: choice == "approve"})
+		_, err = g.site.Approvals.Decide(uninterrupted(r), visitor.Principal, admin.Decision{ID: id, Approve: choice == "approve"})
 	}
 	if err != nil {
 		g.writeProblem(w, "Your decision had no effect", err)

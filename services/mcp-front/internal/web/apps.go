@@ -14,11 +14,11 @@ import (
 // routeOAuth adds the routes that a front with a public URL has.
 func (g *Gate) routeOAuth() {
 	for _, pattern := range oauth.Patterns {
-		g.mux.HandleFunc(pattern, g.onceOpen(func(w http.ResponseWriter, r *http.Request) { g.site.OAuth.ServeHTTP(w, r) }))
+		g.handle(pattern, func(w http.ResponseWriter, r *http.Request) { g.site.OAuth.ServeHTTP(w, r) })
 	}
-	g.mux.HandleFunc("GET "+oauth.AuthorizePath, g.onceOpen(g.showConsent))
-	g.mux.HandleFunc("POST "+oauth.AuthorizePath, g.onceOpen(g.takeConsent))
-	g.mux.HandleFunc("POST /-/apps/revoke", g.onceOpen(g.revokeApp))
+	g.handle("GET "+oauth.AuthorizePath, g.page(g.showConsent))
+	g.handle("POST "+oauth.AuthorizePath, g.form(g.takeConsent))
+	g.handle("POST /-/apps/revoke", g.form(g.revokeApp))
 }
 
 // allowsAnyOrigin reports whether a request from another site's page may reach its route. With a public URL, that is
@@ -43,15 +43,15 @@ func allowCrossOrigin(w http.ResponseWriter, r *http.Request) (answered bool) {
 	return true
 }
 
-// isLostApp reports whether an MCP client without a token has come to a path that is no MCP endpoint. A
-// challenge would take its user through the whole sign-in, for a token that cannot work at that path.
-func (g *Gate) isLostApp(r *http.Request) bool {
-	return g.site.OAuth != nil && r.Header.Get("Authorization") == "" &&
+// refuseLostApp answers an MCP client that has come without a token to a path that is no MCP endpoint, and reports
+// whether it did. A challenge would take its user through the whole sign-in, for a token that cannot work at that path.
+func (g *Gate) refuseLostApp(w http.ResponseWriter, r *http.Request) bool {
+	lost := g.site.OAuth != nil && r.Header.Get("Authorization") == "" &&
 		strings.Contains(r.Header.Get("Accept"), "text/event-stream") && g.site.OAuth.Challenge(r.URL.Path) == ""
-}
-
-func (g *Gate) refuseLostApp(w http.ResponseWriter) {
-	writeError(w, proto.Errorf(proto.NotFound, "this is not an MCP endpoint; give the app the URL %s/mcp", g.hosts.PublicURL()))
+	if lost {
+		writeError(w, proto.Errorf(proto.NotFound, "this is not an MCP endpoint; give the app the URL %s/mcp", g.hosts.PublicURL()))
+	}
+	return lost
 }
 
 // identifyCaller is like identify, but also accepts an app's access token. The pages do not use it,
@@ -71,11 +71,12 @@ func (g *Gate) identifyCaller(r *http.Request) (access.Principal, error) {
 	return caller, nil
 }
 
-// challengeCaller sets the header that tells a client how to get a token. problem is an error code of RFC 6750, or empty.
+// challengeCaller sets the header that tells a client how to get a token. problem is an error code of
+// RFC 6750, which is given only to a client that has sent a token.
 func (s *Site) challengeCaller(w http.ResponseWriter, r *http.Request, problem string) {
 	parameters := []string{plainChallenge}
 	if s.OAuth != nil {
-		if problem != "" {
+		if bearerToken(r) != "" {
 			parameters = append(parameters, `error="`+problem+`"`)
 		}
 		if metadata := s.OAuth.Challenge(r.URL.Path); metadata != "" {

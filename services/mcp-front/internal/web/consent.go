@@ -17,19 +17,12 @@ import (
 	"github.com/waygate/waygate/services/mcp-front/internal/web/oauth"
 )
 
-const (
-	notConnected = "The app was not connected"
-	// maxGames is more than a hub has, and caps what a made-up form can store.
-	maxGames = 64
-)
+// maxGames is more than a hub has, and caps what a made-up form can store.
+const maxGames = 64
 
 // showConsent serves the page on which a person decides what an app may do. The visitor signs in before the
 // request is even read, so that a stranger can neither make the front fetch a URL nor use it to redirect.
-func (g *Gate) showConsent(w http.ResponseWriter, r *http.Request) {
-	visitor, ok := g.visitor(w, r)
-	if !ok {
-		return
-	}
+func (g *Gate) showConsent(w http.ResponseWriter, r *http.Request, visitor statuspage.Visitor) {
 	if req, ok := g.authorizationRequest(w, r, visitor); ok {
 		g.site.Page.WriteConsent(w, statuspage.Consent{
 			Visitor: visitor, App: req.App, DocumentHost: req.DocumentHost, Game: req.Game,
@@ -39,11 +32,7 @@ func (g *Gate) showConsent(w http.ResponseWriter, r *http.Request) {
 }
 
 // takeConsent takes the page's form, which is posted to the same URL.
-func (g *Gate) takeConsent(w http.ResponseWriter, r *http.Request) {
-	visitor, ok := g.formSender(w, r)
-	if !ok {
-		return
-	}
+func (g *Gate) takeConsent(w http.ResponseWriter, r *http.Request, visitor statuspage.Visitor) {
 	req, ok := g.authorizationRequest(w, r, visitor)
 	if !ok {
 		return
@@ -61,8 +50,7 @@ func (g *Gate) takeConsent(w http.ResponseWriter, r *http.Request) {
 	case errors.Is(err, oauth.ErrAlreadyConnected):
 		g.site.Page.WriteMessage(w, http.StatusOK, "Connected", err.Error())
 	case err != nil:
-		g.audit.Refused(refusal(visitor.Name, "app connect", err))
-		g.writeProblem(w, notConnected, err)
+		g.refuseApp(w, visitor, err)
 	default:
 		returnToApp(w, r, redirect)
 	}
@@ -79,10 +67,14 @@ func (g *Gate) authorizationRequest(w http.ResponseWriter, r *http.Request, visi
 		err = g.checkGame(visitor, req.Game)
 	}
 	if err != nil {
-		g.audit.Refused(refusal(visitor.Name, "app connect", err))
-		g.writeProblem(w, notConnected, err)
+		g.refuseApp(w, visitor, err)
 	}
 	return req, err == nil
+}
+
+func (g *Gate) refuseApp(w http.ResponseWriter, visitor statuspage.Visitor, err error) {
+	g.audit.Refused(audit.Refusal(visitor.Name, "app connect", err))
+	g.writeProblem(w, "The app was not connected", err)
 }
 
 // checkGame refuses the endpoint of a game that is out of the visitor's reach, or has
@@ -119,11 +111,7 @@ func readChoice(r *http.Request) (oauth.Choice, error) {
 }
 
 // revokeApp takes the status page's form that disconnects an app. One that has already gone is no error, as after a double tap.
-func (g *Gate) revokeApp(w http.ResponseWriter, r *http.Request) {
-	visitor, ok := g.formSender(w, r)
-	if !ok {
-		return
-	}
+func (g *Gate) revokeApp(w http.ResponseWriter, r *http.Request, visitor statuspage.Visitor) {
 	name := r.PostForm.Get("name")
 	if id, found := g.site.Apps.FindManaged(visitor.Principal, name); found {
 		ctx := uninterrupted(r)

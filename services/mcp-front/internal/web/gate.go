@@ -10,10 +10,10 @@ import (
 	"github.com/waygate/waygate/internal/admin"
 	"github.com/waygate/waygate/internal/telemetry"
 	sharedweb "github.com/waygate/waygate/internal/web"
-	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/mcp-front/internal/access"
 	"github.com/waygate/waygate/services/mcp-front/internal/audit"
+	"github.com/waygate/waygate/services/mcp-front/internal/gateway/approval"
 )
 
 // startupWait is how long a request waits for a front that is still starting. Some
@@ -55,15 +55,17 @@ func NewGate(hosts access.Hosts, log *audit.Log, ready func() error) *Gate {
 		}
 		return ready()
 	})
-	g.mux.HandleFunc(callerPattern, g.onceOpen(g.serveCaller))
+	g.handle(callerPattern, g.serveCaller)
 	// Only these routes take a cookie. No game id starts with a hyphen.
-	g.mux.HandleFunc("GET /{$}", g.onceOpen(g.servePage))
-	g.mux.HandleFunc("GET "+admin.LoginPath+"{code}", g.onceOpen(g.showLoginLink))
-	g.mux.HandleFunc("POST "+admin.LoginPath+"{code}", g.onceOpen(g.useLoginLink))
-	g.mux.HandleFunc("POST /-/sign-in", g.onceOpen(g.signIn))
-	g.mux.HandleFunc("POST /-/sign-out", g.onceOpen(g.signOut))
+	g.handle("GET /{$}", g.page(g.showStatus))
+	g.handle("GET "+admin.LoginPath+"{code}", g.showLoginLink)
+	g.handle("POST "+admin.LoginPath+"{code}", g.useLoginLink)
+	g.handle("POST /-/sign-in", g.signIn)
+	g.handle("POST /-/sign-out", g.signOut)
 	g.mux.HandleFunc("GET /-/sign-in", backToPage)
-	g.routeApprovals()
+	g.handle("GET "+approval.Path, g.page(g.forApprovers(g.listApprovals)))
+	g.handle("GET "+approval.Path+"/{id}", g.page(g.forApprovers(g.showApproval)))
+	g.handle("POST "+approval.Path+"/{id}", g.form(g.forApprovers(g.decideApproval)))
 	return g
 }
 
@@ -98,8 +100,9 @@ func (g *Gate) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	g.mux.ServeHTTP(guarded, r)
 }
 
-func (g *Gate) onceOpen(serve http.HandlerFunc) http.HandlerFunc {
-	return func(w http.ResponseWriter, r *http.Request) {
+// handle adds a route whose requests wait for the gate to open.
+func (g *Gate) handle(pattern string, serve http.HandlerFunc) {
+	g.mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 		if g.isOpen() { // This fast path avoids the cost of a timer.
 			serve(w, r)
 			return
@@ -111,22 +114,17 @@ func (g *Gate) onceOpen(serve http.HandlerFunc) http.HandlerFunc {
 		case <-time.After(startupWait):
 			writeError(w, proto.Errorf(proto.Unavailable, "the front is waiting for the hub; try again shortly, or run `waygate doctor`"))
 		}
-	}
+	})
 }
 
 func (g *Gate) serveCaller(w http.ResponseWriter, r *http.Request) {
-	if g.isLostApp(r) {
-		g.refuseLostApp(w)
+	if g.refuseLostApp(w, r) {
 		return
 	}
 	caller, err := g.identifyCaller(r)
 	if err != nil {
 		if proto.CodeOf(err) == unauthorized {
-			problem := ""
-			if bearerToken(r) != "" {
-				problem = "invalid_token"
-			}
-			g.site.challengeCaller(w, r, problem)
+			g.site.challengeCaller(w, r, "invalid_token")
 		}
 		g.refuse(w, r, err)
 		return
@@ -169,11 +167,7 @@ func (g *Gate) refuse(w http.ResponseWriter, r *http.Request, err error) {
 
 func (g *Gate) auditStranger(r *http.Request, route string, err error) {
 	address, _, _ := net.SplitHostPort(r.RemoteAddr)
-	g.audit.Refused(refusal("address:"+address, route, err))
+	g.audit.Refused(audit.Refusal("address:"+address, route, err))
 }
 
 func challenge(w http.ResponseWriter) { w.Header().Set("WWW-Authenticate", plainChallenge) }
-
-func refusal(caller, route string, err error) audit.Entry {
-	return audit.Entry{Audit: wire.Audit{Caller: caller, Tool: route, Outcome: wire.OutcomeOf(err), Detail: err.Error()}}
-}

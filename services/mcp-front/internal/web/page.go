@@ -15,62 +15,60 @@ import (
 // csrfField is the field of a form that carries statuspage.Visitor.CSRFToken.
 const csrfField = "csrf"
 
-// servePage serves the status page.
-func (g *Gate) servePage(w http.ResponseWriter, r *http.Request) {
-	if visitor, ok := g.visitor(w, r); ok {
-		visitor.PendingApprovals = g.pendingApprovals(r, visitor)
-		if visitor.PublicURL = g.hosts.PublicURL(); visitor.PublicURL != "" {
-			apps, err := g.site.Apps.ManagedBy(r.Context(), visitor.Principal)
-			visitor.Apps = statuspage.Apps{List: apps, Unavailable: err != nil}
+// visitorHandler serves a page or a form for a visitor who has been identified.
+type visitorHandler func(http.ResponseWriter, *http.Request, statuspage.Visitor)
+
+func (g *Gate) showStatus(w http.ResponseWriter, r *http.Request, visitor statuspage.Visitor) {
+	visitor.PendingApprovals = g.pendingApprovals(r, visitor)
+	if visitor.PublicURL = g.hosts.PublicURL(); visitor.PublicURL != "" {
+		apps, err := g.site.Apps.ManagedBy(r.Context(), visitor.Principal)
+		visitor.Apps = statuspage.Apps{List: apps, Unavailable: err != nil}
+	}
+	g.site.Page.WriteStatus(r.Context(), w, visitor)
+}
+
+// page serves a browser that has signed in, or a caller that the other routes would accept. Anyone else
+// gets the sign-in form, which leads back to the page. The page's path must be / or start with /-/.
+func (g *Gate) page(serve visitorHandler) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		sessions := g.sessions(r)
+		cookie := sessions.Cookie.Get(r)
+		caller, refused := g.identify(r)
+		visitor := statuspage.Visitor{
+			Principal: caller, BaseURL: g.baseURL(r), NeedsToken: !g.site.Tokens.Open() || access.Proxied(r), CSRFToken: secret.Digest("csrf " + cookie),
 		}
-		g.site.Page.WriteStatus(r.Context(), w, visitor)
+		if refused == nil {
+			serve(w, r, visitor)
+			return
+		}
+		switch session, err := sessions.Load(r); {
+		case cookie == "":
+			g.turnAway(w, r, refused, "")
+		case errors.Is(err, sharedweb.ErrNoSession):
+			g.turnAway(w, r, refused, "Your sign-in has ended, or its token was revoked.")
+		case err != nil:
+			g.site.Page.WriteHubDown(w)
+		default:
+			visitor.Principal, visitor.SignedIn = session.Principal, true
+			serve(w, r, visitor)
+		}
 	}
 }
 
-// visitor returns who asks for a page: a browser that has signed in, or a caller that the other
-// routes would accept. To anyone else it answers with the sign-in form, which leads back to
-// the page, and returns false. The page's path must be / or start with /-/.
-func (g *Gate) visitor(w http.ResponseWriter, r *http.Request) (statuspage.Visitor, bool) {
-	sessions := g.sessions(r)
-	cookie := sessions.Cookie.Get(r)
-	visitor := statuspage.Visitor{
-		BaseURL: g.baseURL(r), NeedsToken: !g.site.Tokens.Open() || access.Proxied(r), CSRFToken: secret.Digest("csrf " + cookie),
-	}
-	caller, refused := g.identify(r)
-	if refused == nil {
-		visitor.Principal = caller
-		return visitor, true
-	}
-	session, err := sessions.Load(r)
-	switch {
-	case cookie == "":
-		g.turnAway(w, r, refused, "")
-	case errors.Is(err, sharedweb.ErrNoSession):
-		g.turnAway(w, r, refused, "Your sign-in has ended, or its token was revoked.")
-	case err != nil:
-		g.site.Page.WriteHubDown(w)
-	default:
-		visitor.Principal, visitor.SignedIn = session.Principal, true
-		return visitor, true
-	}
-	return statuspage.Visitor{}, false
-}
-
-// formSender is like visitor, but for a posted form. It also fills in r.PostForm, and refuses a
-// form that lacks the visitor's CSRFToken in the field "csrf".
-func (g *Gate) formSender(w http.ResponseWriter, r *http.Request) (statuspage.Visitor, bool) {
-	visitor, ok := g.visitor(w, r)
-	if !ok {
-		return visitor, false
-	}
-	err := g.forms.Parse(w, r)
-	if err == nil {
-		err = sharedweb.CheckCSRFToken(r.PostForm.Get(csrfField), visitor.CSRFToken)
-	}
-	if err != nil {
-		g.writeProblem(w, "Nothing was changed", err)
-	}
-	return visitor, err == nil
+// form is like page, but for a posted form. It also fills in r.PostForm, and refuses a form that lacks
+// the visitor's CSRFToken.
+func (g *Gate) form(serve visitorHandler) http.HandlerFunc {
+	return g.page(func(w http.ResponseWriter, r *http.Request, visitor statuspage.Visitor) {
+		err := g.forms.Parse(w, r)
+		if err == nil {
+			err = sharedweb.CheckCSRFToken(r.PostForm.Get(csrfField), visitor.CSRFToken)
+		}
+		if err != nil {
+			g.writeProblem(w, "Nothing was changed", err)
+			return
+		}
+		serve(w, r, visitor)
+	})
 }
 
 // writeProblem shows an error as a page, with the status that suits its code.

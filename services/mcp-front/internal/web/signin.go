@@ -15,12 +15,11 @@ import (
 
 // turnAway gives a browser the sign-in form, and any other client the usual error.
 func (g *Gate) turnAway(w http.ResponseWriter, r *http.Request, refused error, problem string) {
-	if g.isLostApp(r) {
-		g.refuseLostApp(w)
+	if g.refuseLostApp(w, r) {
 		return
 	}
-	challenge(w)
 	if !strings.Contains(r.Header.Get("Accept"), "text/html") {
+		challenge(w)
 		g.refuse(w, r, refused)
 		return
 	}
@@ -39,6 +38,7 @@ func (g *Gate) askToSignIn(w http.ResponseWriter, r *http.Request, problem strin
 }
 
 func (g *Gate) writeSignIn(w http.ResponseWriter, problem, next string) {
+	challenge(w)
 	g.site.Page.WriteSignIn(w, statuspage.SignIn{
 		Problem: problem, Next: next, ForApproval: strings.HasPrefix(next, approval.Path), ForApp: strings.HasPrefix(next, oauth.AuthorizePath),
 	})
@@ -80,7 +80,6 @@ func (g *Gate) signIn(w http.ResponseWriter, r *http.Request) {
 	session, ok := g.site.Sessions.Authenticate(token)
 	if !ok {
 		g.auditStranger(r, r.URL.Path, proto.Errorf(unauthorized, "the token is wrong or was revoked"))
-		challenge(w)
 		g.writeSignIn(w, "That token is wrong or was revoked, or has expired.", next)
 		return
 	}

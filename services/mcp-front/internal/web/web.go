@@ -3,7 +3,6 @@ package web
 
 import (
 	"cmp"
-	"encoding/json"
 	"fmt"
 	"net/http"
 	"net/url"
@@ -11,6 +10,7 @@ import (
 	"github.com/prometheus/client_golang/prometheus"
 
 	"github.com/waygate/waygate/internal/telemetry"
+	sharedweb "github.com/waygate/waygate/internal/web"
 	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/mcp-front/internal/access"
@@ -62,7 +62,7 @@ func (s *Site) routes(log *audit.Log) http.Handler {
 		// Metrics describe every game and owner, as the hub's own tools do.
 		caller := access.From(r.Context())
 		if err := caller.Check(wire.HubGame, "", proto.Read); err != nil {
-			log.Refused(refusal(caller.Name, "/metrics", err))
+			log.Refused(audit.Refusal(caller.Name, "/metrics", err))
 			return err
 		}
 		metrics.ServeHTTP(w, r)
@@ -146,10 +146,7 @@ func statusOf(err error) int {
 }
 
 func writeError(w http.ResponseWriter, err error) {
-	failure := &proto.Error{Code: proto.CodeOf(err), Message: err.Error()}
-	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(statusOf(err))
-	_ = json.NewEncoder(w).Encode(struct { // This fails only if the client has gone.
+	sharedweb.WriteJSON(w, statusOf(err), struct {
 		Error *proto.Error `json:"error"`
-	}{failure})
+	}{&proto.Error{Code: proto.CodeOf(err), Message: err.Error()}})
 }

@@ -146,9 +146,7 @@ func (s *Store) decideAudited(ctx context.Context, who access.Principal, request
 		}
 		return nil
 	})
-	if err != nil {
-		err = unavailable(err)
-	}
+	err = unavailable(err)
 	if entry.Outcome = wire.OutcomeOf(err); err == nil && !decided {
 		entry.Outcome = string(proto.Conflict)
 	}
@@ -190,6 +188,10 @@ func (s *Store) current(request admin.Approval) admin.Approval {
 	return request
 }
 
+// unavailable returns what a caller is told of the hub's error. A nil error stays nil.
 func unavailable(err error) error {
+	if err == nil {
+		return nil
+	}
 	return proto.Errorf(proto.Unavailable, "the approvals on the hub cannot be reached (%w); try again shortly", err)
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/waygate/waygate/internal/bus/hubstore"
 	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/proto"
+	"github.com/waygate/waygate/services/mcp-front/internal/access"
 )
 
 // These limits keep callers from flooding the admins. They count only the requests of the last hour
@@ -35,10 +36,17 @@ const (
 
 // Serve answers spokes and the waygate command until ctx ends. It returns once it is listening.
 func (s *Store) Serve(ctx context.Context) error {
+	// The waygate command decides as an admin of everything. Only the operator's hub user can send its requests.
+	operator := access.Principal{Token: admin.Token{Name: access.LocalName, Role: proto.Admin}}
 	return errors.Join(
 		s.serveSpokes(ctx),
-		admin.ListApprovals.Serve(ctx, s.Conn, s.listForOperator),
-		admin.DecideApproval.Serve(ctx, s.Conn, s.decideForOperator),
+		admin.ListApprovals.Serve(ctx, s.Conn, func(ctx context.Context, _ admin.None) (admin.Approvals, error) {
+			requests, err := s.List(ctx, operator)
+			return admin.Approvals{Approvals: requests}, err
+		}),
+		admin.DecideApproval.Serve(ctx, s.Conn, func(ctx context.Context, decision admin.Decision) (admin.Approval, error) {
+			return s.Decide(ctx, operator, decision)
+		}),
 	)
 }
 
@@ -165,10 +173,7 @@ func (s *Store) use(ctx context.Context, id, attempt string) (admin.Approval, er
 		a.State, a.UsedBy = wire.ApprovalUsed, attempt
 		return nil
 	})
-	if err != nil {
-		return request, unavailable(err)
-	}
-	return request, nil
+	return request, unavailable(err)
 }
 
 // checkCall checks a call's form, and compacts the JSON of its arguments, so that they compare

@@ -89,7 +89,7 @@ func TestADocumentIsCheckedAndCached(t *testing.T) {
 	}))
 	defer server.Close()
 	d, now := newDocuments(true), time.Now()
-	d.http.Transport.(*http.Transport).TLSClientConfig = server.Client().Transport.(*http.Transport).TLSClientConfig
+	d.transport.TLSClientConfig = server.Client().Transport.(*http.Transport).TLSClientConfig
 	for path, want := range map[string]string{
 		"/plain": "<nil>", "/chatgpt": "<nil>", "/keyed": "only public clients", "/other": "client_id", "/large": "at most 16 KiB", "/moved": "status 302",
 	} {

@@ -5,11 +5,9 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"net/netip"
-	"net/url"
 	"slices"
 	"strings"
 	"sync"
@@ -32,7 +30,7 @@ var errPrivateAddress = errors.New("its address is private, or this machine's ow
 // documents fetches and caches client ID metadata documents: an app's client id is the URL of its
 // metadata. Only the consent page fetches one, so a stranger cannot make the front send a request.
 type documents struct {
-	http *http.Client
+	transport *http.Transport
 
 	mu     sync.Mutex
 	cached map[string]cachedDocument
@@ -54,12 +52,8 @@ func newDocuments(onLoopback bool) *documents {
 		}
 		return checkAddress(address, own, onLoopback)
 	}}
-	return &documents{cached: map[string]cachedDocument{}, http: &http.Client{
-		// It has no Proxy, because a proxy would dial in its place.
-		Transport:     &http.Transport{DialContext: dialer.DialContext, DisableKeepAlives: true, MaxResponseHeaderBytes: 64 << 10},
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-		Timeout:       fetchTimeout,
-	}}
+	// The transport has no Proxy, because a proxy would dial in its place.
+	return &documents{cached: map[string]cachedDocument{}, transport: &http.Transport{DialContext: dialer.DialContext, MaxResponseHeaderBytes: 64 << 10}}
 }
 
 // checkAddress returns errPrivateAddress unless a document may be fetched from an IP address and port.
@@ -110,21 +104,17 @@ func (d *documents) get(ctx context.Context, id string, now time.Time) (client, 
 }
 
 func (d *documents) fetch(ctx context.Context, address string) (metadata clientMetadata, err error) {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, address, nil)
-	if err != nil {
-		return metadata, err
-	}
-	request.Header.Set("Accept", "application/json")
-	request.Header.Set("User-Agent", "Waygate/"+version.String())
-	response, err := d.http.Do(request)
+	ctx, cancel := context.WithTimeout(ctx, fetchTimeout)
+	defer cancel()
+	header := http.Header{"Accept": {"application/json"}, "User-Agent": {"Waygate/" + version.String()}}
+	response, err := web.Fetch(ctx, d.transport, http.MethodGet, address, header, maxBodyBytes)
 	if err != nil {
 		return metadata, withoutAddresses(err)
 	}
-	defer response.Body.Close()
-	if response.StatusCode != http.StatusOK {
-		return metadata, fmt.Errorf("its server answered with the status %d", response.StatusCode)
+	if response.Status != http.StatusOK {
+		return metadata, fmt.Errorf("its server answered with the status %d", response.Status)
 	}
-	if json.NewDecoder(io.LimitReader(response.Body, maxBodyBytes)).Decode(&metadata) != nil {
+	if json.Unmarshal(response.Body, &metadata) != nil {
 		return metadata, fmt.Errorf("it is not a JSON object of client metadata, of at most %d KiB", maxBodyBytes>>10)
 	}
 	return metadata, nil
@@ -137,9 +127,6 @@ func withoutAddresses(err error) error {
 		return errors.New("its host name cannot be resolved")
 	}
 	if failure, ok := errors.AsType[*net.OpError](err); ok {
-		return failure.Err
-	}
-	if failure, ok := errors.AsType[*url.Error](err); ok {
 		return failure.Err
 	}
 	return err

@@ -6,7 +6,7 @@
 package oauth
 
 import (
-	"encoding/json"
+	"cmp"
 	"errors"
 	"fmt"
 	"log/slog"
@@ -90,11 +90,9 @@ func (s *Server) handle(pattern string, success int, serve func(*http.Request) (
 		answer, err := serve(r)
 		if err != nil {
 			refusal := s.refusal(r, err)
-			status, answer = refusal.status(), refusal
+			status, answer = cmp.Or(statuses[refusal.Code], http.StatusBadRequest), refusal
 		}
-		w.Header().Set("Content-Type", "application/json")
-		w.WriteHeader(status)
-		_ = json.NewEncoder(w).Encode(answer) // This fails only if the client has gone.
+		web.WriteJSON(w, status, answer)
 	})
 }
 
@@ -106,9 +104,7 @@ func (s *Server) refusal(r *http.Request, err error) *protocolError {
 		return &protocolError{temporarilyUnavailable, "Waygate cannot reach its storage; try again shortly"}
 	}
 	if refusal.Code != notFound {
-		entry := audit.Entry{}
-		entry.Caller, entry.Tool, entry.Outcome, entry.Detail = "address:"+homeNetworks.ClientAddress(r), r.URL.Path, string(proto.Forbidden), refusal.Error()
-		s.Audit.Refused(entry)
+		s.Audit.Refused(audit.Refusal("address:"+homeNetworks.ClientAddress(r), r.URL.Path, proto.Errorf(proto.Forbidden, "%w", refusal)))
 	}
 	return refusal
 }
@@ -147,19 +143,12 @@ func refuse(code errorCode, format string, args ...any) *protocolError {
 
 func (e *protocolError) Error() string { return string(e.Code) + ": " + e.Description }
 
-func (e *protocolError) status() int {
-	switch e.Code {
-	case invalidClient:
-		return http.StatusUnauthorized
-	case notFound:
-		return http.StatusNotFound
-	case tooManyRequests:
-		return http.StatusTooManyRequests
-	case temporarilyUnavailable:
-		return http.StatusServiceUnavailable
-	default:
-		return http.StatusBadRequest
-	}
+// statuses has the HTTP status of each code that is not answered with 400.
+var statuses = map[errorCode]int{
+	invalidClient:          http.StatusUnauthorized,
+	notFound:               http.StatusNotFound,
+	tooManyRequests:        http.StatusTooManyRequests,
+	temporarilyUnavailable: http.StatusServiceUnavailable,
 }
 
 // checkOnce refuses a parameter that is given twice, since two readers might each take a different value.

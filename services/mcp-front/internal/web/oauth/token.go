@@ -1,6 +1,7 @@
 package oauth
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/base64"
@@ -110,17 +111,13 @@ func (s *Server) exchangeCode(ctx context.Context, form url.Values) (issued acce
 		if pending.UsedCode == code {
 			err = s.disconnect(ctx, pending.App, "its authorization code was used twice")
 		}
-		if err != nil {
-			return issued, err
-		}
-		return issued, refuse(invalidGrant, "the code has been used")
+		return issued, cmp.Or[error](err, refuse(invalidGrant, "the code has been used"))
 	}
 
 	token := pending.Consent.Token
 	signer := proto.Principal{Caller: pending.Signer, Role: token.Role, Owner: token.Owner}
-	err = s.Audit.Do(ctx, audit.Change(signer, "app connect", token), func() error {
-		issued, err = s.Apps.Connect(ctx, pending.Consent, appSecret)
-		return err
+	issued, err = audit.Do(ctx, s.Audit, audit.Change(signer, "app connect", token), func() (access.Issued, error) {
+		return s.Apps.Connect(ctx, pending.Consent, appSecret)
 	})
 	if err != nil && proto.CodeOf(err) == proto.TooLarge {
 		return issued, refuse(invalidGrant, "%v", err)
@@ -163,9 +160,7 @@ func (s *Server) refresh(ctx context.Context, form url.Values) (access.Issued, e
 	}
 	issued, err := s.Apps.Refresh(ctx, token)
 	if errors.Is(err, access.ErrReused) {
-		if err = s.disconnect(ctx, id, err.Error()); err == nil {
-			err = access.ErrInvalidToken
-		}
+		err = cmp.Or(s.disconnect(ctx, id, err.Error()), access.ErrInvalidToken)
 	}
 	issued.Holder = holder
 	return issued, err
