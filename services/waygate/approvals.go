@@ -3,8 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"io"
-	"os"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -36,7 +34,7 @@ func listApprovals(ctx context.Context, p *process.Process, all bool) error {
 	for _, request := range list.Approvals {
 		pending := request.State == wire.ApprovalPending
 		if waiting = waiting || pending; pending || all {
-			writeApproval(os.Stdout, request)
+			printApproval(request)
 			fmt.Println()
 		}
 	}
@@ -52,20 +50,20 @@ func decideApproval(approve bool) func(context.Context, *process.Process, []stri
 	return func(ctx context.Context, p *process.Process, args []string) error {
 		request, err := ask(ctx, p, admin.DecideApproval, admin.Decision{ID: args[0], Approve: approve})
 		if err == nil {
-			writeApproval(os.Stdout, request)
+			printApproval(request)
 		}
 		return err
 	}
 }
 
-func writeApproval(out io.Writer, request admin.Approval) {
+func printApproval(request admin.Approval) {
 	state := string(request.State)
 	if request.State == wire.ApprovalPending || request.State == wire.ApprovalApproved {
 		state += fmt.Sprintf(", expires in %.0f min", time.Until(request.Expires).Minutes())
 	}
-	fmt.Fprintf(out, "%s  %s\n  Who:   %s\n  Where: %s/%s, with the %s role\n  Tool:  %s\n",
+	fmt.Printf("%s  %s\n  Who:   %s\n  Where: %s/%s, with the %s role\n  Tool:  %s\n",
 		request.ID, state, request.Call.Asker(), request.Spoke.Game, request.Spoke.Instance, request.Call.Needed, request.Call.Tool)
 	for _, line := range request.Call.ArgumentLines() {
-		fmt.Fprintf(out, "         %s\n", line)
+		fmt.Printf("         %s\n", line)
 	}
 }

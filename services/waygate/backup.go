@@ -49,6 +49,9 @@ func newBackupCommand() *cobra.Command {
 				name = "standard output"
 			}
 			fmt.Fprintf(os.Stderr, "Backed up %d streams and %d files to %s. Keep it private: it holds the hub's key.\n", len(manifest.Streams), manifest.Files, name)
+			if warning := manifest.Warning(); warning != "" {
+				fmt.Fprintln(os.Stderr, warning)
+			}
 			if dir := backup.SnapshotsDir(p.Settings); dir != "" {
 				fmt.Fprintf(os.Stderr, "World snapshots are left out, because of their size. They are in %s, which you can copy separately.\n", dir)
 			}
@@ -111,7 +114,7 @@ func newRestoreCommand() *cobra.Command {
 				return err
 			}
 			defer archive.Close()
-			unlock, err := takeFolder(ctx, p, func() (func() error, error) { return datadir.Lock(p.Settings.DataDir()) })
+			unlock, err := lockFolder(ctx, p)
 			if errors.Is(err, datadir.ErrLocked) {
 				return fmt.Errorf("Waygate is running in %s: stop it, and restore then", p.Settings.DataDir())
 			}

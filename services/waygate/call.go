@@ -35,9 +35,9 @@ func newCallCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			bar := newProgressBar()
-			reply, err := front.Call(ctx, args[0], toolArguments, bar.show)
-			bar.clear()
+			show, finish := showProgress[float64]()
+			reply, err := front.Call(ctx, args[0], toolArguments, show)
+			finish()
 			if err != nil && ctx.Err() != nil {
 				return errors.New("interrupted; the call may have taken effect")
 			}

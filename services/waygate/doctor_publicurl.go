@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"io"
 	"net"
 	"net/http"
 	"net/netip"
@@ -66,19 +65,19 @@ func discover(ctx context.Context, origin string) error {
 	}
 	resourceMetadata := origin + "/.well-known/oauth-protected-resource/mcp"
 	for _, address := range []string{resourceMetadata, origin + "/.well-known/oauth-authorization-server"} {
-		_, body, err := fetchExpecting(ctx, http.MethodGet, address, http.StatusOK)
+		response, err := fetchExpecting(ctx, http.MethodGet, address, http.StatusOK)
 		if err != nil {
 			return err
 		}
-		if json.Unmarshal(body, &metadata) != nil {
+		if json.Unmarshal(response.Body, &metadata) != nil {
 			return fmt.Errorf("%s answers with something other than JSON", address)
 		}
 	}
 	if metadata.Issuer != origin || metadata.Resource != origin+"/mcp" {
 		return fmt.Errorf("the metadata at %s names the issuer %.100q and the resource %.100q, so another server answers there", origin, metadata.Issuer, metadata.Resource)
 	}
-	header, _, err := fetchExpecting(ctx, http.MethodPost, origin+"/mcp", http.StatusUnauthorized)
-	if err == nil && !strings.Contains(header.Get("WWW-Authenticate"), resourceMetadata) {
+	response, err := fetchExpecting(ctx, http.MethodPost, origin+"/mcp", http.StatusUnauthorized)
+	if err == nil && !strings.Contains(response.Header.Get("WWW-Authenticate"), resourceMetadata) {
 		return fmt.Errorf("%s/mcp answers without Waygate's WWW-Authenticate header", origin)
 	}
 	return err
@@ -86,22 +85,15 @@ func discover(ctx context.Context, origin string) error {
 
 // fetchExpecting makes a request, and fails unless the response has the given status. It follows no
 // redirect, because a redirect would turn an app's POST into a GET.
-func fetchExpecting(ctx context.Context, method, address string, status int) (http.Header, []byte, error) {
-	request, err := http.NewRequestWithContext(ctx, method, address, nil)
-	if err != nil {
-		return nil, nil, err
+func fetchExpecting(ctx context.Context, method, address string, status int) (web.Response, error) {
+	response, err := web.Fetch(ctx, http.DefaultTransport, method, address, nil, 64<<10)
+	switch {
+	case err != nil:
+		err = fmt.Errorf("cannot reach %s from here: %w", address, err)
+	case response.Status != status:
+		err = fmt.Errorf("%s answers with the status %d, and an app needs %d", address, response.Status, status)
 	}
-	request.Close = true
-	response, err := http.DefaultTransport.RoundTrip(request)
-	if err != nil {
-		return nil, nil, fmt.Errorf("cannot reach %s from here: %w", address, err)
-	}
-	defer response.Body.Close()
-	if response.StatusCode != status {
-		return nil, nil, fmt.Errorf("%s answers with the status %d, and an app needs %d", address, response.StatusCode, status)
-	}
-	body, err := io.ReadAll(io.LimitReader(response.Body, 64<<10))
-	return response.Header, body, err
+	return response, err
 }
 
 // whyHostedAppsFail returns why claude.ai could not connect to a URL whose name has these addresses, or "" if it could.

@@ -1,6 +1,7 @@
 package main
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -20,10 +21,7 @@ func frontClient(p *process.Process, game string) (*client.Client, error) {
 	if err != nil {
 		return nil, err
 	}
-	if game == "" {
-		game = gameInURL
-	}
-	if game != "" {
+	if game = cmp.Or(game, gameInURL); game != "" {
 		if err := wire.CheckGame(game); err != nil {
 			return nil, err
 		}
@@ -36,10 +34,7 @@ func frontClient(p *process.Process, game string) (*client.Client, error) {
 		here := local.New(p)
 		here.NoStart = !start
 		found, token, err := here.Front(ctx)
-		if ownToken != "" { // Someone who sets a token wants its limits, so it replaces the admin token.
-			token = ownToken
-		}
-		return found, token, err
+		return found, cmp.Or(ownToken, token), err // Someone who sets a token wants its limits, so it replaces the admin token.
 	}, game), nil
 }
 

@@ -3,7 +3,6 @@ package main
 import (
 	"context"
 	"fmt"
-	"io"
 	"os"
 	"sync/atomic"
 	"time"
@@ -12,6 +11,7 @@ import (
 	"github.com/waygate/waygate/internal/pause"
 	"github.com/waygate/waygate/internal/service"
 	"github.com/waygate/waygate/internal/version"
+	"github.com/waygate/waygate/internal/web"
 	rsbotrunner "github.com/waygate/waygate/services/rsbot-runner"
 	"github.com/waygate/waygate/services/waygate/internal/local"
 )
@@ -21,7 +21,6 @@ const maxBackgroundLogBytes = 4 << 20
 // host implements service.Host for `waygate up`. Through it the front learns which spokes
 // to wait for, and reports that it is serving and when clients come and go.
 type host struct {
-	out      io.Writer
 	settings config.Settings
 	games    service.Games
 
@@ -43,31 +42,29 @@ func (h *host) Spokes() (names []string) {
 // Serving prints what a newcomer needs next.
 func (h *host) Serving(front service.Serving) {
 	h.serving.Store(true)
-	address := local.BaseURL(front.Addr, "127.0.0.1") + "/mcp"
-	fmt.Fprintf(h.out, "\nWaygate %s is running.\n\n", version.String())
-	fmt.Fprintf(h.out, "  MCP address   %s\n", address)
+	url := web.ListenerURL(front.Addr, "127.0.0.1")
+	fmt.Printf("\nWaygate %s is running.\n\n", version.String())
+	fmt.Printf("  MCP address   %s/mcp\n", url)
 	if front.Open {
-		fmt.Fprintf(h.out, "  Claude Code   claude mcp add --transport http waygate %s\n", address)
+		fmt.Printf("  Claude Code   %s\n", web.ClaudeCodeCommand("waygate", url, ""))
 	} else {
-		fmt.Fprintf(h.out, "  Claude Code   claude mcp add --transport http waygate %s --header \"Authorization: Bearer TOKEN\"\n", address)
-		fmt.Fprintf(h.out, "  For a TOKEN   waygate token create NAME --role admin\n")
+		fmt.Printf("  Claude Code   %s\n", web.ClaudeCodeCommand("waygate", url, "TOKEN"))
+		fmt.Printf("  For a TOKEN   waygate token create NAME --role admin\n")
 	}
 	if public, _ := h.settings.PublicURL(); public != "" { // The front has checked the setting.
-		fmt.Fprintf(h.out, "  Hosted apps   %s/mcp\n", public)
-		fmt.Fprintf(h.out, "  To sign in    waygate login --role admin\n")
+		fmt.Printf("  Hosted apps   %s/mcp\n", public)
+		fmt.Printf("  To sign in    waygate login --role admin\n")
 	}
-	fmt.Fprintf(h.out, "  Data folder   %s\n\nGames:\n", h.settings.DataDir())
-	_ = front.Status.WriteGames(h.out) // If the output is closed, there is nobody to tell.
+	fmt.Printf("  Data folder   %s\n\nGames:\n", h.settings.DataDir())
+	_ = front.Status.WriteGames(os.Stdout) // If the output is closed, there is nobody to tell.
 	if reason := rsbotrunner.WhyOff(h.settings); reason != "" && h.games.Includes("rsbot") {
-		fmt.Fprintf(h.out, "\nAI avatars are off. %s\n", reason)
+		fmt.Printf("\nAI avatars are off. %s\n", reason)
 	}
 	for _, problem := range front.Status.Storage {
-		fmt.Fprintf(h.out, "\n%s\n%s\n", problem.Detail, problem.Fix)
+		fmt.Printf("\n%s\n%s\n", problem.Detail, problem.Fix)
 	}
-	fmt.Fprintln(h.out)
+	fmt.Println()
 }
-
-func (h *host) isServing() bool { return h.serving.Load() }
 
 // TrackClient counts a client until done is called.
 func (h *host) TrackClient() (done func()) {
@@ -84,7 +81,7 @@ func (h *host) stopWhenIdle(ctx context.Context, stop func()) {
 		if pause.For(ctx, tick) != nil {
 			return
 		}
-		if now := h.arrivals.Load(); now != arrivals || h.clients.Load() > 0 || !h.isServing() {
+		if now := h.arrivals.Load(); now != arrivals || h.clients.Load() > 0 || !h.serving.Load() {
 			arrivals, idle = now, 0
 		}
 		trimBackgroundLog()

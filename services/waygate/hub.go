@@ -56,6 +56,11 @@ func startHub(ctx context.Context, p *process.Process, takeOver bool) (*hub.Hub,
 	return start()
 }
 
+// lockFolder locks the data folder, and takes it over from a Waygate in the background.
+func lockFolder(ctx context.Context, p *process.Process) (unlock func() error, err error) {
+	return takeFolder(ctx, p, func() (func() error, error) { return datadir.Lock(p.Settings.DataDir()) })
+}
+
 // takeFolder calls take, which must lock the data folder. If a Waygate that another command
 // started in the background has the lock, takeFolder asks it to stop and calls take again.
 func takeFolder[T any](ctx context.Context, p *process.Process, take func() (T, error)) (T, error) {

@@ -14,6 +14,7 @@ import (
 	"github.com/waygate/waygate/internal/admin"
 	"github.com/waygate/waygate/internal/command"
 	"github.com/waygate/waygate/internal/process"
+	"github.com/waygate/waygate/internal/web"
 )
 
 func newJoinCommand() *cobra.Command {
@@ -61,12 +62,7 @@ func join(ctx context.Context, p *process.Process, user admin.User) error {
 		return err
 	}
 	fmt.Println(login.URL)
-	argument := login.URL
-	if strings.Contains(argument, "[") {
-		// The URL is quoted because zsh would expand the brackets of an IPv6 address. All shells take double quotes.
-		argument = `"` + argument + `"`
-	}
-	fmt.Fprintf(os.Stderr, "\nThat is the NATS_URL for %s. Or paste this line where it is to run:\n\n  %[1]s join %s\n\n", user.Service, argument)
+	fmt.Fprintf(os.Stderr, "\nThat is the NATS_URL for %s. Or paste this line where it is to run:\n\n  %[1]s join %s\n\n", user.Service, web.ShellWord(login.URL))
 	fmt.Fprintf(os.Stderr, "It holds a password, and is not shown again; `waygate join --revoke %s` ends it.\n", login.Name)
 	if _, err := findMember(user.Service); err != nil {
 		fmt.Fprintf(os.Stderr, "It is for a game of your own: %v.\n", err)
@@ -86,7 +82,7 @@ func listUsers(ctx context.Context, p *process.Process) error {
 	if err != nil {
 		return err
 	}
-	table := newTable(os.Stdout)
+	table := newTable()
 	fmt.Fprintln(table, "NAME\tSERVICE\tINSTANCE\tOWNER\tCREATED")
 	for _, u := range list.Users {
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\n", u.Name, u.Service, u.Instance, cmp.Or(u.Owner, "-"), u.Created.Format(time.DateOnly))

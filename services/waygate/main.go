@@ -28,7 +28,7 @@ func newRoot() *cobra.Command {
 		newUpCommand(), newHubCommand(), newStdioCommand(), newToolsCommand(), newCallCommand(),
 		newTokenCommand(), newLoginCommand(), newJoinCommand(), newRunCommand(), newForgetCommand(), newDoctorCommand(), newScriptCommand(),
 		newApprovalsCommand(), newNotifyCommand(),
-		newPermissionsCommand(), newProvisionCommand(), newBackupCommand(), newRestoreCommand(), mcrcon.SnapshotCommand(showProgress), newAcceptLossCommand(), rsbotrunner.Command(),
+		newPermissionsCommand(), newProvisionCommand(), newBackupCommand(), newRestoreCommand(), mcrcon.SnapshotCommand(showProgress[int]), newAcceptLossCommand(), rsbotrunner.Command(),
 		&cobra.Command{
 			Use: "version", Short: "Print the version", Args: command.Arguments(0, 0),
 			Run: func(*cobra.Command, []string) { fmt.Println("waygate", version.String()) },
@@ -47,3 +47,7 @@ func run(body func(ctx context.Context, p *process.Process, args []string) error
 		return body(cmd.Context(), p, args)
 	}
 }
+
+// inCompose reports whether this is the CLI container of docker-compose.yml,
+// where some advice differs.
+func inCompose(p *process.Process) bool { return p.Settings["WAYGATE_COMPOSE"] != "" }

@@ -84,7 +84,7 @@ func listNotificationKinds(ctx context.Context, p *process.Process, _ []string) 
 	if err != nil {
 		return err
 	}
-	table := newTable(os.Stdout)
+	table := newTable()
 	fmt.Fprintln(table, "KIND\tDEFAULT\tDESTINATIONS\tTITLE")
 	for _, kind := range list.Kinds {
 		byDefault := "no"

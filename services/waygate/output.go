@@ -3,7 +3,6 @@ package main
 import (
 	"encoding/json"
 	"fmt"
-	"io"
 	"os"
 	"strings"
 	"text/tabwriter"
@@ -46,48 +45,30 @@ func printReply(reply wire.Reply, pngPath string) error {
 	return nil
 }
 
-// progressBar draws on standard error, and only if that is a terminal.
-type progressBar struct {
-	columns int // It is 0 without a terminal.
-	drawn   bool
-}
-
-func newProgressBar() *progressBar {
-	columns, _, _ := term.GetSize(int(os.Stderr.Fd())) // On an error, columns is 0.
-	return &progressBar{columns: columns}
-}
-
-func (b *progressBar) show(report wire.ProgressReport) {
-	if b.columns == 0 {
-		return
+// showProgress returns a function that draws a progress bar, and one that clears it. They draw on standard
+// error, and only if that is a terminal.
+func showProgress[N int | float64]() (show func(done, total N, message string), finish func()) {
+	columns, _, _ := term.GetSize(int(os.Stderr.Fd())) // Without a terminal, columns is 0.
+	drawn := false
+	draw := func(line string) {
+		if columns > 0 && (drawn || line != "") {
+			drawn = true
+			fmt.Fprintf(os.Stderr, "\r%-*.*s\r", columns-1, columns-1, line)
+		}
 	}
+	show = func(done, total N, message string) { draw(progressLine(float64(done), float64(total), message)) }
+	return show, func() { draw("") }
+}
+
+// progressLine returns a bar with a percentage, or without a total the amount done, and then the message.
+func progressLine(done, total float64, message string) string {
 	const cells = 24
-	line := fmt.Sprintf("%.0f", report.Done)
-	if report.Total > 0 {
-		share := min(max(report.Done/report.Total, 0), 1)
+	line := fmt.Sprintf("%.0f", done)
+	if total > 0 {
+		share := min(max(done/total, 0), 1)
 		line = fmt.Sprintf("[%-*s] %3.0f%%", cells, strings.Repeat("=", int(share*cells)), share*100)
 	}
-	message := strings.Join(strings.FieldsFunc(report.Message, unicode.IsControl), " ") // Control characters could steer the terminal.
-	b.draw(line + " " + message)
+	return line + " " + strings.Join(strings.FieldsFunc(message, unicode.IsControl), " ") // Control characters could steer the terminal.
 }
 
-// showProgress returns a function that draws a progress bar, and one that clears it.
-func showProgress() (show func(done, total int, message string), finish func()) {
-	bar := newProgressBar()
-	return func(done, total int, message string) {
-		bar.show(wire.ProgressReport{Done: float64(done), Total: float64(total), Message: message})
-	}, bar.clear
-}
-
-func (b *progressBar) clear() {
-	if b.drawn {
-		b.draw("")
-	}
-}
-
-func (b *progressBar) draw(line string) {
-	b.drawn = true
-	fmt.Fprintf(os.Stderr, "\r%-*.*s\r", b.columns-1, b.columns-1, line)
-}
-
-func newTable(out io.Writer) *tabwriter.Writer { return tabwriter.NewWriter(out, 0, 0, 2, ' ', 0) }
+func newTable() *tabwriter.Writer { return tabwriter.NewWriter(os.Stdout, 0, 0, 2, ' ', 0) }

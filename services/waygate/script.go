@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"math"
-	"os"
 
 	"github.com/spf13/cobra"
 
@@ -32,7 +31,7 @@ func newScriptCommand() *cobra.Command {
 			if err != nil {
 				return err
 			}
-			table := newTable(os.Stdout)
+			table := newTable()
 			for _, script := range scripts {
 				switch {
 				case len(args) == 0:
@@ -64,7 +63,7 @@ func runScript(ctx context.Context, p *process.Process, name string, schema json
 		return err
 	}
 	env := service.Definition{Name: "mc-rcon"}.Env(p.Settings, nil, p.Logger, p.Metrics)
-	show, finish := showProgress()
+	show, finish := showProgress[int]()
 	result, png, err := mcrcon.RunScript(ctx, env, name, scriptArguments, show)
 	finish()
 	if err != nil {

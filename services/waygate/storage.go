@@ -43,7 +43,7 @@ func newAcceptLossCommand() *cobra.Command {
 
 func acceptLoss(ctx context.Context, p *process.Process) ([]admin.StorageProblem, error) {
 	dataDir := p.Settings.DataDir()
-	unlock, err := takeFolder(ctx, p, func() (func() error, error) { return datadir.Lock(dataDir) })
+	unlock, err := lockFolder(ctx, p)
 	if errors.Is(err, datadir.ErrLocked) {
 		return acceptWhileRunning(ctx, p)
 	}

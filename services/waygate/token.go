@@ -94,7 +94,7 @@ func listTokens(ctx context.Context, p *process.Process, _ []string) error {
 	if err != nil {
 		return err
 	}
-	table := newTable(os.Stdout)
+	table := newTable()
 	fmt.Fprintln(table, "NAME\tROLE\tGAME\tINSTANCE\tOWNER\tCREATED\tEXPIRES\tNOTES")
 	for _, t := range list.Tokens {
 		fmt.Fprintf(table, "%s\t%s\t%s\t%s\t%s\t%s\t%s\t%s\n",

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"maps"
-	"os"
 	"slices"
 	"strings"
 
@@ -37,7 +36,7 @@ func newToolsCommand() *cobra.Command {
 			case asJSON:
 				return printJSON(raw)
 			}
-			table := newTable(os.Stdout)
+			table := newTable()
 			for _, tool := range tools {
 				fmt.Fprintf(table, "%s\t%s\n", tool.Name, wire.FirstSentence(tool.Description))
 			}
@@ -81,7 +80,7 @@ func describeCallable(title, description string, inputSchema json.RawMessage) er
 	if err := json.Unmarshal(inputSchema, &schema); err != nil {
 		return err
 	}
-	table := newTable(os.Stdout)
+	table := newTable()
 	for _, name := range slices.Sorted(maps.Keys(schema.Properties)) {
 		property := schema.Properties[name]
 		kind := strings.ReplaceAll(string(property.Type), `"`, "")

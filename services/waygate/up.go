@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
 
 	"github.com/nats-io/nats.go"
 	"github.com/spf13/cobra"
@@ -50,7 +49,7 @@ func up(ctx context.Context, p *process.Process, background bool) error {
 	}
 	ctx, stop := context.WithCancel(ctx)
 	defer stop()
-	host := &host{out: os.Stdout, settings: p.Settings, games: games}
+	host := &host{settings: p.Settings, games: games}
 	if p.Settings["NATS_URL"] != "" {
 		if err := hub.ProvisionExternal(ctx, p.Settings, p.Logger, memberIdentities(p.Settings)); err != nil {
 			return err
@@ -94,7 +93,7 @@ func runMembers(ctx context.Context, p *process.Process, host *host, connect con
 			if err == nil || ctx.Err() != nil {
 				return nil // The service was being stopped.
 			}
-			if m.Name != wire.FrontService && host.isServing() && !errors.Is(err, bus.ErrClosed) {
+			if m.Name != wire.FrontService && host.serving.Load() && !errors.Is(err, bus.ErrClosed) {
 				p.Logger.Error("a service has stopped, and the others go on", "service", m.Name, "error", err)
 				return nil
 			}

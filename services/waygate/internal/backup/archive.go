@@ -44,6 +44,18 @@ type Manifest struct {
 	Created time.Time `json:"created"`
 	Streams []string  `json:"streams"`
 	Files   int       `json:"files"`
+
+	// unsettled names the files that were still changing after their last copy. Only Write sets it.
+	unsettled []string
+}
+
+// Warning returns what the operator should know of an archive that Write has made, or "" if there is nothing.
+func (m Manifest) Warning() string {
+	if len(m.unsettled) == 0 {
+		return ""
+	}
+	return fmt.Sprintf("Warning: these files kept changing during the backup: %.500s. The archive may lack their last change, "+
+		"so they may not agree with its other files. For an exact copy, stop Waygate and back up again.", strings.Join(m.unsettled, ", "))
 }
 
 // pack writes a work folder as an archive. After a failure the output lacks its
@@ -89,64 +101,62 @@ func packFile(ctx context.Context, archive *tar.Writer, dir string, f file) erro
 
 // unpack reads a whole archive into a work folder, and checks its checksum.
 func unpack(ctx context.Context, r io.Reader, dir string) (Manifest, error) {
-	zipped, err := gzip.NewReader(interruptible{ctx, r})
+	archive, err := openArchive(interruptible{ctx, r})
 	if err != nil {
-		return Manifest{}, notABackup(err)
-	}
-	archive := tar.NewReader(zipped)
-	manifest, err := readManifest(archive)
-	if err != nil {
-		return manifest, err
+		return Manifest{}, err
 	}
 	for err == nil {
-		err = unpackFile(archive, dir)
+		err = unpackFile(archive.entries, dir)
 	}
 	if errors.Is(err, io.EOF) {
-		_, err = io.Copy(io.Discard, zipped) // gzip verifies its checksum only at the end of the input.
+		_, err = io.Copy(io.Discard, archive.zipped) // gzip verifies its checksum only at the end of the input.
 	}
 	if _, onDisk := errors.AsType[*fs.PathError](err); err == nil || onDisk || ctx.Err() != nil {
-		return manifest, err
+		return archive.manifest, err
 	}
-	return manifest, fmt.Errorf("the archive is damaged or incomplete (%w): copy it again, or use another", err)
+	return Manifest{}, fmt.Errorf("the archive is damaged or incomplete (%w): copy it again, or use another", err)
 }
 
 // CheckReplaceable returns an error if path is an archive of a later release, which must not be overwritten.
 func CheckReplaceable(path string) error {
-	if _, err := manifestOf(path); errors.Is(err, wire.ErrNewer) {
+	file, err := os.Open(path)
+	if err != nil {
+		return nil //nolint:nilerr // Only a file that can be read can show that it is newer.
+	}
+	defer file.Close()
+	if _, err := openArchive(file); errors.Is(err, wire.ErrNewer) {
 		return fmt.Errorf("%s is an archive in a newer format, so it stays: give another name, or upgrade Waygate", path)
 	}
 	return nil
 }
 
-func manifestOf(path string) (Manifest, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return Manifest{}, err
-	}
-	defer file.Close()
-	zipped, err := gzip.NewReader(file)
-	if err != nil {
-		return Manifest{}, err
-	}
-	return readManifest(tar.NewReader(zipped))
+// openedArchive is an archive that has been read up to the end of its manifest.
+type openedArchive struct {
+	zipped   *gzip.Reader
+	entries  *tar.Reader
+	manifest Manifest
 }
 
-func readManifest(archive *tar.Reader) (manifest Manifest, err error) {
-	header, err := archive.Next()
+func openArchive(r io.Reader) (a openedArchive, err error) {
+	if a.zipped, err = gzip.NewReader(r); err != nil {
+		return a, notABackup(err)
+	}
+	a.entries = tar.NewReader(a.zipped)
+	header, err := a.entries.Next()
 	if err != nil {
-		return manifest, notABackup(err)
+		return a, notABackup(err)
 	}
 	if header.Name != manifestName {
-		return manifest, notABackup(fmt.Errorf("it does not start with %s", manifestName))
+		return a, notABackup(fmt.Errorf("it does not start with %s", manifestName))
 	}
-	text, err := io.ReadAll(io.LimitReader(archive, maxManifestBytes))
+	text, err := io.ReadAll(io.LimitReader(a.entries, maxManifestBytes))
 	if err != nil {
-		return manifest, notABackup(err)
+		return a, notABackup(err)
 	}
-	if err := wire.DecodeVersioned(text, formatVersion, &manifest); err != nil {
-		return manifest, fmt.Errorf("cannot use the archive: %w", err)
+	if err := wire.DecodeVersioned(text, formatVersion, &a.manifest); err != nil {
+		return a, fmt.Errorf("cannot use the archive: %w", err)
 	}
-	return manifest, nil
+	return a, nil
 }
 
 func notABackup(cause error) error {

@@ -29,7 +29,7 @@ import (
 const (
 	// hubPatience is how long a hub may take to finish starting or stopping.
 	hubPatience = time.Minute
-	// maxCopies limits how many times the data folder is copied while its files keep changing.
+	// maxCopies limits how many times a file is copied while it keeps changing.
 	maxCopies = 5
 )
 
@@ -58,29 +58,32 @@ func Write(ctx context.Context, p *process.Process, w io.Writer) (Manifest, erro
 	if err != nil {
 		return manifest, err
 	}
-	if manifest.Files, err = gatherFiles(p.Settings, work); err != nil {
+	if manifest.unsettled, err = copyUntilSettled(dataDir, filepath.Join(work, dataPart), listData); err != nil {
 		return manifest, err
 	}
-	if err := gatherAvatars(ctx, p, work, &manifest); err != nil {
+	if err := gatherOutside(p.Settings, work); err != nil {
+		return manifest, err
+	}
+	if err := gatherAvatars(ctx, p, work); err != nil {
 		return manifest, fmt.Errorf("%w: %w", ErrAvatars, err)
 	}
-	if manifest.Files == 0 && len(manifest.Streams) == 0 {
+	files, err := list(work, func(name string) bool { return name == streamsPart })
+	if err != nil {
+		return manifest, err
+	}
+	if manifest.Files = len(files); manifest.Files == 0 && len(manifest.Streams) == 0 {
 		return manifest, fmt.Errorf("there is nothing to back up in %s: set WAYGATE_DATA to Waygate's data folder", dataDir)
 	}
 	return manifest, pack(ctx, w, manifest, work)
 }
 
 // gatherAvatars adds a dump of the database, unless one that was restored has yet to be loaded.
-func gatherAvatars(ctx context.Context, p *process.Process, work string, manifest *Manifest) error {
+func gatherAvatars(ctx context.Context, p *process.Process, work string) error {
 	dump := filepath.Join(work, dataPart, filepath.FromSlash(datadir.AvatarsDump))
 	if exists(dump) {
 		return nil
 	}
-	err := rsbotrunner.BackUp(ctx, p.Settings, p.Logger, dump)
-	if exists(dump) {
-		manifest.Files++
-	}
-	return err
+	return rsbotrunner.BackUp(ctx, p.Settings, p.Logger, dump)
 }
 
 // gatherStreams copies the streams into dir, and returns their names. It reads them from the running hub,
@@ -165,47 +168,57 @@ func dialOwnServer(ctx context.Context, settings config.Settings) (hubstore.Stor
 	return storage, err
 }
 
-// gatherFiles copies the files into the work folder, and counts them.
-func gatherFiles(settings config.Settings, work string) (int, error) {
-	count, err := copyDataFolder(settings.DataDir(), filepath.Join(work, dataPart))
-	if err != nil {
-		return 0, err
-	}
+// gatherOutside copies the files of outsideSettings that are not in the data folder.
+func gatherOutside(settings config.Settings, work string) error {
 	for _, name := range outsideSettings {
 		path, err := outsidePath(settings, name)
 		if err == nil && path != "" && !Within(settings.DataDir(), path) {
-			if err = copyFile(path, filepath.Join(work, outsidePart, name)); err == nil {
-				count++
-			}
+			err = copyFile(path, filepath.Join(work, outsidePart, name))
 		}
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
-			return 0, fmt.Errorf("setting %s: %w", name, err)
+			return fmt.Errorf("setting %s: %w", name, err)
 		}
 	}
-	return count, nil
+	return nil
 }
 
-// copyDataFolder copies the data folder's files, and counts them. It starts again if any changed meanwhile,
-// up to maxCopies times, so that related files agree. Each single file is consistent in any case, because
-// Waygate replaces files and never edits them.
-func copyDataFolder(dataDir, to string) (count int, err error) {
+// copyUntilSettled copies the files that listFiles finds in a folder, and then again those that changed
+// meanwhile, so that related files agree. It returns the names of any that still change after maxCopies.
+// Each single file is consistent in any case, because Waygate replaces files and never edits them.
+func copyUntilSettled(from, to string, listFiles func(dir string) ([]file, error)) (unsettled []string, err error) {
 	var copied []file
-	for range maxCopies {
-		files, err := listData(dataDir)
-		if err != nil || slices.Equal(files, copied) {
-			return count, err
+	for copies := 0; ; copies++ {
+		files, err := listFiles(from)
+		if err != nil {
+			return nil, err
 		}
-		if err := os.RemoveAll(to); err != nil {
-			return 0, err
+		changed := differing(copied, files)
+		if len(changed) == 0 || copies == maxCopies {
+			return changed, nil
 		}
-		count, copied = 0, files
-		for _, f := range files {
-			if err := copyFile(filepath.Join(dataDir, f.name), filepath.Join(to, f.name)); err == nil {
-				count++
-			} else if !errors.Is(err, fs.ErrNotExist) {
-				return 0, err
+		for _, name := range changed {
+			if err := os.RemoveAll(filepath.Join(to, name)); err != nil {
+				return nil, err
+			}
+			if err := copyFile(filepath.Join(from, name), filepath.Join(to, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+				return nil, err
 			}
 		}
+		copied = files
 	}
-	return count, nil
+}
+
+// differing returns the names of the files that were added, changed or removed between two listings, in order.
+func differing(before, after []file) (names []string) {
+	listings := map[file]int{}
+	for _, f := range slices.Concat(before, after) {
+		listings[f]++
+	}
+	for f, count := range listings {
+		if count == 1 {
+			names = append(names, f.name)
+		}
+	}
+	slices.Sort(names)
+	return slices.Compact(names)
 }

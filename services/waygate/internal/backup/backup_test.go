@@ -124,6 +124,28 @@ func TestFilesAreReplacedAndTheOldOnesKept(t *testing.T) {
 	}.check(t, to.Settings.DataDir())
 }
 
+func TestFilesThatNeverSettleAreNamed(t *testing.T) {
+	for changes, want := range map[int][]string{maxCopies - 1: nil, maxCopies: {"busy"}} {
+		from, to := tree{"busy": "", "gone": "soon", "still": "same"}.write(t), t.TempDir()
+		listings := 0
+		// The files change just before each listing after the first, which is just after they were copied.
+		unsettled, err := copyUntilSettled(from, to, func(dir string) ([]file, error) {
+			if listings > 0 && listings <= changes {
+				must(t, os.WriteFile(filepath.Join(dir, "busy"), bytes.Repeat([]byte("x"), listings), 0o600))
+				must(t, os.RemoveAll(filepath.Join(dir, "gone")))
+			}
+			listings++
+			return listData(dir)
+		})
+		must(t, err)
+		warning := Manifest{unsettled: unsettled}.Warning()
+		if !slices.Equal(unsettled, want) || strings.Contains(warning, ": busy.") != (want != nil) {
+			t.Errorf("after %d changes, got %v and the warning %q, want %v", changes, unsettled, warning, want)
+		}
+		tree{"busy": strings.Repeat("x", maxCopies-1), "still": "same"}.check(t, to)
+	}
+}
+
 func TestAnArchiveWithoutAvatarsLeavesTheirKey(t *testing.T) {
 	dir := tree{"rsbot/keys.json": "opens the database", "rsbot/live/postgres/PG_VERSION": "18"}.write(t)
 	restore(t, at(dir), tree{"data/memory/capability.md": "old"}.archive(`{"v":1}`))

@@ -1,6 +1,7 @@
 package backup
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"io"
@@ -147,4 +148,15 @@ func syncFile(path string) error {
 		return err
 	}
 	return errors.Join(f.Sync(), f.Close())
+}
+
+// SnapshotsDir returns the folder of the Minecraft worlds' snapshots, which a backup leaves out
+// and a restore leaves alone. It returns "" if there are none.
+func SnapshotsDir(settings config.Settings) string {
+	dir, _ := outsidePath(settings, "MC_SNAPSHOT_DIR") // mc-rcon reports a path that is not valid.
+	dir = cmp.Or(dir, filepath.Join(settings.DataDir(), datadir.SnapshotsDir))
+	if found, _ := fs.Glob(os.DirFS(dir), "*/*"+datadir.SnapshotSuffix); len(found) == 0 { // The pattern is well formed.
+		return ""
+	}
+	return dir
 }

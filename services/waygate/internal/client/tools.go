@@ -30,9 +30,12 @@ func (c *Client) Tools(ctx context.Context) ([]Tool, json.RawMessage, error) {
 	return tools, list.Tools, err
 }
 
+// Progress is told how far a call has got. total is 0 if it is not known.
+type Progress func(done, total float64, message string)
+
 // Call calls a tool. A result that is marked as an error is returned as one.
 // progress may be nil.
-func (c *Client) Call(ctx context.Context, tool string, arguments json.RawMessage, progress func(wire.ProgressReport)) (wire.Reply, error) {
+func (c *Client) Call(ctx context.Context, tool string, arguments json.RawMessage, progress Progress) (wire.Reply, error) {
 	var result struct {
 		IsError           bool
 		StructuredContent json.RawMessage
@@ -67,7 +70,7 @@ type params struct {
 }
 
 // request sends one request, and decodes its result. It uses the revision of MCP that needs no session.
-func (c *Client) request(ctx context.Context, method mcp.MCPMethod, p params, progress func(wire.ProgressReport), into any) error {
+func (c *Client) request(ctx context.Context, method mcp.MCPMethod, p params, progress Progress, into any) error {
 	p.Meta.Version = mcp.ProtocolVersion20260728
 	if progress != nil {
 		p.Meta.ProgressToken = 1
@@ -102,7 +105,7 @@ func (c *Client) request(ctx context.Context, method mcp.MCPMethod, p params, pr
 		case message.Result != nil:
 			outcome = json.Unmarshal(message.Result, into)
 		case message.Method == string(mcp.MethodNotificationProgress) && progress != nil:
-			progress(wire.ProgressReport{Done: message.Params.Progress, Total: message.Params.Total, Message: message.Params.Message})
+			progress(message.Params.Progress, message.Params.Total, message.Params.Message)
 		}
 	}
 	if err := c.Do(ctx, Exchange{Method: http.MethodPost, Header: ModernHeader(p.Meta.Version, method, encoded), Body: body, OnMessage: onMessage}); err != nil {

@@ -7,12 +7,14 @@ import (
 )
 
 const inputSchema = `{"properties":{"s":{"type":"string"},"n":{"type":"integer"},"b":{"type":"boolean"},"o":{"type":"object"},
-	"list":{"type":"array","items":{"type":"string"}},"either":{"type":["string","integer"]}}}`
+	"list":{"type":"array","items":{"type":"string"}},"rotation":{"type":"string","enum":["90","180"]},"either":{"type":["string","integer"]}}}`
 
 func TestParse(t *testing.T) {
 	for words, want := range map[string]string{
 		`s=123|n=-5|b=1`:          `{"b":true,"n":-5,"s":"123"}`,
 		`s=say a=<b> "c"`:         `{"s":"say a=<b> \"c\""}`,
+		`rotation=90`:             `{"rotation":"90"}`,
+		`s=true`:                  `{"s":"true"}`,
 		`s=`:                      `{"s":""}`,
 		`n=9007199254740993`:      `{"n":9007199254740993}`,
 		`list=a, 2`:               `{"list":["a","2"]}`,

@@ -7,8 +7,6 @@ import (
 	"errors"
 	"fmt"
 	"log/slog"
-	"net"
-	"net/netip"
 	"os"
 	"time"
 
@@ -20,6 +18,7 @@ import (
 	"github.com/waygate/waygate/internal/datadir"
 	"github.com/waygate/waygate/internal/hub"
 	"github.com/waygate/waygate/internal/process"
+	"github.com/waygate/waygate/internal/web"
 )
 
 // Linger is how long a Waygate in the background outlives its last client.
@@ -54,11 +53,11 @@ func (w Waygate) External() bool {
 func (w Waygate) Dial() (*nats.Conn, error) {
 	quiet := slog.New(slog.DiscardHandler)
 	if dir := w.settings.DataDir(); datadir.InUse(dir) {
+		var conn *nats.Conn
 		url, err := hub.OperatorURL(dir)
-		if err != nil {
-			return nil, fmt.Errorf("%w: %w", ErrStarting, err)
+		if err == nil {
+			conn, err = bus.Dial(url, quiet, nats.NoReconnect())
 		}
-		conn, err := bus.Dial(url, quiet, nats.NoReconnect())
 		if err != nil {
 			return nil, fmt.Errorf("%w: %w", ErrStarting, err)
 		}
@@ -102,13 +101,5 @@ func (w Waygate) Front(ctx context.Context) (url, token string, err error) {
 	if own, _ := os.Hostname(); own == host {
 		host = "127.0.0.1"
 	}
-	return BaseURL(front.Addr, host), front.Token, nil
-}
-
-// BaseURL returns the URL of a listener. If it listens on every interface, the URL has host as its name.
-func BaseURL(listenAddr, host string) string {
-	if addr, err := netip.ParseAddrPort(listenAddr); err == nil && addr.Addr().IsUnspecified() {
-		listenAddr = net.JoinHostPort(host, fmt.Sprint(addr.Port()))
-	}
-	return "http://" + listenAddr
+	return web.ListenerURL(front.Addr, host), front.Token, nil
 }
