@@ -2,6 +2,7 @@ package world
 
 import (
 	"encoding/json"
+	"fmt"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -73,14 +74,24 @@ func TestRealRegionsMatchTheirAnswers(t *testing.T) {
 			current[BlockEntityID(id)] = positions
 		}
 		want.BlockEntities = current
-		byPosition := func(a, b []any) bool {
-			return a[0].(float64) < b[0].(float64) || a[0] == b[0] && a[1].(float64) < b[1].(float64)
-		}
-		diff := cmp.Diff(want, got, cmpopts.EquateEmpty(), cmpopts.SortSlices(byPosition), cmpopts.SortSlices(slices.Compare[[]int]))
-		if diff != "" {
-			t.Error(diff)
+		// cmp takes longer than reading the files, so it only explains a difference.
+		if want.sorted() != got.sorted() {
+			t.Error(cmp.Diff(want, got, cmpopts.EquateEmpty()))
 		}
 	})
+}
+
+// sorted sorts the answer's lists in place, and returns all of it as text.
+func (a regionAnswer) sorted() string {
+	slices.SortFunc(a.Chunks, func(p, q []any) int {
+		return slices.Compare([]float64{p[0].(float64), p[1].(float64)}, []float64{q[0].(float64), q[1].(float64)})
+	})
+	for _, lists := range []map[string][][]int{a.BlockEntities, a.POI} {
+		for _, list := range lists {
+			slices.SortFunc(list, slices.Compare)
+		}
+	}
+	return fmt.Sprint(a)
 }
 
 func (a *regionAnswer) add(c *Chunk, folder string) {

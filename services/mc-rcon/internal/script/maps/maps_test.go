@@ -93,7 +93,7 @@ func TestRoofsCanBeSeenUnder(t *testing.T) {
 	dir := worldtest.New(t, chunk)
 	worldtest.Put(t, filepath.Join(dir, "DIM-1", "region"), chunk.Pos, chunk.NBT())
 	for args, y := range map[string]int{`"dimension":"the_nether"`: 31, `"dimension":"overworld"`: 127, `"max_y":100`: 31, `"max_y":120`: 120} {
-		if got := render(t, dir, `{"x":8,"z":8,"radius":8,`+args+`}`).Center; got.Y != y {
+		if got := toolboxtest.Run[mapResult](toolboxtest.New(t, dir), "render_map", `{"x":8,"z":8,"radius":8,`+args+`}`).Center; got.Y != y {
 			t.Errorf("%s: the centre is %+v", args, got)
 		}
 	}

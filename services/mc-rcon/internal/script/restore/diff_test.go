@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"fmt"
 	"image/png"
+	"maps"
 	"strings"
 	"testing"
 	"time"
@@ -178,4 +179,33 @@ func TestOnlyAnIdPicksASnapshotOfAnotherWorld(t *testing.T) {
 		must(t, err)
 		check(t, "the latest", toolboxtest.Run[restoreResult](caller, "restore_area", `{"snapshot":"latest"`+box).Snapshot, same.ID)
 	}
+}
+
+// countingSource counts how often chunks are read.
+type countingSource struct {
+	world.ChunkSource
+	reads int
+}
+
+func (s *countingSource) Chunk(pos world.ChunkPos) (*world.Chunk, *world.Damaged, error) {
+	s.reads++
+	return s.ChunkSource.Chunk(pos)
+}
+
+func TestAComparisonReadsEachChunkOnce(t *testing.T) {
+	t.Parallel()
+	source := func(name string) *countingSource {
+		w, err := world.Open(worldtest.New(t, worldtest.Full(0, 0).Block(1, 5, 1, name), worldtest.Full(1, 0).Block(17, 90, 1, name)))
+		must(t, err)
+		dimension, err := w.Dimension("")
+		must(t, err)
+		reader := dimension.ChunkReader()
+		t.Cleanup(reader.Close)
+		return &countingSource{ChunkSource: reader}
+	}
+	then, now := source("minecraft:bricks"), source("minecraft:glass")
+	c, err := (&pair{then: then, now: now}).compare(t.Context(), world.Between(world.Pos{}, world.Pos{X: 31, Y: 100, Z: 15}))
+	must(t, err)
+	check(t, "differences", maps.Collect(c.differences()), map[world.Pos]verdict{{X: 1, Y: 5, Z: 1}: changed, {X: 17, Y: 90, Z: 1}: changed})
+	check(t, "reads", []int{then.reads, now.reads}, []int{2, 2})
 }

@@ -23,7 +23,11 @@ import (
 // reading of every chunk.
 func TestTheIndexAndAScanAgreeAfterRandomChanges(t *testing.T) {
 	t.Parallel()
-	for seed := range uint64(2) {
+	seeds := uint64(2)
+	if testing.Short() {
+		seeds = 1
+	}
+	for seed := range seeds {
 		w := &changingWorld{t: t, Rand: rand.New(rand.NewPCG(seed, 1)), dir: worldtest.New(t)}
 		var ahead time.Duration
 		indexed, plain := toolboxtest.New(t, w.dir), toolboxtest.New(t, w.dir)

@@ -67,10 +67,11 @@ func TestRoundTrips(t *testing.T) {
 	for _, size := range []int{0, 1, 7, 60, 300, 5000, 70_000, 300_000} {
 		data := sample(random, size)
 		for _, level := range levels {
-			if got, err := new(Decoder).Zlib(deflate(data, level), size); err != nil || !bytes.Equal(got, data) {
+			packed := deflate(data, level)
+			if got, err := new(Decoder).Zlib(packed, size); err != nil || !bytes.Equal(got, data) {
 				t.Errorf("%d bytes at level %d: %v", size, level, err)
 			}
-			if _, err := new(Decoder).Zlib(deflate(data, level), size-1); !errors.Is(err, ErrTooLarge) {
+			if _, err := new(Decoder).Zlib(packed, size-1); !errors.Is(err, ErrTooLarge) {
 				t.Errorf("%d bytes at level %d, past the limit: %v", size, level, err)
 			}
 		}

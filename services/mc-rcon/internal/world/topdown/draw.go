@@ -2,7 +2,6 @@ package topdown
 
 import (
 	"image"
-	"image/draw"
 	"math"
 )
 
@@ -87,8 +86,4 @@ func (m *Map) shade(c cell, col, row int) RGB {
 		return c.colour.Blend(white, 0.22*light)
 	}
 	return c.colour.Blend(black, -0.42*light)
-}
-
-func fill(picture draw.Image, area image.Rectangle, colour RGB) {
-	draw.Draw(picture, area, image.NewUniform(colour.rgba()), image.Point{}, draw.Src)
 }

@@ -3,6 +3,7 @@ package topdown
 import (
 	"fmt"
 	"image"
+	"image/draw"
 	"strconv"
 
 	"golang.org/x/image/font"
@@ -33,7 +34,7 @@ type frame struct {
 func newFrame(side, keyEntries int) frame {
 	inner := image.Rect(0, 0, side, side).Add(image.Pt(marginLeft, marginTop))
 	f := frame{image.NewRGBA(image.Rect(0, 0, inner.Max.X+marginRight, inner.Max.Y+marginBottom+keyHeight(keyEntries, side))), inner}
-	fill(f, f.Bounds(), paper)
+	f.fill(f.Bounds(), paper)
 	return f
 }
 
@@ -42,19 +43,19 @@ func (f frame) annotate(m *Map) {
 	spacing := roundSpacing(m.Box.Size().X)
 	for x := m.Box.Min.X; x <= m.Box.Max.X; x++ {
 		if at, label := f.pixelOf(m, x, 0).X, "x "+strconv.Itoa(x); x%spacing == 0 {
-			fill(f, image.Rect(at, marginTop-tickLength, at+1, marginTop), ink)
+			f.fill(image.Rect(at, marginTop-tickLength, at+1, marginTop), ink)
 			f.write(at-len(label)*letterWidth/2, marginTop-tickLength-4, label)
 		}
 	}
 	for z := m.Box.Min.Z; z <= m.Box.Max.Z; z++ {
 		if at, label := f.pixelOf(m, 0, z).Y, "z "+strconv.Itoa(z); z%spacing == 0 {
-			fill(f, image.Rect(marginLeft-tickLength, at, marginLeft, at+1), ink)
+			f.fill(image.Rect(marginLeft-tickLength, at, marginLeft, at+1), ink)
 			f.write(marginLeft-tickLength-2-len(label)*letterWidth, at+5, label)
 		}
 	}
 
 	bar := image.Rect(0, 0, spacing*m.zoom()/m.Step, 6).Add(image.Pt(marginLeft, f.inner.Max.Y+16))
-	fill(f, bar, ink)
+	f.fill(bar, ink)
 	f.write(bar.Max.X+letterWidth, bar.Max.Y+2, fmt.Sprintf("%d blocks     + is x %d, z %d", spacing, m.view.X, m.view.Z))
 
 	f.northArrow(image.Pt(f.inner.Max.X+marginRight/2, marginTop+24))
@@ -82,9 +83,9 @@ func (f frame) northArrow(tip image.Point) {
 	const head = 16
 	f.write(tip.X-letterWidth/2, tip.Y-6, "N")
 	for row := range head {
-		fill(f, image.Rect(-row/2, row, row/2+1, row+1).Add(tip), ink)
+		f.fill(image.Rect(-row/2, row, row/2+1, row+1).Add(tip), ink)
 	}
-	fill(f, image.Rect(-1, head, 2, 3*head).Add(tip), ink)
+	f.fill(image.Rect(-1, head, 2, 3*head).Add(tip), ink)
 }
 
 // cross marks the centre. It is open in the middle, so that the block there still shows.
@@ -94,14 +95,18 @@ func (f frame) cross(center image.Point) {
 		arms = append(arms, image.Rect(from, -1, from+7, 2).Add(center), image.Rect(-1, from, 2, from+7).Add(center))
 	}
 	for _, arm := range arms {
-		fill(f, arm.Inset(-1), white)
+		f.fill(arm.Inset(-1), white)
 	}
 	for _, arm := range arms {
-		fill(f, arm, 0xe01818)
+		f.fill(arm, 0xe01818)
 	}
 }
 
 func (f frame) write(x, baseline int, text string) {
 	pen := font.Drawer{Dst: f.RGBA, Src: image.NewUniform(ink.rgba()), Face: inconsolata.Bold8x16, Dot: fixed.P(x, baseline)}
 	pen.DrawString(text)
+}
+
+func (f frame) fill(area image.Rectangle, colour RGB) {
+	draw.Draw(f.RGBA, area, image.NewUniform(colour.rgba()), image.Point{}, draw.Src)
 }

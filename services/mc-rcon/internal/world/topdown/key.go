@@ -44,8 +44,8 @@ func (f frame) drawKey(entries []keyEntry) {
 			f.symbol(at, *entry.group)
 		} else {
 			swatch := image.Rect(-6, -6, 7, 7).Add(at)
-			fill(f, swatch.Inset(-1), ink)
-			fill(f, swatch, entry.colour)
+			f.fill(swatch.Inset(-1), ink)
+			f.fill(swatch, entry.colour)
 		}
 		f.write(at.X+14, at.Y+5, fitted(entry.label, keyLabelLength))
 	}

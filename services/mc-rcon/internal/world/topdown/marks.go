@@ -65,7 +65,7 @@ func (f frame) drawMarks(m *Map) {
 			right := image.Rect(0, -9, width, 9).Add(at).Add(image.Pt(markRadius+4, 0))
 			for _, box := range []image.Rectangle{right, right.Sub(image.Pt(width+2*markRadius+7, 0))} {
 				if text != "" && box.In(f.inner) && !slices.ContainsFunc(taken, box.Overlaps) {
-					fill(f, box, paper)
+					f.fill(box, paper)
 					f.write(box.Min.X+2, box.Max.Y-5, text)
 					taken = append(taken, box)
 					break
@@ -88,7 +88,7 @@ func (f frame) symbol(center image.Point, g group) {
 				parts = []image.Rectangle{image.Rect(row-1, row, row+2, row+1), image.Rect(-row-1, row, -row+2, row+1)}
 			}
 			for _, part := range parts {
-				fill(f, part.Add(center).Inset(-pass.grow), pass.colour)
+				f.fill(part.Add(center).Inset(-pass.grow), pass.colour)
 			}
 		}
 	}
