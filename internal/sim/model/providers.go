@@ -91,11 +91,10 @@ func (p Provider) shownToModel(r Request) Request {
 
 // addQuirks puts the model's thinking where the provider has it, and returns the provider's finish reason.
 func (p Provider) addQuirks(reply *chatReply, reason string, thinking Content) string {
-	var joined strings.Builder
-	for _, block := range thinking {
-		joined.WriteString(block.Thinking)
+	thought := ""
+	if len(thinking) > 0 { // A Reply has at most one such block.
+		thought = thinking[0].Thinking
 	}
-	thought := joined.String()
 	switch p {
 	case OpenRouter:
 		reply.Reasoning, reply.Details = thought, json.RawMessage("[]")

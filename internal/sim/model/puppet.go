@@ -3,7 +3,6 @@ package model
 import (
 	"context"
 	"encoding/json"
-	"slices"
 	"time"
 )
 
@@ -67,10 +66,5 @@ func (a Ask) Use(tool string, input map[string]string) {
 // Prompt returns the last user message. Unlike Question, it finds a prompt that an
 // engine has put beside a tool's result, as one can after a turn that was cut short.
 func (a Ask) Prompt() string {
-	for _, message := range slices.Backward(a.Messages) {
-		if message.Role == "user" {
-			return message.Content.Text()
-		}
-	}
-	return ""
+	return a.latest(func(m Message) bool { return m.Role == "user" }).Content.Text()
 }

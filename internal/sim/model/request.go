@@ -92,21 +92,19 @@ func (c Content) only(kind string) Content {
 
 // Question returns the latest user turn that is not tool results.
 func (r Request) Question() string {
-	for _, message := range slices.Backward(r.Messages) {
-		if message.Role == "user" && len(message.Content.only("tool_result")) == 0 {
-			return message.Content.Text()
-		}
-	}
-	return ""
+	return r.latest(func(m Message) bool { return m.Role == "user" && len(m.Content.only("tool_result")) == 0 }).Content.Text()
 }
 
 // Results returns the tool results that the request ends with, if any.
 func (r Request) Results() Content { return r.last().Content.only("tool_result") }
 
 // last returns the last message, apart from the system messages that Claude Code adds.
-func (r Request) last() Message {
+func (r Request) last() Message { return r.latest(func(m Message) bool { return m.Role != "system" }) }
+
+// latest returns the last message that matches, or an empty one.
+func (r Request) latest(matches func(Message) bool) Message {
 	for _, message := range slices.Backward(r.Messages) {
-		if message.Role != "system" {
+		if matches(message) {
 			return message
 		}
 	}
