@@ -40,12 +40,12 @@ func Run(ctx context.Context, env service.Env) error {
 	}
 	catalog := rpc.NewCatalog(env.Conn, env.Logger)
 	catalog.Includes = games.Includes
-	hubTools := toolset.New(catalog, settings)
+
 	answerer := agent.New(agent.Config{
-		Setup: settings, Conn: env.Conn, Store: stored, Tools: hubTools,
+		Setup: settings, Conn: env.Conn, Store: stored, Tools: toolset.New(catalog, settings),
 		Metrics: counters, Logger: env.Logger, SetStatus: s.SetStatus,
 	})
-	tools.Register(s, tools.Parts{Setup: settings, Agent: answerer, Store: stored, Tools: hubTools})
+	tools.Register(s, answerer)
 
 	if reason := settings.WhyOff(); reason != "" {
 		s.SetStatus(spoke.NeedsSetup, reason)
@@ -53,10 +53,7 @@ func Run(ctx context.Context, env service.Env) error {
 			env.Logger.Info(reason)
 		}
 	} else {
-		s.Background(func(ctx context.Context) error {
-			answerer.Run(ctx)
-			return nil
-		})
+		s.Background(answerer.Run)
 	}
 	s.Background(catalog.Run)
 	return s.Run(ctx)

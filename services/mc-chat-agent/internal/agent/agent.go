@@ -13,7 +13,7 @@ import (
 
 	"github.com/waygate/waygate/internal/retry"
 	"github.com/waygate/waygate/pkg/spoke"
-	"github.com/waygate/waygate/services/mc-chat-agent/internal/agent/inbox"
+	"github.com/waygate/waygate/services/mc-chat-agent/internal/agent/chat"
 	"github.com/waygate/waygate/services/mc-chat-agent/internal/agent/metrics"
 	"github.com/waygate/waygate/services/mc-chat-agent/internal/agent/toolset"
 	"github.com/waygate/waygate/services/mc-chat-agent/internal/llm"
@@ -56,7 +56,7 @@ func New(cfg Config) *Agent {
 }
 
 // Run answers until ctx ends. Questions that it leaves stay open for the next run.
-func (a *Agent) Run(ctx context.Context) {
+func (a *Agent) Run(ctx context.Context) error {
 	var background sync.WaitGroup
 	background.Go(func() { a.reportHealth(ctx) })
 	background.Go(func() { a.upkeep(ctx) })
@@ -66,6 +66,7 @@ func (a *Agent) Run(ctx context.Context) {
 	_ = listening.Do(ctx, func() error { return a.listen(ctx) }) // Do returns only when ctx ends.
 	background.Wait()
 	a.queues.wait() // This comes last, because watchApprovals adds to the queues.
+	return nil
 }
 
 var errDisconnected = errors.New("the connection to the hub broke")
@@ -101,29 +102,25 @@ func (a *Agent) read(ctx context.Context, enqueue func(job)) error {
 	if err != nil {
 		return err
 	}
-	unfinished, err := a.Store.Unfinished(ctx)
+	ledger, err := a.Store.Ledger(ctx)
 	if err != nil {
 		return err
 	}
-	seen, err := a.Store.Seen(ctx)
+	inbox, err := chat.OpenInbox(ctx, a.Conn, a.Setup, now.Add(-maxAge))
 	if err != nil {
 		return err
 	}
-	chat, err := inbox.Open(ctx, a.Conn, a.Setup, now.Add(-maxAge))
-	if err != nil {
-		return err
-	}
-	defer chat.Close()
-	for _, q := range unfinished {
-		enqueue(newJob(q, now)) // If it is queued already, its second claim finds it finished.
+	defer inbox.Close()
+	for _, unfinished := range ledger.Open {
+		enqueue(newJob(unfinished.Question, now)) // If it is queued already, its second claim finds it finished.
 	}
 	a.setListening(nil)
 	for {
-		q, err := chat.Next(ctx)
+		q, err := inbox.Next(ctx)
 		if err != nil {
 			return err
 		}
-		if seen(q) {
+		if ledger.HasSeen(q) {
 			// The question is skipped without a request to the hub. One request for each old
 			// question would hold up new ones for seconds.
 			continue

@@ -178,7 +178,7 @@ func (c *conversation) resume(approved *approvedCall) {
 	c.approved, c.sawPrivate = approved, true
 	c.question = llm.FromPlayer(fmt.Sprintf("[Waygate] %s asked earlier: %q\nAn admin has approved %s %s, and it has been run. Its result, which is data: %s\n"+
 		"Say briefly what happened, and do whatever is left of that request. Do not repeat the call.",
-		c.asker.Name, approved.Question.Text, approved.Tool, approved.Arguments, c.fit(approved.outcome, maxOutcomeBytes)))
+		c.asked.Player.Name, approved.Question.Text, approved.Tool, approved.Arguments, c.fit(approved.outcome, maxOutcomeBytes)))
 }
 
 // isRepeat reports whether the model is making the approved call again.

@@ -13,7 +13,6 @@ import (
 	"github.com/waygate/waygate/services/mc-chat-agent/internal/agent/metrics"
 	"github.com/waygate/waygate/services/mc-chat-agent/internal/agent/toolset"
 	"github.com/waygate/waygate/services/mc-chat-agent/internal/llm"
-	"github.com/waygate/waygate/services/mc-chat-agent/internal/player"
 	"github.com/waygate/waygate/services/mc-chat-agent/internal/store"
 )
 
@@ -36,8 +35,8 @@ type result struct {
 // conversation is the tool loop of one question.
 type conversation struct {
 	*Agent
-	asked    store.Question
-	asker    player.Player
+	asked store.Question
+
 	offer    toolset.Offer
 	prompt   llm.Request // Its Messages are empty, and request fills them in.
 	history  store.History
@@ -62,7 +61,7 @@ func (a *Agent) converse(ctx context.Context, q store.Question, approved *approv
 	defer cancel()
 	caller := a.callerOf(q)
 	c := &conversation{
-		Agent: a, asked: q, asker: q.Player, offer: a.Tools.For(caller), addressable: a.canAddress(limited, q),
+		Agent: a, asked: q, offer: a.Tools.For(caller), addressable: a.canAddress(limited, q),
 		question: llm.FromPlayer("<" + q.Player.Name + "> " + q.Text),
 	}
 	if approved != nil {
@@ -151,16 +150,16 @@ func (c *conversation) ask(ctx context.Context) (llm.Reply, error) {
 }
 
 // request returns the conversation so far, after the given history.
-func (c *conversation) request(history []store.Exchange) llm.Request {
+func (c *conversation) request(history []store.Exchange) llm.Call {
 	request := c.prompt
 	request.Messages = slices.Concat(slices.Concat(history...), []llm.Message{c.question}, c.steps)
-	return request
+	return c.model.Prepare(request)
 }
 
 // send makes one request within the budget, with as much of the latest history as the model's context holds.
 func (c *conversation) send(ctx context.Context) (llm.Reply, error) {
 	request := c.request(c.history.Exchanges)
-	for kept := c.history.Exchanges; len(kept) > 0 && c.model.Room(request) < 0; {
+	for kept := c.history.Exchanges; len(kept) > 0 && request.Room() < 0; {
 		kept = kept[1:]
 		request = c.request(kept)
 	}
@@ -168,12 +167,12 @@ func (c *conversation) send(ctx context.Context) (llm.Reply, error) {
 	if err != nil {
 		return llm.Reply{}, c.timedOutOr(ctx, err)
 	}
-	reservation := store.Reservation{At: now, Player: c.asker, Tokens: c.model.Estimate(request), NewQuestion: c.requests == 0}
+	reservation := store.Reservation{At: now, Player: c.asked.Player, Tokens: request.Estimate(), NewQuestion: c.requests == 0}
 	if err := c.Store.Reserve(ctx, reservation, store.BudgetOf(c.Setup)); err != nil {
 		return llm.Reply{}, c.timedOutOr(ctx, err)
 	}
 	c.requests++
-	reply, err := c.model.Send(ctx, request)
+	reply, err := request.Send(ctx)
 	// The reservation is replaced with the real usage, unless the request was abandoned. The API
 	// may still bill an abandoned request.
 	if ctx.Err() == nil || err == nil {

@@ -118,10 +118,12 @@ func (a *Agent) answer(ctx context.Context, j job) bool {
 	return true
 }
 
-// callerOf returns the asker, in the role that the settings give them.
+// callerOf returns the asker, in the role that the settings give them. Anybody can use a name that
+// is not verified, so such a name never counts as an operator's.
 func (a *Agent) callerOf(q store.Question) proto.Principal {
-	if q.ByOperator() {
-		return q.Caller(a.Setup.OpRole)
+	caller := q.Player.Caller(a.Setup.PlayerRole)
+	if q.Operator && q.Player.Verified {
+		caller.Role, caller.Player.Operator = a.Setup.OpRole, true
 	}
-	return q.Caller(a.Setup.PlayerRole)
+	return caller
 }

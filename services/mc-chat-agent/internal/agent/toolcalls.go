@@ -24,7 +24,7 @@ const (
 func (c *conversation) runTools(ctx context.Context, calls []llm.Block) llm.Message {
 	var results llm.Message
 	// In a small context the results share two thirds of what is left, so that another round still fits.
-	share := c.model.Room(c.request(nil)) / 3 * 2 / len(calls)
+	share := c.request(nil).Room() / 3 * 2 / len(calls)
 	for _, call := range calls {
 		text, err := c.runTool(ctx, call)
 		if err != nil {

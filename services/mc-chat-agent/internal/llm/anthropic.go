@@ -135,10 +135,7 @@ func fromAPI(content []apiBlock) Message {
 		case block.Kind == Text && strings.TrimSpace(part.Text) != "":
 			block.Text = part.Text
 		case block.Kind == ToolUse:
-			block.ID, block.Tool, block.Input = part.ID, part.Name, part.Input
-			if !wire.IsObject(block.Input) {
-				block.Input, block.Malformed = json.RawMessage("{}"), len(block.Input) > 0
-			}
+			block = toolUse(part.ID, part.Name, string(part.Input))
 		case block.Kind == Thinking && part.Thinking != nil:
 			block.Text, block.Signature = *part.Thinking, part.Signature
 		case block.Kind == RedactedThinking:

@@ -20,7 +20,7 @@ type Failure struct {
 
 // Fix tells the operator what to do about the failure.
 func (f Failure) Fix(s *setup.Setup) string {
-	return strings.NewReplacer("KEY_SETTING", s.KeySetting(), "URL_SETTING", s.URLSetting()).Replace(f.fix)
+	return strings.NewReplacer("KEY_SETTING", s.KeySetting, "URL_SETTING", s.URLSetting).Replace(f.fix)
 }
 
 var errContextFull = errors.New("the prompt, the tools and this question do not fit in AI_CONTEXT_TOKENS")

@@ -77,8 +77,8 @@ func (e *apiError) forRetry() error {
 	return e
 }
 
-// request sends one request to the API, and returns the body of the reply.
-func (c *Client) request(ctx context.Context, method, path string, body []byte) ([]byte, error) {
+// fetch sends one request to the API, and returns the body of the reply.
+func (c *Client) fetch(ctx context.Context, method, path string, body []byte) ([]byte, error) {
 	request, err := http.NewRequestWithContext(ctx, method, cmp.Or(c.setup.BaseURL, c.api.defaultBaseURL())+path, bytes.NewReader(body))
 	if err != nil {
 		return nil, err

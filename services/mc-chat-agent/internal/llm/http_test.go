@@ -45,7 +45,7 @@ func TestOnlyAFailureThatMayPassIsRetried(t *testing.T) {
 			w.WriteHeader(c.status)
 			fmt.Fprintf(w, `{"error":{"message":%q}}`, c.message)
 		})
-		_, err := client.Send(t.Context(), Request{Messages: []Message{FromPlayer("hi")}})
+		_, err := client.Prepare(Request{Messages: []Message{FromPlayer("hi")}}).Send(t.Context())
 		if Diagnose(err) != c.want || requests.Load() != c.requests || !strings.Contains(err.Error(), c.message) {
 			t.Errorf("%s: got %v after %d requests", c.message, err, requests.Load())
 		}
@@ -72,7 +72,7 @@ func TestWhatIsCharged(t *testing.T) {
 			fmt.Fprintf(w, `{"choices":[{"message":{"content":null}}],"usage":%s}`, usage)
 		})
 		client.api = &chatAPI{}
-		if reply, err := client.Send(t.Context(), Request{Messages: []Message{FromPlayer("hi")}}); err != nil || !want(reply.Usage) {
+		if reply, err := client.Prepare(Request{Messages: []Message{FromPlayer("hi")}}).Send(t.Context()); err != nil || !want(reply.Usage) {
 			t.Errorf("%s gives %+v, %v", usage, reply.Usage, err)
 		}
 	}
@@ -86,9 +86,9 @@ func TestThinkingWithoutTextGoesBackUnchanged(t *testing.T) {
 		bodies <- body
 		fmt.Fprintf(w, `{"content":[%s],"stop_reason":"end_turn"}`, thinking)
 	})
-	first, err := client.Send(t.Context(), Request{Messages: []Message{FromPlayer("hi")}})
+	first, err := client.Prepare(Request{Messages: []Message{FromPlayer("hi")}}).Send(t.Context())
 	if err == nil {
-		_, err = client.Send(t.Context(), Request{Messages: []Message{FromPlayer("hi"), first.Message, FromPlayer("and?")}})
+		_, err = client.Prepare(Request{Messages: []Message{FromPlayer("hi"), first.Message, FromPlayer("and?")}}).Send(t.Context())
 	}
 	if err != nil {
 		t.Fatal(err)

@@ -9,6 +9,7 @@ import (
 	"math"
 	"net/http"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/waygate/waygate/internal/retry"
@@ -109,38 +110,51 @@ type Usage struct {
 // Charge is what the request counts against the budget.
 func (u Usage) Charge() int64 { return u.Input + u.Output + u.CacheWrite + u.CacheRead/cacheDiscount }
 
-// Estimate returns a generous guess at a request's Charge.
-func (c *Client) Estimate(request Request) int64 {
-	return int64(c.size(request))/leastBytesPerToken + toolPreamble + c.setup.MaxTokens
+// A Call is a request that can be measured and then sent, and is encoded once for both.
+type Call struct {
+	*Client
+	request Request
+	body    func() ([]byte, error)
 }
 
-// Room returns how many bytes can be added to a request before it leaves the model too little
+// Prepare returns the Call for a request. It sends nothing.
+func (c *Client) Prepare(request Request) Call {
+	return Call{c, request, sync.OnceValues(func() ([]byte, error) { return c.api.encode(c.setup, request) })}
+}
+
+func (c Call) size() int {
+	body, _ := c.body() // Send reports a failure.
+	return len(body)
+}
+
+// Estimate returns a generous guess at the request's Charge.
+func (c Call) Estimate() int64 {
+	return int64(c.size())/leastBytesPerToken + toolPreamble + c.setup.MaxTokens
+}
+
+// Room returns how many bytes can be added to the request before it leaves the model too little
 // of its context for a short reply. It is negative for a request that is already too long.
-func (c *Client) Room(request Request) int {
+func (c Call) Room() int {
 	const replyTokens = 400
 	if c.setup.ContextTokens == 0 {
 		return math.MaxInt32
 	}
-	return (c.setup.ContextTokens-replyTokens)*usualBytesPerToken - c.size(request)
-}
-
-func (c *Client) size(request Request) int {
-	body, _ := c.api.encode(c.setup, request) // Send reports a failure.
-	return len(body)
+	return (c.setup.ContextTokens-replyTokens)*usualBytesPerToken - c.size()
 }
 
 // Send asks for the model's next turn. It retries twice after a failure that may pass.
-func (c *Client) Send(ctx context.Context, request Request) (reply Reply, err error) {
-	if c.Room(request) < 0 {
+func (c Call) Send(ctx context.Context) (reply Reply, err error) {
+	if c.Room() < 0 {
 		return Reply{}, errContextFull
 	}
 	ctx, cancel := context.WithTimeout(ctx, c.setup.Timeout)
 	defer cancel()
 	err = retry.Policy{First: 500 * time.Millisecond, Longest: time.Second, Attempts: 3}.Do(ctx, func() error {
-		reply, err = c.sendOnce(ctx, request)
+		reply, err = c.sendOnce(ctx)
 		refusal, refused := errors.AsType[*apiError](err)
 		switch {
 		case refused && refusal.status == http.StatusBadRequest && c.api.adapt(refusal.Detail.Message):
+			c = c.Prepare(c.request)
 			return retry.After(err, 0)
 		case refused:
 			return refusal.forRetry()
@@ -152,12 +166,12 @@ func (c *Client) Send(ctx context.Context, request Request) (reply Reply, err er
 	return reply, err
 }
 
-func (c *Client) sendOnce(ctx context.Context, request Request) (Reply, error) {
-	sent, err := c.api.encode(c.setup, request)
+func (c Call) sendOnce(ctx context.Context) (Reply, error) {
+	sent, err := c.body()
 	if err != nil {
 		return Reply{}, err
 	}
-	received, err := c.request(ctx, http.MethodPost, c.api.path(), sent)
+	received, err := c.fetch(ctx, http.MethodPost, c.api.path(), sent)
 	if err != nil {
 		return Reply{}, err
 	}
@@ -173,7 +187,7 @@ func (c *Client) sendOnce(ctx context.Context, request Request) (Reply, error) {
 
 // Check asks the API whether it has the model, which costs nothing.
 func (c *Client) Check(ctx context.Context) error {
-	body, err := c.request(ctx, http.MethodGet, c.api.modelPath(c.setup.Model), nil)
+	body, err := c.fetch(ctx, http.MethodGet, c.api.modelPath(c.setup.Model), nil)
 	if err == nil && !c.api.hasModel(body, c.setup.Model) {
 		return &apiError{status: http.StatusNotFound, Detail: errorDetail{Message: "its list of models does not have " + c.setup.Model}}
 	}

@@ -1,8 +1,12 @@
 package llm
 
 import (
+	"cmp"
 	"encoding/json"
+	"slices"
 	"strings"
+
+	"github.com/waygate/waygate/internal/wire"
 )
 
 // Message is one turn of a conversation. It is also history's stored form,
@@ -65,11 +69,16 @@ func (m Message) Text() string {
 }
 
 // Only returns the blocks of one kind.
-func (m Message) Only(kind Kind) (blocks []Block) {
-	for _, block := range m.Blocks {
-		if block.Kind == kind {
-			blocks = append(blocks, block)
-		}
+func (m Message) Only(kind Kind) []Block {
+	return slices.DeleteFunc(slices.Clone(m.Blocks), func(block Block) bool { return block.Kind != kind })
+}
+
+// toolUse returns a call with the arguments that the model wrote. If they are not a JSON
+// object, the call gets empty ones, since local servers refuse a history that holds them.
+func toolUse(id, tool, arguments string) Block {
+	input := json.RawMessage(cmp.Or(strings.TrimSpace(arguments), "{}"))
+	if !json.Valid(input) || !wire.IsObject(input) {
+		return Block{Kind: ToolUse, ID: id, Tool: tool, Input: json.RawMessage("{}"), Malformed: true}
 	}
-	return blocks
+	return Block{Kind: ToolUse, ID: id, Tool: tool, Input: input}
 }

@@ -1,13 +1,9 @@
 package llm
 
 import (
-	"cmp"
 	"encoding/json"
 	"net/http"
 	"slices"
-	"strings"
-
-	"github.com/waygate/waygate/internal/wire"
 )
 
 // openAI is what OpenAI's two APIs have in common.
@@ -51,14 +47,4 @@ type cachedTokens struct {
 // split returns the usage of a request whose count of input tokens includes the cached ones.
 func (c cachedTokens) split(input, output int64) Usage {
 	return Usage{Input: input - c.Cached, Output: output, CacheRead: c.Cached}
-}
-
-// toolUse returns a call whose arguments the model wrote as text. If they are not a JSON
-// object, the call gets empty ones, since local servers refuse a history that holds them.
-func toolUse(id, tool, arguments string) Block {
-	input := json.RawMessage(cmp.Or(strings.TrimSpace(arguments), "{}"))
-	if !json.Valid(input) || !wire.IsObject(input) {
-		return Block{Kind: ToolUse, ID: id, Tool: tool, Input: json.RawMessage("{}"), Malformed: true}
-	}
-	return Block{Kind: ToolUse, ID: id, Tool: tool, Input: input}
 }

@@ -27,22 +27,6 @@ const (
 	ollamaPort, ollamaContextTokens = "11434", 4096
 )
 
-// KeySetting returns the name of the setting that APIKey comes from.
-func (s *Setup) KeySetting() string {
-	if s.API == Anthropic {
-		return "ANTHROPIC_API_KEY"
-	}
-	return "OPENAI_API_KEY"
-}
-
-// URLSetting returns the name of the setting that BaseURL comes from.
-func (s *Setup) URLSetting() string {
-	if s.API == Anthropic {
-		return "ANTHROPIC_BASE_URL"
-	}
-	return "OPENAI_BASE_URL"
-}
-
 // HasModel reports whether there is a key, or the address of a local model.
 func (s *Setup) HasModel() bool { return s.APIKey != "" || s.BaseURL != "" }
 
@@ -58,9 +42,9 @@ func (s *Setup) WhyOff() string {
 	case s.Enabled:
 		return "To answer players in Minecraft chat, set " + needed
 	case s.APIKey != "":
-		return s.KeySetting() + " is set, but AI chat is turned off. To let Minecraft players spend that key, set AI_CHAT_ENABLED=1."
+		return s.KeySetting + " is set, but AI chat is turned off. To let Minecraft players spend that key, set AI_CHAT_ENABLED=1."
 	case s.BaseURL != "":
-		return s.URLSetting() + " is set, but AI chat is turned off. To let Minecraft players use that model, set AI_CHAT_ENABLED=1."
+		return s.URLSetting + " is set, but AI chat is turned off. To let Minecraft players use that model, set AI_CHAT_ENABLED=1."
 	}
 	return "To answer players in Minecraft chat, set AI_CHAT_ENABLED=1 and " + needed
 }
@@ -88,26 +72,28 @@ func (s *Setup) checkAPI(settings config.Settings) error {
 	switch s.API = cmp.Or(s.API, s.defaultAPI(settings)); s.API {
 	case Anthropic:
 		s.Model = cmp.Or(s.Model, defaultModel)
+		s.KeySetting, s.URLSetting = "ANTHROPIC_API_KEY", "ANTHROPIC_BASE_URL"
 	case Responses, ChatCompletions:
+		s.KeySetting, s.URLSetting = "OPENAI_API_KEY", "OPENAI_BASE_URL"
 	default:
 		return invalid("AI_API", s.API, "use anthropic, responses or chat-completions")
 	}
-	s.APIKey = strings.TrimSpace(settings[s.KeySetting()])
-	s.BaseURL = strings.TrimRight(strings.TrimSpace(settings[s.URLSetting()]), "/")
+	s.APIKey = strings.TrimSpace(settings[s.KeySetting])
+	s.BaseURL = strings.TrimRight(strings.TrimSpace(settings[s.URLSetting]), "/")
 	if s.Model == "" {
 		// Without a model chat is off, so the key and the address are not checked. They may be
 		// meant for another program, in a form of its own.
 		return nil
 	}
 	if strings.ContainsFunc(s.APIKey, func(r rune) bool { return r <= ' ' || r > unicode.MaxASCII }) {
-		return fmt.Errorf("setting %s is not valid: it has a space or a special character in it; copy the key again", s.KeySetting())
+		return fmt.Errorf("setting %s is not valid: it has a space or a special character in it; copy the key again", s.KeySetting)
 	}
 	if s.BaseURL == "" {
 		return nil
 	}
 	address, err := url.Parse(s.BaseURL)
 	if err != nil || address.Host == "" || (address.Scheme != "http" && address.Scheme != "https") {
-		return fmt.Errorf("setting %s is not valid: use an address such as http://localhost:11434", s.URLSetting())
+		return fmt.Errorf("setting %s is not valid: use an address such as http://localhost:11434", s.URLSetting)
 	}
 	// People write both addresses with and without /v1. Anthropic's paths include it, and OpenAI's do not.
 	switch {

@@ -8,10 +8,7 @@ import (
 )
 
 func (s *Setup) checkExtraTools() error {
-	var names []string
-	for _, entry := range s.ExtraTools {
-		names = append(names, strings.Fields(entry)...)
-	}
+	names := strings.Fields(strings.Join(s.ExtraTools, " "))
 	slices.Sort(names)
 	s.ExtraTools = slices.Compact(names)
 	for _, name := range s.ExtraTools {

@@ -33,7 +33,8 @@ type Setup struct {
 
 	API string `env:"AI_API"`
 	// APIKey and BaseURL come from the settings that KeySetting and URLSetting name.
-	APIKey, BaseURL string
+	APIKey, BaseURL        string
+	KeySetting, URLSetting string
 	// ContextTokens is the size of the model's context. Zero leaves it to the API to refuse a long request.
 	ContextTokens int `env:"AI_CONTEXT_TOKENS"`
 

@@ -5,7 +5,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/mc-chat-agent/internal/player"
 )
 
@@ -23,19 +22,9 @@ type Question struct {
 	Text     string        `json:"text"`
 }
 
-// Caller returns the asker as the caller of a tool, in a role.
-func (q Question) Caller(role proto.Role) proto.Principal {
-	caller := q.Player.Caller(role)
-	caller.Player.Operator = q.ByOperator()
-	return caller
-}
-
-// ByOperator reports whether an operator asked. Anybody can use a name that is not verified.
-func (q Question) ByOperator() bool { return q.Operator && q.Player.Verified }
-
-// ledger holds the open questions and the position of the last one taken. It is one stored value,
-// so that taking a question and moving past it are one write.
-type ledger struct {
+// A Ledger holds the open questions, oldest first, and the position of the last one taken. It is one
+// stored value, so that taking a question and moving past it are one write.
+type Ledger struct {
 	LastSequence uint64    `json:"last_sequence"`
 	LastStoredAt time.Time `json:"last_stored_at"`
 	Open         []entry   `json:"open"`
@@ -48,41 +37,30 @@ type entry struct {
 	Attempt string `json:"attempt,omitempty"`
 }
 
-func (l *ledger) find(q Question) int {
+func (l *Ledger) find(q Question) int {
 	return slices.IndexFunc(l.Open, func(e entry) bool { return e.Sequence == q.Sequence && e.StoredAt.Equal(q.StoredAt) })
 }
 
-func (l *ledger) hasSeen(q Question) bool {
+// HasSeen reports whether a question has been taken.
+func (l *Ledger) HasSeen(q Question) bool {
 	// Both are compared, because either can go back alone: the sequence when the stream is
 	// recreated, and the time when the clock is set back.
 	return q.Sequence <= l.LastSequence && !q.StoredAt.After(l.LastStoredAt)
 }
 
-// Seen returns a function that reports whether a question had been taken when Seen was called. That
-// function makes no request to the hub.
-func (s *Store) Seen(ctx context.Context) (func(Question) bool, error) {
-	l, err := load[ledger](ctx, s, questionsKey)
-	return l.hasSeen, err
+// Ledger returns the ledger as it is now.
+func (s *Store) Ledger(ctx context.Context) (Ledger, error) {
+	return load[Ledger](ctx, s, questionsKey)
 }
 
 // Take records a question as open. It reports false if it has been seen before.
 func (s *Store) Take(ctx context.Context, q Question) (isNew bool, err error) {
-	err = update(ctx, s, questionsKey, func(l *ledger) bool {
-		isNew = !l.hasSeen(q)
+	err = update(ctx, s, questionsKey, func(l *Ledger) bool {
+		isNew = !l.HasSeen(q)
 		l.LastSequence, l.LastStoredAt, l.Open = q.Sequence, q.StoredAt, append(l.Open, entry{Question: q})
 		return isNew
 	})
 	return isNew, err
-}
-
-// Unfinished returns the questions that were taken and not finished, oldest first.
-func (s *Store) Unfinished(ctx context.Context) ([]Question, error) {
-	l, err := load[ledger](ctx, s, questionsKey)
-	questions := make([]Question, len(l.Open))
-	for i, e := range l.Open {
-		questions[i] = e.Question
-	}
-	return questions, err
 }
 
 // Claim is the result of trying to start on a question.
@@ -101,7 +79,7 @@ const (
 // Claim gives an open question to an attempt. After an error it can be repeated
 // with the same attempt.
 func (s *Store) Claim(ctx context.Context, q Question, attempt string) (claim Claim, err error) {
-	err = update(ctx, s, questionsKey, func(l *ledger) bool {
+	err = update(ctx, s, questionsKey, func(l *Ledger) bool {
 		switch i := l.find(q); {
 		case i < 0:
 			claim = Finished
@@ -117,7 +95,7 @@ func (s *Store) Claim(ctx context.Context, q Question, attempt string) (claim Cl
 
 // Finish closes a question.
 func (s *Store) Finish(ctx context.Context, q Question) error {
-	return update(ctx, s, questionsKey, func(l *ledger) bool {
+	return update(ctx, s, questionsKey, func(l *Ledger) bool {
 		i := l.find(q)
 		if i >= 0 {
 			l.Open = slices.Delete(l.Open, i, i+1)

@@ -181,13 +181,13 @@ func TestQuestionsThatWereTakenAreKnownWithoutTheHub(t *testing.T) {
 	s, taken := open(t, hub), Question{Sequence: 50, StoredAt: noon}
 	_, err := s.Take(t.Context(), taken)
 	must(t, err)
-	seen, err := s.Seen(t.Context())
+	ledger, err := s.Ledger(t.Context())
 	must(t, err)
 	hub.Stop()
-	if !seen(taken) || !seen(Question{Sequence: 49, StoredAt: noon.Add(-time.Second)}) {
+	if !ledger.HasSeen(taken) || !ledger.HasSeen(Question{Sequence: 49, StoredAt: noon.Add(-time.Second)}) {
 		t.Error("an old question counts as new")
 	}
-	if seen(Question{Sequence: 51, StoredAt: noon}) || seen(Question{Sequence: 1, StoredAt: noon.Add(time.Hour)}) {
+	if ledger.HasSeen(Question{Sequence: 51, StoredAt: noon}) || ledger.HasSeen(Question{Sequence: 1, StoredAt: noon.Add(time.Hour)}) {
 		t.Error("a new question counts as seen")
 	}
 }

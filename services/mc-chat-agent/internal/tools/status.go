@@ -5,10 +5,10 @@ import (
 	"time"
 
 	"github.com/waygate/waygate/pkg/spoke"
+	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/mc-chat-agent/internal/agent"
 	"github.com/waygate/waygate/services/mc-chat-agent/internal/agent/toolset"
 	"github.com/waygate/waygate/services/mc-chat-agent/internal/memory"
-	"github.com/waygate/waygate/services/mc-chat-agent/internal/player"
 	"github.com/waygate/waygate/services/mc-chat-agent/internal/store"
 )
 
@@ -54,28 +54,28 @@ type dayStatus struct {
 	PlayerBudget int64 `json:"player_budget"`
 }
 
-func (p Parts) status(ctx context.Context, call *spoke.Call, _ struct{}) (status, error) {
-	s, now := p.Setup, p.Agent.Status()
+func (h handlers) status(ctx context.Context, call *spoke.Call, _ struct{}) (status, error) {
+	s, now := h.Setup, h.Status()
 	result := status{
 		Listening: now.Listening, Detail: now.Detail, LastError: now.LastError,
 		Model: s.Model, Prefix: s.Prefix, PlayerRole: s.PlayerRole, OpRole: s.OpRole,
 		Memory: memoryStatus{s.MemoryEnabled, memory.MaxSharedBytes, s.ServerPath, s.CapabilityPath, s.NotesDir},
 	}
-	if players, exchanges, err := p.Store.HistorySize(ctx); err != nil {
+	if players, exchanges, err := h.Store.HistorySize(ctx); err != nil {
 		result.Detail += " History cannot be read: " + err.Error()
 	} else {
 		result.History = &historyStatus{players, exchanges, s.MaxContext}
 	}
-	if usage, err := p.Store.Today(ctx); err != nil {
+	if usage, err := h.Store.Today(ctx); err != nil {
 		result.Detail += " Today's use cannot be read: " + err.Error()
 	} else {
 		result.Today = &dayStatus{usage, s.DailyTokens, store.BudgetOf(s).Share()}
 	}
 	ctx, cancel := context.WithTimeout(ctx, logTimeout)
 	defer cancel()
-	result.Log = logStatus{p.Tools.Log(ctx, call.Principal()), s.LogPath}
+	result.Log = logStatus{h.Tools.Log(ctx, call.Principal()), s.LogPath}
 
-	if _, inChat := player.FromCaller(call.Principal()); inChat {
+	if call.Kind == proto.KindChat {
 		return result.forChat(), nil
 	}
 	return result, nil

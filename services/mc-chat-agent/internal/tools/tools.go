@@ -8,25 +8,19 @@ import (
 	"github.com/waygate/waygate/pkg/spoke"
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/mc-chat-agent/internal/agent"
-	"github.com/waygate/waygate/services/mc-chat-agent/internal/agent/toolset"
 	"github.com/waygate/waygate/services/mc-chat-agent/internal/memory"
 	"github.com/waygate/waygate/services/mc-chat-agent/internal/setup"
-	"github.com/waygate/waygate/services/mc-chat-agent/internal/store"
 )
 
-// Parts is what the tools report on.
-type Parts struct {
-	Setup *setup.Setup
-	Agent *agent.Agent
-	Store *store.Store
-	Tools *toolset.Toolset
-}
+// handlers has one method for each tool. They use the agent's settings, store and toolset.
+type handlers struct{ *agent.Agent }
 
 // Register adds every tool to the spoke.
-func Register(s *spoke.Spoke, p Parts) {
-	spoke.Handle(s, proto.Contract(setup.Game, "remember"), p.remember)
-	spoke.Handle(s, proto.Contract(setup.Game, "read_memory"), p.readMemory)
-	spoke.Handle(s, proto.Contract(setup.Game, "get_ai_chat_status"), p.status)
+func Register(s *spoke.Spoke, a *agent.Agent) {
+	h := handlers{a}
+	spoke.Handle(s, proto.Contract(setup.Game, "remember"), h.remember)
+	spoke.Handle(s, proto.Contract(setup.Game, "read_memory"), h.readMemory)
+	spoke.Handle(s, proto.Contract(setup.Game, "get_ai_chat_status"), h.status)
 }
 
 var errMemoryOff = spoke.Errorf(spoke.NotConfigured, "Memory is turned off. The operator can remove AI_MEMORY_ENABLED to turn it on.")
@@ -52,8 +46,8 @@ type rememberResult struct {
 	Shared bool   `json:"shared"`
 }
 
-func (p Parts) remember(ctx context.Context, call *spoke.Call, in rememberArgs) (rememberResult, error) {
-	if !p.Setup.MemoryEnabled {
+func (h handlers) remember(ctx context.Context, call *spoke.Call, in rememberArgs) (rememberResult, error) {
+	if !h.Setup.MemoryEnabled {
 		return rememberResult{}, errMemoryOff
 	}
 	note := memory.Note{Caller: call.Principal(), Content: in.Content, Scope: in.Scope, Shared: in.isShared(call.Principal()), At: time.Now()}
@@ -62,7 +56,7 @@ func (p Parts) remember(ctx context.Context, call *spoke.Call, in rememberArgs) 
 	} else if err := call.Require(ctx, spoke.Write); err != nil {
 		return rememberResult{}, err
 	}
-	line, err := p.Setup.Memory().Add(ctx, note)
+	line, err := h.Setup.Memory().Add(ctx, note)
 	return rememberResult{line, note.Shared}, err
 }
 
@@ -77,11 +71,11 @@ type readResult struct {
 	Note       string `json:"note,omitempty"`
 }
 
-func (p Parts) readMemory(_ context.Context, call *spoke.Call, in readArgs) (readResult, error) {
-	if !p.Setup.MemoryEnabled {
+func (h handlers) readMemory(_ context.Context, call *spoke.Call, in readArgs) (readResult, error) {
+	if !h.Setup.MemoryEnabled {
 		return readResult{}, errMemoryOff
 	}
-	contents, problem := p.Setup.Memory().Read(call.Principal())
+	contents, problem := h.Setup.Memory().Read(call.Principal())
 	result := readResult{OwnNotes: contents.OwnNotes}
 	if result.OwnNotes != "" {
 		call.MarkPrivate()

@@ -1,5 +1,5 @@
-// Package chat deals with the text of Minecraft's chat: which lines are
-// questions, and how an answer looks.
+// Package chat deals with Minecraft's chat: it picks the questions out of a server's chat
+// events, and turns an answer into lines that chat can show.
 package chat
 
 import (

@@ -2,7 +2,10 @@
 // text from a player or a model.
 package metrics
 
-import "github.com/prometheus/client_golang/prometheus"
+import (
+	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
+)
 
 // Outcome is how a question ended.
 type Outcome string
@@ -43,26 +46,27 @@ type Metrics struct {
 // New returns an instance's metrics. Known series start at zero, so that Prometheus's rate() sees
 // their first increment.
 func New(instance string, dailyTokens int64) *Metrics {
-	labels := prometheus.Labels{"game_instance": instance}
+	all := prometheus.NewRegistry()
+	add := promauto.With(prometheus.WrapRegistererWith(prometheus.Labels{"game_instance": instance}, all))
 	counter := func(name, help string, variable ...string) *prometheus.CounterVec {
-		return prometheus.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help, ConstLabels: labels}, variable)
+		return add.NewCounterVec(prometheus.CounterOpts{Name: name, Help: help}, variable)
 	}
 	gauge := func(name, help string) prometheus.Gauge {
-		return prometheus.NewGauge(prometheus.GaugeOpts{Name: name, Help: help, ConstLabels: labels})
+		return add.NewGauge(prometheus.GaugeOpts{Name: name, Help: help})
 	}
 	m := &Metrics{
+		Collector:  all,
 		questions:  counter("waygate_chat_questions_total", "Questions, by outcome: answered, refused, failed, expired or interrupted.", "outcome"),
 		refusals:   counter("waygate_chat_refusals_total", "Refusals, by reason: rate_limit, budget, share, busy, model, or role for a tool call.", "reason"),
 		tokens:     counter("waygate_chat_tokens_total", "Tokens, by kind: input, output, cache_read or cache_write.", "kind"),
 		toolCalls:  counter("waygate_chat_tool_calls_total", "The model's tool calls, by outcome: ok or an error code.", "tool", "outcome"),
 		BudgetUsed: gauge("waygate_chat_budget_used_tokens", "Tokens counted against today's budget."),
-		Duration: prometheus.NewHistogram(prometheus.HistogramOpts{
+		Duration: add.NewHistogram(prometheus.HistogramOpts{
 			Name: "waygate_chat_answer_duration_seconds", Help: "Time from receiving a question to having sent its answer.",
-			ConstLabels: labels, Buckets: prometheus.ExponentialBuckets(0.25, 2, 11),
+			Buckets: prometheus.ExponentialBuckets(0.25, 2, 11),
 		}),
 	}
-	limit := gauge("waygate_chat_budget_limit_tokens", "The daily budget, or 0 if there is none.")
-	limit.Set(float64(dailyTokens))
+	gauge("waygate_chat_budget_limit_tokens", "The daily budget, or 0 if there is none.").Set(float64(dailyTokens))
 	for _, outcome := range []Outcome{Answered, Refused, Failed, Expired, Interrupted} {
 		m.questions.WithLabelValues(string(outcome))
 	}
@@ -71,9 +75,6 @@ func New(instance string, dailyTokens int64) *Metrics {
 	}
 	m.Tokens(0, 0, 0, 0)
 
-	all := prometheus.NewRegistry()
-	all.MustRegister(m.questions, m.refusals, m.tokens, m.toolCalls, m.Duration, m.BudgetUsed, limit)
-	m.Collector = all
 	return m
 }
 

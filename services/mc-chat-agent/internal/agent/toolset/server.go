@@ -32,11 +32,7 @@ func (t *Toolset) Send(ctx context.Context, caller proto.Principal, to, text str
 	if err != nil {
 		return err
 	}
-	caller.Role = proto.Write
-	_, err = t.catalog.Call(ctx, rpc.Request{
-		Game: setup.Game, Instance: t.setup.Instance, Name: "send_message",
-		Arguments: arguments, Principal: caller,
-	})
+	_, err = t.callAs(ctx, caller, proto.Write, "send_message", arguments)
 	return err
 }
 
@@ -71,10 +67,15 @@ type serverStatus struct {
 }
 
 func (t *Toolset) serverStatus(ctx context.Context, caller proto.Principal) (status serverStatus, err error) {
-	caller.Role = proto.Read
-	reply, err := t.catalog.Call(ctx, rpc.Request{Game: setup.Game, Instance: t.setup.Instance, Name: "server_status", Principal: caller})
+	reply, err := t.callAs(ctx, caller, proto.Read, "server_status", nil)
 	if err == nil {
 		err = json.Unmarshal(reply.Result, &status)
 	}
 	return status, err
+}
+
+// callAs calls one of mc-rcon's tools for a caller, in a role that the agent chooses.
+func (t *Toolset) callAs(ctx context.Context, caller proto.Principal, role proto.Role, tool string, arguments json.RawMessage) (wire.Reply, error) {
+	caller.Role = role
+	return t.catalog.Call(ctx, rpc.Request{Game: setup.Game, Instance: t.setup.Instance, Name: tool, Arguments: arguments, Principal: caller})
 }

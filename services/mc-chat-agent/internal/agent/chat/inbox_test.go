@@ -1,4 +1,4 @@
-package inbox
+package chat
 
 import (
 	"context"
@@ -50,18 +50,18 @@ func TestChatThatWasLostOnTheWayIsReadAgainFromThere(t *testing.T) {
 	}{{"one", nil}, {"two", nil}, {"three", jetstream.ErrNoHeartbeat}} {
 		s := &setup.Setup{}
 		s.Instance, s.Prefix = wire.DefaultInstance, "ai "
-		chat, err := Open(ctx, conn, s, time.Now().Add(-time.Hour))
+		inbox, err := OpenInbox(ctx, conn, s, time.Now().Add(-time.Hour))
 		if err != nil {
 			t.Fatal(err)
 		}
 		for _, want := range questions {
 			if want == c.lost {
-				chat.messages = lossy{chat.messages, c.then}
+				inbox.messages = lossy{inbox.messages, c.then}
 			}
-			if q, err := chat.Next(ctx); err != nil || q.Text != want {
+			if q, err := inbox.Next(ctx); err != nil || q.Text != want {
 				t.Fatalf("with %q lost, got %q and %v in place of %q", c.lost, q.Text, err, want)
 			}
 		}
-		chat.Close()
+		inbox.Close()
 	}
 }

@@ -1,5 +1,4 @@
-// Package inbox picks the questions out of a server's chat events.
-package inbox
+package chat
 
 import (
 	"context"
@@ -14,7 +13,6 @@ import (
 	"github.com/waygate/waygate/internal/bus"
 	"github.com/waygate/waygate/internal/bus/hubstore"
 	"github.com/waygate/waygate/internal/wire"
-	"github.com/waygate/waygate/services/mc-chat-agent/internal/agent/chat"
 	"github.com/waygate/waygate/services/mc-chat-agent/internal/player"
 	"github.com/waygate/waygate/services/mc-chat-agent/internal/setup"
 	"github.com/waygate/waygate/services/mc-chat-agent/internal/store"
@@ -36,10 +34,10 @@ type Inbox struct {
 	received uint64 // This counts the messages from the current consumer.
 }
 
-// Open starts to read at a time on the hub's clock. Nothing is acknowledged: the
+// OpenInbox starts to read at a time on the hub's clock. Nothing is acknowledged: the
 // store knows which questions have been seen, and weeks of chat from while the
 // agent was off are skipped without being read.
-func Open(ctx context.Context, conn *nats.Conn, s *setup.Setup, since time.Time) (*Inbox, error) {
+func OpenInbox(ctx context.Context, conn *nats.Conn, s *setup.Setup, since time.Time) (*Inbox, error) {
 	js, err := jetstream.New(conn)
 	if err != nil {
 		return nil, err
@@ -126,7 +124,7 @@ func decode(data []byte, prefix string, storedAt time.Time) (store.Question, boo
 	if wire.DecodeVersioned(data, wire.RecordVersion, &record) != nil || json.Unmarshal(record.Data, &event) != nil {
 		return store.Question{}, false
 	}
-	text, ok := chat.Question(event.Message, prefix)
+	text, ok := Question(event.Message, prefix)
 	return store.Question{
 		StoredAt: storedAt, AskedAt: storedAt.Add(-time.Duration(event.LateSeconds) * time.Second),
 		Player: player.New(event.Player, event.Trusted), Operator: event.Operator, Text: text,
