@@ -36,7 +36,7 @@ func Run(ctx context.Context, env service.Env) error {
 	tools.Register(s, server, monitor)
 
 	s.DeclareEvents(events.Kinds...)
-	s.DeclareNotifications(notifications...)
+	s.DeclareNotifications(events.Notifications...)
 	s.Background(monitor.Run)
 	s.Background(server.RepairSaving)
 	schedule.Register(s, server, monitor, env.Logger)
@@ -75,34 +75,12 @@ func RunScript(ctx context.Context, env service.Env, name string, args json.RawM
 	}
 	defer server.Close()
 	server.Output.WholeByDefault = true
-	call := &shellCall{progress: progress}
+	// The caller gets the admin role, because they can already read the RCON password.
+	call := &toolbox.LocalCall{Principal: proto.Principal{Kind: proto.KindOperator, Caller: "local", Role: proto.Admin}, OnProgress: progress}
 	out, err := server.Toolbox.Run(ctx, server.Env(call), name, args)
 	if err != nil {
 		return nil, nil, err
 	}
 	result, err = wire.Marshal(out)
-	return result, call.png, err
-}
-
-// shellCall is a script call from the command line. It has the admin role, because the caller can
-// already read the RCON password.
-type shellCall struct {
-	progress func(done, total int, message string)
-	png      []byte
-}
-
-func (*shellCall) Who() proto.Principal {
-	return proto.Principal{Kind: proto.KindOperator, Caller: "local", Role: proto.Admin}
-}
-
-func (*shellCall) MarkPrivate() {}
-
-func (*shellCall) Require(context.Context, proto.Role) error { return nil }
-
-func (c *shellCall) AttachPNG(png []byte) { c.png = png }
-
-func (c *shellCall) Progress(done, total int, message string) {
-	if c.progress != nil {
-		c.progress(done, total, message)
-	}
+	return result, call.PNG, err
 }

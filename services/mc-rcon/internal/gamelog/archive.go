@@ -28,10 +28,10 @@ func (p poll) readArchives(paths []string) (complete bool, err error) {
 	complete = true
 	start := p.position
 	for _, path := range paths[first:] {
-		archive, err := open(path)
+		archive, err := Open(path)
 		if err == nil {
 			err = p.read(archive, start)
-			archive.file.Close()
+			archive.Close()
 		}
 		if _, refused := errors.AsType[handlerError](err); refused {
 			return false, err
@@ -68,34 +68,30 @@ func compareArchives(a, b string) int {
 	return cmp.Or(strings.Compare(date(a), date(b)), len(a)-len(b), strings.Compare(a, b))
 }
 
-// archives returns the newest archives in dir, oldest first and without ".gz".
-func archives(dir string) []string {
-	paths := allArchives(dir)
+// archives returns the newest archives of the log at path, oldest first and without ".gz".
+func archives(path string) []string {
+	paths := allArchives(path)
 	return paths[max(0, len(paths)-maxArchives):]
 }
 
 // allArchives is archives without its limit.
-func allArchives(dir string) []string {
+func allArchives(path string) (paths []string) {
+	dir := filepath.Dir(path)
 	entries, _ := os.ReadDir(dir) // A folder that cannot be listed shows up later as a gap.
-	var names []string
 	for _, entry := range entries {
 		if match := archiveName.FindStringSubmatch(entry.Name()); match != nil {
-			names = append(names, match[1])
+			paths = append(paths, filepath.Join(dir, match[1]))
 		}
 	}
-	slices.SortFunc(names, compareArchives)
-	var paths []string
-	for _, name := range slices.Compact(names) {
-		paths = append(paths, filepath.Join(dir, name))
-	}
-	return paths
+	slices.SortFunc(paths, func(a, b string) int { return compareArchives(filepath.Base(a), filepath.Base(b)) })
+	return slices.Compact(paths)
 }
 
 func archiveContains(path string, p Position) bool {
-	archive, err := open(path)
+	archive, err := Open(path)
 	if err != nil {
 		return false
 	}
-	defer archive.file.Close()
+	defer archive.Close()
 	return archive.contains(p)
 }

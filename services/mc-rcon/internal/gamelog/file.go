@@ -5,39 +5,55 @@ import (
 	"compress/gzip"
 	"errors"
 	"io"
+	"io/fs"
+	"iter"
 	"math"
 	"os"
 	"path/filepath"
 	"strings"
 	"time"
+
+	"github.com/waygate/waygate/proto"
 )
 
 // maxLine is the longest line that is read. Longer ones count as empty.
 const maxLine = 64 << 10
 
-// logFile is an open log file, current or archived.
-type logFile struct {
+// A File is an open log file, current or archived. Its FileInfo is from when it was opened.
+type File struct {
+	fs.FileInfo
 	file    *os.File
 	gzipped bool
 }
 
-// open opens the current log, or an archive by its name without ".gz".
-func open(path string) (logFile, error) {
+// Open opens the current log, or an archive by its name without ".gz".
+func Open(path string) (*File, error) {
 	file, err := os.Open(path)
 	gzipped := err != nil && archiveName.MatchString(filepath.Base(path))
 	if gzipped {
 		file, err = os.Open(path + ".gz")
 	}
-	return logFile{file, gzipped}, err
+	if err != nil {
+		return nil, err
+	}
+	info, err := file.Stat()
+	if err != nil {
+		file.Close()
+		return nil, err
+	}
+	return &File{info, file, gzipped}, nil
 }
 
+// Close closes the file.
+func (f *File) Close() { f.file.Close() }
+
 // readerAt returns the file's text from an offset on. An archive is unpacked up to there.
-func (s logFile) readerAt(offset int64) (io.Reader, error) {
-	if !s.gzipped {
-		_, err := s.file.Seek(offset, io.SeekStart)
-		return s.file, err
+func (f *File) readerAt(offset int64) (io.Reader, error) {
+	if !f.gzipped {
+		_, err := f.file.Seek(offset, io.SeekStart)
+		return f.file, err
 	}
-	unpacked, err := gzip.NewReader(io.NewSectionReader(s.file, 0, math.MaxInt64))
+	unpacked, err := gzip.NewReader(io.NewSectionReader(f.file, 0, math.MaxInt64))
 	if err == nil {
 		_, err = io.CopyN(io.Discard, unpacked, offset)
 	}
@@ -45,16 +61,16 @@ func (s logFile) readerAt(offset int64) (io.Reader, error) {
 }
 
 // contains reports whether p is a position in this file.
-func (s logFile) contains(p Position) bool {
+func (f *File) contains(p Position) bool {
 	if p.Offset == 0 {
 		return true
 	}
-	return s.hasAt(0, p.First) && s.hasAt(p.Offset-int64(p.Last.Size), p.Last)
+	return f.hasAt(0, p.First) && f.hasAt(p.Offset-int64(p.Last.Size), p.Last)
 }
 
 // hasAt reports whether the line at an offset has the fingerprint.
-func (s logFile) hasAt(offset int64, want fingerprint) bool {
-	r, err := s.readerAt(offset)
+func (f *File) hasAt(offset int64, want fingerprint) bool {
+	r, err := f.readerAt(offset)
 	if err != nil {
 		return false
 	}
@@ -63,8 +79,8 @@ func (s logFile) hasAt(offset int64, want fingerprint) bool {
 }
 
 // lines visits each finished line after at.
-func (s logFile) lines(at Position, visit func(text string, next Position) error) error {
-	r, err := s.readerAt(at.Offset)
+func (f *File) lines(at Position, visit func(text string, next Position) error) error {
+	r, err := f.readerAt(at.Offset)
 	if err != nil {
 		return err
 	}
@@ -98,13 +114,13 @@ func readLines(r io.Reader, at Position, visit func(text string, next Position) 
 // timestamper returns a function that estimates when a line was written. A header holds only a
 // time of day in an unknown zone, so the estimate counts back from the last line, which was
 // written at the file's modification time.
-func (s logFile) timestamper(from Position) func(text string) time.Time {
+func (f *File) timestamper(from Position) func(text string) time.Time {
 	modified := time.Now()
-	if info, err := s.file.Stat(); err == nil && info.ModTime().Before(modified) {
+	if info, err := f.file.Stat(); err == nil && info.ModTime().Before(modified) {
 		modified = info.ModTime()
 	}
 	var last time.Duration
-	_ = s.lines(from, func(text string, _ Position) error { // An error here shows again when the lines are read for the handler.
+	_ = f.lines(from, func(text string, _ Position) error { // An error here shows again when the lines are read for the handler.
 		if clock, ok := timeOfDay(text); ok {
 			last = clock
 		}
@@ -121,4 +137,27 @@ func (s logFile) timestamper(from Position) func(text string) time.Time {
 		}
 		return modified.Add(-earlier)
 	}
+}
+
+// linesOf yields each finished line of a log or an archive, with the offset of its end. It ends
+// without an error at whatever cannot be read.
+func linesOf(path string) iter.Seq2[string, int64] {
+	return func(yield func(string, int64) bool) {
+		file, err := Open(path)
+		if err != nil {
+			return
+		}
+		defer file.Close()
+		_ = file.lines(Position{}, func(text string, next Position) error {
+			if !yield(text, next.Offset) {
+				return io.EOF // Any error stops the reading.
+			}
+			return nil
+		})
+	}
+}
+
+// Unreadable adds the fix to an error from reading the log.
+func Unreadable(err error) error {
+	return proto.Errorf(proto.NotConfigured, "The log cannot be read (%w). Check MC_DIR or LOG_PATH, and start the server once if it is new.", err)
 }

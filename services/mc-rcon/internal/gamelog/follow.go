@@ -7,8 +7,6 @@ package gamelog
 import (
 	"errors"
 	"io/fs"
-	"os"
-	"path/filepath"
 	"runtime"
 	"time"
 )
@@ -36,7 +34,7 @@ type Follower struct {
 	polled   time.Time
 	// previous is the file as last polled. It still has its final lines after
 	// being renamed or removed.
-	previous *os.File
+	previous *File
 }
 
 // Follow returns a follower of the log at path that resumes at from.
@@ -46,7 +44,7 @@ func Follow(path string, from Position) *Follower {
 
 // End returns the position after a log's last finished line. A missing log is empty.
 func End(path string) (Position, error) {
-	f := Follow(path, Position{Archive: newestArchive(archives(filepath.Dir(path)))})
+	f := Follow(path, Position{Archive: newestArchive(archives(path))})
 	defer f.Close()
 	f.polled = time.Now()
 	err := f.Poll(func(Line) error { return nil })
@@ -71,9 +69,9 @@ func (f *Follower) Poll(handle func(Line) error) error {
 	if f.position.Offset == 0 {
 		// The archives are listed before the log is opened. Otherwise a file that is archived
 		// in between would be read twice.
-		p.rotated = firstUnread(archives(filepath.Dir(f.path)), f.position) >= 0
+		p.rotated = firstUnread(archives(f.path), f.position) >= 0
 	}
-	file, err := os.Open(f.path)
+	file, err := Open(f.path)
 	if errors.Is(err, fs.ErrNotExist) {
 		if err := p.finishPrevious(); err != nil {
 			return err
@@ -108,13 +106,12 @@ type poll struct {
 
 // readCurrent reads the new lines of the current log. If the log has been rotated since the
 // last poll, it first reads what is left of the older files.
-func (p poll) readCurrent(file *os.File) error {
-	current := logFile{file: file}
+func (p poll) readCurrent(current *File) error {
 	if p.rotated || !current.contains(p.position) {
 		if err := p.finishPrevious(); err != nil {
 			return err
 		}
-		paths := archives(filepath.Dir(p.path))
+		paths := archives(p.path)
 		complete, err := p.readArchives(paths)
 		if err != nil {
 			return err
@@ -128,19 +125,22 @@ func (p poll) readCurrent(file *os.File) error {
 		}
 		p.position = next
 	}
+	if current.Size() == p.position.Offset {
+		return nil // Most polls end here, which spares them a buffer for reading.
+	}
 	return p.read(current, p.position)
 }
 
 // finishPrevious reads the last lines of the file that the previous poll left open.
 func (p poll) finishPrevious() error {
-	if previous := (logFile{file: p.previous}); p.previous != nil && previous.contains(p.position) {
-		return p.read(previous, p.position)
+	if p.previous != nil && p.previous.contains(p.position) {
+		return p.read(p.previous, p.position)
 	}
 	return nil
 }
 
 // read passes the lines after start to the handler, and advances the position past each.
-func (p poll) read(from logFile, start Position) error {
+func (p poll) read(from *File, start Position) error {
 	written := func(string) time.Time { return time.Now() }
 	if p.late {
 		written = from.timestamper(start)

@@ -19,18 +19,24 @@ func IsName(text string) bool { return accountName.MatchString(text) }
 // ShownAs returns the one online account that has exactly this name or display name, or "".
 // Unlike Identify it allows no rank that the player was not seen with, because the say command
 // writes its sender like a rank: "[Sam] Alex drowned".
-func ShownAs(display string, online map[string]string) (account string) {
+func ShownAs(display string, online map[string]string) string {
 	if _, isAccount := online[display]; isAccount {
 		return display
 	}
-	for candidate, shown := range online {
-		if shown == display && account != "" {
-			return ""
-		} else if shown == display {
-			account = candidate
+	if accounts := accountsShownAs(display, online); len(accounts) == 1 {
+		return accounts[0]
+	}
+	return ""
+}
+
+// accountsShownAs returns the online accounts that have exactly this display name.
+func accountsShownAs(display string, online map[string]string) (accounts []string) {
+	for account, shown := range online {
+		if shown == display {
+			accounts = append(accounts, account)
 		}
 	}
-	return account
+	return accounts
 }
 
 // IsOnlyName reports whether a display name is the account's name with at most ranks around it,
@@ -42,12 +48,7 @@ func IsOnlyName(display, account string, online map[string]string) bool {
 // Identify finds the account behind a display name. online maps account names to display
 // names.
 func Identify(display string, online map[string]string) (account string, certain bool) {
-	var shownAs []string
-	for account, shown := range online {
-		if shown == display {
-			shownAs = append(shownAs, account)
-		}
-	}
+	shownAs := accountsShownAs(display, online)
 	core, mentioned := withoutRanks(display), mentionedAccounts(display, online)
 	_, coreIsOnline := online[core]
 	only := func(accounts []string, account string) bool {

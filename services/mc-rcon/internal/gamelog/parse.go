@@ -119,11 +119,10 @@ func (p Parser) Fingerprint() string { return fmt.Sprint(p.custom, p.deaths) }
 
 // Parse returns what a line means.
 func (p Parser) Parse(line string) Entry {
-	r, ok := parseHeader(line)
-	if !ok {
-		return Entry{}
+	if r, ok := parseHeader(line); ok {
+		return p.parseRecord(r)
 	}
-	return p.parseRecord(r)
+	return Entry{}
 }
 
 func (p Parser) parseRecord(r record) Entry {
@@ -133,7 +132,7 @@ func (p Parser) parseRecord(r record) Entry {
 		}
 		return Entry{}
 	}
-	if isBroadcast(r.message) {
+	if broadcast.MatchString(r.message) {
 		return Entry{}
 	}
 	// A command comes before chat, because it may hold a private message or a password, and a
@@ -204,8 +203,6 @@ func (f messageFormat) read(message string) (Entry, bool) {
 // is never a player's chat, whatever the operator's pattern accepts.
 var broadcast = regexp.MustCompile(`^(\[Not Secure\] )?(\* |\[(Rcon|Server|@)[\]:])`)
 
-func isBroadcast(message string) bool { return broadcast.MatchString(message) }
-
 var chatShape = regexp.MustCompile(`^(\[[^\]]*\]:? ?)*<[^<>]{1,48}> \S`)
 
 // MissedChat reports whether a line looks like chat that the parser does not accept.
@@ -217,7 +214,7 @@ func (p Parser) MissedChat(line string) bool {
 	if !ok {
 		return strings.HasPrefix(line, "[") && chatShape.MatchString(Clean(line))
 	}
-	return r.level == "INFO" && !r.system && !isBroadcast(r.message) && (r.onChatThread() || chatShape.MatchString(r.message))
+	return r.level == "INFO" && !r.system && !broadcast.MatchString(r.message) && (r.onChatThread() || chatShape.MatchString(r.message))
 }
 
 // HasHeader reports whether a line starts with the header of a known kind of server.

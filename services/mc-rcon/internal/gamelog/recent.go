@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"io/fs"
-	"path/filepath"
 	"slices"
 	"strings"
 )
@@ -34,11 +33,19 @@ func Recent(path string) (lines []string, more bool, err error) {
 // that, the error wraps ErrOlderUnread. A missing log that has archives is empty,
 // as it is for a moment during a rotation.
 func Backward(path string, visit func(line string) bool) error {
-	current, older, err := currentAndArchives(path)
+	var end tail
+	var older []string
+	err := ReadUnrotated(path, func(files []string) (err error) {
+		older = files[:len(files)-1]
+		if end, err = readTail(path, Window); errors.Is(err, fs.ErrNotExist) && len(older) > 0 {
+			return nil
+		}
+		return err
+	})
 	if err != nil {
 		return err
 	}
-	end, room := current, int64(Window)
+	room := int64(Window)
 	for opened := 0; ; opened++ {
 		for _, line := range slices.Backward(end.finishedLines()) {
 			if !visit(line) {
@@ -63,23 +70,6 @@ func Backward(path string, visit func(line string) bool) error {
 	}
 }
 
-// currentAndArchives returns the end of a log and the paths of the archives
-// before it. If the log is rotated meanwhile it starts again, because the same
-// lines could then be in both or in neither.
-func currentAndArchives(path string) (current tail, older []string, err error) {
-	const attempts = 3
-	for range attempts {
-		older = allArchives(filepath.Dir(path))
-		if current, err = readTail(path, Window); errors.Is(err, fs.ErrNotExist) && len(older) > 0 {
-			err = nil
-		}
-		if slices.Equal(older, allArchives(filepath.Dir(path))) {
-			return current, older, err
-		}
-	}
-	return tail{}, nil, errors.New("the log's archives keep changing; try again")
-}
-
 // tail is the last part of a file's text.
 type tail struct {
 	text string
@@ -88,11 +78,11 @@ type tail struct {
 
 // readTail returns the last size bytes of text in a log or an archive.
 func readTail(path string, size int64) (tail, error) {
-	log, err := open(path)
+	log, err := Open(path)
 	if err != nil {
 		return tail{}, err
 	}
-	defer log.file.Close()
+	defer log.Close()
 	length, err := log.length()
 	if err != nil {
 		return tail{}, fmt.Errorf("%s: %w", log.file.Name(), err)
@@ -107,11 +97,11 @@ func readTail(path string, size int64) (tail, error) {
 }
 
 // length returns the size of the file's text, which for an archive means unpacking it.
-func (s logFile) length() (int64, error) {
-	if !s.gzipped {
-		return s.file.Seek(0, io.SeekEnd)
+func (f *File) length() (int64, error) {
+	if !f.gzipped {
+		return f.Size(), nil
 	}
-	r, err := s.readerAt(0)
+	r, err := f.readerAt(0)
 	if err != nil {
 		return 0, err
 	}
@@ -136,20 +126,14 @@ func (e tail) finishedLines() []string {
 // Version returns the version that the server logged as it started, within the first Window
 // bytes of a log. It is empty if the file cannot be read, or if it was begun after the start,
 // as a log is each midnight.
-func Version(path string) (version string) {
-	log, err := open(path)
-	if err != nil {
-		return ""
+func Version(path string) string {
+	for line, end := range linesOf(path) {
+		if (Parser{}).Saving(line) == SavingReset { // This is the quickest test for the line of a start.
+			return Parser{}.Parse(line).Text
+		}
+		if end > Window {
+			break
+		}
 	}
-	defer log.file.Close()
-	_ = log.lines(Position{}, func(text string, next Position) error {
-		if (Parser{}).Saving(text) == SavingReset {
-			version = Parser{}.Parse(text).Text
-		}
-		if version != "" || next.Offset > Window {
-			return io.EOF // Any error stops the reading.
-		}
-		return nil
-	})
-	return version
+	return ""
 }

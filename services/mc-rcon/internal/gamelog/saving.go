@@ -1,7 +1,6 @@
 package gamelog
 
 import (
-	"path/filepath"
 	"regexp"
 	"slices"
 	"strings"
@@ -42,7 +41,7 @@ func (p Parser) Saving(line string) Saving {
 	r, ok := parseHeader(line)
 	_, isChat := p.readChat(r)
 	switch {
-	case !ok || r.level != "INFO" || !r.fromGame() || isChat && !isBroadcast(r.message):
+	case !ok || r.level != "INFO" || !r.fromGame() || isChat && !broadcast.MatchString(r.message):
 		return SavingUnchanged
 	case r.onChatThread() || strings.HasPrefix(r.message, unsigned):
 		return SavingUnchanged
@@ -63,7 +62,7 @@ func (p Parser) Saving(line string) Saving {
 // LastStart returns the start of the newest file, current or archived, in which
 // the server started. If there is none, it returns the start of the current file.
 func LastStart(path string) Position {
-	older := archives(filepath.Dir(path))
+	older := archives(path)
 	for i, file := range slices.Backward(slices.Concat(older, []string{path})) {
 		if Version(file) != "" {
 			return Position{Archive: newestArchive(older[:i])}

@@ -1,9 +1,8 @@
 package gamelog
 
 import (
+	"errors"
 	"io"
-	"io/fs"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
@@ -11,33 +10,10 @@ import (
 
 // Files returns the paths of all of a log's archives, oldest first and without ".gz", and then
 // the log's own.
-func Files(path string) []string { return append(allArchives(filepath.Dir(path)), path) }
-
-// A File is one of Files, opened to be read whole.
-type File struct {
-	log logFile
-	fs.FileInfo
-}
-
-// Open opens one of Files.
-func Open(path string) (File, error) {
-	log, err := open(path)
-	if err != nil {
-		return File{}, err
-	}
-	info, err := log.file.Stat()
-	if err != nil {
-		log.file.Close()
-		return File{}, err
-	}
-	return File{log, info}, nil
-}
-
-// Close closes the file.
-func (f File) Close() { f.log.file.Close() }
+func Files(path string) []string { return append(allArchives(path), path) }
 
 // Date returns the day in an archive's name, as midnight in UTC. The current log has none.
-func (f File) Date() (date time.Time, ok bool) {
+func (f *File) Date() (date time.Time, ok bool) {
 	if !archiveName.MatchString(f.Name()) {
 		return date, false
 	}
@@ -46,20 +22,20 @@ func (f File) Date() (date time.Time, ok bool) {
 }
 
 // Tail returns the last bytes of the file as it is stored. Those of an archive hold a checksum of its text.
-func (f File) Tail(size int64) []byte {
+func (f *File) Tail(size int64) []byte {
 	tail := make([]byte, min(size, f.Size()))
-	n, _ := f.log.file.ReadAt(tail, f.Size()-int64(len(tail))) // An error here shows again in Lines.
+	n, _ := f.file.ReadAt(tail, f.Size()-int64(len(tail))) // An error here shows again in Lines.
 	return tail[:n]
 }
 
 // Lines visits each line that the file had when it was opened. That includes a last line without
 // an end, as a crash leaves one. It stops at visit's first error.
-func (f File) Lines(visit func(line string) error) error {
-	r, err := f.log.readerAt(0)
+func (f *File) Lines(visit func(line string) error) error {
+	r, err := f.readerAt(0)
 	if err != nil {
 		return err
 	}
-	if !f.log.gzipped {
+	if !f.gzipped {
 		r = io.LimitReader(r, f.Size())
 	}
 	return readLines(io.MultiReader(r, strings.NewReader("\n")), Position{}, func(text string, _ Position) error { return visit(text) })
@@ -99,7 +75,7 @@ func Zone(path string, local *time.Location) *time.Location {
 // goes back to the server's start, but by at most three files. It leaves out what it cannot read.
 func Replay(path string, upTo Position, visit func(line string)) {
 	const maxEarlierFiles = 3
-	older := archives(filepath.Dir(path))
+	older := archives(path)
 	files := slices.Concat(older, []string{path})
 	last := firstUnread(files, upTo)
 	if upTo.Offset == 0 {
@@ -112,17 +88,24 @@ func Replay(path string, upTo Position, visit func(line string)) {
 		first--
 	}
 	for i := max(first, 0); i <= last; i++ {
-		log, err := open(files[i])
-		if err != nil {
-			continue
-		}
-		_ = log.lines(Position{}, func(text string, next Position) error {
-			if i == last && next.Offset > upTo.Offset {
-				return io.EOF // Any error stops the reading.
+		for line, end := range linesOf(files[i]) {
+			if i == last && end > upTo.Offset {
+				return
 			}
-			visit(text)
-			return nil
-		})
-		log.file.Close()
+			visit(line)
+		}
 	}
+}
+
+// ReadUnrotated calls read with Files(path). If the log is rotated meanwhile it calls read again,
+// because the same lines could then have been in two files or in none.
+func ReadUnrotated(path string, read func(files []string) error) error {
+	const attempts = 3
+	for range attempts {
+		files := Files(path)
+		if err := read(files); slices.Equal(files, Files(path)) {
+			return err
+		}
+	}
+	return errors.New("the log's archives keep changing; try again")
 }

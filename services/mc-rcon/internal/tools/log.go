@@ -58,7 +58,7 @@ func (h handlers) recentLog(_ context.Context, call *spoke.Call, in logArgs) (lo
 	if errors.Is(err, gamelog.ErrOlderUnread) {
 		result.More, result.Note = true, err.Error()
 	} else if err != nil {
-		return result, spoke.Errorf(spoke.NotConfigured, "%w", status.LogUnreadable(err))
+		return result, gamelog.Unreadable(err)
 	}
 	slices.Reverse(result.Lines)
 	return result, nil

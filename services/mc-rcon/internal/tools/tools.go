@@ -44,7 +44,7 @@ func (c scriptCall) Progress(done, total int, message string) {
 }
 
 func (h handlers) runCommand(ctx context.Context, call *spoke.Call, in output.Request) (output.Page, error) {
-	return h.server.RunCommandPaged(ctx, scriptCall{call}, in)
+	return h.server.RunCommand(ctx, scriptCall{call}, in)
 }
 
 func (h handlers) serverStatus(ctx context.Context, call *spoke.Call, _ struct{}) (status.Status, error) {

@@ -35,7 +35,7 @@ type cache string
 var release = sync.OnceValue(version.String)
 
 // cacheKey identifies everything that a file's digest depends on.
-func cacheKey(file gamelog.File, parser gamelog.Parser, state gamelog.State) []byte {
+func cacheKey(file *gamelog.File, parser gamelog.Parser, state gamelog.State) []byte {
 	start, _ := json.Marshal(state) // Strings and numbers always encode.
 	key := sha256.Sum256(fmt.Appendf(nil, "%d %s %d %d %x %q %s",
 		digestVersion, release(), file.Size(), file.ModTime().UnixNano(), file.Tail(tailSize), parser.Fingerprint(), start))

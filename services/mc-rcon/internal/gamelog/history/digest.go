@@ -51,7 +51,7 @@ func isBrief(kind string) bool { return kind != gamelog.EventChat && kind != gam
 
 // readDigest makes a file's digest, given the tracker's state at the start of the file. With an error
 // it returns what it has read so far.
-func readDigest(ctx context.Context, file gamelog.File, parser gamelog.Parser, state gamelog.State) (*digest, error) {
+func readDigest(ctx context.Context, file *gamelog.File, parser gamelog.Parser, state gamelog.State) (*digest, error) {
 	state.Online, state.LoggedIn = maps.Clone(state.Online), maps.Clone(state.LoggedIn)
 	b := builder{tracker: gamelog.Tracker{Parser: parser, State: state}, lastOfRun: beforeFile}
 	var size int64
@@ -120,7 +120,7 @@ func (b *builder) append(second int, event gamelog.Event) {
 
 // date works out the day of the digest's first line. Forge's lines have it, and so has an
 // archive's name. Otherwise it counts back from the file's modification time.
-func (d *digest) date(file gamelog.File, zone *time.Location) {
+func (d *digest) date(file *gamelog.File, zone *time.Location) {
 	const clockSkew, widestZoneGap = 5 * time.Minute, 15 * time.Hour
 	d.modified = file.ModTime()
 	midnights := d.Last / secondsPerDay

@@ -11,7 +11,6 @@ import (
 	"fmt"
 	"io/fs"
 	"path/filepath"
-	"slices"
 	"time"
 
 	"github.com/waygate/waygate/services/mc-rcon/internal/gamelog"
@@ -56,21 +55,8 @@ func (c *Coverage) addProblem(file string, err error) {
 	}
 }
 
-// scan passes each file's digest to a visitor, oldest first. If the log is rotated meanwhile,
-// the same lines could be in two files or in none, so it starts again with a new visitor.
-func (l Logs) scan(ctx context.Context, newVisitor func() func(*digest)) (Coverage, error) {
-	const attempts = 3
-	for range attempts {
-		files := gamelog.Files(l.Path)
-		coverage, err := l.scanFiles(ctx, files, newVisitor())
-		if ctx.Err() != nil || slices.Equal(files, gamelog.Files(l.Path)) {
-			return coverage, err
-		}
-	}
-	return Coverage{}, errors.New("the log's archives keep changing; try again")
-}
-
-func (l Logs) scanFiles(ctx context.Context, files []string, visit func(*digest)) (coverage Coverage, _ error) {
+// scan passes each file's digest to visit, oldest first.
+func (l Logs) scan(ctx context.Context, files []string, visit func(*digest)) (coverage Coverage, _ error) {
 	var state gamelog.State
 	var rotatedAt time.Time // rotatedAt is when the last archive was made.
 	for i, path := range files {

@@ -49,26 +49,27 @@ type Result struct {
 func (l Logs) Search(ctx context.Context, query Query) (Result, error) {
 	query.Text = strings.ToLower(query.Text)
 	var s *search
-	coverage, err := l.scan(ctx, func() func(*digest) {
-		s = &search{Query: query, sessions: sessions{query: query, open: map[string]Session{}}, names: map[string]string{}, uuids: map[string]string{}}
-		return s.visit
+	err := gamelog.ReadUnrotated(l.Path, func(files []string) (err error) {
+		s = &search{Query: query, Result: Result{Names: map[string]string{}, UUIDs: map[string]string{}}, open: map[string]Session{}}
+		s.Coverage, err = l.scan(ctx, files, s.visit)
+		return err
 	})
 	if err != nil {
 		return Result{}, err
 	}
-	slices.Reverse(s.events)
-	return Result{Total: s.total, Events: s.events, Older: s.eligible - len(s.events), Sessions: s.sessions.finish(), Names: s.names, UUIDs: s.uuids, Coverage: coverage}, nil
+	slices.Reverse(s.Events)
+	s.Older = s.eligible - len(s.Events)
+	s.finishSessions()
+	return s.Result, nil
 }
 
-// search is the state of one Search.
+// search is the state of one Search. Until it ends, Events is oldest first, and Sessions has
+// only those that have ended.
 type search struct {
 	Query
-	total    int
-	eligible int     // eligible counts the matches among the first Before.
-	events   []Event // events holds the last Limit of those matches.
-	sessions sessions
-	names    map[string]string
-	uuids    map[string]string
+	Result
+	eligible int                // eligible counts the matches among the first Before.
+	open     map[string]Session // open has the session of each player who is online.
 	reader   recordReader
 }
 
@@ -76,9 +77,9 @@ func (s *search) visit(d *digest) {
 	for r := range s.reader.records(d.brief, "") {
 		if r.Kind == gamelog.EventUUID {
 			uuid, name := strings.Clone(r.Detail), strings.Clone(r.Player)
-			s.names[uuid], s.uuids[name] = name, uuid
+			s.Names[uuid], s.UUIDs[name] = name, uuid
 		}
-		s.sessions.add(d, r)
+		s.trackSessions(d, r)
 	}
 	// The file's period is widened, because the clock may have gone back within the file, and a crash
 	// may date from before it.
@@ -108,16 +109,16 @@ func (s *search) visit(d *digest) {
 		if !s.matches(r) || !inPeriod && !s.overlaps(d.timeOf(r.second), d.timeOf(r.second)) {
 			continue
 		}
-		if s.total++; s.Limit > 0 && (s.Before == 0 || s.total <= s.Before) {
+		if s.Total++; s.Limit > 0 && (s.Before == 0 || s.Total <= s.Before) {
 			ring[found%s.Limit] = *r
 			found++
 		}
 	}
 	s.eligible += found
 	for i := max(0, found-s.Limit); i < found; i++ {
-		s.events = append(s.events, s.eventOf(d, ring[i%s.Limit]))
+		s.Events = append(s.Events, s.eventOf(d, ring[i%s.Limit]))
 	}
-	s.events = slices.Delete(s.events, 0, max(0, len(s.events)-s.Limit))
+	s.Events = slices.Delete(s.Events, 0, max(0, len(s.Events)-s.Limit))
 }
 
 // eventOf converts a record to an Event. It copies the strings, which would otherwise keep the whole

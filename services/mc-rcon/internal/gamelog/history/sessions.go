@@ -19,18 +19,12 @@ type Session struct {
 	Address string
 }
 
-// sessions pairs arrivals with departures. Each is logged in two lines, of which a plugin may
+// trackSessions pairs arrivals with departures. Each is logged in two lines, of which a plugin may
 // hide one, so the first of the two counts.
-type sessions struct {
-	query  Query
-	open   map[string]Session
-	closed []Session
-}
-
-func (s *sessions) add(d *digest, r *record) {
+func (s *search) trackSessions(d *digest, r *record) {
 	switch r.Kind {
 	case gamelog.EventLogin, gamelog.EventJoin:
-		if !s.query.isPlayer(r.Player) {
+		if !s.isPlayer(r.Player) {
 			return
 		}
 		session, isOpen := s.open[r.Player]
@@ -40,15 +34,15 @@ func (s *sessions) add(d *digest, r *record) {
 		session.Address = cmp.Or(strings.Clone(r.Detail), session.Address)
 		s.open[session.Player] = session
 	case gamelog.EventLogout, gamelog.EventLeave:
-		s.end(r.Player, d, r.second)
+		s.endSession(r.Player, d, r.second)
 	case gamelog.EventStop, gamelog.EventCrash, gamelog.EventStart, serverDown:
 		for player := range s.open {
-			s.end(player, d, r.second)
+			s.endSession(player, d, r.second)
 		}
 	}
 }
 
-func (s *sessions) end(player string, d *digest, second int) {
+func (s *search) endSession(player string, d *digest, second int) {
 	session, isOpen := s.open[player]
 	if !isOpen {
 		return
@@ -57,14 +51,14 @@ func (s *sessions) end(player string, d *digest, second int) {
 	if session.Left = d.timeOf(second); session.Left.Before(session.Joined) {
 		session.Left = session.Joined // The clock was set back.
 	}
-	if s.query.overlaps(session.Joined, session.Left) {
-		s.closed = append(s.closed, session)
+	if s.overlaps(session.Joined, session.Left) {
+		s.Sessions = append(s.Sessions, session)
 	}
 }
 
-func (s *sessions) finish() []Session {
-	all := slices.AppendSeq(s.closed, maps.Values(s.open))
-	all = slices.DeleteFunc(all, func(session Session) bool { return !s.query.Until.IsZero() && session.Joined.After(s.query.Until) })
-	slices.SortStableFunc(all, func(a, b Session) int { return cmp.Or(a.Joined.Compare(b.Joined), strings.Compare(a.Player, b.Player)) })
-	return all
+// finishSessions adds the sessions that are still open, and sorts them all.
+func (s *search) finishSessions() {
+	all := slices.AppendSeq(s.Sessions, maps.Values(s.open))
+	s.Sessions = slices.DeleteFunc(all, func(session Session) bool { return !s.Until.IsZero() && session.Joined.After(s.Until) })
+	slices.SortStableFunc(s.Sessions, func(a, b Session) int { return cmp.Or(a.Joined.Compare(b.Joined), strings.Compare(a.Player, b.Player)) })
 }

@@ -22,10 +22,7 @@ const (
 	sameCrash = 2 * time.Minute
 )
 
-var (
-	reportName  = regexp.MustCompile(`^crash-(\d{4}-\d\d-\d\d_\d\d\.\d\d\.\d\d)-server\.txt$`)
-	reportCause = regexp.MustCompile(`(?m)^Description: (.{1,200}).*\s+(.{1,300})`)
-)
+var reportName = regexp.MustCompile(`^crash-(\d{4}-\d\d-\d\d_\d\d\.\d\d\.\d\d)-server\.txt$`)
 
 type crash struct {
 	At          time.Time `json:"at"`
@@ -75,7 +72,8 @@ func (c *crash) read(report string) error {
 	}
 	defer file.Close()
 	head, err := io.ReadAll(io.LimitReader(file, reportHead))
-	if match := reportCause.FindStringSubmatch(gamelog.Clean(string(head))); match != nil {
+	cause := regexp.MustCompile(`(?m)^Description: (.{1,200}).*\s+(.{1,300})`) // It is large, and seldom needed.
+	if match := cause.FindStringSubmatch(gamelog.Clean(string(head))); match != nil {
 		c.Description, c.Cause = strings.TrimSpace(match[1]), strings.TrimSpace(match[2])
 	}
 	if c.Report = filepath.Base(report); c.Description == "Watching Server" { // The watchdog gives its reports this description.

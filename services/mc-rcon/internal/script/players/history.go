@@ -1,6 +1,7 @@
 package players
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -73,10 +74,6 @@ type cursor struct {
 	lastEventAt int64
 }
 
-func (c cursor) String() string {
-	return fmt.Sprintf(eventCursor, c.question, c.asked, c.last, c.lastEventAt)
-}
-
 func runHistory(ctx context.Context, env *toolbox.Env, args historyArgs) (*historyResult, error) {
 	if err := args.check(ctx, env); err != nil {
 		return nil, err
@@ -106,7 +103,7 @@ func runHistory(ctx context.Context, env *toolbox.Env, args historyArgs) (*histo
 	}
 	found, err := logs.Search(ctx, query)
 	if err != nil {
-		return nil, unreadableLog(ctx, err)
+		return nil, cmp.Or(ctx.Err(), gamelog.Unreadable(err))
 	}
 	result.Total, result.Logs = found.Total, found.Coverage
 	budget := &wire.Budget{}
@@ -119,14 +116,12 @@ func runHistory(ctx context.Context, env *toolbox.Env, args historyArgs) (*histo
 	if found.Total == 0 && len(found.Sessions) == 0 && args.Player != "" && !env.Privacy.Limits(env.Who()) {
 		result.suggestPlayer(args.Player, found.Names)
 	}
-	return result, result.pageEvents(found, deaths, from, budget)
-}
-
-func unreadableLog(ctx context.Context, err error) error {
-	if ctx.Err() != nil {
-		return ctx.Err()
+	var events []event
+	for _, e := range found.Events {
+		events = append(events, newEvent(e, deaths))
 	}
-	return proto.Errorf(proto.NotConfigured, "The log cannot be read (%w). Check MC_DIR or LOG_PATH, and start the server once if it is new.", err)
+	result.Events, result.NextCursor, err = pageBack(events, found.Older, from, args.limit(), budget)
+	return result, err
 }
 
 // check tidies the arguments, and applies the rules on who may learn what.
@@ -199,25 +194,25 @@ func (args *historyArgs) query(isAdmin bool, now time.Time) (history.Query, erro
 
 var errLogsChanged = proto.Errorf(proto.InvalidArguments, "Old logs have been removed or changed since that cursor was given. Leave it out to start again.")
 
-// pageEvents fills in the events that follow a cursor.
-func (r *historyResult) pageEvents(found history.Result, deaths recordedDeaths, from cursor, budget *wire.Budget) error {
+// pageBack returns a page of events or sessions, and the cursor of the next if there is one. newest
+// goes back from the cursor's own entry, or without one from the latest, and older counts the
+// entries before its end.
+func pageBack[T interface{ when() time.Time }](newest []T, older int, from cursor, limit int, budget *wire.Budget) (page []T, next string, err error) {
 	if from.last > 0 {
-		if found.Older+len(found.Events) != from.last || found.Events[0].At.Unix() != from.lastEventAt {
-			return errLogsChanged
+		if older+len(newest) != from.last || newest[0].when().Unix() != from.lastEventAt {
+			return nil, "", errLogsChanged
 		}
-		found.Events = found.Events[1:]
+		newest = newest[1:]
 	}
-	var events []event
-	for _, e := range found.Events {
-		events = append(events, newEvent(e, deaths))
+	page = fitting(newest, limit, budget)
+	if rest := older + len(newest) - len(page); rest > 0 && len(page) > 0 {
+		next = fmt.Sprintf(eventCursor, from.question, from.asked, rest+1, page[len(page)-1].when().Unix())
 	}
-	r.Events = fitting(events, len(events), budget)
-	if older := found.Older + len(events) - len(r.Events); older > 0 && len(r.Events) > 0 {
-		from.last, from.lastEventAt = older+1, r.Events[len(r.Events)-1].At.Unix()
-		r.NextCursor = from.String()
-	}
-	return nil
+	return page, next, nil
 }
+
+func (e event) when() time.Time   { return e.At }
+func (s session) when() time.Time { return s.Joined }
 
 func newEvent(e history.Event, deaths recordedDeaths) event {
 	shown := event{At: e.At, Kind: e.Kind, Player: e.Player}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"fmt"
 	"hash/crc32"
+	"slices"
 
 	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/proto"
@@ -48,12 +49,9 @@ func pageOf[T any](all []T, p paging, question uint32, budget *wire.Budget) (pag
 
 // fitting returns as many of a list's first entries as a limit and a budget allow. It is never nil.
 func fitting[T any](all []T, limit int, budget *wire.Budget) []T {
-	page := []T{}
-	for _, entry := range all {
-		if len(page) == limit || !budget.Fits(entry) {
-			break
-		}
-		page = append(page, entry)
+	page, _ := wire.First(all, limit)
+	if full := slices.IndexFunc(page, func(entry T) bool { return !budget.Fits(entry) }); full >= 0 {
+		return page[:full]
 	}
 	return page
 }

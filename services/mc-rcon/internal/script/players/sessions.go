@@ -1,6 +1,7 @@
 package players
 
 import (
+	"cmp"
 	"context"
 	"math"
 	"slices"
@@ -38,10 +39,7 @@ func listSessions(ctx context.Context, env *toolbox.Env, found history.Result, q
 		if s.Left.IsZero() && !isOnline(s.Player) {
 			s.Left = found.To
 		}
-		end := s.Left
-		if end.IsZero() {
-			end = time.Now()
-		}
+		end := cmp.Or(s.Left, time.Now())
 		if query.HideAddresses {
 			s.Address = ""
 		}
@@ -61,18 +59,10 @@ func (r *historyResult) addSessions(all []session, budget *wire.Budget) {
 }
 
 // pageSessions fills in the sessions that follow a cursor, newest first.
-func (r *historyResult) pageSessions(all []session, from cursor, limit int, budget *wire.Budget) error {
+func (r *historyResult) pageSessions(all []session, from cursor, limit int, budget *wire.Budget) (err error) {
 	r.Total, r.SessionsTotal = len(all), len(all)
-	if from.last > 0 {
-		if from.last > len(all) || all[from.last-1].Joined.Unix() != from.lastEventAt {
-			return errLogsChanged
-		}
-		all = all[:from.last-1]
-	}
+	all, _ = wire.First(all, cmp.Or(from.last, len(all)))
 	slices.Reverse(all)
-	if r.Sessions = fitting(all, limit, budget); len(r.Sessions) < len(all) {
-		from.last, from.lastEventAt = len(all)-len(r.Sessions)+1, r.Sessions[len(r.Sessions)-1].Joined.Unix()
-		r.NextCursor = from.String()
-	}
-	return nil
+	r.Sessions, r.NextCursor, err = pageBack(all, 0, from, limit, budget)
+	return err
 }

@@ -2,6 +2,7 @@ package toolbox
 
 import (
 	"encoding/json"
+	"fmt"
 	"maps"
 	"math"
 	"reflect"
@@ -25,7 +26,11 @@ func (c *Coordinate) UnmarshalJSON(data []byte) error {
 
 // Convert returns a script's arguments as Run would pass them to it. Empty args mean no arguments.
 func (t *Toolbox) Convert(script Script, args json.RawMessage) (proto.Arguments, error) {
-	converted, err := script.schema.Convert(t.dropForeignBlanks(script, args))
+	schema, err := script.schema()
+	if err != nil {
+		return proto.Arguments{}, fmt.Errorf("contract of the script %q: inputSchema: %w", script.Name, err)
+	}
+	converted, err := schema.Convert(t.dropForeignBlanks(script, args))
 	if err != nil {
 		return converted, proto.Errorf(proto.CodeOf(err), "Bad arguments for %s: %w", script.Name, err)
 	}

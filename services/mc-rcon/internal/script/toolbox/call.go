@@ -20,6 +20,39 @@ type Call interface {
 	AttachPNG(png []byte)
 }
 
+// A LocalCall is a Call from this process, as from `waygate script` or a test. It records what
+// the script sends besides its result.
+type LocalCall struct {
+	proto.Principal
+	OnProgress func(done, total int, message string) // OnProgress may be nil.
+	PNG        []byte                                // PNG is the last picture.
+	Private    bool                                  // Private is set if any answer was marked private.
+}
+
+// Who implements Call.
+func (c *LocalCall) Who() proto.Principal { return c.Principal }
+
+// MarkPrivate implements Call.
+func (c *LocalCall) MarkPrivate() { c.Private = true }
+
+// Require implements Call.
+func (c *LocalCall) Require(_ context.Context, role proto.Role) error {
+	if !c.Role.Allows(role) {
+		return proto.Errorf(proto.Forbidden, "This needs the %s role.", role)
+	}
+	return nil
+}
+
+// Progress implements Call.
+func (c *LocalCall) Progress(done, total int, message string) {
+	if c.OnProgress != nil {
+		c.OnProgress(done, total, message)
+	}
+}
+
+// AttachPNG implements Call.
+func (c *LocalCall) AttachPNG(png []byte) { c.PNG = png }
+
 // scriptCall is the Call that Toolbox.Run gives to one run of a script.
 type scriptCall struct {
 	Call
@@ -46,4 +79,17 @@ func (c *scriptCall) Progress(done, total int, message string) {
 	}
 	c.done, c.message = done, message
 	c.Call.Progress(c.finished+done, c.finished+total, message)
+}
+
+// CommandResult is the result of a command that a caller sent with run_command or the rcon script.
+type CommandResult struct {
+	Output string `json:"output"`
+	Undo
+}
+
+// Undo says whether undo_build can take a command back. It is empty unless the command builds.
+type Undo struct {
+	Undoable *bool  `json:"undoable,omitempty"`
+	UndoID   string `json:"undo_id,omitempty"`
+	UndoNote string `json:"undo_note,omitempty"`
 }

@@ -2,10 +2,12 @@ package toolbox
 
 import (
 	"context"
+	"sync/atomic"
 
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/mc-rcon/internal/console/privacy"
 	"github.com/waygate/waygate/services/mc-rcon/internal/console/saving"
+	"github.com/waygate/waygate/services/mc-rcon/internal/gamelog"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world/index"
 )
@@ -33,6 +35,8 @@ type Env struct {
 	RCON RCON
 	// Log is where Saver learns whether saving is turned off.
 	Log saving.Log
+	// KeptParser holds the log's parser between calls. Without it, each call reads the server's jar.
+	KeptParser *atomic.Pointer[gamelog.Parser]
 	// Snapshots is where the world's snapshots are kept.
 	Snapshots Snapshots
 	// Privacy decides what a player in chat may learn.

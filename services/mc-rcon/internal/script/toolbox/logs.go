@@ -10,10 +10,22 @@ import (
 	"github.com/waygate/waygate/services/mc-rcon/internal/volume"
 )
 
-// LogParser returns the parser for the server's log, with the death messages of its jar.
-func (e *Env) LogParser() gamelog.Parser {
+// ReloadLogParser returns the parser for the server's log, with the death messages of its jar, and
+// keeps it for Logs. Reading a jar is slow, so call this only when the server may have been upgraded.
+func (e *Env) ReloadLogParser() gamelog.Parser {
 	language, _ := volume.Language(e.Paths.Jar, e.Paths.Server) // Without a jar, the built-in messages are used.
-	return e.Log.Parser.WithDeaths(language)
+	parser := e.Log.Parser.WithDeaths(language)
+	if e.KeptParser != nil {
+		e.KeptParser.Store(&parser)
+	}
+	return parser
+}
+
+func (e *Env) logParser() gamelog.Parser {
+	if e.KeptParser == nil || e.KeptParser.Load() == nil {
+		return e.ReloadLogParser()
+	}
+	return *e.KeptParser.Load()
 }
 
 // Logs returns the server's logs, for questions about the past.
@@ -21,7 +33,7 @@ func (e *Env) Logs() (history.Logs, error) {
 	if e.Log.Path == "" {
 		return history.Logs{}, proto.Errorf(proto.NotConfigured, "This script reads the server's logs. Set MC_DIR to the server folder, or LOG_PATH to its logs/latest.log.")
 	}
-	logs := history.Logs{Path: e.Log.Path, Parser: e.LogParser(), Zone: gamelog.Zone(e.Log.Path, time.Local), Progress: e.Progress}
+	logs := history.Logs{Path: e.Log.Path, Parser: e.logParser(), Zone: gamelog.Zone(e.Log.Path, time.Local), Progress: e.Progress}
 	if e.Paths.Cache != "" {
 		logs.CacheDir = filepath.Join(e.Paths.Cache, "history")
 	}

@@ -3,7 +3,7 @@ package toolbox
 import (
 	"context"
 	"encoding/json"
-	"fmt"
+	"sync"
 
 	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/proto"
@@ -12,16 +12,16 @@ import (
 // A Script is a contract and the function that implements it.
 type Script struct {
 	Contract
-	source []byte // source is the contract's JSON, which New parses.
-	run    func(ctx context.Context, env *Env, args json.RawMessage) (any, error)
-
-	// New sets these from the contract.
-	schema  *proto.Schema
+	run     func(ctx context.Context, env *Env, args json.RawMessage) (any, error)
 	outline outline
+	// schema compiles the input schema when it is first needed, because most scripts are seldom run.
+	schema func() (*proto.Schema, error)
+	// invalid says what is wrong with the contract. New reports it.
+	invalid error
 }
 
-// registered holds the scripts that every Toolbox has.
-var registered = map[string]Script{}
+// registered holds the scripts that every Toolbox has. Each reads its contract for the first Toolbox.
+var registered = map[string]func() Script{}
 
 // Register makes run the script whose contract is proto/tools/mc/scripts/<name>.json.
 // Call it from an init function. It panics if there is no such file, or the name is taken.
@@ -29,28 +29,23 @@ func Register[In, Out any](name string, run func(context.Context, *Env, In) (Out
 	if _, taken := registered[name]; taken {
 		panic("two scripts are registered as " + name)
 	}
-	registered[name] = Define(proto.Contract("mc", "scripts/"+name), run)
+	contract := proto.Contract("mc", "scripts/"+name)
+	registered[name] = sync.OnceValue(func() Script { return Define(contract, run) })
 }
 
 // Define makes a script to pass to New. The arguments have met the contract's input
 // schema before they are decoded into In, and Out is the script's result.
-func Define[In, Out any](contract []byte, run func(context.Context, *Env, In) (Out, error)) Script {
-	return Script{source: contract, run: func(ctx context.Context, env *Env, args json.RawMessage) (any, error) {
+func Define[In, Out any](contract []byte, run func(context.Context, *Env, In) (Out, error)) (s Script) {
+	if s.Contract, s.invalid = parseContract(contract); s.invalid == nil {
+		s.invalid = json.Unmarshal(s.InputSchema, &s.outline)
+	}
+	s.schema = sync.OnceValues(func() (*proto.Schema, error) { return proto.CompileSchema(s.InputSchema) })
+	s.run = func(ctx context.Context, env *Env, args json.RawMessage) (any, error) {
 		var in In
 		if err := wire.DecodeArguments(args, &in); err != nil {
 			return nil, proto.Errorf(proto.InvalidArguments, "Bad arguments: %w", err)
 		}
 		return run(ctx, env, in)
-	}}
-}
-
-// compile parses the script's contract and its input schema.
-func (s *Script) compile() (err error) {
-	if s.Contract, err = parseContract(s.source); err != nil {
-		return err
 	}
-	if s.schema, err = proto.CompileSchema(s.InputSchema); err != nil {
-		return fmt.Errorf("inputSchema: %w", err)
-	}
-	return json.Unmarshal(s.InputSchema, &s.outline)
+	return s
 }

@@ -10,7 +10,6 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"maps"
 	"slices"
 	"strings"
 
@@ -29,14 +28,15 @@ type Toolbox struct {
 // New returns a toolbox of the registered scripts and the extra ones. It fails on a
 // contract that it cannot read, and on a repeated name.
 func New(extra ...Script) (*Toolbox, error) {
-	t := &Toolbox{Scripts: append(slices.Collect(maps.Values(registered)), extra...), arguments: map[string][]outline{}}
-	for i := range t.Scripts {
-		if err := t.Scripts[i].compile(); err != nil {
-			return nil, fmt.Errorf("contract of the script %q: %w", t.Scripts[i].Name, err)
-		}
+	t := &Toolbox{Scripts: slices.Clone(extra), arguments: map[string][]outline{}}
+	for _, script := range registered {
+		t.Scripts = append(t.Scripts, script())
 	}
 	slices.SortFunc(t.Scripts, func(a, b Script) int { return strings.Compare(a.Name, b.Name) })
 	for i, script := range t.Scripts {
+		if script.invalid != nil {
+			return nil, fmt.Errorf("contract of the script %q: %w", script.Name, script.invalid)
+		}
 		if i > 0 && t.Scripts[i-1].Name == script.Name {
 			return nil, fmt.Errorf("two scripts are named %s", script.Name)
 		}

@@ -2,6 +2,10 @@ package events
 
 import (
 	"context"
+	"encoding/json"
+	"fmt"
+	"regexp"
+	"slices"
 	"strings"
 	"sync/atomic"
 	"testing"
@@ -14,6 +18,7 @@ import (
 	"github.com/waygate/waygate/internal/sim/minecraft"
 	"github.com/waygate/waygate/internal/testenv"
 	"github.com/waygate/waygate/internal/wire"
+	"github.com/waygate/waygate/pkg/spoke"
 	"github.com/waygate/waygate/services/mc-rcon/internal/console/game"
 	"github.com/waygate/waygate/services/mc-rcon/internal/server/instance"
 	"github.com/waygate/waygate/services/mc-rcon/internal/server/status"
@@ -64,6 +69,12 @@ func TestSustainedLagAndAKillAreEventsOnce(t *testing.T) {
 
 	monitor.lag.Store(&status.SustainedLag{Ticks: game.Ticks{TPS: 8, MSPT: 125}, Duration: 2 * time.Minute})
 	expectNext("lag", `"sustained":true,"tps":8,"mspt":125,"seconds":120`)
+	sim.FallBehind(3 * time.Second)
+	expectNext("lag", `"behind_ms":3000`)
+	lags := client.Events("lag")
+	if sustained, logged := lagNotification(t, lags[0].Data), lagNotification(t, lags[1].Data); sustained != "The server has been slow for 120 seconds[, at 8 ticks a second]." || logged != "" {
+		t.Errorf("sustained lag is notified as %q, and one slow tick as %q", sustained, logged)
+	}
 	sim.Kill()
 	monitor.goneAt.Store(time.Now().UnixNano())
 	expectNext("crash", `"reason":"killed"`)
@@ -84,4 +95,23 @@ func TestSustainedLagAndAKillAreEventsOnce(t *testing.T) {
 		t.Fatal(err)
 	}
 	expectNext("server_start", "")
+}
+
+// lagNotification fills in the lag notification's text from an event's data, as the front does.
+// It returns "" if the notification is not for that event.
+func lagNotification(t *testing.T, data json.RawMessage) string {
+	t.Helper()
+	var fields map[string]any
+	if err := json.Unmarshal(data, &fields); err != nil {
+		t.Fatal(err)
+	}
+	lag := Notifications[slices.IndexFunc(Notifications, func(n spoke.Notification) bool { return n.Event == "lag" && n.Default })]
+	for name, want := range lag.When {
+		if fmt.Sprint(fields[name]) != want {
+			return ""
+		}
+	}
+	return regexp.MustCompile(`\{\w+\}`).ReplaceAllStringFunc(lag.Text, func(field string) string {
+		return fmt.Sprint(fields[field[1:len(field)-1]])
+	})
 }

@@ -5,7 +5,6 @@ package events
 
 import (
 	"context"
-	"errors"
 	"sync/atomic"
 	"time"
 
@@ -223,28 +222,11 @@ func (p *Publisher) save(ctx context.Context) error {
 	if position == p.saved {
 		return nil
 	}
-	if err := p.refuseNewer(ctx); err != nil {
-		return err
-	}
+
 	if err := p.store.save(ctx, position); err != nil {
 		return err
 	}
 	p.saved, p.savedAt = position, time.Now()
-	return nil
-}
-
-// refuseNewer fails if a later release has stored the log position. It is called before each save,
-// because such a release may have taken over while this process was frozen or cut off.
-func (p *Publisher) refuseNewer(ctx context.Context) error {
-	entry, err := p.store.bucket.Get(ctx, positionKey)
-	if errors.Is(err, jetstream.ErrKeyNotFound) {
-		return nil
-	} else if err != nil {
-		return err
-	}
-	if _, err := gamelog.DecodePosition(string(entry.Value())); errors.Is(err, gamelog.ErrNewerPosition) {
-		return err
-	}
 	return nil
 }
 

@@ -28,50 +28,68 @@ type store struct {
 	addr   wire.Address
 }
 
+// save stores a position in the bucket. It fails if a later release has stored one there, since
+// such a release may have taken over while this process was frozen or cut off.
 func (s store) save(ctx context.Context, position gamelog.Position) error {
+	if _, err := s.saved(ctx); err != nil {
+		return err
+	}
 	_, err := s.bucket.PutString(ctx, positionKey, position.Encode())
 	return err
+}
+
+// saved returns the position in the bucket, or nil if there is none.
+func (s store) saved(ctx context.Context) (*gamelog.Position, error) {
+	entry, err := s.bucket.Get(ctx, positionKey)
+	if errors.Is(err, jetstream.ErrKeyNotFound) {
+		return nil, nil
+	} else if err != nil {
+		return nil, err
+	}
+	return decodePosition(string(entry.Value()))
+}
+
+// decodePosition returns nil for a damaged position. It fails only for one of a later release.
+func decodePosition(text string) (*gamelog.Position, error) {
+	position, err := gamelog.DecodePosition(text)
+	if err == nil {
+		return &position, nil
+	} else if errors.Is(err, gamelog.ErrNewerPosition) {
+		return nil, err
+	}
+	return nil, nil
 }
 
 // load returns the furthest position that was stored, or nil if none ever was. crashed reports
 // that a crash was published at that very position.
 func (s store) load(ctx context.Context) (furthest *gamelog.Position, crashed bool, err error) {
-	cursors, err := s.lastCursors(ctx)
+	events, err := s.lastEvents(ctx)
 	if err != nil {
 		return nil, false, err
 	}
-	entry, err := s.bucket.Get(ctx, positionKey)
-	if err == nil {
-		cursors = append(cursors, storedCursor{text: string(entry.Value())})
-	} else if !errors.Is(err, jetstream.ErrKeyNotFound) {
+	if furthest, err = s.saved(ctx); err != nil {
 		return nil, false, err
 	}
 	var lastCrash *gamelog.Position
-	for _, cursor := range cursors {
-		position, err := gamelog.DecodePosition(cursor.text)
-		if errors.Is(err, gamelog.ErrNewerPosition) {
+	for _, event := range events {
+		var record wire.Record
+		_ = json.Unmarshal(event.Data(), &record) // A malformed record has no cursor.
+		position, err := decodePosition(record.Cursor)
+		if err != nil {
 			return nil, false, err
-		} else if err != nil {
-			continue
 		}
-		if furthest == nil || furthest.Before(position) {
-			furthest = &position
+		if position != nil && (furthest == nil || furthest.Before(*position)) {
+			furthest = position
 		}
-		if cursor.ofCrash {
-			lastCrash = &position
+		if strings.HasSuffix(event.Subject(), "."+gamelog.EventCrash) {
+			lastCrash = position
 		}
 	}
 	return furthest, lastCrash != nil && *lastCrash == *furthest, nil
 }
 
-// storedCursor is an encoded position, from the bucket or from an event.
-type storedCursor struct {
-	text    string
-	ofCrash bool
-}
-
-// lastCursors returns the cursor of the last event of each kind.
-func (s store) lastCursors(ctx context.Context) ([]storedCursor, error) {
+// lastEvents returns the last event of each kind.
+func (s store) lastEvents(ctx context.Context) ([]jetstream.Msg, error) {
 	consumer, err := hubstore.ReadEvents(ctx, s.js, jetstream.ConsumerConfig{
 		Name:          bus.PrivateName(s.addr.Service, s.addr.Instance),
 		FilterSubject: wire.Events.Subject(s.addr.Game, s.addr.Instance, "*"),
@@ -84,21 +102,11 @@ func (s store) lastCursors(ctx context.Context) ([]storedCursor, error) {
 	if pending == 0 {
 		return nil, nil
 	}
-	return bus.Await(ctx, s.js.Conn(), bus.StoreTimeout, func(ctx context.Context) ([]storedCursor, error) {
-		return fetchCursors(ctx, consumer, pending)
+	return bus.Await(ctx, s.js.Conn(), bus.StoreTimeout, func(ctx context.Context) ([]jetstream.Msg, error) {
+		msgs, err := hubstore.Fetch(ctx, consumer, pending)
+		if len(msgs) < pending {
+			return nil, errors.Join(errors.New("the hub did not send the last events"), err)
+		}
+		return msgs, nil
 	})
-}
-
-func fetchCursors(ctx context.Context, consumer jetstream.Consumer, pending int) ([]storedCursor, error) {
-	msgs, err := hubstore.Fetch(ctx, consumer, pending)
-	if len(msgs) < pending {
-		return nil, errors.Join(errors.New("the hub did not send the last events"), err)
-	}
-	var cursors []storedCursor
-	for _, msg := range msgs {
-		var record wire.Record
-		_ = json.Unmarshal(msg.Data(), &record) // A malformed record has no cursor.
-		cursors = append(cursors, storedCursor{record.Cursor, strings.HasSuffix(msg.Subject(), "."+gamelog.EventCrash)})
-	}
-	return cursors, nil
 }

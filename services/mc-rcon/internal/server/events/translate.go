@@ -74,7 +74,7 @@ func newTranslator(s *setup.Setup, env func() *toolbox.Env, log *slog.Logger) *t
 
 // prime learns who is online at a position in the log, and whether the server is running.
 func (t *translator) prime(position gamelog.Position) {
-	t.tracker = gamelog.Tracker{Parser: t.env().LogParser()}
+	t.tracker = gamelog.Tracker{Parser: t.env().ReloadLogParser()}
 	gamelog.Replay(t.setup.LogPath, position, func(line string) { t.tracker.Read(line) })
 }
 
@@ -121,7 +121,7 @@ func (t *translator) translate(ctx context.Context, line gamelog.Line) (kind str
 		d.BehindMS, _ = strconv.ParseInt(event.Detail, 10, 64) // The parser has matched digits.
 	case gamelog.EventStart:
 		t.roster.reset()
-		t.tracker.Parser = t.env().LogParser() // The server may have been upgraded.
+		t.tracker.Parser = t.env().ReloadLogParser() // The server may have been upgraded.
 		d.Version = event.Text
 	case gamelog.EventCrash:
 		d = crashData(event, line.Written)

@@ -6,14 +6,12 @@ package instance
 import (
 	"cmp"
 	"context"
-	"errors"
 	"fmt"
 	"path/filepath"
-	"strings"
+	"sync/atomic"
 
 	"github.com/waygate/waygate/internal/service"
 	"github.com/waygate/waygate/internal/wire"
-	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/mc-rcon/internal/console/game"
 	"github.com/waygate/waygate/services/mc-rcon/internal/console/policy"
 	"github.com/waygate/waygate/services/mc-rcon/internal/console/privacy"
@@ -22,6 +20,7 @@ import (
 	"github.com/waygate/waygate/services/mc-rcon/internal/script/output"
 	"github.com/waygate/waygate/services/mc-rcon/internal/script/toolbox"
 	"github.com/waygate/waygate/services/mc-rcon/internal/server/setup"
+	"github.com/waygate/waygate/services/mc-rcon/internal/snapshot"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world/index"
 )
 
@@ -42,10 +41,10 @@ type Instance struct {
 	// Index makes searches of the world quick.
 	Index *index.Index
 
-	console  *game.Console
-	policy   *policy.Policy
-	dataDir  string
-	cacheDir string
+	console    *game.Console
+	policy     *policy.Policy
+	paths      toolbox.Paths
+	keptParser atomic.Pointer[gamelog.Parser]
 }
 
 // Open checks the settings and returns the server that they describe. It does not contact the server.
@@ -59,15 +58,20 @@ func Open(env service.Env) (*Instance, error) {
 		return nil, fmt.Errorf("setting MC_NAME: %w", err)
 	}
 	i := &Instance{
-		Addr:     wire.Address{Game: setup.Game, Instance: name, Service: env.Name},
-		Setup:    s,
-		RCON:     rcon.New(s.RCON),
-		policy:   policy.New(policy.Lists{Read: s.ReadCommands, Write: s.WriteCommands, Admin: s.AdminCommands}),
-		Privacy:  privacy.Guard{SearchForEveryone: s.ChatSearch == setup.ForEveryone},
-		dataDir:  filepath.Join(env.Settings.DataDir(), setup.Game, name),
-		cacheDir: filepath.Join(env.Settings.DataDir(), "cache", setup.Game, name),
+		Addr:    wire.Address{Game: setup.Game, Instance: name, Service: env.Name},
+		Setup:   s,
+		RCON:    rcon.New(s.RCON),
+		policy:  policy.New(policy.Lists{Read: s.ReadCommands, Write: s.WriteCommands, Admin: s.AdminCommands}),
+		Privacy: privacy.Guard{SearchForEveryone: s.ChatSearch == setup.ForEveryone},
+		paths: toolbox.Paths{
+			Server:     s.Dir,
+			Jar:        s.Jar,
+			Structures: s.Structures,
+			Data:       filepath.Join(env.Settings.DataDir(), setup.Game, name),
+			Cache:      filepath.Join(env.Settings.DataDir(), "cache", setup.Game, name),
+		},
 	}
-	i.Index = &index.Index{Dir: i.cacheDir, Logger: env.Logger}
+	i.Index = &index.Index{Dir: i.paths.Cache, Logger: env.Logger}
 	i.RCON.Pause = setup.NewAutoPause(s)
 	i.console = game.NewConsole(i.RCON)
 	i.Game = i.console.Run
@@ -89,27 +93,16 @@ func (i *Instance) MaintainIndex(ctx context.Context) error {
 // Close closes the RCON connection.
 func (i *Instance) Close() { i.RCON.Close() }
 
-// RunCommandPaged serves run_command and the rcon script. It is RunCommand with the output in pages.
-func (i *Instance) RunCommandPaged(ctx context.Context, call toolbox.Call, request output.Request) (output.Page, error) {
-	return i.Output.Page(ctx, call, request, i.RunCommand)
-}
+// RepairSaving turns saving back on if Waygate was cut off after its own save-off. It runs until ctx ends.
+func (i *Instance) RepairSaving(ctx context.Context) error { return i.Env(nil).Saver().Repair(ctx) }
 
-// RunCommand runs a command that a caller wrote, if the policy allows it for their role
-// and it shows nothing that is hidden from them.
-func (i *Instance) RunCommand(ctx context.Context, call toolbox.Call, command string) (toolbox.CommandResult, error) {
-	command = strings.TrimSpace(command)
-	if err := rcon.Check(command); err != nil {
-		return toolbox.CommandResult{}, err
+// Snapshots returns the server's snapshot store. Each server has a folder of its own, so that
+// several can share MC_SNAPSHOT_DIR without pruning each other's snapshots.
+func (i *Instance) Snapshots() toolbox.Snapshots {
+	const gigabyte = 1e9
+	settings := i.Setup.Snapshots
+	return toolbox.Snapshots{
+		Store: snapshot.Store{Dir: filepath.Join(settings.Dir, i.Addr.Instance), MaxBytes: int64(settings.MaxGB * gigabyte)},
+		Every: settings.Every,
 	}
-	verdict := i.policy.Judge(command)
-	if err := call.Require(ctx, verdict.Role); proto.CodeOf(err) == proto.Forbidden && !errors.Is(err, proto.ErrDenied) {
-		return toolbox.CommandResult{}, proto.Errorf(proto.Forbidden, "This command needs the %s role: %s. Nothing was run.", verdict.Role, verdict.Reason)
-	} else if err != nil {
-		return toolbox.CommandResult{}, err
-	}
-	if err := i.Privacy.Check(call, verdict.Role, privacy.OfCommand(call.Who(), command)); err != nil {
-		return toolbox.CommandResult{}, err
-	}
-	send := func() (string, error) { return i.send(ctx, command) }
-	return runTracked(ctx, i.Env(call), command, verdict.Role, send)
 }

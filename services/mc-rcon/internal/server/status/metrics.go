@@ -2,6 +2,7 @@ package status
 
 import (
 	"github.com/prometheus/client_golang/prometheus"
+	"github.com/prometheus/client_golang/prometheus/promauto"
 
 	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/services/mc-rcon/internal/console/game"
@@ -23,14 +24,16 @@ type metrics struct {
 }
 
 func newMetrics(addr wire.Address) *metrics {
-	labels := prometheus.Labels{"game_instance": addr.Instance}
+	all := prometheus.NewRegistry()
+	add := promauto.With(prometheus.WrapRegistererWith(prometheus.Labels{"game_instance": addr.Instance}, all))
 	gauge := func(name, help string, variable ...string) *prometheus.GaugeVec {
-		return prometheus.NewGaugeVec(prometheus.GaugeOpts{Name: name, Help: help, ConstLabels: labels}, variable)
+		return add.NewGaugeVec(prometheus.GaugeOpts{Name: name, Help: help}, variable)
 	}
 	counter := func(name, help string) prometheus.Counter {
-		return prometheus.NewCounter(prometheus.CounterOpts{Name: name, Help: help, ConstLabels: labels})
+		return add.NewCounter(prometheus.CounterOpts{Name: name, Help: help})
 	}
-	m := &metrics{
+	return &metrics{
+		Collector:  all,
 		usable:     gauge("waygate_mc_usable", "1 if the part (rcon, log or world) works. Absent if it is not set up.", "part"),
 		online:     gauge("waygate_mc_players_online", "Players online."),
 		maxPlayers: gauge("waygate_mc_players_max", "Players that the server has room for."),
@@ -42,18 +45,11 @@ func newMetrics(addr wire.Address) *metrics {
 			gamelog.EventDeath: counter("waygate_mc_deaths_total", "Deaths of players."),
 			gamelog.EventCrash: counter("waygate_mc_crashes_total", "Crashes of the server."),
 		},
-		latency: prometheus.NewHistogram(prometheus.HistogramOpts{
+		latency: add.NewHistogram(prometheus.HistogramOpts{
 			Name: "waygate_mc_rcon_latency_seconds", Help: "Time from sending a command to having its whole output.",
-			ConstLabels: labels, Buckets: prometheus.ExponentialBuckets(0.001, 4, 8),
+			Buckets: prometheus.ExponentialBuckets(0.001, 4, 8),
 		}),
 	}
-	all := prometheus.NewRegistry()
-	all.MustRegister(m.usable, m.online, m.maxPlayers, m.paused, m.tps, m.targetTPS, m.tickTime, m.latency)
-	for _, count := range m.events {
-		all.MustRegister(count)
-	}
-	m.Collector = all
-	return m
 }
 
 func (m *metrics) record(status Status) {

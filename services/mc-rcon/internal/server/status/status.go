@@ -6,7 +6,6 @@ package status
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 	"os"
 	"strconv"
@@ -130,11 +129,6 @@ func pausedStatus(server *setup.Setup) Status {
 // LogUnset is what to tell an operator who has set up no log.
 const LogUnset = "The log is not set up, so there are no events. Set MC_DIR to the server folder, or LOG_PATH to its logs/latest.log."
 
-// LogUnreadable adds the fix to an error from reading the log.
-func LogUnreadable(err error) error {
-	return fmt.Errorf("The log cannot be read (%w). Check MC_DIR or LOG_PATH, and start the server once if it is new.", err)
-}
-
 // CheckLog reports whether the log can be read, and the version that it names.
 func CheckLog(s *setup.Setup) (part Part, version string) {
 	if s.LogPath == "" {
@@ -146,7 +140,7 @@ func CheckLog(s *setup.Setup) (part Part, version string) {
 		_, err = file.Read(make([]byte, 1)) // Opening is not enough, because a folder opens too.
 	}
 	if err != nil && !errors.Is(err, io.EOF) {
-		return partFromError(LogUnreadable(err)), ""
+		return partFromError(gamelog.Unreadable(err)), ""
 	}
 	return Part{Usable: true}, gamelog.Version(s.LogPath)
 }

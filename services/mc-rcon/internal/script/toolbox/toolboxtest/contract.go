@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"regexp"
+	"sync"
 	"testing"
 
 	"github.com/waygate/waygate/proto"
@@ -17,11 +18,17 @@ func Contract(name string, role proto.Role, properties string) []byte {
 
 var propertiesKeyword = regexp.MustCompile(`"properties"\s*:\s*\{\s*"\w+"\s*:\s*\{`)
 
+// outputSchemas maps the text of each schema to a function that compiles it once, since that is slow.
+var outputSchemas sync.Map
+
 // CheckResult fails the test if a result breaks its contract's output schema. Unlike
 // a client, it also refuses a field that the schema does not name.
 func CheckResult(tb testing.TB, contract toolbox.Contract, result any) {
 	tb.Helper()
-	schema, err := proto.CompileSchema(propertiesKeyword.ReplaceAll(contract.OutputSchema, []byte(`"additionalProperties":false,$0`)))
+	compile, _ := outputSchemas.LoadOrStore(string(contract.OutputSchema), sync.OnceValues(func() (*proto.Schema, error) {
+		return proto.CompileSchema(propertiesKeyword.ReplaceAll(contract.OutputSchema, []byte(`"additionalProperties":false,$0`)))
+	}))
+	schema, err := compile.(func() (*proto.Schema, error))()
 	if err != nil {
 		tb.Fatalf("outputSchema of %s: %v", contract.Name, err)
 	}

@@ -16,15 +16,12 @@ import (
 
 // A Caller runs scripts, and records what they send besides their result.
 type Caller struct {
-	proto.Principal
-	Paths      toolbox.Paths
-	RCON       toolbox.RCON
-	Log        saving.Log
-	Index      *index.Index // Index is nil unless a test sets it.
-	Snapshots  toolbox.Snapshots
-	OnProgress func(done, total int, message string)
-	PNG        []byte // PNG is the last picture.
-	Private    bool   // Private is set if any answer was marked private.
+	toolbox.LocalCall
+	Paths     toolbox.Paths
+	RCON      toolbox.RCON
+	Log       saving.Log
+	Index     *index.Index // Index is nil unless a test sets it.
+	Snapshots toolbox.Snapshots
 
 	tb    testing.TB
 	tools *toolbox.Toolbox
@@ -38,7 +35,8 @@ func New(tb testing.TB, worldDir string, extra ...toolbox.Script) *Caller {
 	if err != nil {
 		tb.Fatal(err)
 	}
-	return &Caller{Principal: proto.Principal{Kind: proto.KindToken, Caller: "test", Role: proto.Write}, Paths: toolbox.Paths{World: worldDir, Data: tb.TempDir()}, tb: tb, tools: tools}
+	call := toolbox.LocalCall{Principal: proto.Principal{Kind: proto.KindToken, Caller: "test", Role: proto.Write}}
+	return &Caller{LocalCall: call, Paths: toolbox.Paths{World: worldDir, Data: tb.TempDir()}, tb: tb, tools: tools}
 }
 
 // Try runs a script, and returns its result or its error.
@@ -77,27 +75,3 @@ func (c *Caller) Fails(name, args string, code proto.Code, text string) {
 		c.tb.Errorf("%s %s: got %s: %v; want %s with %q", name, args, proto.CodeOf(err), err, code, text)
 	}
 }
-
-// Who implements toolbox.Call.
-func (c *Caller) Who() proto.Principal { return c.Principal }
-
-// MarkPrivate implements toolbox.Call.
-func (c *Caller) MarkPrivate() { c.Private = true }
-
-// Require implements toolbox.Call.
-func (c *Caller) Require(_ context.Context, role proto.Role) error {
-	if !c.Role.Allows(role) {
-		return proto.Errorf(proto.Forbidden, "This needs the %s role.", role)
-	}
-	return nil
-}
-
-// Progress implements toolbox.Call.
-func (c *Caller) Progress(done, total int, message string) {
-	if c.OnProgress != nil {
-		c.OnProgress(done, total, message)
-	}
-}
-
-// AttachPNG implements toolbox.Call.
-func (c *Caller) AttachPNG(png []byte) { c.PNG = png }

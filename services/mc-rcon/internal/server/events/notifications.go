@@ -1,13 +1,13 @@
-package mcrcon
+package events
 
 import (
 	"github.com/waygate/waygate/pkg/spoke"
 	"github.com/waygate/waygate/services/mc-rcon/internal/gamelog"
 )
 
-// notifications lists the push notifications for the server's events, with their wording. A paused
+// Notifications lists the push notifications for the server's events, with their wording. A paused
 // server does not count as degraded, so it sends none.
-var notifications = []spoke.Notification{
+var Notifications = []spoke.Notification{
 	{Event: gamelog.EventCrash, Default: true, Urgent: true, Title: "Minecraft crashed", Text: "{message}[ The report is {report}.]"},
 	{
 		// Only sustained lag is notified, because the server logs a warning of its own after a single
