@@ -13,7 +13,7 @@ import (
 
 func TestCopyABuildingSeeItAndUndoIt(t *testing.T) {
 	t.Parallel()
-	minecraft.RunEach(t, copyABuildingSeeItAndUndoIt)
+	onEachServer(t, copyABuildingSeeItAndUndoIt)
 }
 
 func copyABuildingSeeItAndUndoIt(t *testing.T, config minecraft.Config) {
@@ -70,7 +70,7 @@ func TestABuildAndItsPicturesReachTheCaller(t *testing.T) {
 
 func TestAfterABuildAndAFillTheFillIsUndone(t *testing.T) {
 	t.Parallel()
-	minecraft.RunEach(t, func(t *testing.T, config minecraft.Config) {
+	onEachServer(t, func(t *testing.T, config minecraft.Config) {
 		game := startTerrain(t, config)
 		game.Join("Kim")
 		r := start(t, withData(t, game.Settings()))

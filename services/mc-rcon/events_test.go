@@ -53,7 +53,6 @@ func (r *rig) bucket() jetstream.KeyValue {
 func TestEventsOfEachServer(t *testing.T) {
 	t.Parallel()
 	test := func(t *testing.T, config minecraft.Config) {
-		t.Parallel()
 		game, _ := startGame(t, config)
 		game.JoinTeam("Mod", "Alex")
 		game.Chat("Alex", "before the first start")
@@ -87,16 +86,19 @@ func TestEventsOfEachServer(t *testing.T) {
 		must(t, game.Restart())
 		r.expectEvents(append(want, "server_stop", "server_start "+config.Version)...)
 	}
-	minecraft.RunEach(t, test)
-	t.Run("neoforge", func(t *testing.T) { test(t, minecraft.Config{Flavour: minecraft.NeoForge, Version: "1.21.11"}) })
+	onEachServer(t, test)
+	onServer(t, minecraft.Config{Flavour: minecraft.NeoForge, Version: "1.21.11"}, test)
 }
 
 // Paper cuts the list of players after five, and of their display names after fourteen.
 func TestOperatorsAreTrustedOnABusyServer(t *testing.T) {
 	t.Parallel()
-	minecraft.RunEach(t, func(t *testing.T, config minecraft.Config) {
-		t.Parallel()
-		for _, online := range []int{8, 50} {
+	onEachServer(t, func(t *testing.T, config minecraft.Config) {
+		crowds := []int{8, 50}
+		if testing.Short() {
+			crowds = []int{16} // This crosses both of Paper's limits.
+		}
+		for _, online := range crowds {
 			expectCrowdIsTrusted(t, config, online, "")
 			expectCrowdIsTrusted(t, config, online, "[Red] ", "Mod", "", "★ ")
 		}
@@ -128,8 +130,7 @@ func expectCrowdIsTrusted(t *testing.T, config minecraft.Config, online int, tea
 
 func TestNoNameIsTrustedInOfflineMode(t *testing.T) {
 	t.Parallel()
-	minecraft.RunEach(t, func(t *testing.T, config minecraft.Config) {
-		t.Parallel()
+	onAnyServer(t, func(t *testing.T, config minecraft.Config) {
 		config.Offline = true
 		game, _ := startGame(t, config)
 		game.Join("Alex")
@@ -142,8 +143,7 @@ func TestNoNameIsTrustedInOfflineMode(t *testing.T) {
 
 func TestTakingAnOperatorsOldNameGivesNothing(t *testing.T) {
 	t.Parallel()
-	minecraft.RunEach(t, func(t *testing.T, config minecraft.Config) {
-		t.Parallel()
+	onAnyServer(t, func(t *testing.T, config minecraft.Config) {
 		game, dir := startGame(t, config)
 		game.Join("Alex")
 		must(t, os.WriteFile(filepath.Join(dir, "ops.json"), []byte(`[{"uuid":"00000000-0000-0000-0000-000000000001","name":"Alex","level":4}]`), 0o600))
@@ -155,8 +155,7 @@ func TestTakingAnOperatorsOldNameGivesNothing(t *testing.T) {
 
 func TestResumesWhereItStopped(t *testing.T) {
 	t.Parallel()
-	minecraft.RunEach(t, func(t *testing.T, config minecraft.Config) {
-		t.Parallel()
+	onAnyServer(t, func(t *testing.T, config minecraft.Config) {
 		game, dir := startGame(t, config)
 		r := start(t, game.Settings())
 		game.Join("Alex")
@@ -189,8 +188,7 @@ func TestResumesWhereItStopped(t *testing.T) {
 
 func TestEventsWaitForTheHub(t *testing.T) {
 	t.Parallel()
-	minecraft.RunEach(t, func(t *testing.T, config minecraft.Config) {
-		t.Parallel()
+	onAnyServer(t, func(t *testing.T, config minecraft.Config) {
 		game, _ := startGame(t, config)
 		r := start(t, game.Settings())
 		game.Join("Alex")
@@ -218,8 +216,7 @@ func TestEventsWaitForTheHub(t *testing.T) {
 
 func TestANewerPositionIsLeftAlone(t *testing.T) {
 	t.Parallel()
-	minecraft.RunEach(t, func(t *testing.T, config minecraft.Config) {
-		t.Parallel()
+	onAnyServer(t, func(t *testing.T, config minecraft.Config) {
 		game, _ := startGame(t, config)
 		r := start(t, game.Settings())
 		bucket := r.bucket()

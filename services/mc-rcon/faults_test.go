@@ -18,8 +18,7 @@ func (r *rig) metric(name string) float64 {
 
 func TestALiveDeathRecordsItsPlaceAndTheInventory(t *testing.T) {
 	t.Parallel()
-	minecraft.RunEach(t, func(t *testing.T, server minecraft.Config) {
-		t.Parallel()
+	onEachServer(t, func(t *testing.T, server minecraft.Config) {
 		game, _ := startGame(t, server)
 		game.JoinTeam("[Red] ", "Kim")
 		game.Do(func(g *minecraft.Game) {

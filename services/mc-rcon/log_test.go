@@ -34,8 +34,7 @@ func (r *rig) expectLog(args string, more bool, want ...string) (got recentLog) 
 
 func TestRecentLogReadsOnIntoTheArchives(t *testing.T) {
 	t.Parallel()
-	minecraft.RunEach(t, func(t *testing.T, config minecraft.Config) {
-		t.Parallel()
+	onAnyServer(t, func(t *testing.T, config minecraft.Config) {
 		game, dir := startGame(t, config)
 		r := start(t, game.Settings())
 		for n := range 11 { // so that the tenth archive must sort after the ninth

@@ -20,8 +20,7 @@ func (r *rig) output(role proto.Role, command string) string {
 
 func TestEveryoneOnlineIsListed(t *testing.T) {
 	t.Parallel()
-	minecraft.RunEach(t, func(t *testing.T, server minecraft.Config) {
-		t.Parallel()
+	onEachServer(t, func(t *testing.T, server minecraft.Config) {
 		game, err := minecraft.Start(server) // There are no files to look names up in.
 		must(t, err)
 		t.Cleanup(game.Stop)
@@ -124,8 +123,7 @@ func TestTheSoftwareIsFoundAgainAfterAReconnect(t *testing.T) {
 
 func TestVersionAndWeatherAreFoundByRCONAlone(t *testing.T) {
 	t.Parallel()
-	minecraft.RunEach(t, func(t *testing.T, server minecraft.Config) {
-		t.Parallel()
+	onEachServer(t, func(t *testing.T, server minecraft.Config) {
 		game, err := minecraft.Start(server)
 		must(t, err)
 		t.Cleanup(game.Stop)
@@ -146,8 +144,7 @@ func TestVersionAndWeatherAreFoundByRCONAlone(t *testing.T) {
 
 func TestOnlyABukkitServersReplyCountsAsCut(t *testing.T) {
 	t.Parallel()
-	minecraft.RunEach(t, func(t *testing.T, server minecraft.Config) {
-		t.Parallel()
+	onEachServer(t, func(t *testing.T, server minecraft.Config) {
 		game, _ := startGame(t, server)
 		game.Handle("seed", func(c *minecraft.Call) error {
 			c.Reply("To be continued...")

@@ -32,8 +32,7 @@ func (r *rig) awaitHealth(want wire.Health) {
 
 func TestAPausedServerSleepsUntilAToolNeedsIt(t *testing.T) {
 	t.Parallel()
-	minecraft.RunEach(t, func(t *testing.T, config minecraft.Config) {
-		t.Parallel()
+	onAnyServer(t, func(t *testing.T, config minecraft.Config) {
 		game, _ := startGame(t, config)
 		r := start(t, game.Settings())
 		r.awaitHealth(wire.Ready)

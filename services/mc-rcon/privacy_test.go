@@ -68,8 +68,7 @@ func TestAPlainPlayerIsRefusedWhatTheGameHides(t *testing.T) {
 		}
 	}
 
-	minecraft.RunEach(t, func(t *testing.T, server minecraft.Config) {
-		t.Parallel()
+	onAnyServer(t, func(t *testing.T, server minecraft.Config) {
 		game, r := startWithPlayers(t, server, "")
 		for _, role := range []proto.Role{proto.Read, proto.Write} {
 			for _, q := range hidden {
@@ -88,8 +87,7 @@ func TestAPlainPlayerIsRefusedWhatTheGameHides(t *testing.T) {
 
 func TestAnswersThatAreNotCommonKnowledgeArePrivate(t *testing.T) {
 	t.Parallel()
-	minecraft.RunEach(t, func(t *testing.T, server minecraft.Config) {
-		t.Parallel()
+	onEachServer(t, func(t *testing.T, server minecraft.Config) {
 		_, r := startWithPlayers(t, server, "")
 		for _, c := range []struct {
 			who proto.Player

@@ -56,7 +56,7 @@ func (r *rig) script(name, args string) string {
 
 func TestReadersShareOneSaveWhateverChanges(t *testing.T) {
 	t.Parallel()
-	minecraft.RunEach(t, func(t *testing.T, config minecraft.Config) {
+	onEachServer(t, func(t *testing.T, config minecraft.Config) {
 		game := startTerrain(t, config)
 		game.Join("Kim")
 		r := start(t, withData(t, game.Settings()))
@@ -92,7 +92,7 @@ func TestABuilderInspectsTheirOwnChange(t *testing.T) {
 
 func TestAQuestionFromChatCausesNoSave(t *testing.T) {
 	t.Parallel()
-	minecraft.RunEach(t, func(t *testing.T, config minecraft.Config) {
+	onAnyServer(t, func(t *testing.T, config minecraft.Config) {
 		game := startTerrain(t, config)
 		game.Join("Kim")
 		r := start(t, game.Settings())
@@ -112,7 +112,8 @@ func TestNoSaveIsSentWhileSavingIsOff(t *testing.T) {
 	t.Parallel()
 	for name, quiet := range map[string]bool{"logged": false, "not logged": true} {
 		t.Run(name, func(t *testing.T) {
-			minecraft.RunEach(t, func(t *testing.T, config minecraft.Config) {
+			t.Parallel()
+			onEachServer(t, func(t *testing.T, config minecraft.Config) {
 				config.QuietRCON = quiet
 				game := startTerrain(t, config)
 				// A backup job has a data folder of its own, so only the server can tell Waygate.
@@ -159,7 +160,7 @@ func TestNoSaveIsSentAfterASaveOffThatSpigotKeepsOutOfTheLog(t *testing.T) {
 
 func TestAFreshCopyOfTheWorldIsNotSaved(t *testing.T) {
 	t.Parallel()
-	minecraft.RunEach(t, func(t *testing.T, config minecraft.Config) {
+	onAnyServer(t, func(t *testing.T, config minecraft.Config) {
 		game := startTerrain(t, config)
 		settings := game.Settings()
 		settings["WORLD_DIR"] = t.TempDir()

@@ -48,6 +48,17 @@ func TestEveryContractHasItsScript(t *testing.T) {
 	}
 }
 
+// A script's input schema is compiled only when the script first runs.
+func TestEveryInputSchemaCompiles(t *testing.T) {
+	scripts, err := allScripts()
+	must(t, err)
+	for _, script := range scripts {
+		if _, err := proto.CompileSchema(script.InputSchema); err != nil {
+			t.Errorf("%s: %v", script.Name, err)
+		}
+	}
+}
+
 func TestTheListOfScriptsIsShortAndGivesDetailOnRequest(t *testing.T) {
 	t.Parallel()
 	r := start(t, nil)
@@ -94,8 +105,7 @@ func TestASearchIsAReadOnlyToolWithTheTimeOfRunScript(t *testing.T) {
 
 func TestAScriptBehavesTheSameByEitherRoute(t *testing.T) {
 	t.Parallel()
-	minecraft.RunEach(t, func(t *testing.T, server minecraft.Config) {
-		t.Parallel()
+	onAnyServer(t, func(t *testing.T, server minecraft.Config) {
 		_, r := startWithPlayers(t, server, "")
 		var progressed atomic.Bool
 		r.Progress = func(wire.ProgressReport) { progressed.Store(true) }

@@ -87,8 +87,7 @@ func (r *rig) refuses(role proto.Role, tool, args string, code proto.Code, text 
 
 func TestRolesDecideWhatReachesTheServer(t *testing.T) {
 	t.Parallel()
-	minecraft.RunEach(t, func(t *testing.T, server minecraft.Config) {
-		t.Parallel()
+	onEachServer(t, func(t *testing.T, server minecraft.Config) {
 		game, _ := startGame(t, server)
 		settings := game.Settings()
 		settings["MC_READ_COMMANDS"] = "tps, save-all"
@@ -165,8 +164,7 @@ func TestTheWorldAndRCONEachWorkAlone(t *testing.T) {
 
 func TestStatusFollowsTheServer(t *testing.T) {
 	t.Parallel()
-	minecraft.RunEach(t, func(t *testing.T, server minecraft.Config) {
-		t.Parallel()
+	onEachServer(t, func(t *testing.T, server minecraft.Config) {
 		game, _ := startGame(t, server)
 		r := start(t, game.Settings())
 		state := func() (s status.Status) {
@@ -227,8 +225,7 @@ func TestPropertiesAreReadAgainOnReconnect(t *testing.T) {
 
 func TestSendMessageAndRecentLog(t *testing.T) {
 	t.Parallel()
-	minecraft.RunEach(t, func(t *testing.T, server minecraft.Config) {
-		t.Parallel()
+	onEachServer(t, func(t *testing.T, server minecraft.Config) {
 		game, _ := startGame(t, server)
 		r := start(t, game.Settings())
 		if reply := r.MustCall("send_message", `{"text":"hello?"}`, nil); !strings.Contains(string(reply.Result), "Nobody is online") {
