@@ -35,6 +35,14 @@ var kits = []struct{ monster, items string }{
 	{"Callisto", "Webweaver bow,Ursine chainmace,Accursed sceptre,Black salamander,Harralander tar"},
 }
 
+// rounds returns how many random searches to try: some for each kit, and a third as many in a short run.
+func rounds(perKit int) int {
+	if testing.Short() {
+		perKit /= 3
+	}
+	return perKit * len(kits)
+}
+
 // randomSearch returns a search with no class yet, over most of a kit and some random items.
 func randomSearch(t *testing.T, random *rand.Rand, round int) combat.Search {
 	data, kit := realData(t), kits[round%len(kits)]
@@ -119,7 +127,7 @@ func exhaustive(s combat.Search, offers []combat.Offer, budget int64) (best floa
 func TestBestEqualsAnExhaustiveSearch(t *testing.T) {
 	t.Parallel()
 	random := rand.New(rand.NewPCG(18, 1))
-	for round := range 12 * len(kits) {
+	for round := range rounds(12) {
 		s := randomSearch(t, random, round)
 		for _, s.Class = range combat.Classes {
 			best := s.Best()
@@ -136,7 +144,7 @@ func TestBestEqualsAnExhaustiveSearch(t *testing.T) {
 func TestPurchasesEqualAnExhaustiveSearch(t *testing.T) {
 	t.Parallel()
 	random := rand.New(rand.NewPCG(18, 2))
-	for round := range 6 * len(kits) {
+	for round := range rounds(6) {
 		s := randomSearch(t, random, round)
 		random.Shuffle(len(s.Owned), func(i, j int) { s.Owned[i], s.Owned[j] = s.Owned[j], s.Owned[i] })
 		var offers []combat.Offer

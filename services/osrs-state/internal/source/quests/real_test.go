@@ -159,8 +159,12 @@ func (ref reference) player(random *rand.Rand, progress float64) quests.Player {
 func TestAll213EntriesAgreeWithAnotherMethod(t *testing.T) {
 	ref, table := loadReference(t), tableOf(t, sourcetest.Recorded(t))
 	random, verdicts := rand.New(rand.NewPCG(2, 13)), map[quests.Status]int{}
-	for i := range 21 {
-		player := ref.player(random, float64(i)/20)
+	steps := 20
+	if testing.Short() {
+		steps = 5
+	}
+	for i := range steps + 1 {
+		player := ref.player(random, float64(i)/float64(steps))
 		solver, states := table.For(player), ref.states(player)
 		for _, entry := range ref.entries {
 			plan := solver.Solve(cmp.Or(ref.WikiToRuneLite[entry.Name], entry.Name))

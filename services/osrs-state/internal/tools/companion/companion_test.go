@@ -2,78 +2,16 @@ package companion_test
 
 import (
 	"encoding/json"
-	"fmt"
 	"strings"
 	"testing"
 	"time"
 
-	"github.com/tidwall/gjson"
-
-	"github.com/waygate/waygate/internal/bus"
-	"github.com/waygate/waygate/internal/hub/hubtest"
 	"github.com/waygate/waygate/internal/sim/osrsweb"
-	"github.com/waygate/waygate/internal/wire"
-	"github.com/waygate/waygate/pkg/spoke"
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/osrs-state/internal/account"
 	"github.com/waygate/waygate/services/osrs-state/internal/plugin"
 	"github.com/waygate/waygate/services/osrs-state/internal/source/sourcetest"
-	"github.com/waygate/waygate/services/osrs-state/internal/tools"
-	"github.com/waygate/waygate/services/osrs-state/internal/tools/companion"
 )
-
-// A rig runs the tools on a real hub, as a reader calls them.
-type rig struct {
-	*sourcetest.World
-	t        *testing.T
-	client   hubtest.Client
-	accounts []*account.Account
-}
-
-func start(t *testing.T, w *sourcetest.World, accounts ...*account.Account) rig {
-	t.Helper()
-	r, hub := rig{World: w, t: t, accounts: accounts}, hubtest.Start(t)
-	addr := wire.Address{Game: "osrs", Instance: wire.DefaultInstance, Service: "osrs-state"}
-	s := spoke.New(spoke.Config{Game: addr.Game, Service: addr.Service, Conn: hub.Connect(bus.Identity{Service: addr.Service}), Logger: hub.Logger})
-	companion.Register(s, w.Sources, tools.Finder{Accounts: r, Prices: w.Prices})
-	hubtest.Go(t, s.Run)
-	r.client = hub.Client(addr).As(proto.Read)
-	return r
-}
-
-// Find makes the rig an account.Finder. Its players are offline.
-func (r rig) Find(owner, name string) (account.View, error) {
-	for _, a := range r.accounts {
-		if a.Key.Owner == owner && (name == "" || name == a.Name) {
-			return account.View{Account: a, Now: r.Now()}, nil
-		}
-	}
-	return account.View{}, spoke.Errorf(spoke.NotFound, "no such account has been seen")
-}
-
-// fields holds the text expected at each gjson path; "" means absent or null.
-type fields map[string]string
-
-func (r rig) want(tool, arguments string, want fields) wire.Reply {
-	r.t.Helper()
-	reply := r.client.MustCall(tool, arguments, nil)
-	for path, value := range want {
-		if got := gjson.GetBytes(reply.Result, path).String(); got != value {
-			r.t.Errorf("%s %s: %s = %s, want %s", tool, arguments, path, got, value)
-		}
-	}
-	return reply
-}
-
-// noted is the path that counts the notes that contain text.
-func noted(text string) string { return fmt.Sprintf(`notes.#(%%"*%s*")#|#`, text) }
-
-func (r rig) wantError(tool, arguments string, code proto.Code, text string) {
-	r.t.Helper()
-	if _, err := r.client.Call(r.t.Context(), tool, arguments); proto.CodeOf(err) != code || !strings.Contains(err.Error(), text) {
-		r.t.Errorf("%s %s: got %s (%v), want %s with %q", tool, arguments, proto.CodeOf(err), err, code, text)
-	}
-}
 
 func known[T any](value T) *account.Known[T] { return &account.Known[T]{Value: value} }
 
