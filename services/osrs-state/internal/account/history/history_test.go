@@ -89,8 +89,9 @@ func TestYearOfNonstopPlayStaysUnder20MB(t *testing.T) {
 	for n := range 24 {
 		metrics = append(metrics, fmt.Sprint(XP, n))
 	}
-	// To stay quick, older days change less often, but still more often than they keep.
-	for now := newYear; now.Year() == 2026; now = now.Add(step(newYear.AddDate(1, 0, 0).Sub(now) / 5)) {
+	// Older days change less often, but still more often than they keep. More changes would fill the history before
+	// it is thinned, and it would then hold less than a year.
+	for now := newYear; now.Year() == 2026; now = now.Add(step(newYear.AddDate(1, 0, 0).Sub(now)*8/9) * 2 / 3) {
 		for _, metric := range metrics {
 			values[metric] += 100_000
 		}
@@ -99,6 +100,9 @@ func TestYearOfNonstopPlayStaysUnder20MB(t *testing.T) {
 	h.Thin(newYear.AddDate(1, 0, 0))
 	if err := h.Save(saved.put); err != nil {
 		t.Fatal(err)
+	}
+	if began, _ := h.Began(); !began.Equal(newYear) {
+		t.Errorf("the history begins at %s", began)
 	}
 	size := 0
 	for _, data := range saved {
