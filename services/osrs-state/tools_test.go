@@ -42,9 +42,22 @@ var pluginCalls = []struct{ tool, arguments string }{
 // seenAll returns a world in which a player has shown the plugin everything.
 func seenAll(t *testing.T) (*world, *pc) {
 	t.Helper()
+	return seenAllOf(t, farmer("Zezima"))
+}
+
+// seenAllWithWholeLog is like seenAll, with a collection log that is too large for one result.
+func seenAllWithWholeLog(t *testing.T) (*world, *pc) {
+	t.Helper()
+	player := farmer("Zezima")
+	player.LogPages = osrs.NewPlayer("").LogPages
+	return seenAllOf(t, player)
+}
+
+func seenAllOf(t *testing.T, player *osrs.Player) (*world, *pc) {
+	t.Helper()
 	w := newWorld(t)
 	pc := w.newPC("")
-	pc.play(farmer("Zezima"))
+	pc.play(player)
 	pc.OpenBank()
 	pc.OpenLogPage("Zulrah")
 	pc.Buy(osrs.Item{ID: 561, Name: "Nature rune", Qty: 400}, 0)
@@ -64,7 +77,7 @@ func TestResultsValidateAgainstThePluginsSchemas(t *testing.T) {
 			t.Fatal(err)
 		}
 	}
-	w, pc := seenAll(t)
+	w, pc := seenAllWithWholeLog(t)
 	calls := append([]struct{ tool, arguments string }{
 		{"collection_log", `{}`}, {"combat_achievements", `{}`}, {"game_state", `{"detail":["collection_log","combat_achievements"]}`},
 	}, pluginCalls...)
@@ -85,7 +98,7 @@ func TestResultsValidateAgainstThePluginsSchemas(t *testing.T) {
 
 // Every field that the plugin gives has the same value in Waygate's answer.
 func TestAnswersAgreeWithThePlugin(t *testing.T) {
-	w, pc := seenAll(t)
+	w, pc := seenAllWithWholeLog(t)
 	base := fmt.Sprintf("http://127.0.0.1:%d/", pc.Port())
 	for _, c := range pluginCalls {
 		rpc := fmt.Sprintf(`{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":%q,"arguments":%s}}`, c.tool, c.arguments)

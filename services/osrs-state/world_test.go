@@ -2,6 +2,7 @@ package osrsstate_test
 
 import (
 	"encoding/json"
+	"flag"
 	"fmt"
 	"maps"
 	"os"
@@ -29,6 +30,15 @@ var (
 	linkService  = service.Definition{Name: "osrs-link", Run: osrsstate.RunLink, Doctor: osrsstate.DoctorLink}
 	address      = wire.Address{Game: "osrs", Instance: "default", Service: "osrs-state"}
 )
+
+// TestMain runs more tests at once than there are cores, because they mostly wait for the link's next poll. A
+// -parallel flag still wins, because m.Run parses it later.
+func TestMain(m *testing.M) {
+	if err := flag.Set("test.parallel", "4"); err != nil {
+		panic(err)
+	}
+	m.Run()
+}
 
 // world is a hub, osrs-state and the public services.
 type world struct {
@@ -215,10 +225,11 @@ var pluginTools = []string{
 	"client_status", "game_state", "combat_achievements", "collection_log", "bank_snapshot", "find_item", "grand_exchange", "farming_state",
 }
 
-// farmer has something of everything.
+// farmer has something of everything. Its collection log is short, since a whole one is most of the cost of a login.
 func farmer(name string) *osrs.Player {
 	now := time.Now()
 	p := osrs.NewPlayer(name)
+	p.LogPages = 3
 	p.Offers = []osrs.Offer{{Slot: 2, State: "BUYING", Item: osrs.Item{ID: 561, Name: "Nature rune", Qty: 1000}, Price: 110, Completed: 400}}
 	p.Patches = []osrs.Patch{
 		{Region: "Falador", Type: "HERB", Group: "HERB", Produce: "Ranarr", State: "GROWING", VisitedAt: now.Add(-time.Hour), DoneAt: now.Add(time.Hour)},

@@ -64,7 +64,7 @@ func (g *game) combat(a arguments, withTasks bool) object {
 
 func (g *game) logSummary() object {
 	pages, total := object{}, 0
-	for _, page := range logPages {
+	for _, page := range logPages[:g.values().LogPages] {
 		total += len(page.items)
 		if logged, ok := g.viewed[page.name]; ok {
 			pages[page.name] = object{"obtained": page.obtained(logged), "items": len(page.items)}
@@ -85,7 +85,7 @@ func (p logPage) obtained(logged map[int]int) (count int) {
 
 func (g *game) collectionLog(a arguments) object {
 	catalog := map[string]object{}
-	for _, page := range logPages {
+	for _, page := range logPages[:g.values().LogPages] {
 		logged, viewed := g.viewed[page.name]
 		items := []object{}
 		for _, item := range page.items {

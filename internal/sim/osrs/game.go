@@ -132,11 +132,11 @@ func (p *Plugin) Buy(item Item, ago time.Duration) {
 // values returns the character whose values the client holds.
 func (g *game) values() *Player {
 	if g.player == nil || g.unloaded {
-		blank := &Player{AccountType: "NORMAL", Quests: map[string]string{}, Kills: map[string]int{}}
 		known := g.player
 		if known == nil {
 			known = NewPlayer("")
 		}
+		blank := &Player{AccountType: "NORMAL", Quests: map[string]string{}, Kills: map[string]int{}, LogPages: known.LogPages}
 		for quest := range known.Quests {
 			blank.Quests[quest] = "NOT_STARTED"
 		}

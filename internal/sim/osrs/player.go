@@ -36,6 +36,8 @@ type Player struct {
 	TasksDone map[int]bool
 	// Logged holds the collection log's quantities, by item id.
 	Logged map[int]int
+	// LogPages is how many pages the collection log has. NewPlayer gives it all of them; fewer are quicker to read.
+	LogPages int
 	// Patches are as this PC's Time Tracking plugin has them.
 	Patches    []Patch
 	BirdHouses []BirdHouse
@@ -96,6 +98,7 @@ func NewPlayer(name string) *Player {
 		Equipment: []Item{{ID: 1333, Name: "Rune scimitar", Qty: 1, Slot: "WEAPON"}},
 		TasksDone: map[int]bool{0: true, 1: true},
 		Logged:    map[int]int{12922: 1},
+		LogPages:  len(logPages),
 	}
 	for _, skill := range skills {
 		p.XP[skill] = XPFor(50)

@@ -2,19 +2,22 @@ package tracker_test
 
 import (
 	"context"
+	"crypto/rand"
 	"errors"
 	"fmt"
+	"log/slog"
+	"os"
 	"slices"
 	"strings"
 	"testing"
 	"time"
 
 	"github.com/go-json-experiment/json"
+	"github.com/nats-io/nats-server/v2/server"
+	"github.com/nats-io/nats.go"
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/waygate/waygate/internal/bus"
-	"github.com/waygate/waygate/internal/hub/hubtest"
-	"github.com/waygate/waygate/internal/service"
+	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/services/osrs-state/internal/account"
 	"github.com/waygate/waygate/services/osrs-state/internal/account/history"
 	"github.com/waygate/waygate/services/osrs-state/internal/plugin"
@@ -22,6 +25,25 @@ import (
 	"github.com/waygate/waygate/services/osrs-state/internal/tracker"
 	"github.com/waygate/waygate/services/osrs-state/internal/tracker/store"
 )
+
+// natsServer holds a bucket in memory for each rig. The service's own tests use a hub, with its permissions and files.
+var natsServer *server.Server
+
+func TestMain(m *testing.M) {
+	dir, err := os.MkdirTemp("", "tracker")
+	if err != nil {
+		panic(err)
+	}
+	defer os.RemoveAll(dir)
+	natsServer, err = server.NewServer(&server.Options{DontListen: true, NoSigs: true, JetStream: true, StoreDir: dir, MaxPayload: wire.MaxPayload})
+	if err != nil {
+		panic(err)
+	}
+	natsServer.Start()
+	defer natsServer.WaitForShutdown()
+	defer natsServer.Shutdown()
+	m.Run()
+}
 
 // rig is a tracker on a real bucket, with a clock that the test moves.
 type rig struct {
@@ -59,16 +81,19 @@ func (b *watchedBucket) Update(ctx context.Context, key string, value []byte, re
 
 func newRig(t *testing.T) *rig {
 	t.Helper()
-	hub := hubtest.Start(t)
-	conn := hub.Connect(bus.Identity{Service: "osrs-state"})
-	js, _ := jetstream.New(conn) // it fails only for an option
-	bucket, err := service.OpenBucket(t.Context(), conn, bus.PrivateName("osrs-state", "default"), hub.Logger)
+	conn, err := nats.Connect("", nats.InProcessServer(natsServer), nats.Timeout(time.Minute))
+	if err != nil {
+		t.Fatal(err)
+	}
+	t.Cleanup(conn.Close)
+	js, _ := jetstream.New(conn, jetstream.WithDefaultTimeout(time.Minute)) // it fails only for an option
+	bucket, err := js.CreateKeyValue(t.Context(), jetstream.KeyValueConfig{Bucket: rand.Text(), Storage: jetstream.MemoryStorage})
 	if err != nil {
 		t.Fatal(err)
 	}
 	r := &rig{t: t, js: js, bucket: &watchedBucket{KeyValue: bucket}, now: time.Date(2026, 6, 1, 12, 0, 0, 0, time.UTC)}
 	r.cfg = tracker.Config{
-		Notifier: r, Logger: hub.Logger, Now: func() time.Time { return r.now },
+		Notifier: r, Logger: slog.New(slog.NewTextHandler(t.Output(), nil)), Now: func() time.Time { return r.now },
 		BankValue: func([]plugin.Item) (int64, bool) { return 0, false },
 	}
 	r.crash()

@@ -176,3 +176,19 @@ func TestTheBlanksOfALaterLoginDoNotUndoQuests(t *testing.T) {
 	}
 	r.says("quests shows no progress")
 }
+
+func TestAFlawInOneSectionOfASnapshotLosesNoOther(t *testing.T) {
+	t.Parallel()
+	for _, flaw := range []string{"\"name\":\"Wh\xffp\"", `"name":"Whip","name":"Whip"`, `"name":7`} {
+		r := newRig(t)
+		r.must(r.ExportData(login(302, 50)))
+		const name = "account-data-exporter/Zezima.json"
+		whole, err := os.ReadFile(filepath.Join(string(r.Folder), name))
+		r.must(err)
+		r.must(r.Write(name, []byte(strings.Replace(string(whole), `"name":"Abyssal whip"`, flaw, 1))))
+		all := r.read()
+		all.has(t, mainData+"inventory", "items.#", "2")
+		all.lacks(t, mainData+"bank")
+		r.says("the form of bank has changed")
+	}
+}
