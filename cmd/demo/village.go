@@ -24,7 +24,7 @@ func startVillage(dir string) (village, error) {
 		game.Spawn = minecraft.Vec{0.5, villageY + 1, 0.5}
 	})
 	addResidents(server)
-	if err := errors.Join(addPast(server, filepath.Join(dir, "minecraft")), server.KeepTerrain(), server.KeepEntities()); err != nil {
+	if err := errors.Join(addPast(server, filepath.Join(dir, "minecraft")), server.KeepTerrain()); err != nil {
 		server.Stop()
 		return village{}, err
 	}

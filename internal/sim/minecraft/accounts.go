@@ -2,9 +2,7 @@ package minecraft
 
 import (
 	"crypto/md5"
-	"encoding/json"
 	"fmt"
-	"path/filepath"
 	"slices"
 	"strings"
 	"sync"
@@ -58,9 +56,6 @@ func (s *Server) UUID(name string) string {
 func (s *Server) SetUUID(name, uuid string) {
 	s.accounts.mu.Lock()
 	defer s.accounts.mu.Unlock()
-	if s.accounts.uuids == nil {
-		s.accounts.uuids = map[string]string{}
-	}
 	s.accounts.uuids[name] = uuid
 }
 
@@ -80,8 +75,6 @@ func (s *Server) cacheUser(name string) (formerName string) {
 		return sameName || old.UUID == user.UUID
 	})
 	a.cache = slices.Insert(a.cache, 0, user)
-	if text, err := json.Marshal(a.cache); err == nil && s.config.Dir != "" {
-		_ = replaceFile(filepath.Join(s.config.Dir, "usercache.json"), text)
-	}
+	_ = s.writeJSON("usercache.json", a.cache)
 	return formerName
 }

@@ -2,11 +2,13 @@ package minecraft
 
 import (
 	"cmp"
+	_ "embed" // blockids.txt is built in.
 	"errors"
 	"fmt"
 	"maps"
 	"slices"
 	"strings"
+	"sync"
 )
 
 // ErrNotLoaded is the game's answer about a block in a chunk that is not loaded.
@@ -70,8 +72,7 @@ func mergeBlock(c *Call) error {
 	if maps.Equal(before, data) {
 		return errors.New("Nothing changed. The specified properties already have these values")
 	}
-	c.Reply("Modified block data of %d, %d, %d", pos.X, pos.Y, pos.Z)
-	return nil
+	return c.finish("Modified block data of %d, %d, %d", pos.X, pos.Y, pos.Z)
 }
 
 // compound returns tags as an SNBT compound, sorted by name.
@@ -81,4 +82,17 @@ func compound(tags map[string]string) string {
 		parts = append(parts, key+": "+tags[key])
 	}
 	return "{" + strings.Join(parts, ", ") + "}"
+}
+
+// blockIDs names the blocks of 1.19 to 26.1, as PrismarineJS's minecraft-data (MIT licence) lists them.
+//
+//go:embed blockids.txt
+var blockIDs string
+
+var vanillaBlocks = sync.OnceValue(func() []string { return strings.Fields(blockIDs) })
+
+// hasBlock reports whether the game knows a block. It does not tell versions apart.
+func (g *Game) hasBlock(id string) bool {
+	name, isVanilla := strings.CutPrefix(id, "minecraft:")
+	return isVanilla && slices.Contains(vanillaBlocks(), name) || slices.Contains(g.ExtraBlocks, id)
 }

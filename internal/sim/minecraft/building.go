@@ -45,8 +45,7 @@ func fill(c *Call) error {
 	if count == 0 {
 		return errors.New("No blocks were filled")
 	}
-	c.Reply("Successfully filled %d block(s)", count)
-	return nil
+	return c.finish("Successfully filled %d block(s)", count)
 }
 
 // fillMode takes the filter and the mode after fill's block. A mode may follow a filter only
@@ -85,8 +84,7 @@ func setblock(c *Call) error {
 	if mode == "keep" && c.Game.blockAt(pos).ID != air || !c.Game.put(pos, block, mode) {
 		return errors.New("Could not set the block")
 	}
-	c.Reply("Changed the block at %d, %d, %d", pos.X, pos.Y, pos.Z)
-	return nil
+	return c.finish("Changed the block at %d, %d, %d", pos.X, pos.Y, pos.Z)
 }
 
 // box is the blocks between two corners of one dimension, both included.
@@ -213,8 +211,5 @@ func (g *Game) set(pos BlockPos, block Block) bool {
 
 // tooMany returns the game's error for an area that is past a limit.
 func tooMany(g *Game, what string, limit, count int) error {
-	if g.AtLeast("26.1") {
-		return fmt.Errorf("Too many %s in the specified area (maximum %d, but specified %d)", what, limit, count)
-	}
-	return fmt.Errorf("Too many %s in the specified area (maximum %d, specified %d)", what, limit, count)
+	return fmt.Errorf("Too many %s in the specified area (maximum %d, %s %d)", what, limit, g.changedIn("26.1", "specified", "but specified"), count)
 }

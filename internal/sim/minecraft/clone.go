@@ -67,8 +67,7 @@ func clone(c *Call) error {
 			c.Game.set(pos, block)
 		}
 	}
-	c.Reply("Successfully cloned %d block(s)", len(copies))
-	return nil
+	return c.finish("Successfully cloned %d block(s)", len(copies))
 }
 
 // enter takes clone's optional word "from" or "to" with its dimension, which then applies to later

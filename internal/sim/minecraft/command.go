@@ -4,7 +4,6 @@ import (
 	"errors"
 	"fmt"
 	"iter"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
@@ -30,15 +29,15 @@ func (s *Server) addCommands() {
 		"difficulty":          func(c *Call) error { return c.finish("The difficulty is %s", c.Game.Difficulty) },
 		"execute":             s.execute,
 		"fill":                fill,
-		"forceload add":       forceloadAdd,
+		"forceload add":       forceload(true, "Marked %s to be force loaded", "No chunks were marked for force loading"),
 		"forceload query":     forceloadQuery,
-		"forceload remove":    forceloadRemove,
+		"forceload remove":    forceload(false, "Unmarked %s for force loading", "No chunks were removed from force loading"),
 		"gamerule":            gamerule,
 		"give":                give,
 		"list":                list,
 		"locate structure":    locateStructure,
 		"op":                  s.opCommand,
-		"reload":              s.templates.reload,
+		"reload":              s.reload,
 		"save-all":            s.saveAll,
 		"save-off":            func(c *Call) error { return s.switchSaving(c, false) },
 		"save-on":             func(c *Call) error { return s.switchSaving(c, true) },
@@ -51,7 +50,7 @@ func (s *Server) addCommands() {
 		"whitelist list":      func(c *Call) error { return c.finish("There are no whitelisted players") },
 	}
 	if s.game.AtLeast("1.19") {
-		s.commands["place template"], s.commands["place structure"] = s.templates.place, placeStructure
+		s.commands["place template"], s.commands["place structure"] = s.placeTemplate, placeStructure
 	}
 	s.addTickQueries()
 	if s.config.Flavour == Paper {
@@ -95,11 +94,7 @@ func (s *Server) dispatch(c *Call) {
 		}
 	}
 	if name == "" {
-		wording := "Unknown or incomplete command, see below for error"
-		if c.Game.AtLeast("26.1") {
-			wording = "Unknown or incomplete command. See below for error"
-		}
-		c.Reply("%s", wording)
+		c.Reply("Unknown or incomplete command%s below for error", c.Game.changedIn("26.1", ", see", ". See"))
 		c.Reply("%s<--[HERE]", c.line)
 		return
 	}
@@ -199,7 +194,7 @@ func (c *Call) BlockPos() (BlockPos, error) {
 // parseNumber parses a number as the game does, which allows no exponent and no plus sign.
 func parseNumber(text string) (float64, error) {
 	n, err := strconv.ParseFloat(text, 64)
-	if err != nil || strings.Trim(text, "0123456789.-") != "" || strings.ContainsAny(text, "eE") || math.IsInf(n, 0) {
+	if err != nil || strings.Trim(text, "0123456789.-") != "" {
 		return 0, ErrSyntax
 	}
 	return n, nil

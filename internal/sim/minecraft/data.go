@@ -39,12 +39,9 @@ func setString(c *Call) error {
 		return err
 	case !strings.ContainsAny(value[:1], "[{"):
 		c.Game.StorageWrites++
-		c.Reply("Modified storage %s", namespaced(storage))
-		return nil
-	case c.Game.AtLeast("1.21.9"):
-		return errors.New("Expected a value: got " + compact(value))
+		return c.finish("Modified storage %s", namespaced(storage))
 	}
-	return errors.New("Expected value, got: " + compact(value))
+	return errors.New(c.Game.changedIn("1.21.9", "Expected value, got: ", "Expected a value: got ") + compact(value))
 }
 
 // source takes an entity or a block and an optional path. It returns the parts

@@ -2,7 +2,7 @@ package minecraft
 
 import (
 	"errors"
-	"fmt"
+	"strconv"
 )
 
 // execute runs the next sub-command of execute, and then the rest.
@@ -61,19 +61,14 @@ func (s *Server) executeIf(c *Call, want bool) error {
 	case c.More():
 		return s.execute(c)
 	}
-	c.Reply("Test passed%s", countSuffix(c.Game, count))
-	return nil
+	return c.finish("Test passed%s", countSuffix(c.Game, count))
 }
 
 func countSuffix(g *Game, count int) string {
-	switch {
-	case count == 0:
+	if count == 0 {
 		return ""
-	case g.AtLeast("26.1"):
-		return fmt.Sprintf(". Count: %d", count)
-	default:
-		return fmt.Sprintf(", count: %d", count)
 	}
+	return g.changedIn("26.1", ", count: ", ". Count: ") + strconv.Itoa(count)
 }
 
 // test evaluates the condition of "execute if". count is the number of entities that matched.

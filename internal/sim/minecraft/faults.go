@@ -2,7 +2,6 @@ package minecraft
 
 import (
 	"fmt"
-	"os"
 	"path/filepath"
 	"time"
 )
@@ -27,10 +26,7 @@ func (s *Server) addTickQueries() {
 }
 
 func tickQuery(c *Call) error {
-	took, sample := c.Game.TickMillis, ", sample: 100"
-	if c.Game.AtLeast("1.21.9") {
-		sample = ". Sample: 100"
-	}
+	took, sample := c.Game.TickMillis, c.Game.changedIn("1.21.9", ", sample: 100", ". Sample: 100")
 	if took > tickBudget {
 		c.Reply("The game is running, but can't keep up with the target tick rate")
 	} else {
@@ -44,7 +40,7 @@ func tickQuery(c *Call) error {
 func (s *Server) FallBehind(by time.Duration) {
 	s.Do(func(g *Game) {
 		if s.config.Flavour != Paper || !g.AtLeast("1.21.9") {
-			s.log.writeAt("WARN", serverThread, fmt.Sprintf("Can't keep up! Is the server overloaded? Running %dms or %d ticks behind", by.Milliseconds(), by.Milliseconds()/tickBudget))
+			s.logAt("WARN", serverThread, fmt.Sprintf("Can't keep up! Is the server overloaded? Running %dms or %d ticks behind", by.Milliseconds(), by.Milliseconds()/tickBudget))
 		}
 	})
 }
@@ -52,18 +48,15 @@ func (s *Server) FallBehind(by time.Duration) {
 // Crash ends the server with an exception. Like the game, it writes a report and then logs the
 // same line as for a clean stop.
 func (s *Server) Crash(description, exception string) error {
-	now, dir := time.Now(), filepath.Join(s.config.Dir, "crash-reports")
-	path := filepath.Join(dir, "crash-"+now.Format("2006-01-02_15.04.05")+"-server.txt")
+	now := time.Now()
+	name := "crash-reports/crash-" + now.Format("2006-01-02_15.04.05") + "-server.txt"
 	trace := exception + "\n\tat net.minecraft.server.MinecraftServer.tickServer(MinecraftServer.java:1)"
 	report := fmt.Sprintf("---- Minecraft Crash Report ----\n// Oops.\n\nTime: %s\nDescription: %s\n\n%s\n", now.Format(time.DateTime), description, trace)
-	if err := os.MkdirAll(dir, 0o755); err != nil {
+	if err := s.writeFile(name, []byte(report)); err != nil {
 		return err
 	}
-	if err := os.WriteFile(path, []byte(report), 0o644); err != nil {
-		return err
-	}
-	s.log.writeAt("ERROR", serverThread, "Encountered an unexpected exception\n"+trace)
-	s.log.writeAt("ERROR", serverThread, "This crash report has been saved to: "+path)
+	s.logAt("ERROR", serverThread, "Encountered an unexpected exception\n"+trace)
+	s.logAt("ERROR", serverThread, "This crash report has been saved to: "+filepath.Join(s.config.Dir, name))
 	s.Stop()
 	return nil
 }

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
+	"slices"
 	"strconv"
 )
 
@@ -57,44 +58,32 @@ func force(c *Call, marked bool) (changed string, err error) {
 	return changed, nil
 }
 
-func forceloadAdd(c *Call) error {
-	changed, err := force(c, true)
-	if changed == "" {
-		return cmp.Or(err, errors.New("No chunks were marked for force loading"))
+// forceload returns the command that marks or unmarks chunks. It replies with done, or with
+// unchanged if no chunk changed.
+func forceload(marked bool, done, unchanged string) Handler {
+	return func(c *Call) error {
+		changed, err := force(c, marked)
+		if changed == "" {
+			return cmp.Or(err, errors.New(unchanged))
+		}
+		return c.finish(done, changed)
 	}
-	c.Reply("Marked %s to be force loaded", changed)
-	return nil
-}
-
-func forceloadRemove(c *Call) error {
-	changed, err := force(c, false)
-	if changed == "" {
-		return cmp.Or(err, errors.New("No chunks were removed from force loading"))
-	}
-	c.Reply("Unmarked %s for force loading", changed)
-	return nil
 }
 
 func forceloadQuery(c *Call) error {
 	chunk, err := c.chunk()
-	if err := cmp.Or(err, c.End()); err != nil {
+	if err != nil {
 		return err
 	}
 	verdict := "is not marked"
 	if c.Game.Forced[chunk] {
 		verdict = "is marked"
 	}
-	c.Reply("Chunk at [%d, %d] in %s %s for force loading", chunk.X, chunk.Z, c.Dimension, verdict)
-	return nil
+	return c.finish("Chunk at [%d, %d] in %s %s for force loading", chunk.X, chunk.Z, c.Dimension, verdict)
 }
 
 func (g *Game) allLoaded(a, b BlockPos) bool {
-	for _, chunk := range chunksBetween(a.Chunk(), b.Chunk()) {
-		if !g.Loaded(chunk) {
-			return false
-		}
-	}
-	return true
+	return !slices.ContainsFunc(chunksBetween(a.Chunk(), b.Chunk()), func(chunk ChunkPos) bool { return !g.Loaded(chunk) })
 }
 
 func chunksBetween(from, to ChunkPos) []ChunkPos {

@@ -139,10 +139,6 @@ func (g *Game) players() []*Entity {
 	return slices.DeleteFunc(slices.Clone(g.Entities), func(e *Entity) bool { return e.Type != playerType })
 }
 
-func (g *Game) removePlayers() {
-	g.Entities = slices.DeleteFunc(g.Entities, func(e *Entity) bool { return e.Type == playerType })
-}
-
 // Loaded reports whether a chunk is force-loaded or in a player's view.
 func (g *Game) Loaded(chunk ChunkPos) bool {
 	return g.Forced[chunk] || slices.ContainsFunc(g.players(), func(player *Entity) bool {
@@ -157,6 +153,15 @@ func (g *Game) AtLeast(version string) bool {
 	return slices.Compare(versionNumbers(g.Version), versionNumbers(version)) >= 0
 }
 
+// changedIn returns the form that a text, such as a reply or a folder's name, has in this game. The
+// text changed from before to since in the given release.
+func (g *Game) changedIn(release, before, since string) string {
+	if g.AtLeast(release) {
+		return since
+	}
+	return before
+}
+
 func versionNumbers(version string) []int {
 	var numbers []int
 	for part := range strings.SplitSeq(version, ".") {
@@ -167,4 +172,11 @@ func versionNumbers(version string) []int {
 		numbers = append(numbers, n)
 	}
 	return numbers
+}
+
+func namesOf(entities []*Entity) (names []string) {
+	for _, entity := range entities {
+		names = append(names, entity.Name)
+	}
+	return names
 }

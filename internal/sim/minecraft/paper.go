@@ -43,10 +43,7 @@ func essentials(c *Call, name string) {
 		c.Reply("§cError: §4EssentialsX does not understand this /%s.\n", name)
 		return
 	}
-	var names []string
-	for _, player := range c.Game.players() {
-		names = append(names, player.Name)
-	}
+	names := namesOf(c.Game.players())
 	c.Reply("§6There are §c%d§6 out of maximum §c%d§6 players online.\n", len(names), c.Game.MaxPlayers)
 	c.Reply("§6default§r: %s\n", strings.Join(names, "§f, "))
 }

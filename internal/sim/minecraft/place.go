@@ -29,15 +29,8 @@ var structures = map[string]struct {
 	"minecraft:village_plains": {80, "minecraft:bell"},
 }
 
-// templates finds and caches template files. It parses them with go-mc, so that Waygate's own
-// NBT code is not checked against itself.
-type templates struct {
-	serverDir string
-	builtIn   map[string][]byte
-	// cache holds nil for a missing template, since the game caches misses too.
-	cache map[string]*template
-}
-
+// A template is a template file. It is parsed with go-mc, so that Waygate's own NBT code is not
+// checked against itself.
 type template struct {
 	DataVersion int32
 	Size        []int32 `nbt:"size"`
@@ -74,34 +67,31 @@ func (t *template) states(g *Game) ([]blockState, bool) {
 }
 
 // reload is the reload command, which makes the server read template files again.
-func (t *templates) reload(c *Call) error {
-	clear(t.cache)
+func (s *Server) reload(c *Call) error {
+	clear(s.templateCache)
 	return c.finish("Reloading!")
 }
 
 // AddTemplate gives the server a template file, as if it were in its jar.
 func (s *Server) AddTemplate(id string, file []byte) {
-	s.Do(func(*Game) { s.templates.builtIn[id] = file })
+	s.Do(func(*Game) { s.builtIn[id] = file })
 }
 
-// find returns a template from the world's generated folder or the built-in ones, or nil.
-func (t *templates) find(g *Game, id string) *template {
-	if found, cached := t.cache[id]; cached {
+// findTemplate returns a template from the world's generated folder or the built-in ones, or nil.
+func (s *Server) findTemplate(id string) *template {
+	if found, cached := s.templateCache[id]; cached {
 		return found
 	}
-	file := t.builtIn[id]
-	if t.serverDir != "" && !strings.Contains(id, "..") {
+	file := s.builtIn[id]
+	if s.config.Dir != "" && !strings.Contains(id, "..") {
 		namespace, path, _ := strings.Cut(id, ":")
-		folder := "structures"
-		if g.AtLeast("26.1") {
-			folder = "structure"
-		}
-		if generated, err := os.ReadFile(filepath.Join(t.serverDir, "world", "generated", namespace, folder, path+".nbt")); err == nil {
+		folder := s.game.changedIn("26.1", "structures", "structure")
+		if generated, err := os.ReadFile(filepath.Join(s.config.Dir, "world", "generated", namespace, folder, path+".nbt")); err == nil {
 			file = generated
 		}
 	}
-	t.cache[id] = parseTemplate(file)
-	return t.cache[id]
+	s.templateCache[id] = parseTemplate(file)
+	return s.templateCache[id]
 }
 
 // parseTemplate parses a template file. It returns nil for a bad one, which the game treats as
@@ -123,13 +113,13 @@ func parseTemplate(file []byte) *template {
 	return &parsed
 }
 
-// place is the "place template" command. It positions blocks as the game does, but does not
+// placeTemplate is the "place template" command. It positions blocks as the game does, but does not
 // rotate their states or add entities.
 //
 // It is stricter than the game in one way. The game places air for each block state that it
 // cannot read, and reports success; the simulator refuses the template, so that no test can
 // overlook that.
-func (t *templates) place(c *Call) error {
+func (s *Server) placeTemplate(c *Call) error {
 	id := namespaced(c.Word())
 	origin, err := c.buildPos()
 	turns := slices.Index([]string{"none", "clockwise_90", "180", "counterclockwise_90"}, cmp.Or(c.Word(), "none"))
@@ -140,7 +130,7 @@ func (t *templates) place(c *Call) error {
 	if err != nil {
 		return err
 	}
-	found := t.find(c.Game, id)
+	found := s.findTemplate(id)
 	if found == nil {
 		return fmt.Errorf("There is no template with id %q", id)
 	}
@@ -173,8 +163,7 @@ func (t *templates) place(c *Call) error {
 			c.Game.set(pos, placed.waterloggedBy(c.Game.blockAt(pos)))
 		}
 	}
-	c.Reply("Loaded template %q at %d, %d, %d", id, origin.X, origin.Y, origin.Z)
-	return nil
+	return c.finish("Loaded template %q at %d, %d, %d", id, origin.X, origin.Y, origin.Z)
 }
 
 // waterloggedBy returns a template's block as it ends up when placed over another. A block
@@ -232,6 +221,5 @@ func placeStructure(c *Call) error {
 		return ErrNotLoaded
 	}
 	c.Game.set(pos, Block{ID: structure.marker})
-	c.Reply("Generated structure %q at %d, %d, %d", id, pos.X, pos.Y, pos.Z)
-	return nil
+	return c.finish("Generated structure %q at %d, %d, %d", id, pos.X, pos.Y, pos.Z)
 }

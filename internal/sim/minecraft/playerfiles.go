@@ -1,9 +1,6 @@
 package minecraft
 
 import (
-	"bytes"
-	"compress/gzip"
-	"encoding/json"
 	"errors"
 	"fmt"
 	"os"
@@ -49,25 +46,11 @@ func (s *Server) savePlayer(g *Game, player *Entity) error {
 	for name, value := range s.tagsOf(player) {
 		tags[name] = nbt.StringifiedMessage(compact(value))
 	}
-	var data bytes.Buffer
-	zipper := gzip.NewWriter(&data)
-	if err := errors.Join(nbt.NewEncoder(zipper).Encode(tags, ""), zipper.Close()); err != nil {
-		return err
-	}
-	stats, err := json.Marshal(map[string]any{"stats": player.Stats, "DataVersion": g.DataVersion()})
-	if err != nil {
-		return err
-	}
-	dataDir, statsDir := "playerdata", "stats"
-	if g.AtLeast("26.1") {
-		dataDir, statsDir = "players/data", "players/stats"
-	}
-	write := func(dir, suffix string, content []byte) error {
-		path := filepath.Join(s.config.Dir, "world", dir, s.UUID(player.Name)+suffix)
-		if suffix == ".dat" {
-			_ = os.Rename(path, path+"_old") // A first save has no earlier file.
-		}
-		return errors.Join(os.MkdirAll(filepath.Dir(path), 0o755), replaceFile(path, content))
-	}
-	return errors.Join(write(dataDir, ".dat", data.Bytes()), write(statsDir, ".json", stats))
+	dataDir := g.changedIn("26.1", "world/playerdata/", "world/players/data/")
+	statsDir := g.changedIn("26.1", "world/stats/", "world/players/stats/")
+	uuid := s.UUID(player.Name)
+	path := filepath.Join(s.config.Dir, dataDir, uuid+".dat")
+	_ = os.Rename(path, path+"_old") // A first save has no earlier file.
+	stats := map[string]any{"stats": player.Stats, "DataVersion": g.DataVersion()}
+	return errors.Join(s.writeNBT(dataDir+uuid+".dat", tags), s.writeJSON(statsDir+uuid+".json", stats))
 }

@@ -37,8 +37,7 @@ func give(c *Call) error {
 	case len(players) == 0:
 		return errNoPlayer
 	}
-	c.Reply("Gave %d [%s] to %s", count, item, players[0].displayName())
-	return nil
+	return c.finish("Gave %d [%s] to %s", count, item, players[0].displayName())
 }
 
 func mustBeOnline(g *Game, name string) *Entity {
@@ -82,7 +81,7 @@ func newPlayer(g *Game, name string) *Entity {
 func (s *Server) logJoin(player *Entity, entityID int, formerName string) {
 	paper := s.config.Flavour == Paper
 	if paper || !s.config.Offline {
-		s.log.write("User Authenticator #1", fmt.Sprintf("UUID of player %s is %s", player.Name, s.UUID(player.Name)))
+		s.logAt("INFO", "User Authenticator #1", fmt.Sprintf("UUID of player %s is %s", player.Name, s.UUID(player.Name)))
 	}
 	shown := player.displayName()
 	if formerName != "" {
@@ -128,6 +127,6 @@ func (s *Server) Chat(name, message string) {
 		if s.config.Offline {
 			line = "[Not Secure] " + line
 		}
-		s.log.write(thread, line)
+		s.logAt("INFO", thread, line)
 	})
 }

@@ -41,11 +41,7 @@ func locateStructure(c *Call) error {
 func ifWeather(c *Call) (bool, error) {
 	parsed, err := parseSNBT(c.Word())
 	predicate, _ := parsed.(map[string]any)
-	key := "condition"
-	if c.Game.AtLeast("26.3") {
-		key = "type"
-	}
-	kind, _ := predicate[key].(string)
+	kind, _ := predicate[c.Game.changedIn("26.3", "condition", "type")].(string)
 	if err != nil || !c.Game.AtLeast("1.20.5") || namespaced(kind) != "minecraft:weather_check" {
 		return false, ErrSyntax
 	}
@@ -62,8 +58,7 @@ func timeQuery(c *Call) error {
 		if !ok {
 			return ErrSyntax
 		}
-		c.Reply("The time is %d", ticks)
-		return nil
+		return c.finish("The time is %d", ticks)
 	}
 	switch what {
 	case "gametime":
@@ -88,25 +83,20 @@ func timeSet(c *Call) error {
 		}
 	}
 	c.Game.DayTime = ticks
-	c.Reply("Set the time to %d", ticks)
-	return nil
+	return c.finish("Set the time to %d", ticks)
 }
 
 // gamerule answers a query about one of the two rules that are simulated. 1.21.11 renamed both.
 func gamerule(c *Call) error {
-	rules := map[string]bool{"doMobSpawning": c.Game.MobSpawning, "logAdminCommands": !c.Game.QuietAdmins}
-	if c.Game.AtLeast("1.21.11") {
-		rules = map[string]bool{"spawn_mobs": c.Game.MobSpawning, "log_admin_commands": !c.Game.QuietAdmins}
-	}
-	name := c.Word()
-	value, known := rules[name]
-	switch {
-	case !known:
+	g, name := c.Game, c.Word()
+	value, known := map[string]bool{
+		g.changedIn("1.21.11", "doMobSpawning", "spawn_mobs"):            g.MobSpawning,
+		g.changedIn("1.21.11", "logAdminCommands", "log_admin_commands"): !g.QuietAdmins,
+	}[name]
+	if !known {
 		return ErrSyntax
-	case c.Game.AtLeast("26.3"):
-		return c.finish("Game rule %s is currently set to %t", name, value)
 	}
-	return c.finish("Gamerule %s is currently set to: %t", name, value)
+	return c.finish(g.changedIn("26.3", "Gamerule %s is currently set to: %t", "Game rule %s is currently set to %t"), name, value)
 }
 
 func version(c *Call) error {

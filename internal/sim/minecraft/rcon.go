@@ -7,7 +7,7 @@ import (
 	"net"
 	"slices"
 	"strings"
-	"sync"
+	"time"
 	"unicode/utf16"
 )
 
@@ -28,7 +28,6 @@ func (s *Server) accept(listener net.Listener) {
 		if err != nil {
 			return
 		}
-		s.startWaking()
 		go s.serve(listener, conn)
 	}
 }
@@ -41,11 +40,14 @@ func (s *Server) serve(listener net.Listener, conn net.Conn) {
 		return
 	}
 	s.conns[conn] = true
+	if s.resumed != nil {
+		time.AfterFunc(s.wakeTime, s.Resume) // The itzg image's knockd wakes the server for each new connection.
+	}
 	s.mu.Unlock()
 
 	client := &session{server: s, conn: conn, output: &s.output}
 	if s.config.Flavour == Paper {
-		client.output = &outputBuffer{}
+		client.output = &strings.Builder{}
 	}
 	misframed := client.serve()
 
@@ -61,7 +63,7 @@ func (s *Server) serve(listener net.Listener, conn net.Conn) {
 type session struct {
 	server   *Server
 	conn     net.Conn
-	output   *outputBuffer
+	output   *strings.Builder // output collects what a command says. The server's mu guards it.
 	loggedIn bool
 }
 
@@ -77,7 +79,7 @@ func (c *session) serve() (misframed bool) {
 		if n < headerSize || int(binary.LittleEndian.Uint32(buf)) != n-4 {
 			return true
 		}
-		c.server.autopause.wait()
+		c.server.awaitResume()
 		id := int32(binary.LittleEndian.Uint32(buf[4:]))
 		kind := binary.LittleEndian.Uint32(buf[8:])
 		body, _, _ := bytes.Cut(buf[headerSize:n], []byte{0})
@@ -108,14 +110,16 @@ func (c *session) answer(id int32, kind uint32, body string) {
 // buffer in three separate steps, so concurrent connections can spoil each other's output.
 func (c *session) run(command string) string {
 	s := c.server
-	c.output.clear()
 	s.mu.Lock()
+	c.output.Reset()
 	s.received = append(s.received, command)
 	s.mu.Unlock()
 	s.Do(func(game *Game) {
 		line := strings.TrimPrefix(command, "/")
 		s.dispatch(&Call{Game: game, Dimension: Overworld, Pos: game.Spawn, line: line, rest: line, session: c})
 	})
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	return c.output.String()
 }
 
@@ -123,7 +127,9 @@ func (c *session) print(message string) {
 	if c.server.config.Flavour == NeoForge {
 		message += "\n"
 	}
-	c.output.add(message)
+	c.server.mu.Lock()
+	defer c.server.mu.Unlock()
+	c.output.WriteString(message)
 }
 
 func (c *session) sendOutput(id int32, output string) {
@@ -172,28 +178,4 @@ func splitBytes(output string) []string {
 		fragments = append(fragments, strings.ToValidUTF8(string(part), "\uFFFD"))
 	}
 	return fragments
-}
-
-// outputBuffer collects the output of the running command.
-type outputBuffer struct {
-	mu   sync.Mutex
-	text strings.Builder
-}
-
-func (b *outputBuffer) clear() {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.text.Reset()
-}
-
-func (b *outputBuffer) add(text string) {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	b.text.WriteString(text)
-}
-
-func (b *outputBuffer) String() string {
-	b.mu.Lock()
-	defer b.mu.Unlock()
-	return b.text.String()
 }

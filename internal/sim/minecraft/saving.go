@@ -32,15 +32,12 @@ func (s *Server) SetSaving(sender string, on bool) (err error) {
 }
 
 func (s *Server) setSaving(sender string, on bool) (feedback string, err error) {
-	switch {
-	case on && !s.game.SavingOff:
-		return "", errors.New("Saving is already turned on")
-	case !on && s.game.SavingOff:
-		return "", errors.New("Saving is already turned off")
-	case on:
-		feedback = "Automatic saving is now enabled"
-	default:
-		feedback = "Automatic saving is now disabled"
+	feedback, unchanged := "Automatic saving is now disabled", "Saving is already turned off"
+	if on {
+		feedback, unchanged = "Automatic saving is now enabled", "Saving is already turned on"
+	}
+	if s.game.SavingOff != on {
+		return "", errors.New(unchanged)
 	}
 	s.game.SavingOff = !on
 	s.logFeedback(sender, feedback)
@@ -49,11 +46,12 @@ func (s *Server) setSaving(sender string, on bool) (feedback string, err error) 
 
 // saveAll is the save-all command. Like the game's, it saves even after save-off.
 func (s *Server) saveAll(c *Call) error {
-	if option := c.Rest(); option != "" && option != "flush" {
+	option := c.Rest()
+	if option != "" && option != "flush" {
 		return ErrSyntax
 	}
 	c.Reply("Saving the game (this may take a moment!)")
-	if s.rewriteLevel() != nil {
+	if option == "flush" && s.generated != nil && s.saveChunks(c.Game) != nil || s.rewriteLevel() != nil {
 		return errors.New("Unable to save the game (is there enough disk space?)")
 	}
 	c.Reply("Saved the game")
@@ -61,16 +59,15 @@ func (s *Server) saveAll(c *Call) error {
 	return nil
 }
 
-// rewriteLevel gives a world folder a new level.dat, as every save does. It keeps
-// the content of one that a test has put there.
+// rewriteLevel gives a world folder a new level.dat, as every save does. Unless the server
+// keeps its terrain, it keeps the content of one that a test has put there.
 func (s *Server) rewriteLevel() error {
 	dir := filepath.Join(s.config.Dir, "world")
 	if _, err := os.Stat(dir); s.config.Dir == "" || errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}
-	path := filepath.Join(dir, "level.dat")
-	if level, err := os.ReadFile(path); err == nil {
-		return replaceFile(path, level)
+	if level, err := os.ReadFile(filepath.Join(dir, "level.dat")); err == nil && s.generated == nil {
+		return s.writeFile("world/level.dat", level)
 	}
 	return s.saveLevel(s.game)
 }

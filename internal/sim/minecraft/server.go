@@ -12,6 +12,7 @@ import (
 	"io"
 	"net"
 	"slices"
+	"strings"
 	"sync"
 	"time"
 )
@@ -49,16 +50,22 @@ type Config struct {
 // Server is a simulated server on a free loopback port. Its methods may be
 // called concurrently, but not from a Handler.
 type Server struct {
-	config    Config
-	log       *logFile
-	accounts  accounts
-	autopause autopause
+	config   Config
+	accounts accounts
+	logMu    sync.Mutex // logMu is held while the log is written or rotated.
 
 	// mainThread is held while a command runs.
 	mainThread sync.Mutex
 	game       *Game
 	commands   map[string]Handler
-	templates  *templates
+	// builtIn has the template files of the jar. templateCache holds nil for a missing template, since
+	// the game caches misses too.
+	builtIn       map[string][]byte
+	templateCache map[string]*template
+	// generated has the chunks that are saved, and regionFiles the files that have been written.
+	// Both are nil until KeepTerrain.
+	generated   map[ChunkPos]bool
+	regionFiles map[string]bool
 
 	mu       sync.Mutex
 	addr     string
@@ -67,7 +74,10 @@ type Server struct {
 	received []string
 	dropped  int
 	// output is shared by all connections, except on Paper.
-	output outputBuffer
+	output strings.Builder
+	// resumed is closed when a pause ends, and is nil while the process runs.
+	resumed  chan struct{}
+	wakeTime time.Duration
 }
 
 // Start lays out the server's folder and starts listening.
@@ -76,12 +86,12 @@ func Start(config Config) (*Server, error) {
 	config.Version = cmp.Or(config.Version, "1.21.11")
 	config.Password = cmp.Or(config.Password, "simulated")
 	s := &Server{
-		config:    config,
-		log:       &logFile{dir: config.Dir, flavour: config.Flavour},
-		game:      newGame(config.Version),
-		templates: &templates{serverDir: config.Dir, builtIn: map[string][]byte{}, cache: map[string]*template{}},
-		addr:      cmp.Or(config.Addr, "127.0.0.1:0"),
-		conns:     map[net.Conn]bool{},
+		config:   config,
+		accounts: accounts{uuids: map[string]string{}},
+		game:     newGame(config.Version),
+		builtIn:  map[string][]byte{},
+		addr:     cmp.Or(config.Addr, "127.0.0.1:0"),
+		conns:    map[net.Conn]bool{},
 	}
 	s.addCommands()
 	if err := s.Restart(); err != nil {
@@ -95,8 +105,8 @@ func Start(config Config) (*Server, error) {
 func (s *Server) Restart() error {
 	s.Stop()
 	s.Do(func(game *Game) {
-		game.removePlayers()
-		clear(s.templates.cache)
+		game.Entities = slices.DeleteFunc(game.Entities, func(e *Entity) bool { return e.Type == playerType })
+		s.templateCache = map[string]*template{}
 		game.SavingOff = false
 	})
 	listener, err := net.Listen("tcp", s.Addr())
@@ -137,7 +147,7 @@ func (s *Server) end(logged bool) {
 		conn.Close()
 	}
 	s.mu.Unlock()
-	s.autopause.release()
+	s.endPause()
 	holdPort(listener)
 	listener.Close()
 }

@@ -29,21 +29,14 @@ func tellraw(c *Call) error {
 	} else {
 		err = json.Unmarshal([]byte(c.Rest()), &component)
 	}
-	if err != nil {
-		return ErrSyntax
-	}
 	text, ok := plainText(component)
-	if !ok {
+	if err != nil || !ok {
 		return ErrSyntax
 	}
 	if len(players) == 0 {
 		return errNoPlayer
 	}
-	message := Message{Text: text}
-	for _, player := range players {
-		message.To = append(message.To, player.Name)
-	}
-	c.Game.Messages = append(c.Game.Messages, message)
+	c.Game.Messages = append(c.Game.Messages, Message{To: namesOf(players), Text: text})
 	return nil
 }
 

@@ -3,8 +3,6 @@ package minecraft
 import (
 	"bytes"
 	"cmp"
-	"compress/gzip"
-	"compress/zlib"
 	"encoding/binary"
 	"errors"
 	"fmt"
@@ -13,16 +11,14 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
-	"strconv"
 	"strings"
 	"sync"
 
 	"github.com/Tnze/go-mc/nbt"
+	"github.com/klauspost/compress/zlib"
 )
 
 const sectorSize = 4096
-
-var errNotSaved = errors.New("Unable to save the game (is there enough disk space?)")
 
 // zlibWriters are reused, because making one costs far more than compressing a chunk.
 var zlibWriters = sync.Pool{New: func() any { return zlib.NewWriter(nil) }}
@@ -37,6 +33,12 @@ type savedChunk struct {
 	Structures    struct {
 		Starts map[string]savedStart `nbt:"starts"`
 	} `nbt:"structures"`
+}
+
+type savedEntities struct {
+	DataVersion int32
+	Position    []int32
+	Entities    []map[string]any
 }
 
 // A Structure is a generated structure of one piece. It starts in the chunk of Min.
@@ -63,76 +65,78 @@ type savedSection struct {
 	} `nbt:"biomes"`
 }
 
-// KeepTerrain makes the server write Game.Blocks to region files in its world
-// folder, with level.dat: now, and at each "save-all flush". The files and folders
-// have the form of its version and flavour. Force-loaded chunks count as
-// generated. It replaces region files, so do not use it on a copied world.
+// KeepTerrain makes the server write Game.Blocks and the entities that are not players to region
+// files in its world folder, with level.dat: now, and at each "save-all flush". The files and
+// folders have the form of its version and flavour. Force-loaded chunks count as generated. It
+// replaces region files, so do not use it on a copied world.
 func (s *Server) KeepTerrain() (err error) {
-	generated := map[ChunkPos]bool{}
+	if s.config.Dir == "" {
+		return errors.New("the server has no folder")
+	}
 	s.Do(func(g *Game) {
-		answer := s.commands["save-all"]
-		s.commands["save-all"] = func(c *Call) error {
-			if c.rest == "flush" && s.saveTerrain(g, generated) != nil {
-				return errNotSaved
-			}
-			return answer(c)
-		}
-		err = s.saveTerrain(g, generated)
+		s.generated, s.regionFiles = map[ChunkPos]bool{}, map[string]bool{}
+		err = errors.Join(os.MkdirAll(filepath.Join(s.config.Dir, s.dimensionDir(Overworld), "region"), 0o755), s.saveChunks(g), s.saveLevel(g))
 	})
 	return err
 }
 
-func (s *Server) saveTerrain(g *Game, generated map[ChunkPos]bool) error {
-	if s.config.Dir == "" {
-		return errors.New("the server has no folder")
-	}
-	blocks := map[ChunkPos][]BlockPos{}
+// saveChunks replaces the region files of terrain and of entities.
+func (s *Server) saveChunks(g *Game) (err error) {
+	blocks, entities := map[ChunkPos][]BlockPos{}, map[ChunkPos][]map[string]any{}
 	for pos := range g.Blocks {
-		blocks[pos.Chunk()], generated[pos.Chunk()] = append(blocks[pos.Chunk()], pos), true
+		blocks[pos.Chunk()], s.generated[pos.Chunk()] = append(blocks[pos.Chunk()], pos), true
 	}
-	for chunk := range g.Forced {
-		generated[chunk] = true
-	}
-	regions := map[string][]byte{}
-	for chunk := range generated {
-		path := filepath.Join(s.regionDir(g, chunk.Dimension), fmt.Sprintf("r.%d.%d.mca", chunk.X>>5, chunk.Z>>5))
-		var err error
-		if regions[path], err = appendChunk(regions[path], chunk, newSavedChunk(g, chunk, blocks[chunk])); err != nil {
-			return err
+	maps.Copy(s.generated, g.Forced)
+	for _, entity := range g.Entities {
+		if chunk := entity.Pos.block(entity.Dimension).Chunk(); entity.Type != playerType {
+			entities[chunk] = append(entities[chunk], withSNBT(map[string]any{"id": entity.Type, "Pos": entity.Pos[:]}, entity.Data))
 		}
 	}
-	err := os.MkdirAll(s.regionDir(g, Overworld), 0o755)
-	for path, file := range regions {
-		err = errors.Join(err, os.MkdirAll(filepath.Dir(path), 0o755), replaceFile(path, file))
+
+	files := map[string][]byte{}
+	add := func(folder string, pos ChunkPos, chunk any) {
+		name := filepath.Join(s.dimensionDir(pos.Dimension), folder, fmt.Sprintf("r.%d.%d.mca", pos.X>>5, pos.Z>>5))
+		file, appendErr := appendChunk(files[name], pos, chunk)
+		files[name], s.regionFiles[name], err = file, true, errors.Join(err, appendErr)
 	}
-	return errors.Join(err, s.saveLevel(g))
+	for pos := range s.generated {
+		add("region", pos, newSavedChunk(g, pos, blocks[pos]))
+	}
+	for pos, list := range entities {
+		add("entities", pos, savedEntities{g.DataVersion(), []int32{int32(pos.X), int32(pos.Z)}, list})
+	}
+	if err != nil {
+		return err
+	}
+	for name := range s.regionFiles { // A file whose entities have all gone is emptied.
+		err = errors.Join(err, s.writeFile(name, files[name]))
+	}
+	return err
+}
+
+// withSNBT adds tags that are given as SNBT to a compound, and returns it.
+func withSNBT(compound map[string]any, tags map[string]string) map[string]any {
+	for key, value := range tags {
+		compound[key] = nbt.StringifiedMessage(value)
+	}
+	return compound
 }
 
 func (s *Server) saveLevel(g *Game) error {
-	var level struct {
-		Data struct {
-			DataVersion int32
-			Version     struct{ Name string }
-		}
-	}
-	level.Data.DataVersion, level.Data.Version.Name = g.DataVersion(), g.Version
-	var file bytes.Buffer
-	zipper := gzip.NewWriter(&file)
-	if err := errors.Join(nbt.NewEncoder(zipper).Encode(level, ""), zipper.Close()); err != nil {
-		return err
-	}
-	return replaceFile(filepath.Join(s.config.Dir, "world", "level.dat"), file.Bytes())
+	data := map[string]any{"DataVersion": g.DataVersion(), "Version": map[string]string{"Name": g.Version}}
+	return s.writeNBT("world/level.dat", map[string]any{"Data": data})
 }
 
-func (s *Server) regionDir(g *Game, dimension string) string {
+// dimensionDir returns where in the server's folder a dimension is saved.
+func (s *Server) dimensionDir(dimension string) string {
 	folder, own := map[string]string{Overworld: "", Nether: "DIM-1", End: "DIM1"}[dimension]
 	level := "world"
-	if !own || g.AtLeast("26.1") {
+	if !own || s.game.AtLeast("26.1") {
 		folder = "dimensions/" + strings.Replace(dimension, ":", "/", 1)
 	} else if s.config.Flavour == Paper {
 		level += map[string]string{Nether: "_nether", End: "_the_end"}[dimension]
 	}
-	return filepath.Join(s.config.Dir, level, folder, "region")
+	return filepath.Join(level, folder)
 }
 
 func newSavedChunk(g *Game, chunk ChunkPos, blocks []BlockPos) savedChunk {
@@ -141,10 +145,7 @@ func newSavedChunk(g *Game, chunk ChunkPos, blocks []BlockPos) savedChunk {
 	for _, pos := range blocks {
 		sections[pos.Y>>4] = append(sections[pos.Y>>4], pos)
 		if block := g.Blocks[pos]; block.Data != nil {
-			tags := map[string]any{"id": nbt.StringifiedMessage(strconv.Quote(block.ID))}
-			for key, value := range block.Data {
-				tags[key] = nbt.StringifiedMessage(value)
-			}
+			tags := withSNBT(map[string]any{"id": block.ID}, block.Data)
 			tags["x"], tags["y"], tags["z"] = int32(pos.X), int32(pos.Y), int32(pos.Z)
 			saved.BlockEntities = append(saved.BlockEntities, tags)
 		}
