@@ -54,9 +54,12 @@ func (c Capture) copy(ctx context.Context, source world.ChunkSource, entities []
 		return nil, false, err
 	}
 	// The version decides what the blocks are called, so a first pass finds it.
-	versions := &dataVersions{box: c.Box}
+	var ofChunks, ofData []int // ofData has the versions of the block entities and entities.
 	err = c.visit(ctx, source, func(chunk *world.Chunk) error {
-		versions.addChunk(chunk)
+		ofChunks = append(ofChunks, chunk.DataVersion)
+		if slices.ContainsFunc(chunk.BlockEntities(), func(block world.BlockEntity) bool { return c.Box.Contains(block.Pos) }) {
+			ofData = append(ofData, chunk.DataVersion)
+		}
 		for _, entity := range chunk.Entities() {
 			entities = c.appendEntity(entities, entity)
 		}
@@ -64,18 +67,24 @@ func (c Capture) copy(ctx context.Context, source world.ChunkSource, entities []
 	})
 	if err != nil {
 		return nil, false, err
-	} else if len(versions.all) == 0 {
+	} else if len(ofChunks) == 0 {
 		return New(c.Box, 0), false, nil
 	}
 	for _, entity := range entities {
-		versions.withData = append(versions.withData, entity.DataVersion)
+		ofData = append(ofData, entity.DataVersion)
+	}
+	// The game upgrades a template from the version that it names. That does no harm to newer
+	// blocks, but would spoil the items in them, so the oldest version of any data is preferred.
+	version, all := slices.Min(ofChunks), slices.Concat(ofChunks, ofData)
+	if len(ofData) > 0 {
+		version = slices.Min(ofData)
 	}
 
-	v = New(c.Box, versions.choose())
+	v = New(c.Box, version)
 	copied := 0
 	err = c.visit(ctx, source, func(chunk *world.Chunk) error {
 		if copied++; c.Progress != nil {
-			c.Progress(copied, len(versions.all), "Copying chunks")
+			c.Progress(copied, len(ofChunks), "Copying chunks")
 		}
 		return c.copyChunk(v, chunk)
 	})
@@ -88,7 +97,7 @@ func (c Capture) copy(ctx context.Context, source world.ChunkSource, entities []
 	for _, entity := range entities {
 		v.Entities = append(v.Entities, newEntity(entity.Data.Get("Pos"), c.Box.Min, entity.Data))
 	}
-	return v, versions.mixed(), nil
+	return v, slices.Min(all) != slices.Max(all), nil
 }
 
 // appendEntity appends a copy of an entity if it is wanted.
@@ -175,35 +184,6 @@ func (v *Volume) setData(p world.Pos, tags nbt.Compound) {
 	if v.IDAt(p) != Unset {
 		v.data[v.cell(p)] = blockEntity{tags.Without("x", "y", "z", "keepPacked").Value(), v.DataVersion}
 	}
-}
-
-// A dataVersions collects the data versions found in a box.
-type dataVersions struct {
-	box      world.Box
-	all      []int // all has the version of each chunk.
-	withData []int // withData has those of the block entities and entities.
-}
-
-func (v *dataVersions) addChunk(chunk *world.Chunk) {
-	v.all = append(v.all, chunk.DataVersion)
-	if slices.ContainsFunc(chunk.BlockEntities(), func(block world.BlockEntity) bool { return v.box.Contains(block.Pos) }) {
-		v.withData = append(v.withData, chunk.DataVersion)
-	}
-}
-
-// choose returns the data version for the volume. The game upgrades a template from the
-// version that it names. That does no harm to newer blocks, but would spoil the items in them,
-// so the oldest version of any block entity or entity is preferred.
-func (v *dataVersions) choose() int {
-	if len(v.withData) > 0 {
-		return slices.Min(v.withData)
-	}
-	return slices.Min(v.all)
-}
-
-func (v *dataVersions) mixed() bool {
-	versions := slices.Concat(v.all, v.withData)
-	return slices.Min(versions) != slices.Max(versions)
 }
 
 // unreadable returns the error for a damaged chunk or file in the box.

@@ -3,6 +3,8 @@ package volume
 import (
 	"archive/zip"
 	"bytes"
+	"cmp"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -80,4 +82,28 @@ func unbundle(jar *zip.Reader) (*zip.Reader, error) {
 		return nil, err
 	}
 	return zip.NewReader(bytes.NewReader(data), int64(len(data)))
+}
+
+// maxLanguage caps the language file. The game's is about half a megabyte.
+const maxLanguage = 8 << 20
+
+// Language returns the game's English texts by key, from the jar that is named or else the one
+// found in serverDir.
+func Language(jar, serverDir string) (texts map[string]string, _ error) {
+	file, err := zip.OpenReader(cmp.Or(jar, findJar(serverDir, "")))
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	game, err := unbundle(&file.Reader)
+	if err != nil {
+		return nil, err
+	}
+	language, err := game.Open("assets/minecraft/lang/en_us.json")
+	if err != nil {
+		return nil, err
+	}
+	defer language.Close()
+	err = json.NewDecoder(io.LimitReader(language, maxLanguage)).Decode(&texts)
+	return texts, err
 }

@@ -106,14 +106,13 @@ func (l *Library) Entries() []Entry {
 // Find returns the entry with exactly this name. A captured template is also found by the name
 // of its file.
 func (l *Library) Find(name, kind string) (Entry, bool) {
-	entry, ok := l.entries[entryKey{name, kind}]
-	if !ok {
-		entry = l.entries[entryKey{strings.TrimSuffix(name, path.Ext(name)), kind}]
-		if ok = entry.Source == SourceCaptured && entry.path == name; !ok {
-			return Entry{}, false
-		}
+	if entry, ok := l.entries[entryKey{name, kind}]; ok {
+		return entry, true
 	}
-	return entry, ok
+	if entry := l.entries[entryKey{strings.TrimSuffix(name, path.Ext(name)), kind}]; entry.Source == SourceCaptured && entry.path == name {
+		return entry, true
+	}
+	return Entry{}, false
 }
 
 // SortKey returns a text that is unique to the entry, and sorts in the order of

@@ -2,7 +2,6 @@ package volume
 
 import (
 	"cmp"
-	"maps"
 	"slices"
 
 	"github.com/waygate/waygate/services/mc-rcon/internal/volume/block"
@@ -106,18 +105,13 @@ func (v *Volume) byVersion(cells []int, stage []int) (pieces []Piece) {
 	if !slices.ContainsFunc(cells, func(cell int) bool { return version(cell) != v.DataVersion }) {
 		return []Piece{{volume: v, cells: cells, dataVersion: v.DataVersion}}
 	}
-	var groups [stages]map[int][]int
-	for i := range groups {
-		groups[i] = map[int][]int{}
-	}
-	for _, cell := range cells {
-		group := groups[stage[v.cells[cell]]]
-		group[version(cell)] = append(group[version(cell)], cell)
-	}
-	for _, group := range groups {
-		for _, dataVersion := range slices.Sorted(maps.Keys(group)) {
-			pieces = append(pieces, Piece{volume: v, cells: group[dataVersion], dataVersion: dataVersion})
+	order := func(a, b int) int { return cmp.Or(stage[v.cells[a]]-stage[v.cells[b]], version(a)-version(b)) }
+	slices.SortStableFunc(cells, order)
+	for i, cell := range cells {
+		if i == 0 || order(cells[i-1], cell) != 0 {
+			pieces = append(pieces, Piece{volume: v, dataVersion: version(cell)})
 		}
+		pieces[len(pieces)-1].cells = append(pieces[len(pieces)-1].cells, cell)
 	}
 	return pieces
 }

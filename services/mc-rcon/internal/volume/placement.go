@@ -1,6 +1,8 @@
 package volume
 
 import (
+	"slices"
+
 	"github.com/waygate/waygate/services/mc-rcon/internal/volume/block"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world"
 )
@@ -14,6 +16,9 @@ const (
 	LeftRight          = "left_right"
 	FrontBack          = "front_back"
 )
+
+// Rotations has the rotation for each number of clockwise quarter turns.
+var Rotations = [4]string{None, Clockwise90, Half, Counterclockwise90}
 
 // A Placement mirrors a volume at 0, 0, 0, turns it around that position, and then moves that
 // position to Origin. The place command does the same to a template. An empty Rotation or Mirror
@@ -56,24 +61,14 @@ func (p Placement) Inverse() Placement {
 	back := Placement{Rotation: p.Rotation, Mirror: p.Mirror}
 	// A mirror followed by a turn is a reflection, which is its own inverse.
 	if p.Mirror != LeftRight && p.Mirror != FrontBack {
-		back.Rotation = [4]string{None, Counterclockwise90, Half, Clockwise90}[p.turns()]
+		back.Rotation = Rotations[-p.turns()&3]
 	}
 	back.Origin = world.Pos{}.Sub(back.Pos(p.Origin))
 	return back
 }
 
 // turns returns the number of clockwise quarter turns.
-func (p Placement) turns() int {
-	switch p.Rotation {
-	case Clockwise90:
-		return 1
-	case Half:
-		return 2
-	case Counterclockwise90:
-		return 3
-	}
-	return 0
-}
+func (p Placement) turns() int { return max(0, slices.Index(Rotations[:], p.Rotation)) }
 
 // Apply returns a copy of a volume's blocks as they end up. It leaves the entities out.
 func (p Placement) Apply(v *Volume) *Volume {

@@ -7,6 +7,7 @@
 package volume
 
 import (
+	"cmp"
 	"iter"
 	"maps"
 	"slices"
@@ -99,13 +100,6 @@ func New(box world.Box, dataVersion int) *Volume {
 		Box: box, DataVersion: dataVersion, cells: make([]StateID, size.X*size.Y*size.Z),
 		palette: []world.State{{}}, ids: map[stateKey]StateID{}, data: map[int]blockEntity{},
 	}
-}
-
-// blank returns an empty volume in which v's StateIDs mean the same.
-func (v *Volume) blank(box world.Box) *Volume {
-	blank := New(box, v.DataVersion)
-	blank.palette, blank.ids, blank.variants = slices.Clone(v.palette), maps.Clone(v.ids), v.variants
-	return blank
 }
 
 // Size returns the number of positions along each axis.
@@ -278,9 +272,10 @@ func (v *Volume) Crop(box world.Box) *Volume {
 	return v.Select(box, func(world.Pos, StateID) bool { return true })
 }
 
-// Select is Crop with only the blocks for which keep returns true.
+// Select is Crop with only the blocks for which keep returns true. The copy has the same StateIDs.
 func (v *Volume) Select(box world.Box, keep func(world.Pos, StateID) bool) *Volume {
-	selected := v.blank(box)
+	selected := New(box, v.DataVersion)
+	selected.palette, selected.ids, selected.variants = slices.Clone(v.palette), maps.Clone(v.ids), v.variants
 	for p, id := range v.IDs() {
 		if cell := selected.cell(p); cell >= 0 && keep(p, id) {
 			selected.cells[cell] = id
@@ -319,4 +314,18 @@ func (v *Volume) Differing(other *Volume) *Volume {
 	return v.Select(v.Box, func(p world.Pos, id StateID) bool {
 		return own[id] != others[other.IDAt(p)] || v.data[v.cell(p)].tags.Exists()
 	})
+}
+
+// CommonestFirst returns the ids of counts, from the highest count down.
+func CommonestFirst(counts map[string]int) []string {
+	return slices.SortedFunc(maps.Keys(counts), func(a, b string) int { return cmp.Or(counts[b]-counts[a], cmp.Compare(a, b)) })
+}
+
+// KeepCommonest deletes all but the highest counts, and returns how many it deleted.
+func KeepCommonest(counts map[string]int, limit int) (deleted int) {
+	rest := CommonestFirst(counts)[min(len(counts), limit):]
+	for _, id := range rest {
+		delete(counts, id)
+	}
+	return len(rest)
 }

@@ -118,10 +118,14 @@ func drawAll(scenes []*scene, size world.Pos, view projection) *image.RGBA {
 	width, height := max(across*view.half+2*margin, minPanelWidth), across*view.half/2+size.Y*view.rise+2*margin
 	picture := image.NewRGBA(image.Rect(0, 0, width*len(scenes), height))
 	draw.Draw(picture, picture.Bounds(), image.NewUniform(background), image.Point{}, draw.Src)
+	c := &canvas{RGBA: picture, depth: make([]float32, len(picture.Pix)/4)}
 	for i, s := range scenes {
 		own := s.blocks.Size()
 		origin := image.Pt(i*width+width/2+(own.Z-own.X)*view.half/2, margin+size.Y*view.rise)
-		s.draw(picture, origin, view)
+		s.draw(c, origin, view)
+	}
+	c.outline(view)
+	for i, s := range scenes {
 		draw.Draw(picture, image.Rect(i*width-1, 0, i*width, height), image.NewUniform(ink), image.Point{}, draw.Src)
 		label(picture, image.Rect(i*width, 0, (i+1)*width, height), s.Panel)
 	}

@@ -73,8 +73,7 @@ func (s *scene) light(p world.Pos) float32 {
 var towards = [faces]world.Pos{top: {Y: 1}, left: {Z: 1}, right: {X: 1}}
 
 // draw stamps every block that can be seen. origin is the pixel of the position 0, 0, 0.
-func (s *scene) draw(picture *image.RGBA, origin image.Point, view projection) {
-	c := &canvas{RGBA: picture, depth: make([]float32, len(picture.Pix)/4)}
+func (s *scene) draw(c *canvas, origin image.Point, view projection) {
 	sprites := make([]sprite, len(s.models))
 	// The surface is lowered by whole pixels, so that neighbouring blocks of it leave no seam.
 	surface, deep := view.render(waterParts(16-16*float32(view.rise/8)/float32(view.rise))), view.render(waterParts(16))
@@ -116,7 +115,6 @@ func (s *scene) draw(picture *image.RGBA, origin image.Point, view projection) {
 			c.stamp(deep, at)
 		}
 	}
-	c.outline(view)
 }
 
 // A canvas is a picture that knows how near to the viewer each pixel is. Zero is the background.

@@ -15,26 +15,21 @@ type pair struct {
 	step                    world.Pos // step leads from the first block to the second.
 }
 
-// pairOf returns the pair that a block is part of, unless it says that it is the second.
-func pairOf(state world.State) (pair, bool) {
+// pairOf returns the pair of which a block is the first, or nil.
+func pairOf(state world.State) *pair {
 	switch {
 	case block.Property(state, "half") == "lower" && !block.EndsWith(state.Name, "pitcher_crop"): // A young crop has no upper half.
-		return pair{"half", "lower", "upper", block.Offset("up")}, true
+		return &pair{"half", "lower", "upper", block.Offset("up")}
 	case block.Property(state, "part") == "foot":
-		return pair{"part", "foot", "head", block.Offset(block.Property(state, "facing"))}, true
+		return &pair{"part", "foot", "head", block.Offset(block.Property(state, "facing"))}
 	}
-	return pair{}, false
+	return nil
 }
 
 // completePairs adds the second block of each door, bed and tall plant, without which the game
 // would break the first. If a step drew the same block twice, the two become one pair.
 func (c *canvas) completePairs() {
-	pairs := volume.PerState(c.blocks, func(state world.State) *pair {
-		if found, ok := pairOf(state); ok {
-			return &found
-		}
-		return nil
-	})
+	pairs := volume.PerState(c.blocks, pairOf)
 	var seconds []volume.Block
 	for p, id := range c.blocks.IDs() {
 		if pairs[id] == nil {

@@ -114,7 +114,7 @@ func (p *planner) check(state world.State) {
 // mix returns the blocks that a step places.
 func (p *planner) mix(text string) mix {
 	return p.checkedMix(text).with(func(state world.State) world.State {
-		if pair, isPair := pairOf(state); isPair {
+		if pair := pairOf(state); pair != nil {
 			p.reach = p.reach.Union(world.Box{Min: pair.step, Max: pair.step})
 		}
 		// Leaves are made persistent unless the step says otherwise. Those that a player places never
@@ -124,16 +124,6 @@ func (p *planner) mix(text string) mix {
 		}
 		return state
 	})
-}
-
-// match returns the blocks that a step may replace, or nil for any.
-func (p *planner) match(text string) (states []world.State) {
-	if text != "" {
-		for _, entry := range p.checkedMix(text) {
-			states = append(states, entry.state)
-		}
-	}
-	return states
 }
 
 // fits reports whether a block of the world is of the wanted kind, and has the properties that

@@ -39,7 +39,7 @@ type Plan struct {
 // A drawing is a prepared step. It works with offsets from the origin, before any rotation.
 type drawing struct {
 	box   world.Box
-	match []world.State
+	match mix // match has the only blocks that the step may replace, unless it is empty.
 	draw  func(*canvas) error
 }
 
@@ -47,11 +47,11 @@ type drawing struct {
 // so that a caller can correct them all at once.
 type planner struct {
 	Resources
+	plan      *Plan
 	step      string // step is the current step, as errors name it.
 	problems  []string
 	checked   map[string]bool
 	templates map[string]*volume.Volume
-	entities  int
 	// reach is how far the second halves of the step's doors and beds extend past its shape.
 	reach world.Box
 }
@@ -59,8 +59,8 @@ type planner struct {
 // Prepare checks steps, and returns their plan for an origin, rotation and mirror. The caller
 // must check the size of the plan's Box before it draws.
 func Prepare(ctx context.Context, steps []Step, at volume.Placement, resources Resources) (*Plan, error) {
-	p := &planner{Resources: resources, checked: map[string]bool{}, templates: map[string]*volume.Volume{}}
 	plan, work := &Plan{at: at}, 0.0
+	p := &planner{Resources: resources, plan: plan, checked: map[string]bool{}, templates: map[string]*volume.Volume{}}
 	for i, step := range steps {
 		p.step, p.reach = fmt.Sprintf("Step %d (%.20s)", i+1, step.Type), world.Box{}
 		if err := step.checkFields(); err != nil {
@@ -71,7 +71,9 @@ func Prepare(ctx context.Context, steps []Step, at volume.Placement, resources R
 		if err != nil {
 			return nil, fmt.Errorf("%s: %w", p.step, err)
 		}
-		d.match = p.match(step.Match)
+		if step.Match != "" {
+			d.match = p.checkedMix(step.Match)
+		}
 		box := at.Box(world.Box{Min: d.box.Min.Add(p.reach.Min), Max: d.box.Max.Add(p.reach.Max)})
 		if plan.drawings = append(plan.drawings, d); len(plan.drawings) > 1 {
 			box = plan.Box.Union(box)
@@ -94,7 +96,6 @@ func Prepare(ctx context.Context, steps []Step, at volume.Placement, resources R
 	if len(p.problems) > 0 {
 		return nil, proto.Errorf(proto.InvalidArguments, "Nothing was built. %s", strings.Join(p.problems, " "))
 	}
-	plan.Entities = p.entities
 	return plan, nil
 }
 
@@ -144,14 +145,14 @@ type canvas struct {
 }
 
 // begin starts a step that may replace only the blocks in match, or any if that is empty.
-func (c *canvas) begin(step int, match []world.State) {
+func (c *canvas) begin(step int, match mix) {
 	c.step, c.matchesDrawn, c.matchesGround = step, nil, nil
 	if len(match) == 0 {
 		return
 	}
 	back := c.at.Inverse()
 	matches := func(state world.State) bool {
-		return slices.ContainsFunc(match, func(wanted world.State) bool { return fits(state, wanted, back) })
+		return slices.ContainsFunc(match, func(wanted weighted) bool { return fits(state, wanted.state, back) })
 	}
 	c.matchesDrawn, c.matchesGround = volume.PerState(c.blocks, matches), volume.PerState(c.Ground, matches)
 }

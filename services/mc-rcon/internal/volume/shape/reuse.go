@@ -88,7 +88,7 @@ func (p *planner) template(s Step) (drawing, error) {
 			}
 		}
 	}
-	p.entities += len(template.Entities)
+	p.plan.Entities += len(template.Entities)
 	return pasting(s, template.Box, func(*canvas) (*volume.Volume, error) { return template, nil }), nil
 }
 

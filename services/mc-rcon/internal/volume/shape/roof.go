@@ -16,9 +16,7 @@ import (
 type roof struct {
 	walls world.Box
 	style string
-	// ridge is the axis along which a gable or shed roof stays level.
-	ridge string
-	// lowSide is where a shed roof is lowest.
+	// lowSide is where a shed roof is lowest. A gable roof is lowest there and opposite.
 	lowSide string
 	ofSlabs bool
 }
@@ -75,15 +73,13 @@ func (p *planner) roof(s Step) (drawing, error) {
 }
 
 func newRoof(s Step) roof {
-	r := roof{walls: s.corners(), style: cmp.Or(s.Style, "gable"), ridge: s.Axis}
-	if size := r.walls.Size(); r.ridge == "" && size.Z > size.X {
-		r.ridge = "z"
-	}
-	from, to := s.From.pos(), s.To.pos()
+	r := roof{walls: s.corners(), style: cmp.Or(s.Style, "gable")}
+	from, to, size := s.From.pos(), s.To.pos(), r.walls.Size()
+	ridgeAlongZ := s.Axis == "z" || s.Axis == "" && size.Z > size.X
 	switch {
-	case r.ridge == "z" && from.X <= to.X:
+	case ridgeAlongZ && from.X <= to.X:
 		r.lowSide = "west"
-	case r.ridge == "z":
+	case ridgeAlongZ:
 		r.lowSide = "east"
 	case from.Z <= to.Z:
 		r.lowSide = "north"

@@ -3,6 +3,7 @@ package shape
 import (
 	"cmp"
 	"math"
+	"slices"
 
 	"github.com/waygate/waygate/services/mc-rcon/internal/volume"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world"
@@ -17,20 +18,15 @@ func (p *planner) solid(s Step, box world.Box, contains func(world.Pos) bool) dr
 	if isHollow && s.Inside != "keep" {
 		inside = p.mix(cmp.Or(s.Inside, "air"))
 	}
-	isInside := func(at world.Pos) bool {
-		for _, step := range volume.Neighbours {
-			if !contains(at.Add(step)) {
-				return false
-			}
-		}
-		return true
+	onSurface := func(at world.Pos) bool {
+		return slices.ContainsFunc(volume.Neighbours[:], func(step world.Pos) bool { return !contains(at.Add(step)) })
 	}
 	return drawing{box: box, draw: func(c *canvas) error {
 		paintShell, paintInside := c.brush(shell), c.brush(inside)
 		for at := range volume.Positions(box) {
 			switch {
 			case !contains(at):
-			case isHollow && isInside(at):
+			case isHollow && !onSurface(at):
 				paintInside(at)
 			default:
 				paintShell(at)
