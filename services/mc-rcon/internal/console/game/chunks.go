@@ -19,11 +19,15 @@ var (
 	unforceReply = regexp.MustCompile(`^(Unmarked chunk|No chunks were removed)`)
 )
 
+// IfBlock returns the command that tests a block against a predicate.
+func IfBlock(dimension string, pos world.Pos, predicate string) string {
+	return fmt.Sprintf("execute in %s if block %d %d %d %s", dimension, pos.X, pos.Y, pos.Z, predicate)
+}
+
 // Loaded reports whether a chunk is loaded. It tests a block, because "execute
 // if loaded" needs 1.19.4.
 func (s Server) Loaded(ctx context.Context, dimension string, chunk world.ChunkPos) (bool, error) {
-	corner := chunk.Box().Min
-	groups, err := s.queryFirst(ctx, loadedReply, fmt.Sprintf("execute in %s if block %d 0 %d minecraft:air", dimension, corner.X, corner.Z))
+	groups, err := s.queryFirst(ctx, loadedReply, IfBlock(dimension, chunk.Box().Min, world.Air.Name))
 	return err == nil && groups[0] != ReplyNotLoaded, err
 }
 

@@ -50,10 +50,7 @@ func (c *Console) Run(ctx context.Context, command string) (string, error) {
 // RunMixed runs a command that may name plugins' commands too. isVanilla says,
 // of the command and of each that it runs, whether it means the game's own.
 func (c *Console) RunMixed(ctx context.Context, command string, isVanilla func(command string) bool) (string, error) {
-	if err := rcon.Check(command); err != nil {
-		return "", err
-	}
-	return c.client.RunComposed(ctx, func() (string, error) {
+	return c.client.RunRewritten(ctx, command, func() (string, error) {
 		if !c.bukkit.Load() {
 			return command, nil
 		}

@@ -113,7 +113,7 @@ var ErrNotLoaded = errors.New("the position is not loaded")
 
 // BlockIs tests a block against a predicate such as "minecraft:lever[powered=true]".
 func (s Server) BlockIs(ctx context.Context, dimension string, pos world.Pos, predicate string) (bool, error) {
-	groups, err := s.queryFirst(ctx, testReply, fmt.Sprintf("execute in %s if block %d %d %d %s", dimension, pos.X, pos.Y, pos.Z, predicate))
+	groups, err := s.queryFirst(ctx, testReply, IfBlock(dimension, pos, predicate))
 	switch {
 	case err != nil:
 		return false, err

@@ -56,33 +56,31 @@ func New(find func() (Target, error)) *Client {
 // Run sends a command at most once and returns its whole output. After an error, the command may have
 // run only if the code is proto.OutcomeUnknown or proto.TooLarge.
 func (c *Client) Run(ctx context.Context, command string) (string, error) {
+	return c.RunRewritten(ctx, command, func() (string, error) { return command, nil })
+}
+
+// RunRewritten is Run for a command whose text depends on what OnConnect found. Once it is
+// connected, it sends what rewrite returns in place of the command, or nothing if that fails.
+func (c *Client) RunRewritten(ctx context.Context, command string, rewrite func() (string, error)) (string, error) {
 	if err := Check(command); err != nil {
 		return "", err
 	}
-	return c.RunComposed(ctx, func() (string, error) { return command, nil })
-}
-
-// RunComposed is Run for a command whose text depends on what OnConnect found. It calls
-// compose once it is connected, and sends nothing if that fails.
-func (c *Client) RunComposed(ctx context.Context, compose func() (string, error)) (string, error) {
 	select {
 	case c.lock <- struct{}{}:
 		defer func() { <-c.lock }()
 	case <-ctx.Done():
 		return "", notSent(ctx)
 	}
-	if err := c.ensureConnected(ctx); err != nil {
+	err := c.ensureConnected(ctx)
+	if err != nil {
 		c.disconnect()
-		if expired(ctx) {
-			return "", notSent(ctx)
-		}
-		return "", err
 	}
 	if expired(ctx) {
 		return "", notSent(ctx)
+	} else if err != nil {
+		return "", err
 	}
-	command, err := compose()
-	if err != nil {
+	if command, err = rewrite(); err != nil {
 		return "", err
 	}
 
