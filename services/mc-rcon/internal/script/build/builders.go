@@ -16,22 +16,17 @@ const (
 )
 
 func init() {
-	toolbox.Register("place_template", runPlaceTemplate)
-	toolbox.Register("generate_piece", runGeneratePiece)
-	toolbox.Register("generate_structure", runGenerateStructure)
+	toolbox.Register("place_template", byName((*planner).useTemplate))
+	toolbox.Register("generate_piece", byName((*planner).usePiece))
+	toolbox.Register("generate_structure", byName((*planner).useStructure))
 	toolbox.Register("generate_monument", runGenerateMonument)
 }
 
-func runPlaceTemplate(ctx context.Context, env *toolbox.Env, args namedSite) (*result, error) {
-	return args.build(ctx, env, func(p *planner) error { return p.useTemplate(ctx, args.Template) })
-}
-
-func runGeneratePiece(ctx context.Context, env *toolbox.Env, args namedSite) (*result, error) {
-	return args.build(ctx, env, func(p *planner) error { return p.usePiece(ctx, args.Piece) })
-}
-
-func runGenerateStructure(ctx context.Context, env *toolbox.Env, args namedSite) (*result, error) {
-	return args.build(ctx, env, func(p *planner) error { return p.useStructure(ctx, args.Structure) })
+// byName returns the script that builds what its arguments name. use plans that.
+func byName(use func(*planner, context.Context, string) error) func(context.Context, *toolbox.Env, namedSite) (*result, error) {
+	return func(ctx context.Context, env *toolbox.Env, args namedSite) (*result, error) {
+		return args.build(ctx, env, func(p *planner) error { return use(p, ctx, cmp.Or(args.Template, args.Piece, args.Structure)) })
+	}
 }
 
 func runGenerateMonument(ctx context.Context, env *toolbox.Env, args site) (*result, error) {

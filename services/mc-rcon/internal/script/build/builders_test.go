@@ -17,7 +17,7 @@ const placeHut = `{"template":"hut","x":0,"y":64,"z":0}`
 func hut() blocks { return blocks{at(0, 64, 0): {ID: stone}, at(2, 65, 4): {ID: gold}} }
 
 func TestEveryRotationAndMirrorStaysInItsBoxAndIsUndone(t *testing.T) {
-	each(t, func(t *testing.T, s *server) {
+	anyKind(t, func(t *testing.T, s *server) {
 		s.addCaptured("hut", stone)
 		for turn, far := range map[[2]string][2]int{
 			{"none", "none"}: {2, 4}, {"clockwise_90", "none"}: {-4, 2}, {"180", "none"}: {-2, -4}, {"counterclockwise_90", "none"}: {4, -2},
@@ -35,7 +35,7 @@ func TestEveryRotationAndMirrorStaysInItsBoxAndIsUndone(t *testing.T) {
 }
 
 func TestADryRunSendsNothingAndItsCommandCannotSpoilTheBuild(t *testing.T) {
-	each(t, func(t *testing.T, s *server) {
+	anyKind(t, func(t *testing.T, s *server) {
 		s.addCaptured("hut", stone)
 		dry := s.run("place_template", `{"template":"hut","x":0,"y":64,"z":0,"dry_run":true}`)
 		if !dry.Undoable || dry.UndoID != "" || dry.Box.Max != (world.Pos{X: 2, Y: 65, Z: 4}) || len(s.sim.Commands()) > 0 {
@@ -54,7 +54,7 @@ func TestADryRunSendsNothingAndItsCommandCannotSpoilTheBuild(t *testing.T) {
 }
 
 func TestAChangedTemplateIsNotServedFromTheCache(t *testing.T) {
-	each(t, func(_ *testing.T, s *server) {
+	anyKind(t, func(_ *testing.T, s *server) {
 		s.addCaptured("hut", "minecraft:dirt")
 		s.run("place_template", placeHut)
 		s.addCaptured("hut", stone)
@@ -82,7 +82,7 @@ func TestGeneratePieceResolvesJigsaws(t *testing.T) {
 }
 
 func TestGenerateStructureLoadsAsFarAsItMustAndWarnsOfNoUndo(t *testing.T) {
-	each(t, func(t *testing.T, s *server) {
+	anyKind(t, func(t *testing.T, s *server) {
 		dry := s.run("generate_structure", `{"structure":"village_plains","x":-100,"z":7,"dry_run":true}`)
 		if dry.Undoable || dry.Box != nil || !strings.Contains(dry.Note, "no undo") {
 			t.Errorf("got %+v", dry)
@@ -97,7 +97,7 @@ func TestGenerateStructureLoadsAsFarAsItMustAndWarnsOfNoUndo(t *testing.T) {
 }
 
 func TestGenerateMonumentPrefersACapturedOne(t *testing.T) {
-	each(t, func(t *testing.T, s *server) {
+	anyKind(t, func(t *testing.T, s *server) {
 		own := s.run("generate_monument", `{"x":0,"z":0}`)
 		s.addCaptured("ocean_monument", stone)
 		captured := s.run("generate_monument", `{"x":100,"z":100}`)
@@ -139,7 +139,7 @@ func TestWhatMayCarryCommandsNeedsAdmin(t *testing.T) {
 }
 
 func TestNamesCannotAlterACommandOrLeaveAFolder(t *testing.T) {
-	each(t, func(t *testing.T, s *server) {
+	anyKind(t, func(t *testing.T, s *server) {
 		s.Role = proto.Admin
 		for _, name := range []string{"", "a 0 0 0", "a\\nop Alex", "../hut", "a:../../hut", "a:b:c", "@a"} {
 			s.Fails("place_template", `{"template":"`+name+`","x":0,"y":0,"z":0}`, proto.InvalidArguments, "not the name")

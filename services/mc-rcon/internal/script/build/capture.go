@@ -8,7 +8,6 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/waygate/waygate/internal/atomicfile"
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/mc-rcon/internal/script/toolbox"
 	"github.com/waygate/waygate/services/mc-rcon/internal/volume"
@@ -37,7 +36,6 @@ type captureArgs struct {
 	Name string `json:"name"`
 	corners
 	Format          string `json:"format"`
-	Dimension       string `json:"dimension"`
 	SkipAir         bool   `json:"skip_air"`
 	IncludeEntities bool   `json:"include_entities"`
 	Overwrite       bool   `json:"overwrite"`
@@ -91,10 +89,7 @@ func runCaptureStructure(ctx context.Context, env *toolbox.Env, args captureArgs
 		return nil, err
 	}
 
-	var notes []string
-	if what := template.EmbeddedCommand(); what != "" {
-		notes = append(notes, "It holds "+what+", so placing it needs the admin role.")
-	}
+	notes := adminNotes(template)
 	if mixed {
 		notes = append(notes, mixedVersions)
 	}
@@ -103,6 +98,14 @@ func runCaptureStructure(ctx context.Context, env *toolbox.Env, args captureArgs
 		Blocks: template.Count(), Entities: len(template.Entities),
 		Note: strings.Join(notes, " "), Files: files,
 	}, nil
+}
+
+// adminNotes returns a note if placing a template needs the admin role.
+func adminNotes(template *volume.Volume) []string {
+	if what := template.EmbeddedCommand(); what != "" {
+		return []string{"It holds " + what + ", so placing it needs the admin role."}
+	}
+	return nil
 }
 
 // checkNameIsFree fails if a file of the same bare name exists in any format, unless it is the
@@ -138,10 +141,7 @@ func store(path, format string, template *volume.Volume) error {
 	if count > maxCaptured || size > maxCapturedBytes {
 		return proto.Errorf(proto.TooLarge, "%s may hold %d templates and %d MiB. Delete some, or overwrite one.", dir, maxCaptured, maxCapturedBytes>>20)
 	}
-	if err = os.MkdirAll(dir, 0o755); err == nil {
-		err = atomicfile.Write(path, file, 0o644)
-	}
-	if err != nil {
+	if err := writeReadable(path, file); err != nil {
 		return proto.Errorf(proto.NotConfigured, "The template cannot be saved (%w). Set STRUCTURES_DIR to a folder that Waygate may write to.", err)
 	}
 	return nil

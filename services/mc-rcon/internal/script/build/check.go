@@ -66,7 +66,7 @@ func hasUsualHeight(dimension string, box world.Box) bool {
 // dimension. The place command would drop those blocks without a word.
 func checkHeight(ctx context.Context, env *toolbox.Env, dimension string, box world.Box) error {
 	for _, p := range []world.Pos{box.Min, box.Max} {
-		reply, err := game.Server(env.Command).Run(ctx, fmt.Sprintf("execute in %s if block %d %d %d minecraft:air", dimension, p.X, p.Y, p.Z))
+		reply, err := game.Server(env.Command).Run(ctx, game.IfBlock(dimension, p, world.Air.Name))
 		if err != nil {
 			return err
 		}

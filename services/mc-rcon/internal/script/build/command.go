@@ -99,7 +99,7 @@ func copyForCommand(ctx context.Context, env *toolbox.Env, command edit.Command)
 	}
 	w, err := env.World()
 	if err != nil {
-		return nil, errors.New("Waygate cannot read the world's files (set MC_DIR or WORLD_DIR)")
+		return nil, errors.New(noWorldFiles)
 	}
 	if level, err := w.Level(); err == nil && level.DataVersion < versionPlace {
 		return nil, errors.New("undo needs the place command of Minecraft 1.19 or later")

@@ -2,6 +2,7 @@ package build
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -31,15 +32,15 @@ func (s *server) saves() int {
 	return len(slices.DeleteFunc(s.sim.Commands(), func(command string) bool { return !strings.Contains(command, "save-") }))
 }
 
-// keepOrDropUndo has a player load the land around the spawn, and generates the chunks that the tests use.
-func (s *server) keepOrDropUndo() {
+// loadSpawn has a player load the land around the spawn, and generates the chunks that the tests use.
+func (s *server) loadSpawn() {
 	s.sim.Join("Kim")
 	s.set(blocks{at(0, 0, 0): {ID: stone}, at(16, 0, 0): {ID: stone}})
 }
 
 func TestCommandsAreUndoneOneByOne(t *testing.T) {
 	each(t, func(t *testing.T, s *server) {
-		s.keepOrDropUndo()
+		s.loadSpawn()
 		s.sim.Join("Alex")
 		s.sim.Do(func(g *minecraft.Game) { g.Player("Alex").Dimension = minecraft.Nether })
 		s.set(blocks{at(1, 65, 1): chest("minecraft:diamond"), at(2, 64, 2): {ID: gold}, {Dimension: minecraft.Nether}: {ID: stone}})
@@ -72,7 +73,7 @@ func TestCommandsAreUndoneOneByOne(t *testing.T) {
 
 func TestUndoingAFloodLeavesNothingWaterlogged(t *testing.T) {
 	each(t, func(_ *testing.T, s *server) {
-		s.keepOrDropUndo()
+		s.loadSpawn()
 		slab := func(waterlogged string) minecraft.Block {
 			return minecraft.Block{ID: "minecraft:oak_slab", State: map[string]string{"type": "top", "waterlogged": waterlogged}}
 		}
@@ -85,7 +86,7 @@ func TestUndoingAFloodLeavesNothingWaterlogged(t *testing.T) {
 }
 
 func TestAFillLongerThanATemplateIsUndone(t *testing.T) {
-	each(t, func(_ *testing.T, s *server) {
+	anyKind(t, func(_ *testing.T, s *server) {
 		s.sim.Join("Kim")
 		for x := -144; x <= 144; x += 16 {
 			s.set(blocks{at(x, 64, 0): {ID: gold}})
@@ -99,7 +100,7 @@ func TestAFillLongerThanATemplateIsUndone(t *testing.T) {
 
 func TestCommandsShareASaveAndSeeEachOthersChanges(t *testing.T) {
 	each(t, func(t *testing.T, s *server) {
-		s.keepOrDropUndo()
+		s.loadSpawn()
 		s.set(blocks{at(2, 65, 2): {ID: gold}})
 		s.command("fill 0 64 0 4 68 4 stone outline")
 		s.command("clone 0 64 0 4 68 4 20 64 0")
@@ -116,8 +117,8 @@ func TestCommandsShareASaveAndSeeEachOthersChanges(t *testing.T) {
 }
 
 func TestACommandInNewLandOrOverABuildGetsANewSave(t *testing.T) {
-	each(t, func(_ *testing.T, s *server) {
-		s.keepOrDropUndo()
+	anyKind(t, func(_ *testing.T, s *server) {
+		s.loadSpawn()
 		s.addCaptured("hut", stone)
 		s.run("place_template", placeHut)
 		built := s.blocks()
@@ -135,7 +136,7 @@ func TestACommandInNewLandOrOverABuildGetsANewSave(t *testing.T) {
 
 func TestChangesThatACrashLostAreNotApplied(t *testing.T) {
 	each(t, func(t *testing.T, s *server) {
-		s.keepOrDropUndo()
+		s.loadSpawn()
 		saved := s.blocks()
 		s.command("setblock 0 64 0 gold_block")
 		must(t, s.sim.Restart())
@@ -148,8 +149,8 @@ func TestChangesThatACrashLostAreNotApplied(t *testing.T) {
 }
 
 func TestACommandWithoutACopyRunsAndStopsAnUndoWithoutAnID(t *testing.T) {
-	each(t, func(t *testing.T, s *server) {
-		s.keepOrDropUndo()
+	anyKind(t, func(t *testing.T, s *server) {
+		s.loadSpawn()
 		s.addCaptured("hut", stone)
 		built := s.run("place_template", placeHut)
 		withoutCopy := func(command, why string) {
@@ -176,7 +177,7 @@ func TestACommandWithoutACopyRunsAndStopsAnUndoWithoutAnID(t *testing.T) {
 
 func TestACommandThatFailsLeavesNothingToUndo(t *testing.T) {
 	each(t, func(t *testing.T, s *server) {
-		s.keepOrDropUndo()
+		s.loadSpawn()
 		s.addCaptured("hut", stone)
 		built := s.run("place_template", placeHut)
 		if got := s.command("fill 9000 64 0 9001 64 0 dirt"); *got.Undoable || s.saves() != 1 {
@@ -198,7 +199,7 @@ func TestACommandThatFailsLeavesNothingToUndo(t *testing.T) {
 
 func TestAChestThatAFailedCommandEmptiedIsRestored(t *testing.T) {
 	each(t, func(t *testing.T, s *server) {
-		s.keepOrDropUndo()
+		s.loadSpawn()
 		s.set(blocks{at(0, 64, 0): chest("minecraft:diamond")})
 		before := s.blocks()
 		got := s.command("setblock 0 64 0 chest[facing=west]")
@@ -212,8 +213,8 @@ func TestAChestThatAFailedCommandEmptiedIsRestored(t *testing.T) {
 }
 
 func TestAnUnansweredCommandKeepsItsUndo(t *testing.T) {
-	each(t, func(_ *testing.T, s *server) {
-		s.keepOrDropUndo()
+	anyKind(t, func(_ *testing.T, s *server) {
+		s.loadSpawn()
 		before := s.blocks()
 		s.RCON = rconFunc(func(ctx context.Context, command string) (string, error) {
 			reply, err := s.client.Run(ctx, command)
@@ -229,8 +230,8 @@ func TestAnUnansweredCommandKeepsItsUndo(t *testing.T) {
 }
 
 func TestUndoingABuildTakesTheCommandsInsideItAlong(t *testing.T) {
-	each(t, func(t *testing.T, s *server) {
-		s.keepOrDropUndo()
+	anyKind(t, func(t *testing.T, s *server) {
+		s.loadSpawn()
 		empty := s.blocks()
 		s.addCaptured("hut", stone)
 		built := s.run("place_template", placeHut)
@@ -246,8 +247,8 @@ func TestUndoingABuildTakesTheCommandsInsideItAlong(t *testing.T) {
 }
 
 func TestOnlyAdminUndoesACommandOverACommandBlock(t *testing.T) {
-	each(t, func(t *testing.T, s *server) {
-		s.keepOrDropUndo()
+	anyKind(t, func(t *testing.T, s *server) {
+		s.loadSpawn()
 		s.set(blocks{at(0, 64, 0): {ID: "minecraft:command_block"}})
 		if got := s.command("setblock 0 64 0 dirt"); !strings.Contains(got.UndoNote, "admin") {
 			t.Errorf("got %+v", got)
@@ -259,11 +260,20 @@ func TestOnlyAdminUndoesACommandOverACommandBlock(t *testing.T) {
 func TestManyCommandsPushOutNoBuild(t *testing.T) {
 	t.Parallel()
 	s := start(t, minecraft.Config{})
-	s.keepOrDropUndo()
+	s.loadSpawn()
 	s.addCaptured("hut", stone)
 	built := s.run("place_template", placeHut)
-	var ids []string
-	for i := range maxCommandUndos + 3 {
+	// Most of the commands are copies of the first one's record, because each real one reads the whole log.
+	log, ids := undoDir(filepath.Join(s.Paths.Data, "undo")), []string{s.command("setblock 9 -1 9 dirt").UndoID}
+	record, err := readState[undoRecord](log.path(ids[0], ".json"))
+	must(t, err)
+	for len(ids) < maxCommandUndos-1 {
+		id := fmt.Sprint("ucopy", len(ids))
+		record.Sequence++
+		must(t, errors.Join(writeState(log.path(id, ".json"), record), os.Link(log.templatePath(ids[0], 0), log.templatePath(id, 0))))
+		ids = append(ids, id)
+	}
+	for i := range 4 {
 		ids = append(ids, s.command(fmt.Sprintf("setblock 9 %d 9 dirt", i)).UndoID)
 	}
 	dry := toolboxtest.Run[undoResult](s.Caller, "undo_build", `{"dry_run":true}`)

@@ -80,9 +80,7 @@ func runInspectTemplate(ctx context.Context, env *toolbox.Env, args inspectArgs)
 			notes = append(notes, "place_template would refuse it: "+err.Error())
 		}
 	}
-	if what := template.EmbeddedCommand(); what != "" {
-		notes = append(notes, "It holds "+what+", so placing it needs the admin role.")
-	}
+	notes = append(notes, adminNotes(template)...)
 	if entry.Format() != volume.FormatTemplate && slices.ContainsFunc(template.Entities, template.IsStray) {
 		notes = append(notes, "It has entities outside its own box, which are not placed.")
 	}

@@ -94,10 +94,13 @@ func (j *job) command(p piece) string {
 	return game.In(j.dimension, command)
 }
 
-func (j *job) commands() []string {
+// commandsOf returns the place commands of jobs, in order.
+func commandsOf(jobs ...*job) []string {
 	commands := []string{}
-	for _, p := range j.pieces {
-		commands = append(commands, j.command(p))
+	for _, j := range jobs {
+		for _, p := range j.pieces {
+			commands = append(commands, j.command(p))
+		}
 	}
 	return commands
 }
@@ -114,8 +117,7 @@ func (j *job) box() *world.Box {
 func (j *job) chunksToLoad() [][]world.ChunkPos {
 	origin := j.at.Origin
 	if j.box() != nil {
-		// The game requires the unrotated box to be loaded too, with one more block on each
-		// axis.
+		// The game requires the unrotated box to be loaded too, with one more block on each axis.
 		chunks := slices.Collect(world.Between(origin, origin.Add(j.size)).Chunks())
 		for chunk := range j.box().Chunks() {
 			if !slices.Contains(chunks, chunk) {
@@ -157,7 +159,7 @@ func (j *job) run(ctx context.Context, env *toolbox.Env, result *result, prepare
 			return beforeBuild(err)
 		}
 		result.Output, err = j.placeAll(ctx, env)
-		result.Commands = j.commands()
+		result.Commands = commandsOf(j)
 		if !strings.Contains(result.Output, game.ReplyNotLoaded) {
 			break
 		}

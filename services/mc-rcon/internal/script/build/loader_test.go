@@ -15,7 +15,7 @@ import (
 const placeOnCorner = `{"template":"hut","x":15,"y":64,"z":15}`
 
 func TestOtherPeoplesChunksStayForceLoaded(t *testing.T) {
-	each(t, func(t *testing.T, s *server) {
+	anyKind(t, func(t *testing.T, s *server) {
 		s.addCaptured("hut", stone)
 		theirs := at(16, 0, 0).Chunk()
 		s.sim.Do(func(g *minecraft.Game) { g.Forced[theirs] = true })
@@ -29,6 +29,7 @@ func TestOtherPeoplesChunksStayForceLoaded(t *testing.T) {
 }
 
 func TestABuildWaitsForSlowChunks(t *testing.T) {
+	t.Parallel()
 	s := start(t, minecraft.Config{Version: "1.19.2"})
 	s.addCaptured("hut", stone)
 	stillLoading := 2
@@ -44,7 +45,7 @@ func TestABuildWaitsForSlowChunks(t *testing.T) {
 }
 
 func TestACancelledBuildReleasesItsChunks(t *testing.T) {
-	each(t, func(t *testing.T, s *server) {
+	anyKind(t, func(t *testing.T, s *server) {
 		s.addCaptured("hut", stone)
 		ctx, cancel := context.WithCancel(t.Context())
 		defer cancel()
@@ -57,7 +58,7 @@ func TestACancelledBuildReleasesItsChunks(t *testing.T) {
 }
 
 func TestChunksLeftByALostConnectionAreReleasedByTheNextBuild(t *testing.T) {
-	each(t, func(_ *testing.T, s *server) {
+	anyKind(t, func(_ *testing.T, s *server) {
 		s.addCaptured("hut", stone)
 		s.RCON = rconFunc(func(ctx context.Context, command string) (string, error) {
 			if s.forced() == 3 {
@@ -73,7 +74,7 @@ func TestChunksLeftByALostConnectionAreReleasedByTheNextBuild(t *testing.T) {
 }
 
 func TestTheUnturnedBoxIsLoadedTooBecauseTheGameChecksIt(t *testing.T) {
-	each(t, func(_ *testing.T, s *server) {
+	anyKind(t, func(_ *testing.T, s *server) {
 		s.addCaptured("hut", stone)
 		s.run("place_template", `{"template":"hut","x":13,"y":64,"z":11,"rotation":"180"}`)
 		s.expect(blocks{at(13, 64, 11): {ID: stone}, at(11, 65, 7): {ID: gold}})
@@ -81,7 +82,7 @@ func TestTheUnturnedBoxIsLoadedTooBecauseTheGameChecksIt(t *testing.T) {
 }
 
 func TestMarksLeftInADimensionThatIsGoneBlockNoBuild(t *testing.T) {
-	each(t, func(t *testing.T, s *server) {
+	anyKind(t, func(t *testing.T, s *server) {
 		s.addCaptured("hut", stone)
 		left := forcedChunks{Dimension: "mod:caves", Chunks: []world.ChunkPos{{}}}
 		must(t, writeState(filepath.Join(s.Paths.Data, "forceloaded.json"), left))

@@ -3,6 +3,7 @@ package build
 import (
 	"context"
 	"fmt"
+	"strings"
 
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/mc-rcon/internal/script/toolbox"
@@ -10,8 +11,8 @@ import (
 	"github.com/waygate/waygate/services/mc-rcon/internal/world"
 )
 
-// MaxChangeCells caps the box around the blocks of a Change. It is 256×64×256.
-const MaxChangeCells = 1 << 22
+// maxChangeCells caps the box around the blocks of a Change. It is 256×64×256.
+const maxChangeCells = 1 << 22
 
 // A Change is some blocks to set on the running server.
 type Change struct {
@@ -27,12 +28,14 @@ type Change struct {
 	Verify func(replaced *volume.Volume) error
 }
 
-// Placed says what Place did. It is meant to be part of a script's result.
+// Placed says whether a change can be undone. It is part of every build script's result.
 type Placed struct {
 	Undoable bool   `json:"undoable"`
 	UndoID   string `json:"undo_id,omitempty"`
 	Note     string `json:"note,omitempty"`
 }
+
+func (p *Placed) addNote(note string) { p.Note = strings.TrimSpace(p.Note + " " + note) }
 
 // Check fails if Place would refuse the change for its size, or for the caller's role. A dry run
 // calls it in place of Place.
@@ -45,17 +48,14 @@ func (c Change) Check(ctx context.Context, env *toolbox.Env) error {
 	if count := c.Blocks.Count(); count > volume.MaxBlocks {
 		return proto.Errorf(proto.TooLarge, "This would change %d blocks, and the limit is %d. Work in smaller parts.", count, volume.MaxBlocks)
 	}
-	if what := c.Blocks.EmbeddedCommand(); what != "" {
-		return requireAdmin(ctx, env, "This would place "+what+".")
-	}
-	return nil
+	return checkCommands(ctx, env, c.Blocks, "This would place")
 }
 
 func checkChangeBox(box world.Box) error {
 	if size := box.Size(); max(size.X, size.Z) > volume.MaxSide {
 		return proto.Errorf(proto.TooLarge, "This spans %d×%d blocks, and the limit is %d along x or z. Work in smaller parts.", size.X, size.Z, volume.MaxSide)
 	}
-	return volume.CheckCells(box.Size(), MaxChangeCells)
+	return volume.CheckCells(box.Size(), maxChangeCells)
 }
 
 // Place sets a change's blocks, in pieces and with progress, as one entry of the undo log. A
@@ -71,7 +71,7 @@ func Place(ctx context.Context, env *toolbox.Env, change Change) (Placed, error)
 	if err := change.Check(ctx, env); err != nil || !found {
 		return Placed{}, err
 	}
-	j, out := jobAt(change.Name, dimension, box), &result{Undoable: true}
+	j, out := jobAt(change.Name, dimension, box), &result{Placed: Placed{Undoable: true}}
 	if err := j.useStaged(change.Blocks.Crop(box)); err != nil {
 		return Placed{}, err
 	}
@@ -84,5 +84,5 @@ func Place(ctx context.Context, env *toolbox.Env, change Change) (Placed, error)
 		}
 		return j.saveReplaced(ctx, env, out, change.Verify)
 	})
-	return Placed{out.Undoable, out.UndoID, out.Note}, err
+	return out.Placed, err
 }

@@ -136,10 +136,7 @@ func readPlaceable(ctx context.Context, env *toolbox.Env, entry volume.Entry) (*
 	if err != nil {
 		return nil, fmt.Errorf("The template %s cannot be used: %w", entry.Name, err)
 	}
-	if what := template.EmbeddedCommand(); what != "" {
-		return template, requireAdmin(ctx, env, entry.Name+" holds "+what+".")
-	}
-	return template, nil
+	return template, checkCommands(ctx, env, template, entry.Name+" holds")
 }
 
 // useUnseenTemplate plans a template that Waygate cannot read, but the server may have in its
@@ -229,6 +226,15 @@ func notFound(library *volume.Library, id, kind string) error {
 
 func firstFew(names []string) string {
 	return strings.Join(names[:min(len(names), maxSuggestions)], ", ")
+}
+
+// checkCommands fails if blocks could run a command, and the caller is not an admin. subject
+// starts the error's message.
+func checkCommands(ctx context.Context, env *toolbox.Env, blocks *volume.Volume, subject string) error {
+	if what := blocks.EmbeddedCommand(); what != "" {
+		return requireAdmin(ctx, env, subject+" "+what+".")
+	}
+	return nil
 }
 
 // requireAdmin fails unless the caller has the admin role. why starts the error's message.

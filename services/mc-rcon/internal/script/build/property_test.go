@@ -60,7 +60,7 @@ func (c chooser) step(kind string) map[string]any {
 
 // Each round stacks three builds that between them have every type of step, and undoes them.
 func TestAnyBuildFollowedByUndoLeavesTheWorldAsItWas(t *testing.T) {
-	each(t, func(t *testing.T, s *server) {
+	anyKind(t, func(t *testing.T, s *server) {
 		rounds := uint64(6)
 		if testing.Short() {
 			rounds = 1

@@ -38,6 +38,17 @@ func each(t *testing.T, test func(*testing.T, *server)) {
 	minecraft.RunEach(t, func(t *testing.T, config minecraft.Config) { test(t, start(t, config)) })
 }
 
+// anyKind is each for a test of something that is the same on every kind of server, such as the
+// order of undos. With -short it uses only the newest.
+func anyKind(t *testing.T, test func(*testing.T, *server)) {
+	if !testing.Short() {
+		each(t, test)
+		return
+	}
+	t.Parallel()
+	test(t, start(t, minecraft.Config{Flavour: minecraft.Paper, Version: "26.3"}))
+}
+
 func start(t *testing.T, config minecraft.Config) *server {
 	dir := t.TempDir()
 	config.Dir = dir

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"strings"
 
 	"github.com/waygate/waygate/services/mc-rcon/internal/console/saving"
 	"github.com/waygate/waygate/services/mc-rcon/internal/script/toolbox"
@@ -12,7 +11,11 @@ import (
 	"github.com/waygate/waygate/services/mc-rcon/internal/world"
 )
 
-const undoIsOff = "undo is false"
+// These are reasons why a change has no undo.
+const (
+	undoIsOff    = "undo is false"
+	noWorldFiles = "Waygate cannot read the world's files (set MC_DIR or WORLD_DIR)"
+)
 
 // site holds the arguments that all build scripts share: where to build, and how.
 type site struct {
@@ -22,9 +25,16 @@ type site struct {
 	Z         toolbox.Coordinate  `json:"z"`
 	Rotation  string              `json:"rotation"`
 	Mirror    string              `json:"mirror"`
-	DryRun    bool                `json:"dry_run"`
-	Undo      *bool               `json:"undo"`
+	runOptions
 }
+
+// runOptions are the arguments of every script that changes blocks.
+type runOptions struct {
+	DryRun bool  `json:"dry_run"`
+	Undo   *bool `json:"undo"`
+}
+
+func (o runOptions) wantsUndo() bool { return o.Undo == nil || *o.Undo }
 
 // namedSite adds the name of what to build. Each script's contract allows one of the three
 // fields.
@@ -43,16 +53,12 @@ type result struct {
 	Box       *world.Box `json:"box,omitempty"`
 	Commands  []string   `json:"commands"`
 	Output    string     `json:"output,omitempty"`
-	Undoable  bool       `json:"undoable"`
-	UndoID    string     `json:"undo_id,omitempty"`
-	Note      string     `json:"note,omitempty"`
+	Placed
 }
 
 func newResult(j *job, dryRun bool) *result {
-	return &result{Name: j.name, Dimension: j.dimension, DryRun: dryRun, Box: j.box(), Commands: j.commands()}
+	return &result{Name: j.name, Dimension: j.dimension, DryRun: dryRun, Box: j.box(), Commands: commandsOf(j)}
 }
-
-func (r *result) addNote(note string) { r.Note = strings.TrimSpace(r.Note + " " + note) }
 
 // build is the common part of every build script. choose tells the planner what to build.
 func (s site) build(ctx context.Context, env *toolbox.Env, choose func(*planner) error) (*result, error) {
@@ -109,13 +115,13 @@ func (j *job) runRecorded(ctx context.Context, env *toolbox.Env, result *result,
 
 // warnIfSaveRefused adds a warning to a dry run if the save that its undo needs is known to be
 // impossible at the moment.
-func (r *result) warnIfSaveRefused(ctx context.Context, env *toolbox.Env) {
-	if !r.Undoable {
+func (p *Placed) warnIfSaveRefused(ctx context.Context, env *toolbox.Env) {
+	if !p.Undoable {
 		return
 	}
 	if _, err := env.Saver().Recent(ctx, saving.ForReaders); errors.Is(err, saving.ErrOff) || errors.Is(err, saving.ErrCopy) {
-		r.Undoable = false
-		r.addNote("For now this is refused unless undo=false. " + err.Error())
+		p.Undoable = false
+		p.addNote("For now this is refused unless undo=false. " + err.Error())
 	}
 }
 
@@ -143,11 +149,11 @@ func (s site) whyNoUndo(env *toolbox.Env, j *job) string {
 	if j.blocks == nil {
 		return "Waygate cannot read this template, so the box is not known beforehand"
 	}
-	if s.Undo != nil && !*s.Undo {
+	if !s.wantsUndo() {
 		return undoIsOff
 	}
 	if _, err := env.World(); err != nil {
-		return "Waygate cannot read the world's files (set MC_DIR or WORLD_DIR)"
+		return noWorldFiles
 	}
 	return ""
 }

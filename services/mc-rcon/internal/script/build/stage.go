@@ -32,13 +32,8 @@ func stage(env *toolbox.Env, id string, file []byte) (path string, err error) {
 	if err != nil {
 		return "", err
 	}
-	dir := w.GeneratedDir(volume.OwnNamespace)
-	path = filepath.Join(dir, strings.TrimPrefix(id, volume.OwnNamespace+":")+".nbt")
-	// The folder and the file are readable by all, because the server may run as another user.
-	if err = os.MkdirAll(dir, 0o755); err == nil {
-		err = atomicfile.Write(path, file, 0o644)
-	}
-	if err != nil {
+	path = filepath.Join(w.GeneratedDir(volume.OwnNamespace), strings.TrimPrefix(id, volume.OwnNamespace+":")+".nbt")
+	if err := writeReadable(path, file); err != nil {
 		return "", proto.Errorf(proto.NotConfigured, "Waygate hands templates to the server through the world's generated folder, and cannot write there (%w). Give its user write access to that folder.", err)
 	}
 	return path, nil
@@ -52,4 +47,13 @@ func checkStaging(env *toolbox.Env) error {
 		return err
 	}
 	return os.Remove(path)
+}
+
+// writeReadable writes a file and its folder so that all may read them, because the server may run
+// as another user.
+func writeReadable(path string, file []byte) error {
+	if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
+		return err
+	}
+	return atomicfile.Write(path, file, 0o644)
 }

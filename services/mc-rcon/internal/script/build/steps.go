@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"slices"
 
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/mc-rcon/internal/console/game"
@@ -30,8 +31,7 @@ type buildArgs struct {
 	Mirror    string              `json:"mirror"`
 	Overwrite bool                `json:"overwrite"`
 	Cutaway   bool                `json:"cutaway"`
-	DryRun    bool                `json:"dry_run"`
-	Undo      *bool               `json:"undo"`
+	runOptions
 }
 
 type buildResult struct {
@@ -66,7 +66,7 @@ type stepBuild struct {
 }
 
 func runBuild(ctx context.Context, env *toolbox.Env, args buildArgs) (*buildResult, error) {
-	b := &stepBuild{buildArgs: args, env: env, out: result{Undoable: args.Undo == nil || *args.Undo}}
+	b := &stepBuild{buildArgs: args, env: env, out: result{Placed: Placed{Undoable: args.wantsUndo()}}}
 	if err := b.locate(ctx); err != nil {
 		return nil, err
 	}
@@ -114,7 +114,7 @@ func (b *stepBuild) locate(ctx context.Context) (err error) {
 		if err != nil {
 			return beforeBuild(err)
 		}
-		b.at.Rotation = map[string]string{"north": volume.None, "east": volume.Clockwise90, "south": volume.Half, "west": volume.Counterclockwise90}[facing]
+		b.at.Rotation = volume.Rotations[slices.Index(block.Sides[:], facing)]
 		b.at.Origin = volume.Placement{Rotation: b.at.Rotation}.Pos(b.at.Origin)
 	}
 	b.dimension, b.playerAt = place.Dimension, new(place.Block())
@@ -265,7 +265,7 @@ func (b *stepBuild) report() *buildResult {
 	b.out.addNote(describeFit(b.changes, b.ground))
 	b.ground.Paste(b.changes)
 	b.out.addNote(attachBuild(b.env, b.ground, b.plan.Box, b.Cutaway))
-	out.Placed = Placed{b.out.Undoable, b.out.UndoID, b.out.Note}
+	out.Placed = b.out.Placed
 	return out
 }
 

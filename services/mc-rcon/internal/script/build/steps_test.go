@@ -123,7 +123,7 @@ func TestBlocksAreCheckedBeforeAnythingChanges(t *testing.T) {
 }
 
 func TestABuildStopsAtContainersAndBuildings(t *testing.T) {
-	each(t, func(t *testing.T, s *server) {
+	anyKind(t, func(t *testing.T, s *server) {
 		home := blocks{at(0, 64, 1): chest("minecraft:diamond")}
 		for x := range maxBuiltBlocks + 1 {
 			home[at(x, 64, 0)] = minecraft.Block{ID: "minecraft:oak_planks"}
@@ -147,7 +147,7 @@ func TestABuildStopsAtContainersAndBuildings(t *testing.T) {
 }
 
 func TestABuildIsPlacedRelativeToAPlayer(t *testing.T) {
-	each(t, func(t *testing.T, s *server) {
+	anyKind(t, func(t *testing.T, s *server) {
 		s.sim.Join("Kim")
 		s.sim.Do(func(g *minecraft.Game) {
 			kim := g.Player("Kim")
@@ -208,7 +208,7 @@ func TestNoPieceIsBegunJustBeforeTheDeadline(t *testing.T) {
 }
 
 func TestUndoBringsBackWhatLostItsSupportAndABuildInWaterStaysDry(t *testing.T) {
-	each(t, func(t *testing.T, s *server) {
+	anyKind(t, func(t *testing.T, s *server) {
 		before := blocks{at(0, 64, 0): {ID: "minecraft:water"}, at(1, 64, 0): {ID: stone}, at(1, 65, 0): {ID: "minecraft:torch"}}
 		s.set(before)
 		s.build(boxOf("", "oak_slab[waterlogged=false]", 1, 0, 0))
@@ -245,7 +245,7 @@ func TestUndoBringsBackAllThatDependedOnTheBuild(t *testing.T) {
 }
 
 func TestAReplacedContainerDropsItsItemsOnlyIfNoUndoKeepsThem(t *testing.T) {
-	each(t, func(t *testing.T, s *server) {
+	anyKind(t, func(t *testing.T, s *server) {
 		before := blocks{at(0, 64, 0): chest("minecraft:diamond"), at(0, 64, 1): chest("minecraft:apple")}
 		s.set(before)
 		s.addCaptured("hut", stone)

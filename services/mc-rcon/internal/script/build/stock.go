@@ -17,14 +17,8 @@ const maxStockSide = 1024
 
 // stockArgs name a player, an area or both, whose items count towards a template's materials.
 type stockArgs struct {
-	Player    string              `json:"player"`
-	X1        *toolbox.Coordinate `json:"x1"`
-	Y1        *toolbox.Coordinate `json:"y1"`
-	Z1        *toolbox.Coordinate `json:"z1"`
-	X2        *toolbox.Coordinate `json:"x2"`
-	Y2        *toolbox.Coordinate `json:"y2"`
-	Z2        *toolbox.Coordinate `json:"z2"`
-	Dimension string              `json:"dimension"`
+	Player string `json:"player"`
+	corners
 }
 
 // stock is the items that someone holds.
@@ -44,7 +38,7 @@ func (a stockArgs) stock(ctx context.Context, env *toolbox.Env) (held stock, err
 		held.counts = map[string]int{}
 	}
 	if hasArea {
-		err = held.addArea(ctx, env, a.Dimension, corners{*a.X1, *a.Y1, *a.Z1, *a.X2, *a.Y2, *a.Z2}.box())
+		err = held.addArea(ctx, env, a.Dimension, a.box())
 	}
 	if err == nil && a.Player != "" {
 		err = held.addPlayer(ctx, env, a.Player)

@@ -17,8 +17,7 @@ func init() { toolbox.Register("undo_build", runUndoBuild) }
 
 type undoArgs struct {
 	UndoID string `json:"undo_id"`
-	DryRun bool   `json:"dry_run"`
-	Undo   *bool  `json:"undo"`
+	runOptions
 }
 
 // undoResult describes an undo. Its UndoID is that of what was undone.
@@ -80,7 +79,7 @@ func runUndoBuild(ctx context.Context, env *toolbox.Env, args undoArgs) (*undoRe
 	jobs = append(jobs, own...)
 
 	out := &undoResult{result: *newResult(own[0], args.DryRun)}
-	out.UndoID, out.Undoable = record.id, args.Undo == nil || *args.Undo
+	out.UndoID, out.Undoable = record.id, args.wantsUndo()
 	out.Remaining, out.RemainingTotal = listUndoable(slices.DeleteFunc(records, isUndone))
 	if len(undone) > 1 {
 		out.addNote(fmt.Sprintf("This also undoes the later commands inside the box (%d).", len(undone)-1))
@@ -89,7 +88,7 @@ func runUndoBuild(ctx context.Context, env *toolbox.Env, args undoArgs) (*undoRe
 		box := j.box()
 		out.addNote(fmt.Sprintf("It also covers %d %d %d to %d %d %d in %s.", box.Min.X, box.Min.Y, box.Min.Z, box.Max.X, box.Max.Y, box.Max.Z, j.dimension))
 	}
-	out.Commands = commandsOf(jobs)
+	out.Commands = commandsOf(jobs...)
 	if args.DryRun {
 		out.warnIfSaveRefused(ctx, env)
 		return out, nil
@@ -129,13 +128,6 @@ func saveForRedo(ctx context.Context, env *toolbox.Env, record undoRecord, jobs 
 	})
 }
 
-func commandsOf(jobs []*job) (commands []string) {
-	for _, j := range jobs {
-		commands = append(commands, j.commands()...)
-	}
-	return commands
-}
-
 // reverseOf returns the record that will take back the undoing of a record. That is a redo if
 // the record was itself an undo.
 func reverseOf(record undoRecord) undoRecord {
@@ -158,7 +150,7 @@ func restore(ctx context.Context, env *toolbox.Env, jobs []*job, out *result) er
 		}
 		outputs = append(outputs, out.Output)
 	}
-	out.Commands, out.Output = commandsOf(jobs), strings.Join(outputs, "\n")
+	out.Commands, out.Output = commandsOf(jobs...), strings.Join(outputs, "\n")
 	return nil
 }
 
@@ -231,10 +223,8 @@ func planUndo(ctx context.Context, env *toolbox.Env, record undoRecord) (jobs []
 		if err != nil {
 			return nil, fmt.Errorf("The saved box %s cannot be read: %w", record.id, err)
 		}
-		if what := before.EmbeddedCommand(); what != "" {
-			if err := requireAdmin(ctx, env, "The saved box holds "+what+"."); err != nil {
-				return nil, err
-			}
+		if err := checkCommands(ctx, env, before, "The saved box holds"); err != nil {
+			return nil, err
 		}
 		j := jobAt(record.Name, dimension, area.Box)
 		if err := j.useStaged(before); err != nil {

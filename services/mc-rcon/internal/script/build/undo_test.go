@@ -57,7 +57,7 @@ func TestBuildsInAnotherDimensionAreUndoneThere(t *testing.T) {
 }
 
 func TestOverlappingBuildsAreUndoneNewestFirst(t *testing.T) {
-	each(t, func(_ *testing.T, s *server) {
+	anyKind(t, func(_ *testing.T, s *server) {
 		s.addCaptured("hut", stone)
 		first := s.run("place_template", placeHut)
 		second := s.run("place_template", `{"template":"hut","x":2,"y":65,"z":4}`)
@@ -72,7 +72,7 @@ func TestOverlappingBuildsAreUndoneNewestFirst(t *testing.T) {
 }
 
 func TestConcurrentBuildsTakeTurnsAndOnlyTheLatestAreKept(t *testing.T) {
-	each(t, func(t *testing.T, s *server) {
+	anyKind(t, func(t *testing.T, s *server) {
 		s.addCaptured("hut", stone)
 		var builds sync.WaitGroup
 		for range 2 {
@@ -96,7 +96,7 @@ func TestConcurrentBuildsTakeTurnsAndOnlyTheLatestAreKept(t *testing.T) {
 }
 
 func TestOnlyAdminCanBringBackOrCopyACommandBlock(t *testing.T) {
-	each(t, func(t *testing.T, s *server) {
+	anyKind(t, func(t *testing.T, s *server) {
 		s.addCaptured("hut", stone)
 		before := blocks{at(0, 64, 0): {ID: "minecraft:command_block", Data: map[string]string{"id": `"minecraft:command_block"`, "Command": `"op Alex"`}}}
 		s.set(before)
@@ -118,7 +118,7 @@ func TestOnlyAdminCanBringBackOrCopyACommandBlock(t *testing.T) {
 }
 
 func TestNothingIsBuiltWhenTheBoxCannotBeSaved(t *testing.T) {
-	each(t, func(t *testing.T, s *server) {
+	anyKind(t, func(t *testing.T, s *server) {
 		s.addJar(map[string][]byte{"hut": templateFile(t, stone, nil)})
 		generated := filepath.Join(s.Paths.World, "generated")
 		write(t, generated, []byte("a file is in the way"))
@@ -137,7 +137,7 @@ func TestNothingIsBuiltWhenTheBoxCannotBeSaved(t *testing.T) {
 }
 
 func TestAnUnrecognisedReplyIsQuotedAndKeepsTheUndo(t *testing.T) {
-	each(t, func(_ *testing.T, s *server) {
+	anyKind(t, func(_ *testing.T, s *server) {
 		s.addCaptured("hut", stone)
 		s.RCON = rconFunc(func(ctx context.Context, command string) (string, error) {
 			reply, err := s.client.Run(ctx, command)
@@ -151,7 +151,7 @@ func TestAnUnrecognisedReplyIsQuotedAndKeepsTheUndo(t *testing.T) {
 }
 
 func TestANewerUndoRecordIsRefusedAndKept(t *testing.T) {
-	each(t, func(t *testing.T, s *server) {
+	anyKind(t, func(t *testing.T, s *server) {
 		s.addCaptured("hut", stone)
 		record := filepath.Join(s.Paths.Data, "undo", "ulater.json")
 		write(t, record, []byte(`{"version":3,"state":[]}`))
@@ -171,7 +171,7 @@ func (s *server) undo(id string) undoResult {
 }
 
 func TestAnUndoCanBeUndoneWithWhatWasAddedSinceTheBuild(t *testing.T) {
-	each(t, func(t *testing.T, s *server) {
+	anyKind(t, func(t *testing.T, s *server) {
 		s.addCaptured("hut", stone)
 		s.run("place_template", placeHut)
 		s.set(blocks{at(1, 64, 1): chest("minecraft:diamond")})
@@ -190,7 +190,7 @@ func TestAnUndoCanBeUndoneWithWhatWasAddedSinceTheBuild(t *testing.T) {
 }
 
 func TestOverlappingUndosAreTakenBackInTurnButNotOverALaterBuild(t *testing.T) {
-	each(t, func(_ *testing.T, s *server) {
+	anyKind(t, func(_ *testing.T, s *server) {
 		s.addCaptured("hut", stone)
 		s.run("place_template", placeHut)
 		s.run("place_template", `{"template":"hut","x":2,"y":65,"z":4}`)
@@ -207,7 +207,7 @@ func TestOverlappingUndosAreTakenBackInTurnButNotOverALaterBuild(t *testing.T) {
 }
 
 func TestAnUndoWithoutAnIDStopsAtABuildThatHasNone(t *testing.T) {
-	each(t, func(_ *testing.T, s *server) {
+	anyKind(t, func(_ *testing.T, s *server) {
 		s.addCaptured("hut", stone)
 		for script, args := range map[string]string{
 			"place_template":     `{"template":"hut","x":90,"y":64,"z":0,"undo":false}`,
@@ -255,7 +255,7 @@ func TestWhileSavingIsOffBuildsAndUndosNeedUndoFalse(t *testing.T) {
 func TestNoUndoIsMadeFromACopyOfTheWorld(t *testing.T) {
 	each(t, func(t *testing.T, s *server) {
 		s.addJar(map[string][]byte{"hut": templateFile(t, stone, nil)})
-		s.keepOrDropUndo()
+		s.loadSpawn()
 		copied := t.TempDir()
 		must(t, os.CopyFS(copied, os.DirFS(s.Paths.World)))
 		s.Paths.World = copied
@@ -287,7 +287,7 @@ func TestCaptureAndUndoKeepBlockStates(t *testing.T) {
 
 func TestUndoRecordsOfEarlierReleasesWorkBesideNewOnes(t *testing.T) {
 	each(t, func(t *testing.T, s *server) {
-		s.keepOrDropUndo()
+		s.loadSpawn()
 		for _, release := range []string{"v1", "v2"} {
 			dir := filepath.Join(s.Paths.Data, "undo")
 			must(t, os.RemoveAll(dir))

@@ -1,6 +1,7 @@
 package build
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -59,13 +60,11 @@ func (c *undoCopy) add(ctx context.Context, env *toolbox.Env, area edit.Area, si
 }
 
 // embeddedCommand names something in the copy that only an admin may restore, or returns "".
-func (c *undoCopy) embeddedCommand() string {
+func (c *undoCopy) embeddedCommand() (what string) {
 	for _, saved := range c.volumes {
-		if what := saved.EmbeddedCommand(); what != "" {
-			return what
-		}
+		what = cmp.Or(what, saved.EmbeddedCommand())
 	}
-	return ""
+	return what
 }
 
 // store adds the copy to the undo log, and returns its id.
