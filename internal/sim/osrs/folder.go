@@ -1,7 +1,6 @@
 package osrs
 
 import (
-	"encoding/json"
 	"fmt"
 	"maps"
 	"os"
@@ -29,7 +28,7 @@ type Profile struct {
 
 // SetLoot sets the Loot Tracker's total for a monster. Drops are pairs of an id and a quantity.
 func (p Profile) SetLoot(monster string, kills int, first, last time.Time, drops ...int64) {
-	total, _ := json.Marshal(object{"type": "NPC", "name": monster, "kills": kills, "first": first.UnixMilli(), "last": last.UnixMilli(), "drops": drops})
+	total := encode(object{"type": "NPC", "name": monster, "kills": kills, "first": first.UnixMilli(), "last": last.UnixMilli(), "drops": drops})
 	p.Values["loottracker.drops_NPC_"+monster] = string(total)
 }
 
@@ -68,14 +67,6 @@ func (f Folder) Write(name string, data []byte) error {
 		return err
 	}
 	return os.Rename(path+".tmp", path)
-}
-
-func (f Folder) writeJSON(name string, value object) error {
-	data, err := json.Marshal(value)
-	if err != nil {
-		return err
-	}
-	return f.Write(name, data)
 }
 
 // Login is a player on a world at one moment.
@@ -123,10 +114,10 @@ func (f Folder) ExportData(l Login) error {
 		"inventory":     object{"loaded": true, "lastSeenTimestamp": l.At.UnixMilli(), "items": exportedItems(l.Inventory)},
 		"grandExchange": object{"loaded": true, "offers": offers},
 	}
-	if err := f.writeJSON("account-data-exporter/"+l.Name+".json", snapshot); err != nil {
+	if err := f.Write("account-data-exporter/"+l.Name+".json", encode(snapshot)); err != nil {
 		return err
 	}
-	return f.writeJSON("account-data-exporter/latest.json", snapshot)
+	return f.Write("account-data-exporter/latest.json", encode(snapshot))
 }
 
 func (l Login) exportHeader(at time.Time) object {
@@ -141,12 +132,12 @@ func (f Folder) ExportCharacter(l Login) error {
 	}
 	file := l.exportHeader(l.At)
 	file["account_name"], file["world"], file["world_types"], file["stats"] = l.Name, l.World, append([]string{"MEMBERS"}, l.WorldTypes...), stats
-	return f.writeJSON("character-exporter/"+l.Name+"/character.json", file)
+	return f.Write("character-exporter/"+l.Name+"/character.json", encode(file))
 }
 
 // ExportBank writes Character Export's bank.json.
 func (f Folder) ExportBank(l Login) error {
 	file := l.exportHeader(l.BankSeenAt)
 	file["items"] = exportedItems(l.Bank)
-	return f.writeJSON("character-exporter/"+l.Name+"/bank.json", file)
+	return f.Write("character-exporter/"+l.Name+"/bank.json", encode(file))
 }
