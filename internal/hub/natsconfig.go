@@ -22,8 +22,7 @@ const (
 	fixedUserID = "000000"
 )
 
-var natsConfig = template.Must(template.New("").Funcs(template.FuncMap{"list": configList}).Parse(
-	`# Waygate's part of a nats-server configuration, from "waygate permissions".
+const natsConfig = `# Waygate's part of a nats-server configuration, from "waygate permissions".
 # Print it again after an upgrade. The server must also have JetStream on, and
 # each $..._PASSWORD, as a variable at the top of this file or in its environment.
 
@@ -58,7 +57,7 @@ accounts {
     ]
   }
 }
-`))
+`
 
 type configUser struct {
 	Name, Variable, Purpose string
@@ -83,7 +82,8 @@ func WriteConfig(w io.Writer, together, apart []bus.Identity) error {
 			users = append(users, configUser{name, passwordVariable(id), id.Service + " in its own process", r.permissions(name, id)})
 		}
 	}
-	return natsConfig.Execute(w, struct {
+	config := template.Must(template.New("").Funcs(template.FuncMap{"list": configList}).Parse(natsConfig))
+	return config.Execute(w, struct {
 		PayloadMB int
 		Users     []configUser
 	}{wire.MaxPayload >> 20, users})

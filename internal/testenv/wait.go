@@ -11,10 +11,12 @@ const patience = 60 * time.Second
 // Eventually polls until done reports true, and fails the test if it never does.
 func Eventually(tb testing.TB, what string, done func() bool) {
 	tb.Helper()
-	for deadline := time.Now().Add(patience); !done(); time.Sleep(20 * time.Millisecond) {
+	deadline := time.Now().Add(patience)
+	for wait := time.Millisecond; !done(); wait = min(2*wait, 20*time.Millisecond) {
 		if time.Now().After(deadline) {
 			tb.Fatalf("gave up waiting until %s", what)
 		}
+		time.Sleep(wait)
 	}
 }
 

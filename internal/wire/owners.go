@@ -14,18 +14,22 @@ import (
 var builtInManifests = sync.OnceValue(func() map[string]Manifest {
 	manifests := map[string]Manifest{}
 	for _, game := range proto.Games() {
-		var m Manifest
-		for _, contract := range proto.Contracts(game) {
-			var tool Tool
-			if err := json.Unmarshal(contract, &tool); err != nil {
-				panic(fmt.Errorf("a built-in contract of %s: %w", game, err))
-			}
-			m.Tools = append(m.Tools, tool)
-		}
-		manifests[game] = m
+		manifests[game] = Manifest{Tools: parseContracts(game)}
 	}
 	return manifests
 })
+
+// parseContracts returns the contracts in a folder of proto/tools.
+func parseContracts(folder string) (tools []Tool) {
+	for _, contract := range proto.Contracts(folder) {
+		var tool Tool
+		if err := json.Unmarshal(contract, &tool); err != nil {
+			panic(fmt.Errorf("a built-in contract of %s: %w", folder, err))
+		}
+		tools = append(tools, tool)
+	}
+	return tools
+}
 
 // BuiltInTools returns the sorted names of a built-in game's tools for which match returns true.
 func BuiltInTools(game string, match func(Tool) bool) (names []string) {

@@ -76,7 +76,11 @@ func (s *Spoke) admit(call *Call) error {
 	if call.endpoint.input == nil {
 		return nil
 	}
-	converted, err := call.endpoint.input.Convert(call.arguments.JSON, wire.InstanceArgument)
+	input, err := call.endpoint.input()
+	if err != nil {
+		return err
+	}
+	converted, err := input.Convert(call.arguments.JSON, wire.InstanceArgument)
 	if err != nil {
 		return Errorf(proto.CodeOf(err), "wrong arguments for %s: %w", call.endpoint.name, err)
 	}

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"sync"
 	"time"
 
 	"github.com/waygate/waygate/internal/wire"
@@ -19,8 +20,9 @@ type endpoint struct {
 	role     Role
 	timeout  time.Duration
 	readOnly bool
-	input    *proto.Schema // It is nil for a resource without parameters.
-	handle   func(ctx context.Context, call *Call, arguments []byte) (any, error)
+	// input returns the input schema. It is nil for a resource without parameters.
+	input  func() (*proto.Schema, error)
+	handle func(ctx context.Context, call *Call, arguments []byte) (any, error)
 }
 
 type endpointKey struct {
@@ -35,7 +37,7 @@ type endpointKey struct {
 // converted them. It may be called concurrently. Its context ends at the call's deadline, or when the
 // caller cancels. Its result must encode as a JSON object.
 func Handle[In, Out any](s *Spoke, contract []byte, handler func(ctx context.Context, call *Call, in In) (Out, error)) {
-	tool, input, err := parseContract(s.cfg.Game, contract)
+	tool, err := parseContract(s.cfg.Game, contract)
 	if err != nil {
 		s.mistakes = append(s.mistakes, err)
 		return
@@ -46,7 +48,7 @@ func Handle[In, Out any](s *Spoke, contract []byte, handler func(ctx context.Con
 		role:        tool.Role,
 		timeout:     tool.Timeout(),
 		readOnly:    tool.ReadOnly(),
-		input:       input,
+		input:       compileAtFirstUse(tool.InputSchema),
 		handle:      decoding(handler),
 	})
 }
@@ -75,18 +77,18 @@ func (s *Spoke) SetListedSchema(tool string, inputSchema []byte) {
 	s.manifest.Tools[i].InputSchema = inputSchema
 }
 
-func parseContract(game string, contract []byte) (wire.Tool, *proto.Schema, error) {
-	var tool wire.Tool
+func parseContract(game string, contract []byte) (tool wire.Tool, err error) {
 	decoder := json.NewDecoder(bytes.NewReader(bytes.TrimPrefix(contract, []byte("\ufeff"))))
 	decoder.DisallowUnknownFields() // A misspelt key would otherwise be ignored.
 	if err := decoder.Decode(&tool); err != nil {
-		return tool, nil, fmt.Errorf("contract %q: %w", tool.Name, err)
+		return tool, fmt.Errorf("contract %q: %w", tool.Name, err)
 	}
-	if err := tool.Check(game); err != nil {
-		return tool, nil, err
-	}
-	input, err := proto.CompileSchema(tool.InputSchema)
-	return tool, input, err
+	return tool, tool.Check(game)
+}
+
+// compileAtFirstUse puts off compiling a schema that has been checked, since many tools are never called.
+func compileAtFirstUse(schema []byte) func() (*proto.Schema, error) {
+	return sync.OnceValues(func() (*proto.Schema, error) { return proto.CompileSchema(schema) })
 }
 
 // undecodable explains arguments that meet the schema and still do not fit the

@@ -33,15 +33,12 @@ func HandleResourceQuery[In, Out any](s *Spoke, resource Resource, parameters []
 	for _, name := range parameters {
 		properties = append(properties, fmt.Sprintf(`%q:{"type":"string"}`, name))
 	}
-	input, err := proto.CompileSchema(fmt.Appendf(nil, `{"type":"object","properties":{%s},"additionalProperties":false}`, strings.Join(properties, ",")))
-	if err != nil {
-		s.mistakes = append(s.mistakes, fmt.Errorf("parameters of resource %q: %w", resource.Name, err))
-		return
-	}
+	// The schema compiles, because Run refuses a parameter whose name is not valid.
+	input := compileAtFirstUse(fmt.Appendf(nil, `{"type":"object","properties":{%s},"additionalProperties":false}`, strings.Join(properties, ",")))
 	s.addResource(resource, parameters, input, decoding(handler))
 }
 
-func (s *Spoke) addResource(r Resource, parameters []string, input *proto.Schema, handle func(context.Context, *Call, []byte) (any, error)) {
+func (s *Spoke) addResource(r Resource, parameters []string, input func() (*proto.Schema, error), handle func(context.Context, *Call, []byte) (any, error)) {
 	role := cmp.Or(r.Role, Read)
 	s.manifest.Resources = append(s.manifest.Resources, wire.Resource{Name: r.Name, Title: r.Title, Description: r.Description, Role: role, Parameters: parameters})
 	s.add(&endpoint{endpointKey: endpointKey{wire.Reads, r.Name}, role: role, timeout: wire.DefaultTimeout, readOnly: true, input: input, handle: handle})
