@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strings"
 	"testing"
+	"unicode"
 
 	"github.com/google/go-cmp/cmp"
 
@@ -34,9 +35,18 @@ func sources(t *testing.T, suffix string, names ...string) string {
 	return all.String()
 }
 
+// words returns the set of the words in text, where a word may have underscores.
+func words(text string) map[string]bool {
+	set := map[string]bool{}
+	for word := range strings.FieldsFuncSeq(text, func(r rune) bool { return r != '_' && !unicode.IsLetter(r) && !unicode.IsDigit(r) }) {
+		set[word] = true
+	}
+	return set
+}
+
 func TestEverySettingIsKnownAndDocumented(t *testing.T) {
 	code, compose := sources(t, ".go", "services", "internal", "pkg"), sources(t, ".yml", "docker-compose.yml", "deploy/compose")
-	for pattern, text := range map[string]string{`env:"(\w+)`: code, `[sS]ettings\["(\w+)"\]`: code, `[^$]\$\{([A-Z_]+)`: compose} {
+	for pattern, text := range map[string]string{`env:"(\w+)`: code, `ettings\["(\w+)"\]`: code, `[^$]\$\{([A-Z_]+)`: compose} {
 		found := regexp.MustCompile(pattern).FindAllStringSubmatch(text, -1)
 		if len(found) == 0 {
 			t.Errorf("nothing matches %s", pattern)
@@ -48,17 +58,16 @@ func TestEverySettingIsKnownAndDocumented(t *testing.T) {
 			}
 		}
 	}
-	docs := sources(t, ".md", "docs")
+	inDocs, inCompose := words(sources(t, ".md", "docs")), words(compose)
 	for _, name := range known {
 		if strings.HasPrefix(name, "COMPOSE_") {
 			continue // Docker's own
 		}
-		word := regexp.MustCompile(`\b` + name + `\b`)
 		inCode := strings.Contains(code, `"`+name+`"`)
-		if !inCode && !word.MatchString(compose) {
+		if !inCode && !inCompose[name] {
 			t.Errorf("nothing reads %s", name)
 		}
-		if inCode && !word.MatchString(docs) {
+		if inCode && !inDocs[name] {
 			t.Errorf("no page of docs/ names %s", name)
 		}
 	}

@@ -21,15 +21,15 @@ var (
 	dice  = bus.Identity{Service: "dice"}
 )
 
-// allowed reports whether the hub accepts what do sends on a new connection.
-func allowed(t *testing.T, hub *hubtest.Hub, url string, do func(*nats.Conn) error) bool {
+// allowed reports whether the hub accepts what do sends.
+func allowed(t *testing.T, conn *nats.Conn, do func() error) bool {
 	t.Helper()
-	conn := hub.Dial(url)
-	defer conn.Close()
-	if err := errors.Join(do(conn), conn.Flush()); err != nil {
+	before := conn.LastError() // Each refusal makes a new value.
+	if err := errors.Join(do(), conn.Flush()); err != nil {
 		t.Fatal(err)
 	}
-	return !errors.Is(conn.LastError(), nats.ErrPermissionViolation)
+	after := conn.LastError()
+	return after == before || !errors.Is(after, nats.ErrPermissionViolation) //nolint:errorlint // it compares identity
 }
 
 func TestEachServiceMayDoOnlyItsOwnJob(t *testing.T) {
@@ -97,10 +97,10 @@ func TestEachServiceMayDoOnlyItsOwnJob(t *testing.T) {
 		},
 	} {
 		t.Run(id.Service, func(t *testing.T) {
-			url := hub.Join(id)
+			conn := hub.Connect(id)
 			check := func(verb string, want bool, subjects []string) {
 				for _, subject := range subjects {
-					got := allowed(t, hub, url, func(conn *nats.Conn) (err error) {
+					got := allowed(t, conn, func() (err error) {
 						if verb == "publish" {
 							return conn.Publish(subject, nil)
 						}

@@ -2,6 +2,8 @@ package hub_test
 
 import (
 	"context"
+	"log/slog"
+	"os"
 	"strings"
 	"testing"
 	"time"
@@ -11,16 +13,16 @@ import (
 	"github.com/waygate/waygate/internal/bus"
 	"github.com/waygate/waygate/internal/config"
 	"github.com/waygate/waygate/internal/hub"
-	"github.com/waygate/waygate/internal/hub/hubtest"
 	"github.com/waygate/waygate/internal/testenv"
 )
 
 func TestStorageComesBackByItselfAfterAFullDisk(t *testing.T) {
+	t.Parallel()
 	if !testenv.OwnMounts(t) {
 		return
 	}
 	disk := testenv.SmallDisk(t, 32)
-	running, err := hub.Start(config.Settings{"WAYGATE_DATA": disk.Dir, "WAYGATE_HUB_ADDR": "127.0.0.1:0"}, hubtest.Start(t).Logger)
+	running, err := hub.Start(config.Settings{"WAYGATE_DATA": disk.Dir, "WAYGATE_HUB_ADDR": "127.0.0.1:0"}, slog.New(slog.NewTextHandler(os.Stderr, nil)))
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/waygate/waygate/internal/bus/hubstore"
 	"github.com/waygate/waygate/internal/hub"
+	"github.com/waygate/waygate/internal/hub/hubtest"
 )
 
 func TestEachDamagedRecordOfTheTokensIsRepairedOrFailsClosed(t *testing.T) {
@@ -31,7 +32,7 @@ func TestEachDamagedRecordOfTheTokensIsRepairedOrFailsClosed(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			f := startIn(t, t.TempDir())
+			f := startIn(t, hubtest.TempDir(t))
 			open := func() jetstream.KeyValue {
 				bucket, err := f.front().KeyValue(t.Context(), hubstore.TokenBucket.Name)
 				must(t, err)

@@ -1,6 +1,8 @@
 package testenv
 
 import (
+	"bytes"
+	"encoding/json"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -44,20 +46,39 @@ func banned(pkg, dep string) string {
 	return ""
 }
 
-func TestImportRules(t *testing.T) {
-	list := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Deps " "}}`, "./...")
+// listedPackage is what `go list` says of one of the module's packages.
+type listedPackage struct {
+	ImportPath    string
+	Imports, Deps []string
+}
+
+var listed []listedPackage
+
+// listPackages runs `go list` once for all the tests.
+func listPackages(t *testing.T) []listedPackage {
+	if listed != nil {
+		return listed
+	}
+	list := exec.Command("go", "list", "-buildvcs=false", "-json=ImportPath,Imports,Deps", "./...")
 	list.Dir, list.Env = Root(t), append(os.Environ(), "CGO_ENABLED=0")
 	out, err := list.Output()
+	for decoder := json.NewDecoder(bytes.NewReader(out)); err == nil && decoder.More(); {
+		listed = append(listed, listedPackage{})
+		err = decoder.Decode(&listed[len(listed)-1])
+	}
 	if err != nil {
 		t.Fatal(err)
 	}
+	return listed
+}
+
+func TestImportRules(t *testing.T) {
 	var seen []string
-	for line := range strings.Lines(string(out)) {
-		fields := strings.Fields(line)
-		seen = append(seen, serviceOf(fields[0]))
-		for _, dep := range fields[1:] {
-			if reason := banned(fields[0], dep); reason != "" {
-				t.Errorf("%s depends on %s, but %s", fields[0], dep, reason)
+	for _, pkg := range listPackages(t) {
+		seen = append(seen, serviceOf(pkg.ImportPath))
+		for _, dep := range pkg.Deps {
+			if reason := banned(pkg.ImportPath, dep); reason != "" {
+				t.Errorf("%s depends on %s, but %s", pkg.ImportPath, dep, reason)
 			}
 		}
 	}

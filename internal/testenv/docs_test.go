@@ -16,7 +16,8 @@ var (
 	markdownLink = regexp.MustCompile(`\]\(([^)\s]+)\)`)
 	heading      = regexp.MustCompile(`(?m)^#+ (.*)`)
 	notInAnchor  = regexp.MustCompile(`[^\pL\pN_ -]`)
-	docsPath     = regexp.MustCompile(`\bdocs/[\w/-]+\.(?:md|png)\b`)
+	wordEnd      = regexp.MustCompile(`\w$`)
+	docsPath     = regexp.MustCompile(`docs/[\w/-]+\.(?:md|png)\b`)
 )
 
 // projectFiles returns the text of the project's own files that have one of the suffixes, by their paths.
@@ -77,7 +78,12 @@ func TestDocsLinksLeadSomewhereAndTheReadmeListsEveryPage(t *testing.T) {
 func TestDocsThatTheSourceNamesExist(t *testing.T) {
 	root := os.DirFS(Root(t))
 	for name, text := range projectFiles(t, ".go", ".json", ".html", ".yml", ".yaml", ".example", "Makefile", "Dockerfile") {
-		for _, page := range docsPath.FindAllString(text, -1) {
+		for _, at := range docsPath.FindAllStringIndex(text, -1) {
+			// The start of the word is checked here, because a pattern that begins with \b is slow.
+			if wordEnd.MatchString(text[max(at[0]-1, 0):at[0]]) {
+				continue
+			}
+			page := text[at[0]:at[1]]
 			if _, err := fs.Stat(root, page); err != nil {
 				t.Errorf("%s names %s, which does not exist", name, page)
 			}

@@ -2,7 +2,6 @@ package testenv
 
 import (
 	"os"
-	"os/exec"
 	"path/filepath"
 	"slices"
 	"strings"
@@ -53,18 +52,12 @@ func TestEachServiceHasAFewListedGroups(t *testing.T) {
 }
 
 func TestImportsRunDownwardInsideAService(t *testing.T) {
-	list := exec.Command("go", "list", "-f", `{{.ImportPath}} {{join .Imports " "}}`, "./services/...")
-	list.Dir, list.Env = Root(t), append(os.Environ(), "CGO_ENABLED=0")
-	out, err := list.Output()
-	if err != nil {
-		t.Fatal(err)
-	}
 	checked := 0
-	for line := range strings.Lines(string(out)) {
-		pkg, imports, _ := strings.Cut(line, " ")
+	for _, found := range listPackages(t) {
+		pkg := found.ImportPath
 		service := serviceOf(pkg)
 		from := slices.Index(layers[service], groupOf(service, pkg))
-		for dep := range strings.FieldsSeq(imports) {
+		for _, dep := range found.Imports {
 			to := slices.Index(layers[service], groupOf(service, dep))
 			if from < 0 || to < 0 {
 				continue

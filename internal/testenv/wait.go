@@ -1,6 +1,7 @@
 package testenv
 
 import (
+	"flag"
 	"testing"
 	"time"
 )
@@ -29,4 +30,10 @@ func Receive[T any](tb testing.TB, what string, ch <-chan T) (value T) {
 		tb.Fatalf("gave up waiting for %s", what)
 	}
 	return value
+}
+
+// OverlapWaits lets up to eight parallel tests run at once, unless -parallel is given. The default is the
+// number of cores, which is too few for tests that mostly wait for a timer. Call it from TestMain.
+func OverlapWaits() {
+	_ = flag.Set("test.parallel", "8") // The testing package has defined the flag by then.
 }

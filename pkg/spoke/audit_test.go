@@ -2,6 +2,7 @@ package spoke_test
 
 import (
 	"context"
+	"fmt"
 	"strings"
 	"sync"
 	"sync/atomic"
@@ -66,8 +67,11 @@ func TestWritesThatWaitForASilentAuditLogDoNotStarveReads(t *testing.T) {
 	t.Parallel()
 	game, conn := startWithAuditStream(t, jetstream.StreamConfig{NoAck: true})
 	var writes []<-chan error
-	for range 200 { // if each waited the full time, these would take a minute
-		writes = append(writes, send(t, conn, "poke", wire.CallHeader{}))
+	for i := range 200 { // if each waited the full time, these would take a minute
+		id := fmt.Sprint("write-", i)
+		writes = append(writes, send(t, conn, "poke", wire.CallHeader{ID: id}))
+		// The spoke would otherwise wait for the last writes as it stops.
+		t.Cleanup(func() { _ = conn.Publish(wire.Cancels.Subject("test", "default", id), nil) })
 	}
 	wantError(t, testenv.Receive(t, "the first write", writes[0]), proto.Unavailable, "audit log")
 	if err := testenv.Receive(t, "the read", send(t, conn, "echo", wire.CallHeader{Timeout: 20 * time.Second})); err != nil || game.Pokes.Load() != 0 {
@@ -76,6 +80,7 @@ func TestWritesThatWaitForASilentAuditLogDoNotStarveReads(t *testing.T) {
 }
 
 func TestRefusalsCannotPushWritesOutOfTheAuditLog(t *testing.T) {
+	t.Parallel()
 	const calls = 100
 	g := start(t, spoke.Config{})
 	for range calls {
@@ -109,6 +114,7 @@ func TestASpokeThatWaitsForTheDiskStillAnswersAProbe(t *testing.T) {
 }
 
 func TestAFloodOfWritesCannotFillTheAuditLog(t *testing.T) {
+	t.Parallel()
 	quotes := strings.Repeat(`\"`, 4000)
 	for name, c := range map[string]struct {
 		tool, arguments string

@@ -40,6 +40,7 @@ func TestConcurrentCallersEachGetTheirOwnAnswer(t *testing.T) {
 }
 
 func TestFailuresHaveACodeAndLeaveTheSpokeRunning(t *testing.T) {
+	t.Parallel()
 	g := start(t, spoke.Config{})
 	for _, c := range []struct {
 		arguments string
@@ -137,7 +138,9 @@ func send(t *testing.T, conn *nats.Conn, tool string, header wire.CallHeader) <-
 	}); err != nil {
 		t.Fatal(err)
 	}
-	header.ID = wire.NewID()
+	if header.ID == "" {
+		header.ID = wire.NewID()
+	}
 	if header.Role == "" {
 		header.Role = spoke.Admin
 	}

@@ -78,6 +78,7 @@ func TestASpokeThatDiesMidCallGivesAnUnknownOutcome(t *testing.T) {
 }
 
 func TestACallThatWasLostWithItsSpokesConnectionDoesNotWaitForItsDeadline(t *testing.T) {
+	t.Parallel()
 	g := start(t, spoke.Config{})
 	result := g.later(t.Context(), "hold")
 	testenv.Receive(t, "the call to start", g.Waiting)
@@ -88,6 +89,7 @@ func TestACallThatWasLostWithItsSpokesConnectionDoesNotWaitForItsDeadline(t *tes
 }
 
 func TestNothingIsBufferedAcrossAHubRestart(t *testing.T) {
+	t.Parallel()
 	g := start(t, spoke.Config{})
 	interrupted := g.later(t.Context(), "hold")
 	testenv.Receive(t, "the call", g.Waiting)
@@ -109,6 +111,7 @@ func TestNothingIsBufferedAcrossAHubRestart(t *testing.T) {
 }
 
 func TestASpokeWaitsForAHubThatIsNotUpYet(t *testing.T) {
+	t.Parallel()
 	hub := hubtest.Start(t)
 	url := hub.Join(bus.Identity{Service: "test"})
 	hub.Stop()
@@ -136,6 +139,7 @@ func TestASecondProcessIsRefused(t *testing.T) {
 }
 
 func TestASpokeWithoutAGameGivesWay(t *testing.T) {
+	t.Parallel()
 	g := start(t, spoke.Config{})
 	g.SetStatus(spoke.NeedsSetup, "set TEST_DIR")
 	testenv.Eventually(t, "the status shows", func() bool {
@@ -155,6 +159,7 @@ func TestASpokeWithoutAGameGivesWay(t *testing.T) {
 }
 
 func TestBackgroundTasksEndWhenTheirSpokeGivesWay(t *testing.T) {
+	t.Parallel()
 	hub := hubtest.Start(t)
 	first, _ := newGame(hub, spoke.Config{})
 	first.SetStatus(spoke.NeedsSetup, "set TEST_DIR")

@@ -15,6 +15,7 @@ type note struct {
 }
 
 func TestEventsAndStateSurviveAHubRestart(t *testing.T) {
+	t.Parallel()
 	g := start(t, spoke.Config{})
 	for _, text := range []string{"first", "repeat"} {
 		if err := g.Emit(t.Context(), spoke.Event{Kind: "chat", Owner: "sam", ID: "1", Cursor: "line 7", Data: note{text}}); err != nil {

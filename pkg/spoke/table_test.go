@@ -11,12 +11,14 @@ import (
 	"github.com/waygate/waygate/internal/bus"
 	"github.com/waygate/waygate/internal/hub/hubtest"
 	"github.com/waygate/waygate/internal/sim/testgame"
+	"github.com/waygate/waygate/internal/testenv"
 	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/pkg/spoke"
 	"github.com/waygate/waygate/proto"
 )
 
 func TestMain(m *testing.M) {
+	testenv.OverlapWaits()
 	goleak.VerifyTestMain(m, goleak.IgnoreAnyFunction("github.com/nats-io/nats-server/v2/server/ats.Register.func1"))
 }
 

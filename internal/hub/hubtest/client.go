@@ -8,7 +8,6 @@ import (
 
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/waygate/waygate/internal/bus"
 	"github.com/waygate/waygate/internal/bus/hubstore"
 	"github.com/waygate/waygate/internal/bus/rpc"
 	"github.com/waygate/waygate/internal/testenv"
@@ -25,7 +24,6 @@ type Client struct {
 	CheckResult func(request rpc.Request, result json.RawMessage)
 
 	hub *Hub
-	js  func() jetstream.JetStream
 }
 
 // Client returns an admin client of a game instance, once a service is online there.
@@ -37,14 +35,7 @@ func (h *Hub) Client(addr wire.Address) Client {
 	if !h.Spoke(addr).Online() {
 		h.tb.FailNow()
 	}
-	return Client{
-		Game: addr.Game, Instance: addr.Instance, Principal: proto.Principal{Kind: proto.KindToken, Caller: "test", Role: proto.Admin}, hub: h,
-		js: sync.OnceValue(func() jetstream.JetStream {
-			// New fails only on an invalid option.
-			js, _ := jetstream.New(h.Connect(bus.Identity{Service: wire.FrontService}))
-			return js
-		}),
-	}
+	return Client{Game: addr.Game, Instance: addr.Instance, Principal: proto.Principal{Kind: proto.KindToken, Caller: "test", Role: proto.Admin}, hub: h}
 }
 
 // Spoke returns what the catalog knows of a spoke.
@@ -191,7 +182,9 @@ func (c Client) State(topic string) (state wire.Record) {
 
 func (c Client) tail(stream, filter string) []hubstore.Stored {
 	c.hub.tb.Helper()
-	stored, _, err := hubstore.Tail(c.hub.tb.Context(), c.js(), hubstore.TailQuery{Stream: stream, Filter: filter, Limit: 100_000})
+	testenv.Eventually(c.hub.tb, "the client is connected", c.hub.front().IsConnected)
+	js, _ := jetstream.New(c.hub.front()) // New fails only on an invalid option.
+	stored, _, err := hubstore.Tail(c.hub.tb.Context(), js, hubstore.TailQuery{Stream: stream, Filter: filter, Limit: 100_000})
 	if err != nil {
 		c.hub.tb.Fatal(err)
 	}

@@ -28,6 +28,8 @@ type Hub struct {
 	Logger   *slog.Logger
 
 	running *hub.Hub
+	// front returns the connection that the catalog and every Client share. It has the front's permissions.
+	front   func() *nats.Conn
 	catalog func() *rpc.Catalog
 }
 
@@ -36,9 +38,10 @@ func Start(tb testing.TB) *Hub {
 	tb.Helper()
 	h := &Hub{
 		tb:       tb,
-		Settings: config.Settings{"WAYGATE_DATA": tb.TempDir(), "WAYGATE_HUB_ADDR": "127.0.0.1:0"},
+		Settings: config.Settings{"WAYGATE_DATA": TempDir(tb), "WAYGATE_HUB_ADDR": "127.0.0.1:0"},
 		Logger:   newLogger(tb),
 	}
+	h.front = sync.OnceValue(func() *nats.Conn { return h.Connect(bus.Identity{Service: wire.FrontService}) })
 	h.catalog = sync.OnceValue(h.startCatalog)
 	h.Resume()
 	h.Settings["WAYGATE_HUB_ADDR"] = h.running.Addr().String()
@@ -109,7 +112,7 @@ func (h *Hub) Dial(url string) *nats.Conn {
 func (h *Hub) Catalog() *rpc.Catalog { return h.catalog() }
 
 func (h *Hub) startCatalog() *rpc.Catalog {
-	catalog := rpc.NewCatalog(h.Connect(bus.Identity{Service: wire.FrontService}), h.Logger)
+	catalog := rpc.NewCatalog(h.front(), h.Logger)
 	Go(h.tb, catalog.Run)
 	testenv.Receive(h.tb, "the catalog", catalog.Loaded())
 	return catalog
