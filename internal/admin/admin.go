@@ -51,11 +51,7 @@ func (op Op[In, Out]) Ask(ctx context.Context, conn *nats.Conn, in In) (out Out,
 	if err != nil {
 		return out, fmt.Errorf("no answer on %s: %w", op, err)
 	}
-	reply, err := wire.DecodeReply(msg)
-	if err != nil {
-		return out, err
-	}
-	return out, json.Unmarshal(reply.Result, &out)
+	return wire.DecodeResult[Out](msg)
 }
 
 // Serve subscribes to the request and returns. It then answers requests in the

@@ -7,6 +7,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"io/fs"
 	"os"
 	"path/filepath"
 	"time"
@@ -78,6 +79,12 @@ func InUse(dir string) bool {
 }
 
 func lockPath(dir string) string { return filepath.Join(dir, LockFile) }
+
+// Exists reports whether there is a file or a folder at path. If that cannot be checked, it reports true.
+func Exists(path string) bool {
+	_, err := os.Stat(path)
+	return !errors.Is(err, fs.ErrNotExist)
+}
 
 // CheckWhole returns an error if a restore into dir was interrupted.
 func CheckWhole(dir string) error {

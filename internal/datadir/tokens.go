@@ -2,7 +2,6 @@ package datadir
 
 import (
 	"errors"
-	"io/fs"
 	"os"
 	"path/filepath"
 )
@@ -13,10 +12,7 @@ import (
 const TokensRequiredFile = "tokens-required"
 
 // TokensRequired reports whether dir has the TokensRequiredFile. If that cannot be checked, it reports true.
-func TokensRequired(dir string) bool {
-	_, err := os.Stat(filepath.Join(dir, TokensRequiredFile))
-	return !errors.Is(err, fs.ErrNotExist)
-}
+func TokensRequired(dir string) bool { return Exists(filepath.Join(dir, TokensRequiredFile)) }
 
 // RequireTokens creates the TokensRequiredFile, unless it exists. The file is empty, so this works on a
 // full disk too.

@@ -138,3 +138,13 @@ func checkOwnGame(name string) error {
 func (r row) bucket(id bus.Identity) (hubstore.Bucket, bool) {
 	return hubstore.Bucket{Name: bus.PrivateName(id.Service, id.Instance), MaxBytes: r.bucketMiB << 20}, r.bucketMiB > 0
 }
+
+// bucketsOf returns the buckets of those identities that have one.
+func bucketsOf(ids ...bus.Identity) (buckets []hubstore.Bucket) {
+	for _, id := range ids {
+		if bucket, ok := table[id.Service].bucket(id); ok {
+			buckets = append(buckets, bucket)
+		}
+	}
+	return buckets
+}

@@ -12,6 +12,7 @@ import (
 	"github.com/waygate/waygate/internal/admin"
 	"github.com/waygate/waygate/internal/bus"
 	"github.com/waygate/waygate/internal/config"
+	"github.com/waygate/waygate/internal/pause"
 	"github.com/waygate/waygate/internal/wire"
 )
 
@@ -28,7 +29,7 @@ func (h *Hub) serveAdmin(ctx context.Context) error {
 			return none, h.checkpoint(ctx)
 		}),
 		admin.Repair.Serve(ctx, h.conn, func(_ context.Context, none admin.None) (admin.None, error) {
-			h.noteDamage()
+			pause.Wake(h.damaged)
 			return none, nil
 		}),
 		admin.AcceptLoss.Serve(ctx, h.conn, func(context.Context, admin.None) (admin.StorageProblems, error) {
@@ -88,14 +89,22 @@ func (h *Hub) revoke(_ context.Context, user admin.Name) (none admin.None, _ err
 		return none, err
 	}
 	h.log.Info("revoked a hub user", "user", user.Name)
-	open, err := h.server.Connz(&server.ConnzOptions{Username: true, User: user.Name})
+	return none, h.disconnect(func(client *server.ConnInfo) bool { return client.AuthorizedUser == user.Name })
+}
+
+// disconnect closes every connection that matches.
+func (h *Hub) disconnect(matches func(*server.ConnInfo) bool) error {
+	const maxConnections = 1 << 16
+	clients, err := h.server.Connz(&server.ConnzOptions{Username: true, Limit: maxConnections})
 	if err != nil {
-		return none, err
+		return err
 	}
-	for _, conn := range open.Conns {
-		_ = h.server.DisconnectClientByID(conn.Cid) // It fails only if the client has already gone.
+	for _, client := range clients.Conns {
+		if matches(client) {
+			_ = h.server.DisconnectClientByID(client.Cid) // It fails only if the client has already gone.
+		}
 	}
-	return none, nil
+	return nil
 }
 
 func (h *Hub) usage(ctx context.Context, _ admin.None) (usage admin.Stores, _ error) {

@@ -8,7 +8,6 @@ import (
 	"time"
 
 	"github.com/waygate/waygate/internal/admin"
-	"github.com/waygate/waygate/internal/datadir"
 	"github.com/waygate/waygate/internal/hub/filestore"
 	"github.com/waygate/waygate/internal/wire"
 )
@@ -73,17 +72,12 @@ func loadCheckpoint(dataDir string) (checkpoint, error) {
 	return stored, nil
 }
 
-func (c *checkpoint) save(dataDir string) error {
-	return datadir.SaveWithChecksum(checkpointPath(dataDir), c)
-}
-
 // report adds the problems that are new. Beyond maxProblems it drops the oldest.
 func (c *checkpoint) report(problems ...admin.StorageProblem) {
-	for _, problem := range problems {
-		if !slices.ContainsFunc(c.Problems, func(known admin.StorageProblem) bool { return known.Detail == problem.Detail }) {
-			problem.Found = time.Now().UTC().Truncate(time.Second)
-			c.Problems = append(c.Problems, problem)
-		}
+	problems = slices.Clone(problems)
+	for i := range problems {
+		problems[i].Found = time.Now().UTC().Truncate(time.Second)
 	}
+	c.Problems = admin.MergeProblems(c.Problems, problems)
 	c.Problems = c.Problems[max(0, len(c.Problems)-maxProblems):]
 }

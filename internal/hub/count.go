@@ -10,10 +10,9 @@ import (
 )
 
 // unexplainedLoss returns how many messages a stream that has just been opened has lost since a checkpoint.
-// It returns 0 if the stream's limits or a purge may have removed them. blocks are its files from before it
-// was opened, lost is the result of lostBlocks for them, and stopped says whether the checkpoint was made
-// at a clean stop.
-func unexplainedLoss(was streamCheckpoint, now server.StreamDetail, blocks, lost []filestore.Block, stopped bool) int {
+// It returns 0 if the stream's limits or a purge may have removed them. stopped says whether the checkpoint
+// was made at a clean stop.
+func unexplainedLoss(was streamCheckpoint, files closedStream, now server.StreamDetail, stopped bool) int {
 	config, state := now.Config, now.State
 	isLog := config.MaxMsgsPer <= 0 // In a log, a new message replaces no other.
 	missing := int(was.Messages) - int(state.Msgs)
@@ -34,8 +33,8 @@ func unexplainedLoss(was streamCheckpoint, now server.StreamDetail, blocks, lost
 	expired := func(written time.Time) bool {
 		return config.MaxAge > 0 && time.Since(written) > config.MaxAge-time.Hour
 	}
-	lostABlock := slices.ContainsFunc(lost, func(b filestore.Block) bool { return !expired(time.Unix(0, b.Modified)) })
-	cannotBePurged := isLog || stopped && state.LastSeq == was.LastSeq && !grewSince(was.Blocks, blocks)
+	lostABlock := slices.ContainsFunc(files.lost, func(b filestore.Block) bool { return !expired(time.Unix(0, b.Modified)) })
+	cannotBePurged := isLog || stopped && state.LastSeq == was.LastSeq && !grewSince(was.Blocks, files.blocks)
 	if !full && (lostABlock || cannotBePurged && !expired(was.FirstTime)) {
 		return missing
 	}

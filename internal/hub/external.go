@@ -74,24 +74,10 @@ func ProvisionExternal(ctx context.Context, from config.Settings, logger *slog.L
 	if err != nil {
 		return err
 	}
-	return bus.Explain(conn, provisionAll(ctx, storage, ids))
-}
-
-func provisionAll(ctx context.Context, storage hubstore.Storage, ids []bus.Identity) error {
-	if err := checkNotSmaller(ctx, storage); err != nil {
-		return err
+	if err = checkNotSmaller(ctx, storage); err == nil {
+		err = storage.Provision(ctx, bucketsOf(ids...)...)
 	}
-	if err := storage.ProvisionShared(ctx); err != nil {
-		return err
-	}
-	for _, id := range ids {
-		if bucket, ok := table[id.Service].bucket(id); ok {
-			if err := storage.ProvisionBucket(ctx, bucket); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
+	return bus.Explain(conn, err)
 }
 
 // ExpectedStreams returns the shared streams, and the bucket of each service that the catalog remembers.
@@ -110,7 +96,7 @@ func ExpectedStreams(ctx context.Context, js jetstream.JetStream) ([]string, err
 	}
 	for _, subject := range slices.Sorted(maps.Keys(info.State.Subjects)) {
 		route, _ := wire.ParseSubject(subject) // A malformed subject names no service, so it has no bucket.
-		if bucket, ok := table[route.Name].bucket(bus.Identity{Service: route.Name, Instance: route.Instance}); ok {
+		for _, bucket := range bucketsOf(bus.Identity{Service: route.Name, Instance: route.Instance}) {
 			names = append(names, bucket.Stream())
 		}
 	}
@@ -119,17 +105,18 @@ func ExpectedStreams(ctx context.Context, js jetstream.JetStream) ([]string, err
 
 // OwnsStream reports whether a stream is one of Waygate's. A server of the operator's may have others.
 func OwnsStream(name string) bool {
-	_, private := privateBucket(name)
 	_, shared := hubstore.SharedStreams()[name]
-	return private || shared
+	return shared || len(privateBuckets(name)) > 0
 }
 
-// privateBucket returns the service's own bucket that a stream holds, if it holds one.
-func privateBucket(stream string) (hubstore.Bucket, bool) {
-	for service, r := range table {
-		if instance, ok := strings.CutPrefix(stream, hubstore.Bucket{Name: bus.PrivateName(service, "")}.Stream()); ok {
-			return r.bucket(bus.Identity{Service: service, Instance: instance})
+// privateBuckets returns the services' own buckets that are among some streams.
+func privateBuckets(streams ...string) []hubstore.Bucket {
+	var ids []bus.Identity
+	for _, stream := range streams {
+		name, isBucket := strings.CutPrefix(stream, "KV_")
+		if service, instance, ok := strings.Cut(name, "_"); ok && isBucket { // This reverses bus.PrivateName.
+			ids = append(ids, bus.Identity{Service: service, Instance: instance})
 		}
 	}
-	return hubstore.Bucket{}, false
+	return bucketsOf(ids...)
 }

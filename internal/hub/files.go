@@ -86,7 +86,7 @@ func checkJSON(path string) error {
 // the record says that it has none.
 func checkUndoRecord(path string) error {
 	// The .nbt file is checked first, because mc-rcon changes or removes a record before it removes that file.
-	copyExists := exists(strings.TrimSuffix(path, ".json") + ".nbt")
+	copyExists := datadir.Exists(strings.TrimSuffix(path, ".json") + ".nbt")
 	record, err := os.ReadFile(path)
 	if err == nil {
 		err = datadir.VerifyChecksum(record)

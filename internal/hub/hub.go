@@ -53,8 +53,7 @@ type Hub struct {
 	conn        *nats.Conn // This is the hub's own connection, which has every permission.
 	storage     hubstore.Storage
 	storeConfig server.JetStreamConfig
-	monitor     *monitor
-	opened      bool // It is true once monitor.afterOpen has succeeded.
+	monitor     *monitor // It is nil until the store is open.
 	background  sync.WaitGroup
 	stop        context.CancelFunc
 
@@ -108,7 +107,8 @@ func (h *Hub) start(ctx context.Context, cfg settings) (err error) {
 	if h.public, err = parsePublicAddr(cfg.Public); err != nil {
 		return err
 	}
-	if err := h.openFiles(ctx, cfg); err != nil {
+	monitor, err := h.openFiles(ctx, cfg)
+	if err != nil {
 		return err
 	}
 	serverLog := newServerLogger(h.log)
@@ -118,15 +118,12 @@ func (h *Hub) start(ctx context.Context, cfg settings) (err error) {
 	if h.conn, err = h.connect(bus.Identity{Service: "hub", Instance: wire.DefaultInstance}, row{}); err != nil {
 		return err
 	}
-	js, err := jetstream.New(h.conn, jetstream.WithDefaultTimeout(startTimeout))
-	if err != nil {
-		return err
-	}
+	js, _ := jetstream.New(h.conn, jetstream.WithDefaultTimeout(startTimeout)) // New fails only on an invalid option.
 	h.storage = hubstore.Storage{JS: js, GiB: cfg.GiB}
-	if err := h.monitor.afterOpen(ctx, h.server, h.storage); err != nil {
+	if err := monitor.afterOpen(ctx, h.server, h.storage); err != nil {
 		return err
 	}
-	h.opened = true
+	h.monitor = monitor
 	if err := checkNotSmaller(ctx, h.storage); err != nil {
 		return err
 	}
@@ -154,25 +151,22 @@ func (h *Hub) start(ctx context.Context, cfg settings) (err error) {
 }
 
 // openFiles reads the hub's own files, and repairs those of its streams.
-func (h *Hub) openFiles(ctx context.Context, cfg settings) (err error) {
+func (h *Hub) openFiles(ctx context.Context, cfg settings) (m *monitor, err error) {
 	if err := claimLayout(h.dataDir, cfg.GiB); err != nil {
-		return err
+		return nil, err
 	}
 	if h.users, err = loadUsers(usersPath(h.dataDir)); err != nil {
-		return err
+		return nil, err
 	}
-	if h.monitor, err = newMonitor(h.dataDir, h.log); err != nil {
-		return err
-	}
-	if err := h.monitor.beforeOpen(ctx, true); err != nil {
-		return err
+	if m, err = newMonitor(ctx, h.dataDir, h.log, true); err != nil {
+		return nil, err
 	}
 	if h.certificate, err = ownCertificate(h.dataDir); err != nil {
-		return err
+		return nil, err
 	}
-	h.monitor.recordLoginFiles()
+	m.recordLoginFiles()
 	addChecksums(h.dataDir)
-	return nil
+	return m, nil
 }
 
 // provisioner returns the storage to provision with. On a full disk it leaves existing streams as they are,
@@ -185,7 +179,7 @@ func (h *Hub) provisioner() hubstore.Storage {
 
 // provisionKnown provisions the shared streams, and the buckets of the joined users.
 func (h *Hub) provisionKnown(ctx context.Context) error {
-	if err := h.provisioner().ProvisionShared(ctx); err != nil {
+	if err := h.provisioner().Provision(ctx); err != nil {
 		return err
 	}
 	for _, user := range h.users.list() {
@@ -245,19 +239,16 @@ func runServer(logger *serverLogger, options *server.Options) (*server.Server, e
 	}
 	running.SetLogger(logger, false, false)
 	running.Start()
-	if err = logger.fatal(); err == nil && !running.ReadyForConnections(startTimeout) {
+	if len(logger.fatal) > 0 {
+		err = <-logger.fatal
+	} else if !running.ReadyForConnections(startTimeout) {
 		err = errors.New("it did not become ready; its log says why")
 	}
 	if err != nil {
-		stopServer(running)
+		closeStore(running, nil, nil)
 		return nil, fmt.Errorf("start the hub: %w", err)
 	}
 	return running, nil
-}
-
-func stopServer(running *server.Server) {
-	running.Shutdown()
-	running.WaitForShutdown()
 }
 
 // Addr returns the address that the hub listens on.
@@ -304,19 +295,7 @@ func (h *Hub) loginURL(name, password, addr string) string {
 func (h *Hub) Close() {
 	h.stop()
 	h.background.Wait()
-	stop := func() {
-		if h.conn != nil {
-			h.conn.Close()
-		}
-		if h.server != nil {
-			stopServer(h.server)
-		}
-	}
-	if !h.opened {
-		stop()
-	} else if err := h.monitor.close(h.server, h.storage.JS, stop); err != nil {
-		h.log.Warn("cannot record what the hub has stored", "error", err)
-	}
+	closeStore(h.server, h.storage.JS, h.monitor)
 	if err := errors.Join(removeOperator(h.dataDir), h.unlock()); err != nil {
 		h.log.Warn("cannot release the data folder", "error", err)
 	}

@@ -35,9 +35,7 @@ func Inspect(ctx context.Context, dataDir string, running bool) (found Inspectio
 		return found, err
 	}
 	found.Reported = admin.MergeProblems(was.Problems, missingLogins(dataDir, was))
-	for _, damage := range verifyFiles(dataDir, false) {
-		found.Files = append(found.Files, damage.StorageProblem)
-	}
+	found.Files = problemsOf(verifyFiles(dataDir, false))
 	if diskIsFull(dataDir) {
 		found.Disk = []admin.StorageProblem{diskFull}
 	}
@@ -46,24 +44,23 @@ func Inspect(ctx context.Context, dataDir string, running bool) (found Inspectio
 	} else if HasStore(dataDir) || len(was.Streams) > 0 {
 		var all []damage
 		all, err = verifier{dataDir: dataDir, was: was}.verifyAll(ctx)
-		for _, damage := range all {
-			found.Streams = append(found.Streams, damage.StorageProblem)
-		}
+		found.Streams = problemsOf(all)
 	}
 	return found, err
 }
 
 // verifyOpen verifies a store that a server is writing to. A write in progress or a
 // purge looks like damage, so only what is found again after the next checkpoint counts.
-func verifyOpen(ctx context.Context, dataDir string) (problems []admin.StorageProblem, err error) {
-	look := func() (found []damage, err error) {
-		files := verifier{dataDir: dataDir, open: true}
-		if files.was, err = loadCheckpoint(dataDir); err != nil {
+func verifyOpen(ctx context.Context, dataDir string) ([]admin.StorageProblem, error) {
+	look := func() ([]admin.StorageProblem, error) {
+		was, err := loadCheckpoint(dataDir)
+		if err != nil {
 			return nil, err
 		}
 		// The hub is running, whatever the checkpoint says: a full disk can keep it from recording its start.
-		files.was.Stopped = false
-		return files.verifyAll(ctx)
+		was.Stopped = false
+		found, err := verifier{dataDir: dataDir, was: was, open: true}.verifyAll(ctx)
+		return problemsOf(found), err
 	}
 	first, err := look()
 	if err != nil || len(first) == 0 {
@@ -73,12 +70,7 @@ func verifyOpen(ctx context.Context, dataDir string) (problems []admin.StoragePr
 		return nil, err
 	}
 	second, err := look()
-	for _, found := range second {
-		if slices.ContainsFunc(first, func(d damage) bool { return d.StorageProblem == found.StorageProblem }) {
-			problems = append(problems, found.StorageProblem)
-		}
-	}
-	return problems, err
+	return slices.DeleteFunc(second, func(problem admin.StorageProblem) bool { return !slices.Contains(first, problem) }), err
 }
 
 // SetAsideDamagedFiles renames each of the services' files that is damaged to NAME.damaged, and returns their problems.
@@ -107,7 +99,7 @@ func AcceptLoss(dataDir string, logger *slog.Logger) ([]admin.StorageProblem, er
 			accepted = append(accepted, lost(name, "The file "+name+" is damaged, and is now "+name+".damaged.", ""))
 		}
 	}
-	if !HasStore(dataDir) && !exists(checkpointPath(dataDir)) {
+	if !HasStore(dataDir) && !datadir.Exists(checkpointPath(dataDir)) {
 		return accepted, nil
 	}
 	store, err := OpenStore(dataDir, logger)

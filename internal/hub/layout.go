@@ -73,11 +73,6 @@ func checkNotSmaller(ctx context.Context, storage hubstore.Storage) error {
 	return err
 }
 
-func exists(path string) bool {
-	_, err := os.Stat(path)
-	return !errors.Is(err, fs.ErrNotExist)
-}
-
 // checkLayout returns the folder's layout file. It fails if starting a hub could damage the folder: after
 // an interrupted restore, with a newer format, or with a smaller size than before.
 func checkLayout(dataDir string, gib int64) (stored layoutFile, err error) {

@@ -5,10 +5,11 @@ import (
 	"log/slog"
 	"regexp"
 	"strings"
-	"sync"
 	"time"
 
 	"golang.org/x/time/rate"
+
+	"github.com/waygate/waygate/internal/pause"
 )
 
 var storeFailure = regexp.MustCompile(`(?i)critical write error|JetStream failed to store|JetStream out of .*resources`)
@@ -32,14 +33,13 @@ type serverLogger struct {
 	storeFailed chan struct{}
 	// badBlocks gets the name of each stream in which the server has met a damaged block.
 	badBlocks chan string
-
-	mu         sync.Mutex
-	firstFatal error
+	// fatal gets the first fatal error.
+	fatal chan error
 }
 
 func newServerLogger(log *slog.Logger) *serverLogger {
 	return &serverLogger{
-		log: log, storeFailed: make(chan struct{}, 1), badBlocks: make(chan string, 16),
+		log: log, storeFailed: make(chan struct{}, 1), badBlocks: make(chan string, 16), fatal: make(chan error, 1),
 		badLogins: rate.Sometimes{Interval: time.Minute}, badWrites: rate.Sometimes{Interval: time.Minute},
 	}
 }
@@ -71,10 +71,7 @@ func (l *serverLogger) Errorf(format string, args ...any) {
 	}
 	if storeFailure.MatchString(message) {
 		l.badWrites.Do(func() { l.log.Error(message) })
-		select {
-		case l.storeFailed <- struct{}{}:
-		default:
-		}
+		pause.Wake(l.storeFailed)
 		return
 	}
 	l.log.Error(message)
@@ -83,15 +80,8 @@ func (l *serverLogger) Errorf(format string, args ...any) {
 // Fatalf logs the error, and keeps it for Start to return. It must not exit the process.
 func (l *serverLogger) Fatalf(format string, args ...any) {
 	l.log.Error(fmt.Sprintf(format, args...))
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	if l.firstFatal == nil {
-		l.firstFatal = fmt.Errorf(format, args...)
+	select {
+	case l.fatal <- fmt.Errorf(format, args...):
+	default:
 	}
-}
-
-func (l *serverLogger) fatal() error {
-	l.mu.Lock()
-	defer l.mu.Unlock()
-	return l.firstFatal
 }

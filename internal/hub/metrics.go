@@ -27,31 +27,20 @@ var (
 )
 
 // Metrics returns a collector of the hub's traffic and storage, as they are at each scrape.
-func (h *Hub) Metrics() prometheus.Collector { return collector{h} }
+func (h *Hub) Metrics() prometheus.Collector { return prometheus.CollectorFunc(h.collect) }
 
-type collector struct{ hub *Hub }
-
-func (collector) Describe(ch chan<- *prometheus.Desc) {
-	for _, desc := range []*prometheus.Desc{
-		connections, subscriptions, messages, messageBytes, slowConsumers,
-		storageUsed, storageReserved, storageLimit, storeUsed, storeLimit, diskFree,
-	} {
-		ch <- desc
-	}
-}
-
-func (c collector) Collect(ch chan<- prometheus.Metric) {
-	c.collectTraffic(ch)
-	c.collectStorage(ch)
-	if free, err := datadir.FreeBytes(c.hub.dataDir); err != nil {
+func (h *Hub) collect(ch chan<- prometheus.Metric) {
+	h.collectTraffic(ch)
+	h.collectStorage(ch)
+	if free, err := datadir.FreeBytes(h.dataDir); err != nil {
 		ch <- prometheus.NewInvalidMetric(diskFree, err)
 	} else {
 		ch <- gauge(diskFree, free)
 	}
 }
 
-func (c collector) collectTraffic(ch chan<- prometheus.Metric) {
-	stats, err := c.hub.server.Varz(nil)
+func (h *Hub) collectTraffic(ch chan<- prometheus.Metric) {
+	stats, err := h.server.Varz(nil)
 	if err != nil {
 		ch <- prometheus.NewInvalidMetric(connections, err)
 		return
@@ -65,8 +54,8 @@ func (c collector) collectTraffic(ch chan<- prometheus.Metric) {
 	ch <- counter(slowConsumers, stats.SlowConsumers)
 }
 
-func (c collector) collectStorage(ch chan<- prometheus.Metric) {
-	stats, err := c.hub.server.Jsz(&server.JSzOptions{Accounts: true, Streams: true, Config: true})
+func (h *Hub) collectStorage(ch chan<- prometheus.Metric) {
+	stats, err := h.server.Jsz(&server.JSzOptions{Accounts: true, Streams: true, Config: true})
 	if err != nil {
 		ch <- prometheus.NewInvalidMetric(storageUsed, err)
 		return

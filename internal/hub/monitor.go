@@ -7,6 +7,7 @@ import (
 	"log/slog"
 	"maps"
 	"path/filepath"
+	"reflect"
 	"slices"
 	"sync"
 	"time"
@@ -15,7 +16,6 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/waygate/waygate/internal/admin"
-	"github.com/waygate/waygate/internal/bus"
 	"github.com/waygate/waygate/internal/bus/hubstore"
 	"github.com/waygate/waygate/internal/datadir"
 	"github.com/waygate/waygate/internal/hub/filestore"
@@ -27,41 +27,45 @@ type monitor struct {
 	dataDir string
 	log     *slog.Logger
 
-	// saving is held from reading the store's state until the checkpoint is written.
+	// saving is held from reading the store's state until the checkpoint is written. It guards saved and found.
 	saving sync.Mutex
+	// saved is the checkpoint as it was last written.
+	saved checkpoint
+	// found is what beforeOpen has found of each stream, for afterOpen.
+	found map[string]closedStream
 
 	mu    sync.Mutex
 	state checkpoint
-	// unsaved is true while state differs from the file.
-	unsaved bool
-	// reported has the streams whose loss beforeOpen found, so that afterOpen does not repeat it.
-	reported map[string]bool
-	// blocks has each stream's files as beforeOpen left them. Opening a stream removes
-	// its expired blocks, which afterOpen must not take for lost ones.
-	blocks map[string][]filestore.Block
-	// lost has those of the checkpoint's blocks that were missing or cut short at that moment.
-	lost map[string][]filestore.Block
 }
 
-// newMonitor reads the checkpoint, and reports the hub's files that have gone since.
+// closedStream describes a stream's files just before the server opens them. Opening a stream removes its
+// expired blocks, which afterOpen must not take for lost ones.
+type closedStream struct {
+	blocks []filestore.Block
+	// lost has those of the checkpoint's blocks that are missing or cut short.
+	lost []filestore.Block
+	// reported is true if beforeOpen has reported the stream's loss, so that afterOpen does not repeat it.
+	reported bool
+}
+
+// newMonitor reads the checkpoint, reports the hub's files that have gone since, and calls beforeOpen.
 // The caller must hold the folder's lock, and not yet have made a new key.
-func newMonitor(dataDir string, logger *slog.Logger) (*monitor, error) {
+func newMonitor(ctx context.Context, dataDir string, logger *slog.Logger, quick bool) (*monitor, error) {
 	state, err := loadCheckpoint(dataDir)
 	if err != nil {
 		return nil, err
 	}
 	state.report(missingLogins(dataDir, state)...)
-	for _, found := range verifyFiles(dataDir, true) {
-		state.report(found.StorageProblem)
-	}
-	return &monitor{dataDir: dataDir, log: logger, state: state, unsaved: true}, nil
+	state.report(problemsOf(verifyFiles(dataDir, true))...)
+	m := &monitor{dataDir: dataDir, log: logger, state: state}
+	return m, m.beforeOpen(ctx, quick)
 }
 
 func missingLogins(dataDir string, was checkpoint) (problems []admin.StorageProblem) {
-	if was.HasUsers && !exists(usersPath(dataDir)) {
+	if was.HasUsers && !datadir.Exists(usersPath(dataDir)) {
 		problems = append(problems, lost(usersFileName, "Storage has lost the hub's users (hub/users.json), so no joined service can log in.", joinAgain))
 	}
-	if was.HasKey && !exists(keyPath(dataDir)) {
+	if was.HasKey && !datadir.Exists(keyPath(dataDir)) {
 		problems = append(problems, lost(keyFileName, "Storage has lost the hub's key (hub/key.json), so joined services do not trust the hub.", joinAgain))
 	}
 	return problems
@@ -69,10 +73,8 @@ func missingLogins(dataDir string, was checkpoint) (problems []admin.StorageProb
 
 // recordLoginFiles records which of the hub's own files exist. Call it after making one.
 func (m *monitor) recordLoginFiles() {
-	hasKey, hasUsers := exists(keyPath(m.dataDir)), exists(usersPath(m.dataDir))
-	if was := m.snapshot(); was.HasKey != hasKey || was.HasUsers != hasUsers {
-		m.change(func(c *checkpoint) { c.HasKey, c.HasUsers = hasKey, hasUsers })
-	}
+	hasKey, hasUsers := datadir.Exists(keyPath(m.dataDir)), datadir.Exists(usersPath(m.dataDir))
+	m.change(func(c *checkpoint) { c.HasKey, c.HasUsers = hasKey, hasUsers })
 }
 
 // snapshot returns a copy of the checkpoint. The copy can share its maps and blocks, because those are only
@@ -89,7 +91,6 @@ func (m *monitor) change(edit func(*checkpoint)) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	edit(&m.state)
-	m.unsaved = true
 }
 
 func (m *monitor) report(problems ...admin.StorageProblem) {
@@ -98,17 +99,13 @@ func (m *monitor) report(problems ...admin.StorageProblem) {
 
 // save writes the checkpoint if it has changed. The caller must hold m.saving.
 func (m *monitor) save() error {
-	m.mu.Lock()
-	unsaved := m.unsaved
-	m.unsaved = false
-	m.mu.Unlock()
-	if !unsaved {
+	state := m.snapshot()
+	if reflect.DeepEqual(state, m.saved) {
 		return nil
 	}
-	state := m.snapshot()
-	err := state.save(m.dataDir)
-	if err != nil {
-		m.change(func(*checkpoint) {}) // This marks it unsaved, so that the next save tries again.
+	err := datadir.SaveWithChecksum(checkpointPath(m.dataDir), state)
+	if err == nil {
+		m.saved = state
 	}
 	return err
 }
@@ -123,13 +120,9 @@ func (m *monitor) beforeOpen(ctx context.Context, quick bool) error {
 	if err != nil {
 		return err
 	}
-	m.reported = map[string]bool{}
-	for _, damage := range found {
-		m.report(damage.StorageProblem)
-		m.reported[damage.Store] = m.reported[damage.Store] || damage.Kind == admin.Lost || damage.Store == hubstore.TokenBucket.Stream()
-	}
+	m.report(problemsOf(found)...)
 	// The report of a loss is saved before the repair, because the repair removes the evidence.
-	if slices.ContainsFunc(found, func(d damage) bool { return d.Kind == admin.Lost }) {
+	if slices.ContainsFunc(found, damage.IsLoss) {
 		if err := m.save(); err != nil {
 			return fmt.Errorf("the store is damaged, and that cannot be recorded: %w", err)
 		}
@@ -140,12 +133,15 @@ func (m *monitor) beforeOpen(ctx context.Context, quick bool) error {
 		}
 	}
 	names, err := files.streamNames()
-	m.blocks, m.lost = map[string][]filestore.Block{}, map[string][]filestore.Block{}
+	m.found = map[string]closedStream{}
 	for _, name := range names {
-		stream := filestore.At(files.storeDir(), name)
+		stream := streamFiles(m.dataDir, name)
 		blocks, listErr := stream.Blocks()
 		lost, readErr := lostBlocks(ctx, stream, files.was.Streams[name], blocks)
-		m.blocks[name], m.lost[name] = blocks, lost
+		reported := slices.ContainsFunc(found, func(d damage) bool {
+			return d.Store == name && (d.IsLoss() || name == hubstore.TokenBucket.Stream())
+		})
+		m.found[name] = closedStream{blocks, lost, reported}
 		err = errors.Join(err, listErr, readErr, stream.RemoveUnfinishedIndex(), stream.RemoveDamagedConsumers())
 	}
 	return err
@@ -155,22 +151,15 @@ func (m *monitor) beforeOpen(ctx context.Context, quick bool) error {
 func (m *monitor) afterOpen(ctx context.Context, running *server.Server, storage hubstore.Storage) error {
 	m.saving.Lock()
 	defer m.saving.Unlock()
-	storeDir := filepath.Join(m.dataDir, StreamsDir)
-	names, err := filestore.Names(storeDir)
+	names, err := filestore.Names(filepath.Join(m.dataDir, StreamsDir))
 	if err != nil {
 		return err
 	}
-	storage.KeepExisting = true
 	if len(names) > 0 {
-		err = storage.ProvisionShared(ctx)
-	}
-	for _, name := range names {
-		if bucket, ok := privateBucket(name); ok && err == nil {
-			err = storage.ProvisionBucket(ctx, bucket)
+		storage.KeepExisting = true
+		if err := storage.Provision(ctx, privateBuckets(names...)...); err != nil {
+			return fmt.Errorf("cannot open the store: %w", err)
 		}
-	}
-	if err != nil {
-		return fmt.Errorf("cannot open the store: %w", err)
 	}
 	streams, err := openStreams(running)
 	if err != nil {
@@ -178,7 +167,7 @@ func (m *monitor) afterOpen(ctx context.Context, running *server.Server, storage
 	}
 	was := m.snapshot()
 	for name, stream := range streams {
-		if missing := unexplainedLoss(was.Streams[name], stream, m.blocks[name], m.lost[name], was.Stopped); missing > 0 && !m.reported[name] {
+		if missing := unexplainedLoss(was.Streams[name], m.found[name], stream, was.Stopped); missing > 0 && !m.found[name].reported {
 			m.report(streamLoss(name, plural(missing, "record is gone", "records are gone")))
 		}
 	}
@@ -214,7 +203,7 @@ func (m *monitor) observe(ctx context.Context, running *server.Server, js jetstr
 		return err
 	}
 	was := m.snapshot()
-	now, tokens, changed := map[string]streamCheckpoint{}, was.Tokens, false
+	now, tokens := map[string]streamCheckpoint{}, was.Tokens
 	maps.Copy(now, was.Streams)
 	for name, stream := range streams {
 		state := stream.State
@@ -230,7 +219,7 @@ func (m *monitor) observe(ctx context.Context, running *server.Server, js jetstr
 				return err
 			}
 		}
-		files := filestore.At(filepath.Join(m.dataDir, StreamsDir), name)
+		files := streamFiles(m.dataDir, name)
 		blocks, err := files.Blocks()
 		var keys map[string]uint64
 		if err == nil && clearedOnLoss[name] != "" {
@@ -239,14 +228,12 @@ func (m *monitor) observe(ctx context.Context, running *server.Server, js jetstr
 		if err != nil {
 			return err
 		}
-		changed, now[name] = true, streamCheckpoint{
+		now[name] = streamCheckpoint{
 			Messages: state.Msgs, FirstSeq: state.FirstSeq, FirstTime: state.FirstTime, LastSeq: state.LastSeq, LastTime: state.LastTime,
 			Async: stream.Config.PersistMode == server.AsyncPersistMode, Blocks: blocks, Keys: keys,
 		}
 	}
-	if changed {
-		m.change(func(c *checkpoint) { c.Streams, c.Tokens = now, tokens })
-	}
+	m.change(func(c *checkpoint) { c.Streams, c.Tokens = now, tokens })
 	return nil
 }
 
@@ -257,9 +244,7 @@ func (m *monitor) copyTokens(ctx context.Context, js jetstream.JetStream, last t
 	if err != nil {
 		return last, err
 	}
-	msg, err := bus.RequestWithRetry(ctx, js.Conn(), func(ctx context.Context) (*jetstream.RawStreamMsg, error) {
-		return stream.GetLastMsgForSubject(ctx, tokensSubject)
-	})
+	msg, err := hubstore.LastMessage(ctx, js, stream, tokensSubject)
 	if missing := errors.Is(err, jetstream.ErrMsgNotFound); missing && last.List == nil {
 		return last, nil
 	} else if err != nil && !missing {
@@ -296,7 +281,7 @@ func (m *monitor) close(running *server.Server, js jetstream.JetStream, stop fun
 	}
 	streams := maps.Clone(m.snapshot().Streams)
 	for name, stream := range streams {
-		if stream.Blocks, err = filestore.At(filepath.Join(m.dataDir, StreamsDir), name).Blocks(); err != nil {
+		if stream.Blocks, err = streamFiles(m.dataDir, name).Blocks(); err != nil {
 			return err
 		}
 		streams[name] = stream
@@ -309,6 +294,7 @@ func (m *monitor) close(running *server.Server, js jetstream.JetStream, stop fun
 func (m *monitor) accept() (accepted []admin.StorageProblem, err error) {
 	m.saving.Lock()
 	defer m.saving.Unlock()
+	m.saved = checkpoint{} // The file is written in any case, since it may be what is damaged.
 	m.change(func(c *checkpoint) { accepted, c.Problems = c.Problems, nil })
 	if err = m.save(); err != nil {
 		m.change(func(c *checkpoint) { c.Problems = append(accepted, c.Problems...) })

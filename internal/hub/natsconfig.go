@@ -103,10 +103,8 @@ func mainPermissions(together, apart []bus.Identity) (*server.Permissions, error
 		all.Subscribe.Allow = append(all.Subscribe.Allow, own.Subscribe.Allow...)
 	}
 	streams := hubstore.SharedStreams()
-	for _, id := range slices.Concat(together, apart) {
-		if bucket, ok := table[id.Service].bucket(id); ok {
-			streams[bucket.Stream()] = bucket.Subjects()
-		}
+	for _, bucket := range bucketsOf(slices.Concat(together, apart)...) {
+		streams[bucket.Stream()] = bucket.Subjects()
 	}
 	var g grant
 	g.publish("$JS.API.INFO")

@@ -11,6 +11,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/waygate/waygate/internal/hub/filestore"
+	"github.com/waygate/waygate/internal/pause"
 )
 
 // lostBlocks returns the blocks of a checkpoint that are missing or smaller now,
@@ -82,10 +83,7 @@ func (h *Hub) watchPurges() (<-chan struct{}, error) {
 	_, err := h.conn.Subscribe(server.JSAuditAdvisory, func(msg *nats.Msg) {
 		var request server.JSAPIAudit
 		if json.Unmarshal(msg.Data, &request) == nil && strings.HasPrefix(request.Subject, strings.TrimSuffix(server.JSApiStreamPurge, "*")) {
-			select {
-			case purged <- struct{}{}:
-			default:
-			}
+			pause.Wake(purged)
 		}
 	})
 	return purged, err

@@ -13,7 +13,6 @@ import (
 
 const (
 	reopenInterval = 500 * time.Millisecond
-	maxConnections = 1 << 16
 
 	// checkpointInterval bounds how many of the newest records could vanish unnoticed after a crash.
 	checkpointInterval = 5 * time.Second
@@ -39,7 +38,7 @@ func (h *Hub) superviseStore(ctx context.Context, serverLog *serverLogger, purge
 			now := time.Now()
 			h.monitor.report(streamLoss(stream, "a damaged file was found in use, and is cut off at the damage"))
 			h.monitor.logProblems(now)
-			h.noteDamage()
+			pause.Wake(h.damaged)
 		case <-h.damaged:
 			h.log.Warn("the store is damaged, so the hub closes it for repair")
 			h.reopenWhenPossible(ctx, serverLog.storeFailed)
@@ -60,16 +59,9 @@ func (h *Hub) checkpoint(ctx context.Context) error {
 	defer h.reopening.Unlock()
 	err := h.monitor.checkpoint(ctx, h.server, h.storage.JS)
 	if errors.Is(err, errRolledBack) {
-		h.noteDamage()
+		pause.Wake(h.damaged)
 	}
 	return err
-}
-
-func (h *Hub) noteDamage() {
-	select {
-	case h.damaged <- struct{}{}:
-	default:
-	}
 }
 
 // scrub verifies all stored data once a day, so that corruption is found while backups still have the data.
@@ -81,16 +73,14 @@ func (h *Hub) scrub(ctx context.Context) {
 
 func (h *Hub) scrubOnce(ctx context.Context) {
 	began := time.Now()
-	for _, found := range verifyFiles(h.dataDir, false) {
-		h.monitor.report(found.StorageProblem)
-	}
+	h.monitor.report(problemsOf(verifyFiles(h.dataDir, false))...)
 	h.monitor.logProblems(began)
 	found, err := verifyOpen(ctx, h.dataDir)
 	if err != nil && ctx.Err() == nil {
 		h.log.Error("cannot check the store", "error", err)
 	}
 	if len(found) > 0 {
-		h.noteDamage()
+		pause.Wake(h.damaged)
 	}
 }
 
@@ -151,7 +141,7 @@ func (h *Hub) reopenStore(ctx context.Context, failed <-chan struct{}) error {
 	}
 	// Clients are disconnected first, because EnableJetStream replaces the server's request queue without a lock.
 	own, _ := h.conn.GetClientID() // The id is zero if it is not connected.
-	if err := h.disconnectAllBut(own); err != nil {
+	if err := h.disconnect(func(client *server.ConnInfo) bool { return client.Cid != own }); err != nil {
 		return err
 	}
 	config := h.storeConfig // This is a copy, because the server changes it.
@@ -163,19 +153,5 @@ func (h *Hub) reopenStore(ctx context.Context, failed <-chan struct{}) error {
 	}
 	// Every client is disconnected again. A reconnect tells services to stop waiting for lost answers, and
 	// to read their data again.
-	return h.disconnectAllBut(0)
-}
-
-// disconnectAllBut closes every connection except the one with the client id spared. Zero spares none.
-func (h *Hub) disconnectAllBut(spared uint64) error {
-	clients, err := h.server.Connz(&server.ConnzOptions{Limit: maxConnections})
-	if err != nil {
-		return err
-	}
-	for _, client := range clients.Conns {
-		if client.Cid != spared {
-			_ = h.server.DisconnectClientByID(client.Cid) // The client may have just left.
-		}
-	}
-	return nil
+	return h.disconnect(func(*server.ConnInfo) bool { return true })
 }

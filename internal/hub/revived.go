@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/waygate/waygate/internal/bus/hubstore"
+	"github.com/waygate/waygate/internal/datadir"
 )
 
 // Revived returns the names of the tokens and the hub users that work in the restored
@@ -23,7 +24,7 @@ func Revived(ctx context.Context, replaced, restored string) (tokens, users []st
 	}
 	old, oldErr := loadUsers(usersPath(replaced))
 	archived, archivedErr := loadUsers(usersPath(restored))
-	if errors.Join(oldErr, archivedErr) == nil && exists(usersPath(replaced)) {
+	if errors.Join(oldErr, archivedErr) == nil && datadir.Exists(usersPath(replaced)) {
 		for _, user := range archived.joined {
 			if _, known := old.accounts[user.Name]; !known {
 				users = append(users, user.Name)

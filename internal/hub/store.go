@@ -11,6 +11,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/waygate/waygate/internal/bus/hubstore"
+	"github.com/waygate/waygate/internal/datadir"
 	"github.com/waygate/waygate/internal/wire"
 )
 
@@ -30,7 +31,7 @@ type Store struct {
 }
 
 // HasStore reports whether a hub has ever run in dataDir.
-func HasStore(dataDir string) bool { return exists(filepath.Join(dataDir, StreamsDir)) }
+func HasStore(dataDir string) bool { return datadir.Exists(filepath.Join(dataDir, StreamsDir)) }
 
 // OpenStore opens a folder that this version's hub could use. Like a hub, it repairs
 // the store and records what was lost. The caller must hold the folder's lock.
@@ -40,10 +41,7 @@ func OpenStore(dataDir string, logger *slog.Logger) (*Store, error) {
 	if err != nil {
 		return nil, err
 	}
-	monitor, err := newMonitor(dataDir, logger)
-	if err == nil {
-		err = monitor.beforeOpen(ctx, false)
-	}
+	monitor, err := newMonitor(ctx, dataDir, logger, false)
 	if err != nil {
 		return nil, err
 	}
@@ -99,16 +97,23 @@ func (s *Store) KeepSize(ctx context.Context) error {
 }
 
 // Close stops the store.
-func (s *Store) Close() {
+func (s *Store) Close() { closeStore(s.server, s.JS, s.monitor) }
+
+// closeStore stops a server and its own client, either of which may be nil after a failed start. With a
+// monitor, it also records what the server has stored.
+func closeStore(running *server.Server, js jetstream.JetStream, m *monitor) {
 	stop := func() {
-		if s.JS != nil {
-			s.JS.Conn().Close()
+		if js != nil {
+			js.Conn().Close()
 		}
-		stopServer(s.server)
+		if running != nil {
+			running.Shutdown()
+			running.WaitForShutdown()
+		}
 	}
-	if s.monitor == nil {
+	if m == nil {
 		stop()
-	} else if err := s.monitor.close(s.server, s.JS, stop); err != nil {
-		s.monitor.log.Warn("cannot record what the hub has stored", "error", err)
+	} else if err := m.close(running, js, stop); err != nil {
+		m.log.Warn("cannot record what the hub has stored", "error", err)
 	}
 }

@@ -6,14 +6,12 @@ import (
 	"errors"
 	"fmt"
 	"maps"
-	"path/filepath"
 	"slices"
 	"strings"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
 
-	"github.com/waygate/waygate/internal/bus"
 	"github.com/waygate/waygate/internal/bus/hubstore"
 	"github.com/waygate/waygate/internal/datadir"
 	"github.com/waygate/waygate/internal/hub/filestore"
@@ -55,9 +53,7 @@ func copyTokenRecords(ctx context.Context, js jetstream.JetStream, stream jetstr
 			records[token.SHA256] = record
 			continue
 		}
-		msg, err := bus.RequestWithRetry(ctx, js.Conn(), func(ctx context.Context) (*jetstream.RawStreamMsg, error) {
-			return stream.GetLastMsgForSubject(ctx, tokenSubjectPrefix+token.SHA256)
-		})
+		msg, err := hubstore.LastMessage(ctx, js, stream, tokenSubjectPrefix+token.SHA256)
 		if err == nil {
 			records[token.SHA256] = msg.Data
 		} else if !errors.Is(err, jetstream.ErrMsgNotFound) { // The front reports a record that is missing.
@@ -157,7 +153,7 @@ func (s streamScan) rewriteTokens(list []byte, copied tokensCopy, detail string)
 // HasHadTokens reports whether a token was ever made in dataDir, as far as any of its files shows.
 func HasHadTokens(dataDir string) bool {
 	was, _ := loadCheckpoint(dataDir) // A checkpoint that cannot be read counts as empty.
-	stream := filestore.At(filepath.Join(dataDir, StreamsDir), hubstore.TokenBucket.Stream())
+	stream := streamFiles(dataDir, hubstore.TokenBucket.Stream())
 	blocks, err := stream.Blocks()
 	index, _ := stream.ReadIndex() // An index that cannot be read counts as empty.
 	return datadir.TokensRequired(dataDir) || was.Tokens.List != nil || err != nil || totalSize(blocks) > 0 || index.LastSeq > 0
@@ -166,7 +162,7 @@ func HasHadTokens(dataDir string) bool {
 // KeepClosed makes a restored folder require tokens, even if its archive had none, which it reports. No
 // server may have the store open.
 func KeepClosed(dataDir string) (hadNone bool, err error) {
-	stream := filestore.At(filepath.Join(dataDir, StreamsDir), hubstore.TokenBucket.Stream())
+	stream := streamFiles(dataDir, hubstore.TokenBucket.Stream())
 	blocks, err := stream.Blocks()
 	if hadNone = err == nil && HasStore(dataDir) && totalSize(blocks) == 0; hadNone {
 		err = stream.Append(filestore.Record{Seq: 1, Time: time.Now(), Subject: []byte(tokensSubject), Body: []byte(noTokens)})

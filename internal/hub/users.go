@@ -54,9 +54,9 @@ type users struct {
 }
 
 type account struct {
+	id             bus.Identity
+	row            row
 	passwordSHA256 string
-	// permissions builds a new value for each login, because the server keeps the one that it is given.
-	permissions func() *server.Permissions
 }
 
 func usersPath(dataDir string) string { return filepath.Join(dataDir, usersFileName) }
@@ -72,18 +72,9 @@ func loadUsers(path string) (*users, error) {
 		if err != nil {
 			return nil, damagedFile(fmt.Errorf("cannot use %s: user %s: %w", path, user.Name, err))
 		}
-		u.accounts[user.Name] = newAccount(user.Name, user.identity(), r, user.PasswordSHA256)
+		u.accounts[user.Name] = account{user.identity(), r, user.PasswordSHA256}
 	}
 	return u, nil
-}
-
-func newAccount(name string, id bus.Identity, r row, passwordSHA256 string) account {
-	return account{passwordSHA256, func() *server.Permissions {
-		if r.grant == nil {
-			return nil // The hub's own connection has no restrictions.
-		}
-		return r.permissions(name, id)
-	}}
 }
 
 // Check implements server.Authentication.
@@ -99,7 +90,11 @@ func (u *users) Check(client server.ClientAuthentication) bool {
 	if !ok || !rightPassword || client.Kind() != server.CLIENT {
 		return false
 	}
-	client.RegisterUser(&server.User{Username: login.Username, Permissions: account.permissions()})
+	user := &server.User{Username: login.Username}
+	if account.row.grant != nil { // Only the hub's own connection has no restrictions.
+		user.Permissions = account.row.permissions(login.Username, account.id)
+	}
+	client.RegisterUser(user)
 	return true
 }
 
@@ -129,7 +124,7 @@ func (u *users) add(id bus.Identity, r row, keep bool) (name, password string, e
 			return "", "", err
 		}
 	}
-	u.accounts[name] = newAccount(name, id, r, secret.Digest(password))
+	u.accounts[name] = account{id, r, secret.Digest(password)}
 	return name, password, nil
 }
 

@@ -28,6 +28,13 @@ type damage struct {
 	repair func() error
 }
 
+func problemsOf(found []damage) (problems []admin.StorageProblem) {
+	for _, damage := range found {
+		problems = append(problems, damage.StorageProblem)
+	}
+	return problems
+}
+
 // verifier compares the streams' files with their checksums and with a checkpoint. It changes nothing.
 type verifier struct {
 	dataDir string
@@ -39,11 +46,14 @@ type verifier struct {
 	open bool
 }
 
-func (v verifier) storeDir() string { return filepath.Join(v.dataDir, StreamsDir) }
+// streamFiles returns the files of a stream in a data folder.
+func streamFiles(dataDir, name string) filestore.Stream {
+	return filestore.At(filepath.Join(dataDir, StreamsDir), name)
+}
 
 // streamNames returns Waygate's streams that have a folder, or should have one.
 func (v verifier) streamNames() ([]string, error) {
-	names, err := filestore.Names(v.storeDir())
+	names, err := filestore.Names(filepath.Join(v.dataDir, StreamsDir))
 	names = slices.AppendSeq(append(names, hubstore.TokenBucket.Stream()), maps.Keys(v.was.Streams))
 	slices.Sort(names)
 	return slices.DeleteFunc(slices.Compact(names), func(name string) bool { return !OwnsStream(name) }), err
@@ -104,7 +114,7 @@ func (v verifier) verify(ctx context.Context, name string) (found []damage, err 
 
 // scan reads a stream's files. It also returns any damage to the stream's configuration and index.
 func (v verifier) scan(ctx context.Context, name string) (s streamScan, found []damage, err error) {
-	s = streamScan{Stream: filestore.At(v.storeDir(), name), was: v.was.Streams[name]}
+	s = streamScan{Stream: streamFiles(v.dataDir, name), was: v.was.Streams[name]}
 	if s.blocks, err = s.Blocks(); err != nil {
 		return s, nil, err
 	}
@@ -162,7 +172,7 @@ func (s streamScan) recordDamage() []damage {
 		how = append(how, describeGaps(s.gaps))
 	}
 	if s.lastSeq < s.knownSeq {
-		how = append(how, fmt.Sprintf("the newest %s", plural(int(s.knownSeq-s.lastSeq), "record is gone", "records are gone")))
+		how = append(how, "the newest "+plural(int(s.knownSeq-s.lastSeq), "record is gone", "records are gone"))
 	}
 	// After a crash, a missing block may be one that the server itself removed since the checkpoint, so it
 	// is left for unexplainedLoss to judge. A bucket in clearedOnLoss cannot wait for that, because a lost
@@ -172,7 +182,7 @@ func (s streamScan) recordDamage() []damage {
 		return len(s.blocks) > 0 && b.Number >= s.blocks[0].Number
 	})
 	if len(s.lost) > 0 && (s.closed || mayHideSignOut) {
-		how = append(how, describeShrunk(s.lost))
+		how = append(how, plural(len(s.lost), "file is missing or cut short", "files are missing or cut short"))
 	}
 	if len(how) == 0 && s.tooFew {
 		how = append(how, "a file is missing or cut short")
@@ -239,10 +249,6 @@ func describeGaps(gaps []filestore.Gap) string {
 	default:
 		return text + ", written between " + after.Format(layout) + " and " + before.Format(layout)
 	}
-}
-
-func describeShrunk(blocks []filestore.Block) string {
-	return plural(len(blocks), "file is missing or cut short", "files are missing or cut short")
 }
 
 func describeKeys(subjects []string) string {

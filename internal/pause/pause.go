@@ -1,4 +1,4 @@
-// Package pause waits in a way that a context can cut short.
+// Package pause makes a goroutine wait for a time, and wakes one that waits on a channel.
 package pause
 
 import (
@@ -14,4 +14,13 @@ func For(ctx context.Context, d time.Duration) error {
 	case <-time.After(d):
 	}
 	return ctx.Err()
+}
+
+// Wake sends on a channel with a buffer of one, and never blocks. Calls that come before the receiver has
+// woken count as one.
+func Wake(ch chan<- struct{}) {
+	select {
+	case ch <- struct{}{}:
+	default:
+	}
 }

@@ -118,6 +118,17 @@ func (p *Process) Recall(instance string) error {
 	return nil
 }
 
+// ChooseLogin calls Join if args are "join URL", and otherwise Recall.
+func (p *Process) ChooseLogin(args []string, instance string) error {
+	if IsJoin(args) {
+		return p.Join(args[1])
+	}
+	return p.Recall(instance)
+}
+
+// IsJoin reports whether a program's arguments are "join URL".
+func IsJoin(args []string) bool { return len(args) == 2 && args[0] == "join" }
+
 // remembered returns the instances that have a login.
 func (p *Process) remembered() []string {
 	names, _ := fs.Glob(os.DirFS(p.loginDir()), "*.json") // The pattern is well formed.

@@ -81,11 +81,10 @@ func (p *Process) Connect(ctx context.Context) (*nats.Conn, error) {
 	if err != nil {
 		return nil, err
 	}
-	if err := bus.CheckPayload(conn, p.Logger); err != nil {
-		conn.Close()
-		return nil, err
+	if err = bus.CheckPayload(conn, p.Logger); err == nil {
+		err = telemetry.Serve(ctx, p.Settings, p.Metrics, conn.IsConnected)
 	}
-	if err := telemetry.Serve(ctx, p.Settings, p.Metrics, conn.IsConnected); err != nil {
+	if err != nil {
 		conn.Close()
 		return nil, err
 	}

@@ -27,18 +27,14 @@ If it has joined more than once, add --instance NAME to choose the login.
 func Main(d Definition) {
 	process.Main(d.Name, func(ctx context.Context, p *process.Process) error {
 		args, instance := process.CutInstance(os.Args[1:])
-		if len(args) == 2 && args[0] == "join" {
-			if err := p.Join(args[1]); err != nil {
+		command := strings.Join(args, " ")
+		if command == "" || process.IsJoin(args) {
+			if err := p.ChooseLogin(args, instance); err != nil {
 				return err
 			}
 			return d.RunStandalone(ctx, p)
 		}
-		switch command := strings.Join(args, " "); command {
-		case "":
-			if err := p.Recall(instance); err != nil {
-				return err
-			}
-			return d.RunStandalone(ctx, p)
+		switch command {
 		case "doctor":
 			return d.runDoctor(ctx, p, instance)
 		case "join":

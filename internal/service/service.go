@@ -80,13 +80,10 @@ func (e Env) Bucket(ctx context.Context, instance string) (jetstream.KeyValue, e
 // OpenBucket opens a bucket by name. It keeps trying until ctx ends, since the
 // hub may be down or still starting.
 func OpenBucket(ctx context.Context, conn *nats.Conn, name string, logger *slog.Logger) (jetstream.KeyValue, error) {
-	js, err := jetstream.New(conn)
-	if err != nil {
-		return nil, err
-	}
+	js, _ := jetstream.New(conn) // New fails only on an invalid option.
 	var bucket jetstream.KeyValue
 	warned := false
-	err = retry.Policy{First: 250 * time.Millisecond}.Do(ctx, func() (err error) {
+	err := retry.Policy{First: 250 * time.Millisecond}.Do(ctx, func() (err error) {
 		if !conn.IsConnected() {
 			return nats.ErrDisconnected
 		}

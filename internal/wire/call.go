@@ -3,7 +3,6 @@ package wire
 import (
 	"crypto/rand"
 	"encoding/json"
-	"errors"
 	"regexp"
 	"strconv"
 	"strings"
@@ -168,14 +167,20 @@ func EncodeError(err error) *nats.Msg {
 	return &nats.Msg{Header: nats.Header{HeaderReply: {replyError}}, Data: body}
 }
 
-// ErrMalformedReply is wrapped by DecodeReply when a spoke breaks the protocol.
-var ErrMalformedReply = errors.New("the spoke's reply is not a JSON object")
-
 // DecodeReply reads an answer. A Result that it returns is a valid JSON object.
 func DecodeReply(msg *nats.Msg) (Reply, error) {
 	reply, err := decodeBody(msg)
 	reply.Private = msg.Header.Get(HeaderPrivate) == "true"
 	return reply, err
+}
+
+// DecodeResult reads an answer, and decodes its result.
+func DecodeResult[T any](msg *nats.Msg) (result T, err error) {
+	reply, err := decodeBody(msg)
+	if err == nil {
+		err = json.Unmarshal(reply.Result, &result)
+	}
+	return result, err
 }
 
 func decodeBody(msg *nats.Msg) (Reply, error) {
@@ -193,7 +198,7 @@ func decodeBody(msg *nats.Msg) (Reply, error) {
 		}
 	}
 	if !IsObject(reply.Result) {
-		return Reply{}, proto.Errorf(proto.Internal, "%w, so the outcome is unknown; report this to its author", ErrMalformedReply)
+		return Reply{}, proto.Errorf(proto.Internal, "the spoke's reply is not a JSON object, so the outcome is unknown; report this to its author")
 	}
 	return reply, nil
 }

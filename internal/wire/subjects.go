@@ -1,6 +1,7 @@
 package wire
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/waygate/waygate/proto"
@@ -87,8 +88,5 @@ func (r Route) Address() Address { return Address{r.Game, r.Instance, r.Name} }
 // LinkSubject returns the prefix under which a game's link, such as osrs-link, publishes. The hub lets a
 // link use only its own owner's prefix, so the subject proves whose data it is.
 func LinkSubject(game, owner string) string {
-	if owner == "" {
-		owner = NoOwner
-	}
-	return "wg.private." + game + ".link." + owner
+	return "wg.private." + game + ".link." + cmp.Or(owner, NoOwner)
 }

@@ -28,7 +28,7 @@ func (s *Spoke) answer(ctx context.Context, call *Call) *nats.Msg {
 		}
 		reply = wire.EncodeError(err)
 	}
-	if call.isPrivate() {
+	if call.private.Load() {
 		wire.MarkPrivate(reply)
 	}
 	return reply

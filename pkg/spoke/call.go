@@ -3,6 +3,7 @@ package spoke
 import (
 	"context"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/waygate/waygate/internal/wire"
@@ -32,6 +33,8 @@ type Call struct {
 	// handlerArguments are what the handler gets, and so what an approval covers.
 	handlerArguments []byte
 
+	private atomic.Bool
+
 	// approving is held while the front is asked, so that one call uses one approval.
 	approving    sync.Mutex
 	approvedRole Role
@@ -44,7 +47,6 @@ type Call struct {
 	reservedBytes int             // The call has reserved this much of the caller's audit quota.
 	approvalID    string          // This is the approval that the call asked for or used.
 	png           []byte
-	private       bool
 	reported      float64
 	reportedAt    time.Time
 }
@@ -148,17 +150,7 @@ func (c *Call) AttachPNG(png []byte) {
 
 // MarkPrivate says that only the caller may be shown this call's result or error.
 // A chat agent then keeps its answer from the other players.
-func (c *Call) MarkPrivate() {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.private = true
-}
-
-func (c *Call) isPrivate() bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.private
-}
+func (c *Call) MarkPrivate() { c.private.Store(true) }
 
 func (c *Call) picture() []byte {
 	c.mu.Lock()

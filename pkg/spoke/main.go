@@ -1,6 +1,7 @@
 package spoke
 
 import (
+	"cmp"
 	"context"
 	"os"
 
@@ -14,14 +15,12 @@ import (
 func (s *Spoke) Main() {
 	process.Main(s.addr.Service, func(ctx context.Context, p *process.Process) error {
 		cfg := s.cfg
-		if cfg.Logger == nil {
-			cfg.Logger = p.Logger
-		}
+		cfg.Logger = cmp.Or(cfg.Logger, p.Logger)
 		if cfg.Metrics == nil {
 			cfg.Metrics = p.Metrics
 		}
 		if cfg.Conn == nil {
-			if err := chooseLogin(p); err != nil {
+			if err := p.ChooseLogin(process.CutInstance(os.Args[1:])); err != nil {
 				return err
 			}
 			conn, err := p.Connect(ctx)
@@ -34,12 +33,4 @@ func (s *Spoke) Main() {
 		s.configure(cfg)
 		return s.Run(ctx)
 	})
-}
-
-func chooseLogin(p *process.Process) error {
-	args, instance := process.CutInstance(os.Args[1:])
-	if len(args) == 2 && args[0] == "join" {
-		return p.Join(args[1])
-	}
-	return p.Recall(instance)
 }

@@ -8,9 +8,10 @@ import (
 	"github.com/waygate/waygate/internal/wire"
 )
 
-// metrics holds a spoke's Prometheus metrics. It is one collector, so that they can be registered and
-// removed together.
+// metrics holds a spoke's Prometheus metrics.
 type metrics struct {
+	// all collects the others, so that they can be registered and removed together.
+	all      *prometheus.Registry
 	calls    *prometheus.CounterVec
 	duration *prometheus.HistogramVec
 	inFlight prometheus.Gauge
@@ -20,7 +21,8 @@ type metrics struct {
 func newMetrics(addr wire.Address) *metrics {
 	// The label is "game_instance", because Prometheus uses "instance" for the address that it scrapes.
 	labels := prometheus.Labels{"game": addr.Game, "game_instance": addr.Instance, "service": addr.Service}
-	return &metrics{
+	m := &metrics{
+		all: prometheus.NewRegistry(),
 		calls: prometheus.NewCounterVec(prometheus.CounterOpts{
 			Name: "waygate_spoke_calls_total", Help: "Calls answered, by outcome: ok or an error code.", ConstLabels: labels,
 		}, []string{"tool", "outcome"}),
@@ -35,6 +37,10 @@ func newMetrics(addr wire.Address) *metrics {
 			Name: "waygate_spoke_events_total", Help: "Events, by outcome: stored or dropped.", ConstLabels: labels,
 		}, []string{"outcome"}),
 	}
+	for _, metric := range []prometheus.Collector{m.calls, m.duration, m.inFlight, m.events} {
+		_ = m.all.Register(metric) // It fails only for an address that is not valid, which Run reports.
+	}
+	return m
 }
 
 func (m *metrics) count(e *endpoint, err error) {
@@ -52,20 +58,4 @@ func label(e *endpoint) string {
 		return "resource:" + e.name
 	}
 	return e.name
-}
-
-func (m *metrics) all() []prometheus.Collector {
-	return []prometheus.Collector{m.calls, m.duration, m.inFlight, m.events}
-}
-
-func (m *metrics) Describe(ch chan<- *prometheus.Desc) {
-	for _, collector := range m.all() {
-		collector.Describe(ch)
-	}
-}
-
-func (m *metrics) Collect(ch chan<- prometheus.Metric) {
-	for _, collector := range m.all() {
-		collector.Collect(ch)
-	}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/nats-io/nats.go"
 
 	"github.com/waygate/waygate/internal/bus/hubstore"
+	"github.com/waygate/waygate/internal/pause"
 	"github.com/waygate/waygate/internal/wire"
 )
 
@@ -46,10 +47,7 @@ func (s *Spoke) SetStatus(health Health, detail string) {
 		return
 	}
 	s.health, s.detail = health, detail
-	select {
-	case s.statusChanged <- struct{}{}:
-	default:
-	}
+	pause.Wake(s.statusChanged)
 }
 
 func (s *Spoke) status() (Health, string) {
@@ -80,20 +78,15 @@ type presence struct {
 	failing     bool // The last announcement failed. Only the first failure is logged.
 }
 
-func (s *Spoke) newPresence() (*presence, error) {
+func (s *Spoke) newPresence() *presence {
 	conn := s.cfg.Conn
-	p := &presence{spoke: s, conn: conn, connected: conn.StatusChanged(nats.CONNECTED), inbox: make(chan *nats.Msg, 64)}
-	if err := p.listen(wire.RollCall); err != nil {
-		p.close()
-		return nil, err
-	}
-	return p, nil
+	return &presence{spoke: s, conn: conn, connected: conn.StatusChanged(nats.CONNECTED), inbox: make(chan *nats.Msg, 64)}
 }
 
-func (p *presence) listen(subject string) error {
-	sub, err := p.conn.ChanSubscribe(subject, p.inbox)
+// keep takes the results of subscribing, and keeps the subscription for close to end.
+func (p *presence) keep(sub *nats.Subscription, err error) error {
 	if err != nil {
-		return fmt.Errorf("subscribe to %s: %w", subject, err)
+		return fmt.Errorf("subscribe on the hub: %w", err)
 	}
 	p.subs = append(p.subs, sub)
 	return nil
@@ -108,6 +101,9 @@ func (p *presence) close() {
 
 // claim waits for the hub, and makes sure that nobody else has the address.
 func (p *presence) claim(ctx context.Context) error {
+	if err := p.keep(p.conn.ChanSubscribe(wire.RollCall, p.inbox)); err != nil {
+		return err
+	}
 	for !p.conn.IsConnected() {
 		select {
 		case <-p.connected:
@@ -122,7 +118,7 @@ func (p *presence) claim(ctx context.Context) error {
 	if p.probeFindsRival() {
 		return fmt.Errorf("%s %w", addr, errTaken)
 	}
-	return errors.Join(p.answerProbes(), p.listen(wire.Beats.Of(addr)))
+	return errors.Join(p.keep(p.conn.Subscribe(wire.Probes.Of(addr), p.answerProbe)), p.keep(p.conn.ChanSubscribe(wire.Beats.Of(addr), p.inbox)))
 }
 
 // probeFindsRival asks whether another live process has this address. It reads every answer,
@@ -148,20 +144,13 @@ func (p *presence) probeFindsRival() bool {
 	}
 }
 
-// answerProbes tells processes that are starting that this one has the address. It has its own
-// subscription, because the inbox is not read while a manifest is being stored. A slow
+// answerProbe tells a process that is starting that this one has the address. Probes do not
+// go through the inbox, because that is not read while a manifest is being stored. A slow
 // disk would otherwise let a second process start.
-func (p *presence) answerProbes() error {
-	sub, err := p.conn.Subscribe(wire.Probes.Of(p.spoke.addr), func(msg *nats.Msg) {
-		if wire.IsInbox(msg.Reply) {
-			p.send(msg.Reply, p.spoke.heartbeat())
-		}
-	})
-	if err != nil {
-		return fmt.Errorf("subscribe to probes: %w", err)
+func (p *presence) answerProbe(msg *nats.Msg) {
+	if wire.IsInbox(msg.Reply) {
+		p.send(msg.Reply, p.spoke.heartbeat())
 	}
-	p.subs = append(p.subs, sub)
-	return nil
 }
 
 // outrankedBy reports whether msg is the heartbeat of a process with a better claim to the address. A
@@ -194,31 +183,26 @@ func (p *presence) maintain(ctx context.Context) error {
 		case <-ctx.Done():
 			return nil
 		case <-ticker.C:
-			p.report(ctx)
 			p.spoke.reportDropped()
 			p.spoke.reportRefusals(false)
 		case <-p.spoke.statusChanged:
-			p.report(ctx)
 		case <-p.connected:
 			// A heartbeat goes out at once, so that callers can tell new calls from those lost with the old
 			// connection.
 			p.send(wire.Beats.Of(addr), p.spoke.heartbeat())
 			p.announced = false // This may be a new hub, without the manifest.
-			p.report(ctx)
-		case msg := <-p.inbox:
-			switch {
-			case msg.Subject == wire.RollCall:
-				// The manifest is sent again, because a catalog misses one that was being stored as the
-				// catalog started.
-				p.announced = false
-				p.report(ctx)
-			case msg.Subject == wire.Beats.Of(addr) && p.outrankedBy(msg, false):
+		case msg := <-p.inbox: // It is a roll call, or a heartbeat from this address.
+			if msg.Subject != wire.RollCall && p.outrankedBy(msg, false) {
 				return fmt.Errorf("%s %w", addr, errTaken)
-			case msg.Subject == wire.Beats.Of(addr) && isGoodbye(msg):
-				p.announced = false // The rival that gave way may have replaced the stored manifest.
-				p.report(ctx)
 			}
+			if msg.Subject != wire.RollCall && !isGoodbye(msg) {
+				continue
+			}
+			// The manifest is sent again. A catalog misses one that was being stored as the catalog
+			// started, and a rival that gave way may have replaced the stored one.
+			p.announced = false
 		}
+		p.report(ctx)
 	}
 }
 

@@ -125,10 +125,10 @@ func (s *Spoke) Run(ctx context.Context) error {
 		return fmt.Errorf("spoke %s: %w", s.addr, err)
 	}
 	if s.cfg.Metrics != nil {
-		if err := s.cfg.Metrics.Register(s.metrics); err != nil {
+		if err := s.cfg.Metrics.Register(s.metrics.all); err != nil {
 			return fmt.Errorf("spoke %s: %w", s.addr, err)
 		}
-		defer s.cfg.Metrics.Unregister(s.metrics)
+		defer s.cfg.Metrics.Unregister(s.metrics.all)
 	}
 
 	// The audit log outlives ctx, because the last calls' records are written after ctx has ended.
@@ -190,10 +190,7 @@ func (s *Spoke) check() error {
 }
 
 func (s *Spoke) serve(ctx context.Context) error {
-	p, err := s.newPresence()
-	if err != nil {
-		return err
-	}
+	p := s.newPresence()
 	defer p.close()
 	if err := p.claim(ctx); err != nil {
 		return err

@@ -29,10 +29,9 @@ func TailAudit(ctx context.Context, js jetstream.JetStream, query TailQuery) (re
 		}
 		for i, msg := range slices.Backward(page) {
 			for _, record := range slices.Backward(splitAudits(msg)) {
-				if query.Before != 0 && record.Sequence >= query.Before {
-					continue
+				if query.Before == 0 || record.Sequence < query.Before {
+					records, size = append(records, record), size+len(record.Data)
 				}
-				records, size = append(records, record), size+len(record.Data)
 			}
 			if len(records) >= query.Limit || size >= enoughBytes {
 				more = more || i > 0 || len(records) > query.Limit

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"time"
 
 	"github.com/nats-io/nats.go/jetstream"
@@ -60,14 +61,14 @@ type Storage struct {
 	KeepExisting bool
 }
 
-// ProvisionShared provisions what every Waygate needs, whichever games it has.
-func (s Storage) ProvisionShared(ctx context.Context) error {
+// Provision provisions what every Waygate needs, whichever games it has, and then the services' own buckets.
+func (s Storage) Provision(ctx context.Context, own ...Bucket) error {
 	for _, stream := range streams {
 		if err := s.provision(ctx, stream); err != nil {
 			return err
 		}
 	}
-	for _, bucket := range sharedBuckets {
+	for _, bucket := range slices.Concat(sharedBuckets, own) {
 		if err := s.ProvisionBucket(ctx, bucket); err != nil {
 			return err
 		}
@@ -111,7 +112,7 @@ func (s Storage) Size(ctx context.Context) (int64, error) {
 	return events.CachedInfo().Config.MaxBytes / eventBytesPerGiB, nil
 }
 
-// SharedStreams returns the subjects of each stream that ProvisionShared makes, by name.
+// SharedStreams returns the subjects of each stream that every Waygate has, by name.
 func SharedStreams() map[string]string {
 	subjects := map[string]string{}
 	for _, bucket := range sharedBuckets {

@@ -23,6 +23,9 @@ var (
 	ErrUnchanged = errors.New("the record needs no change")
 )
 
+// IsUnusable reports whether err is ErrNotFound or ErrDamaged. The key then has no value that could be kept.
+func IsUnusable(err error) bool { return errors.Is(err, ErrNotFound) || errors.Is(err, ErrDamaged) }
+
 // Records stores values of type T in a bucket, one for each key, as JSON objects with a format
 // version: {"v":1,"name":"…"}. T must encode as an object, and have no member "v" of its own.
 //
@@ -65,15 +68,8 @@ func (r Records[T]) Get(ctx context.Context, key string) (Record[T], error) {
 		return record, fmt.Errorf("read %s from the hub: %w", r.Prefix+key, err)
 	}
 	record.Revision = Revision{Number: entry.Revision(), Time: entry.Created()}
-	value, err := r.decode(key, entry.Value())
-	if err != nil {
-		return record, err
-	}
-	if r.expired(value) {
-		return record, ErrNotFound
-	}
-	record.Value = value
-	return record, nil
+	record.Value, err = r.decode(key, entry.Value())
+	return record, err
 }
 
 // Write stores a value if the key is still at a revision that Get returned, and otherwise
@@ -115,7 +111,7 @@ func (r Records[T]) Update(ctx context.Context, key string, change func(value *T
 func (r Records[T]) Put(ctx context.Context, key string, value T) error {
 	for {
 		record, err := r.Get(ctx, key)
-		if err != nil && !errors.Is(err, ErrNotFound) && !errors.Is(err, ErrDamaged) {
+		if err != nil && !IsUnusable(err) {
 			return err
 		}
 		if _, err = r.Write(ctx, key, value, record.Revision.Number); !errors.Is(err, ErrConflict) {
@@ -185,6 +181,7 @@ func (r Records[T]) encode(value T) ([]byte, error) {
 	}
 }
 
+// decode reads a stored value. One that has expired gives ErrNotFound.
 func (r Records[T]) decode(key string, data []byte) (value T, err error) {
 	var stored nested[T]
 	var into any = &stored.Data
@@ -196,6 +193,8 @@ func (r Records[T]) decode(key string, data []byte) (value T, err error) {
 		return value, fmt.Errorf("read %s from the hub: %w", r.Prefix+key, err)
 	case err != nil:
 		return value, fmt.Errorf("read %s from the hub: %w: %w", r.Prefix+key, ErrDamaged, err)
+	case r.expired(stored.Data):
+		return value, ErrNotFound
 	}
 	return stored.Data, nil
 }

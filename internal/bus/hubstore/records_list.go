@@ -43,25 +43,13 @@ func (r Records[T]) Changes(ctx context.Context, after uint64) ([]Change[T], err
 		if err != nil {
 			return nil, fmt.Errorf("list the bucket %s on the hub: %w", r.Bucket.Bucket(), err)
 		}
-		change := r.change(msg)
+		change := Change[T]{Err: ErrNotFound}
+		change.Key, change.Revision = strings.TrimPrefix(msg.Subject, r.subject("")), Revision{Number: msg.Sequence, Time: msg.Time}
+		if msg.Header.Get("KV-Operation") == "" { // Only a delete marker has this header.
+			change.Value, change.Err = r.decode(change.Key, msg.Data)
+		}
 		changes, newest[change.Key], after = append(changes, change), msg.Sequence, msg.Sequence
 	}
-}
-
-func (r Records[T]) change(msg *jetstream.RawStreamMsg) Change[T] {
-	record := Record[T]{Key: strings.TrimPrefix(msg.Subject, r.subject("")), Revision: Revision{Number: msg.Sequence, Time: msg.Time}}
-	if msg.Header.Get("KV-Operation") != "" {
-		return Change[T]{record, ErrNotFound}
-	}
-	value, err := r.decode(record.Key, msg.Data)
-	if err != nil {
-		return Change[T]{record, err}
-	}
-	if r.expired(value) {
-		return Change[T]{record, ErrNotFound}
-	}
-	record.Value = value
-	return Change[T]{Record: record}
 }
 
 // List returns the records, least recently written first. If some are damaged or

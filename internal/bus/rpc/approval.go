@@ -2,7 +2,6 @@ package rpc
 
 import (
 	"context"
-	"encoding/json"
 
 	"github.com/nats-io/nats.go"
 
@@ -23,10 +22,5 @@ func AskApproval(ctx context.Context, conn *nats.Conn, from wire.Address, reques
 	if err != nil {
 		return answer, err
 	}
-	reply, err := wire.DecodeReply(msg)
-	if err != nil {
-		return answer, err
-	}
-	err = json.Unmarshal(reply.Result, &answer)
-	return answer, err
+	return wire.DecodeResult[wire.ApprovalAnswer](msg)
 }

@@ -1,6 +1,7 @@
 package rpc
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -131,10 +132,7 @@ func (c *Catalog) processes(addr wire.Address) (live map[string]heartbeat, tooEa
 func (c *Catalog) offline(addr wire.Address) error {
 	c.mu.RLock()
 	defer c.mu.RUnlock()
-	e := c.entries[addr]
-	if e == nil {
-		e = &entry{}
-	}
+	e := cmp.Or(c.entries[addr], &entry{})
 	return proto.Errorf(proto.Unavailable, "%s has been offline since %s, so nothing was done; ask the operator to start it, or to run `waygate forget %s %s` if it is retired",
 		addr, c.offlineSince(e), addr.Game, addr.Instance)
 }

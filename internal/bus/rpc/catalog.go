@@ -16,6 +16,7 @@ import (
 
 	"github.com/waygate/waygate/internal/bus"
 	"github.com/waygate/waygate/internal/bus/hubstore"
+	"github.com/waygate/waygate/internal/pause"
 	"github.com/waygate/waygate/internal/wire"
 )
 
@@ -168,7 +169,7 @@ func (c *Catalog) keepOnly(stored map[wire.Address]bool) {
 	before := len(c.entries)
 	maps.DeleteFunc(c.entries, func(addr wire.Address, e *entry) bool { return !stored[addr] && len(e.live()) == 0 })
 	if len(c.entries) != before {
-		c.notify()
+		pause.Wake(c.changed)
 	}
 }
 
@@ -211,7 +212,7 @@ func (c *Catalog) recordManifest(addr wire.Address, data []byte, at time.Time) {
 		c.entries[addr] = e
 	}
 	e.digest, e.manifest, e.rejected, e.announcedAt = digest, manifest, rejected, at
-	c.notify()
+	pause.Wake(c.changed)
 }
 
 func (c *Catalog) recordHeartbeat(addr wire.Address, beat wire.Beat) {
@@ -227,13 +228,6 @@ func (c *Catalog) recordHeartbeat(addr wire.Address, beat wire.Beat) {
 	if beat.State != wire.Offline && len(e.processes) < maxProcesses {
 		beat.Detail = wire.Clip(beat.Detail, wire.MaxDetailBytes)
 		e.processes[beat.Process] = heartbeat{beat, e.lastSeen}
-	}
-}
-
-func (c *Catalog) notify() {
-	select {
-	case c.changed <- struct{}{}:
-	default:
 	}
 }
 
