@@ -102,15 +102,28 @@ func TestAnAvatarsPage(t *testing.T) {
 	}
 }
 
-func TestAKeysURLAndPricesChangeWithoutRetypingIt(t *testing.T) {
+func TestAKeysPricesChangeWithoutRetypingItButItsURLDoesNot(t *testing.T) {
+	const form, first = "/account/credentials/openai", "https://models.example/v1"
 	s := newSite(t, nil)
 	v := s.signedIn("alice")
-	v.want(v.post("/account/credentials/openai", "base_url", "https://models.example/v1"), http.StatusBadRequest, "the key is missing")
-	v.submit("/account/credentials/openai", "secret", "sk-made-up-secret", "base_url", "https://models.example/v1", "price_input", "1", "price_output", "2")
-	v.want(v.submit("/account/credentials/openai", "base_url", "https://models.example/v2", "price_input", "3", "price_output", "4.5"), http.StatusOK, "/v2", `value="4.5"`)
-	if secret, err := s.store.CredentialSecret(t.Context(), store.Everyone, "alice", avatar.OpenAI); secret != "sk-made-up-secret" {
-		t.Errorf("the key is now %q, %v", secret, err)
+	wantStored := func(secret, baseURL string) {
+		t.Helper()
+		if got, err := s.store.CredentialSecret(t.Context(), store.Everyone, "alice", avatar.OpenAI); got.Secret != secret || got.BaseURL != baseURL {
+			t.Errorf("the credential is now %+v, %v", got, err)
+		}
 	}
+	v.want(v.post(form, "base_url", first), http.StatusBadRequest, "the key is missing")
+	v.submit(form, "secret", "sk-made-up-secret", "base_url", first, "price_input", "1", "price_output", "2")
+	v.want(v.submit(form, "base_url", first+"/", "price_input", "3", "price_output", "4.5"), http.StatusOK, `value="4.5"`)
+
+	// An empty URL means OpenAI's own.
+	for _, other := range []string{"https://other.example/v1", "http://models.example/v1", "https://models.example/v2", ""} {
+		v.want(v.post(form, "base_url", other), http.StatusBadRequest, "a new URL needs the key again")
+	}
+	wantStored("sk-made-up-secret", first)
+
+	v.submit(form, "secret", "sk-another-secret", "base_url", "https://other.example/v1")
+	wantStored("sk-another-secret", "https://other.example/v1")
 }
 
 func TestHiscoresArePublicAndNameNoOwner(t *testing.T) {

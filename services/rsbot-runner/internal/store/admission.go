@@ -24,8 +24,8 @@ func discordTokenOf(owner string) string { return "Discord token of " + owner }
 
 // RecordAdmission records that Discord's allow-list admits an owner. refreshToken is empty unless their guilds must be read again.
 func (s *Store) RecordAdmission(ctx context.Context, owner string, guilds []string, refreshToken string) error {
-	return s.inTx(ctx, func(tx pgx.Tx) error {
-		if err := s.setDiscordToken(ctx, tx, owner, refreshToken); err != nil {
+	return s.withKey(ctx, func(tx pgx.Tx, key SealingKey) error {
+		if err := setDiscordToken(ctx, tx, key, owner, refreshToken); err != nil {
 			return err
 		}
 		return execute(ctx, tx, nil, `UPDATE owners SET admission = coalesce($2, '{}'::text[]), guilds_due = now() + $3,
@@ -35,17 +35,15 @@ func (s *Store) RecordAdmission(ctx context.Context, owner string, guilds []stri
 
 // SetDiscordToken replaces an owner's refresh token, as Discord does each time that one is used.
 func (s *Store) SetDiscordToken(ctx context.Context, owner, refreshToken string) error {
-	return s.inTx(ctx, func(tx pgx.Tx) error { return s.setDiscordToken(ctx, tx, owner, refreshToken) })
+	return s.withKey(ctx, func(tx pgx.Tx, key SealingKey) error { return setDiscordToken(ctx, tx, key, owner, refreshToken) })
 }
 
-func (s *Store) setDiscordToken(ctx context.Context, tx pgx.Tx, owner, refreshToken string) error {
-	key, err := s.key(ctx, tx)
+func setDiscordToken(ctx context.Context, tx pgx.Tx, key SealingKey, owner, refreshToken string) (err error) {
 	var sealed []byte
-	if err == nil && refreshToken != "" {
-		sealed, err = key.Seal(refreshToken, discordTokenOf(owner))
-	}
-	if err != nil {
-		return err
+	if refreshToken != "" {
+		if sealed, err = key.Seal(refreshToken, discordTokenOf(owner)); err != nil {
+			return err
+		}
 	}
 	return execute(ctx, tx, noOwner(owner), `UPDATE owners SET discord_token = $2 WHERE name = $1`, owner, sealed)
 }
@@ -61,19 +59,19 @@ type GuildCheck struct{ Owner, DiscordID, RefreshToken string }
 // TakeGuildChecks returns some checks that are due, and puts them off by retryAfter. No other
 // runner gets them meanwhile, which matters because a refresh token works only once.
 func (s *Store) TakeGuildChecks(ctx context.Context, retryAfter time.Duration) (checks []GuildCheck, err error) {
-	err = s.inTx(ctx, func(tx pgx.Tx) error {
-		key, err := s.key(ctx, tx)
-		if err != nil {
-			return err
-		}
+	const due = `SELECT name FROM owners WHERE discord_token IS NOT NULL AND guilds_due <= now()`
+	// Look first, because reading the key locks its row, which is a write, and nearly every call finds nothing due.
+	if anyDue, err := queryOne(ctx, s.pool, pgx.RowTo[bool], nil, `SELECT EXISTS (`+due+`)`); !anyDue {
+		return nil, err
+	}
+	err = s.withKey(ctx, func(tx pgx.Tx, key SealingKey) error {
 		checks, err = queryAll(ctx, tx, func(row pgx.CollectableRow) (c GuildCheck, err error) {
 			var sealed []byte
 			if err = row.Scan(&c.Owner, &c.DiscordID, &sealed); err == nil {
 				c.RefreshToken, err = key.Open(sealed, discordTokenOf(c.Owner))
 			}
 			return c, err
-		}, `UPDATE owners SET guilds_due = now() + $1 WHERE name IN (
-			SELECT name FROM owners WHERE discord_token IS NOT NULL AND guilds_due <= now() LIMIT 5 FOR NO KEY UPDATE SKIP LOCKED)
+		}, `UPDATE owners SET guilds_due = now() + $1 WHERE name IN (`+due+` LIMIT 5 FOR NO KEY UPDATE SKIP LOCKED)
 			RETURNING name, discord_id, discord_token`, retryAfter)
 		return err
 	})

@@ -93,11 +93,7 @@ func (s *Store) Avatar(ctx context.Context, sc Scope, name string) (Avatar, erro
 // CreateAvatar stores a new, stopped avatar with a password of its own. An owner
 // who takes up the name of an avatar that they deleted gets its character back.
 func (s *Store) CreateAvatar(ctx context.Context, sc Scope, a avatar.Avatar, limit int) error {
-	return s.inTx(ctx, func(tx pgx.Tx) error {
-		key, err := s.key(ctx, tx)
-		if err != nil {
-			return err
-		}
+	return s.withKey(ctx, func(tx pgx.Tx, key SealingKey) error {
 		if err := checkRoom(ctx, tx, sc, a, limit); err != nil {
 			return err
 		}
@@ -186,8 +182,8 @@ func (s *Store) DeleteAvatar(ctx context.Context, sc Scope, name string) error {
 		if a.Enabled || a.Runner != "" {
 			return notStopped(name)
 		}
-		for _, rows := range []string{"goals WHERE avatar", "feed WHERE avatar", "progress WHERE avatar", "files WHERE avatar", "hiscores WHERE avatar"} {
-			if err := execute(ctx, tx, nil, `DELETE FROM `+rows+` = $1`, name); err != nil {
+		for _, table := range []string{"goals", "feed", "progress", "files", "hiscores"} {
+			if err := execute(ctx, tx, nil, `DELETE FROM `+table+` WHERE avatar = $1`, name); err != nil {
 				return err
 			}
 		}
@@ -199,12 +195,5 @@ func (s *Store) DeleteAvatar(ctx context.Context, sc Scope, name string) error {
 // Generations maps the name of every avatar that there has been to its AgentState.Generation, or to "" if it is
 // deleted.
 func (s *Store) Generations(ctx context.Context) (map[string]string, error) {
-	generations := map[string]string{}
-	var name, generation string
-	rows, _ := s.pool.Query(ctx, `SELECT name, CASE WHEN deleted THEN '' ELSE life END FROM avatars`) // ForEachRow reports the error.
-	_, err := pgx.ForEachRow(rows, []any{&name, &generation}, func() error {
-		generations[name] = generation
-		return nil
-	})
-	return generations, classifyError(err)
+	return queryMap[string](ctx, s.pool, `SELECT name, CASE WHEN deleted THEN '' ELSE life END FROM avatars`)
 }

@@ -50,11 +50,7 @@ func (s *Store) SetCredential(ctx context.Context, sc Scope, owner string, c ava
 	if c.Price != nil {
 		input, output = &c.Price.Input, &c.Price.Output
 	}
-	return s.inTx(ctx, func(tx pgx.Tx) error {
-		key, err := s.key(ctx, tx)
-		if err != nil {
-			return err
-		}
+	return s.withKey(ctx, func(tx pgx.Tx, key SealingKey) error {
 		sealed, err := key.Seal(c.Secret, credentialOf(owner, c.Provider, c.BaseURL))
 		if err != nil {
 			return err
@@ -69,25 +65,21 @@ func (s *Store) SetCredential(ctx context.Context, sc Scope, owner string, c ava
 	})
 }
 
-// CredentialSecret decrypts the secret of an owner's credential, so that it can be stored again with another URL or price.
-func (s *Store) CredentialSecret(ctx context.Context, sc Scope, owner string, provider avatar.Provider) (secret string, err error) {
-	err = s.inTx(ctx, func(tx pgx.Tx) error {
-		key, err := s.key(ctx, tx)
-		if err != nil {
-			return err
-		}
-		secret, err = queryOne(ctx, tx, func(row pgx.CollectableRow) (string, error) {
-			var sealed []byte
-			var baseURL string
-			if err := row.Scan(&sealed, &baseURL); err != nil {
-				return "", err
-			}
-			return key.Open(sealed, credentialOf(owner, provider, baseURL))
+// CredentialSecret decrypts the secret of an owner's credential, so that it can be stored again with other prices.
+// It also returns the URL that the secret was given for.
+func (s *Store) CredentialSecret(ctx context.Context, sc Scope, owner string, provider avatar.Provider) (c avatar.Credential, err error) {
+	err = s.withKey(ctx, func(tx pgx.Tx, key SealingKey) error {
+		sealed, err := queryOne(ctx, tx, func(row pgx.CollectableRow) (sealed []byte, err error) {
+			err = row.Scan(&sealed, &c.BaseURL)
+			return sealed, err
 		}, proto.Errorf(proto.InvalidArguments, "the key is missing"),
 			`SELECT secret, base_url FROM credentials WHERE owner = $2 AND provider = $3 AND ($1::text IS NULL OR owner = $1)`, sc.arg(), owner, provider)
+		if err == nil {
+			c.Secret, err = key.Open(sealed, credentialOf(owner, provider, c.BaseURL))
+		}
 		return err
 	})
-	return secret, err
+	return c, err
 }
 
 // RemoveCredential deletes an owner's credential.
@@ -104,11 +96,7 @@ type Secrets struct {
 
 // Secrets decrypts the avatar's password and its owner's credential.
 func (c Claim) Secrets(ctx context.Context) (secrets Secrets, err error) {
-	err = c.store.inTx(ctx, func(tx pgx.Tx) error {
-		key, err := c.store.key(ctx, tx)
-		if err != nil {
-			return err
-		}
+	err = c.store.withKey(ctx, func(tx pgx.Tx, key SealingKey) error {
 		type sealedRow struct {
 			Owner, BaseURL   string
 			Provider         avatar.Provider

@@ -17,18 +17,12 @@ func (s *Store) File(ctx context.Context, sc Scope, name, path string) ([]byte, 
 }
 
 // Files returns the avatar's saved files, by path.
-func (c Claim) Files(ctx context.Context) (map[string][]byte, error) {
-	files := map[string][]byte{}
-	return files, c.inTx(ctx, func(tx pgx.Tx) error {
-		var path string
-		var content []byte
-		rows, _ := tx.Query(ctx, `SELECT path, content FROM files WHERE avatar = $1`, c.name) // ForEachRow reports the error.
-		_, err := pgx.ForEachRow(rows, []any{&path, &content}, func() error {
-			files[path] = content
-			return nil
-		})
+func (c Claim) Files(ctx context.Context) (files map[string][]byte, err error) {
+	err = c.inTx(ctx, func(tx pgx.Tx) error {
+		files, err = queryMap[[]byte](ctx, tx, `SELECT path, content FROM files WHERE avatar = $1`, c.name)
 		return err
 	})
+	return files, err
 }
 
 // SaveFiles replaces the avatar's saved files, as the given revision.

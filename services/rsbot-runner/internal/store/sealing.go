@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/jackc/pgx/v5"
 
@@ -29,6 +28,17 @@ func (s *Store) key(ctx context.Context, tx pgx.Tx) (SealingKey, error) {
 		return nil, err
 	}
 	return s.ring.Find(id)
+}
+
+// withKey runs do in a transaction, with the sealing key.
+func (s *Store) withKey(ctx context.Context, do func(pgx.Tx, SealingKey) error) error {
+	return s.inTx(ctx, func(tx pgx.Tx) error {
+		key, err := s.key(ctx, tx)
+		if err != nil {
+			return err
+		}
+		return do(tx, key)
+	})
 }
 
 // adoptKey gives a new database the key file's newest key.
@@ -63,70 +73,65 @@ func (s *Store) RotateKey(ctx context.Context) (count int, err error) {
 		if err != nil {
 			return err
 		}
-		secrets, err := sealedSecrets(ctx, tx)
-		if err != nil {
-			return err
-		}
-		for _, secret := range secrets {
-			if err := secret.reseal(ctx, tx, old, next); err != nil {
+		for _, column := range sealedColumns {
+			resealed, err := column.reseal(ctx, tx, old, next)
+			if err != nil {
 				return err
 			}
+			count += resealed
 		}
-		count = len(secrets)
 		return execute(ctx, tx, errNoKey, `UPDATE sealing SET key_id = $1`, next.ID())
 	})
 	return count, err
 }
 
-// sealedSecret is one sealed value, and the statement that replaces it.
-type sealedSecret struct {
-	sealed  []byte
-	purpose string
-	update  string
-	where   []any
+// sealedColumn is a column that holds secrets.
+type sealedColumn struct {
+	// read selects each secret, with an array of the values that identify its row.
+	read string
+	// write replaces the secret with $1, in the row that the array in $2 identifies.
+	write   string
+	purpose func(row []string) string
 }
 
-// sealedSecrets returns every sealed value in the database: game passwords, credentials and Discord's tokens.
-func sealedSecrets(ctx context.Context, tx pgx.Tx) ([]sealedSecret, error) {
-	passwords, err := queryAll(ctx, tx, func(row pgx.CollectableRow) (secret sealedSecret, err error) {
-		var name string
-		err = row.Scan(&name, &secret.sealed)
-		secret.purpose, secret.where = passwordOf(name), []any{name}
-		secret.update = `UPDATE avatars SET password = $1 WHERE name = $2`
-		return secret, err
-	}, `SELECT name, password FROM avatars`)
-	if err != nil {
-		return nil, err
-	}
-	credentials, err := queryAll(ctx, tx, func(row pgx.CollectableRow) (secret sealedSecret, err error) {
-		var owner, baseURL string
-		var provider avatar.Provider
-		err = row.Scan(&owner, &provider, &baseURL, &secret.sealed)
-		secret.purpose, secret.where = credentialOf(owner, provider, baseURL), []any{owner, provider}
-		secret.update = `UPDATE credentials SET secret = $1 WHERE owner = $2 AND provider = $3`
-		return secret, err
-	}, `SELECT owner, provider, base_url, secret FROM credentials`)
-	if err != nil {
-		return nil, err
-	}
-	tokens, err := queryAll(ctx, tx, func(row pgx.CollectableRow) (secret sealedSecret, err error) {
-		var owner string
-		err = row.Scan(&owner, &secret.sealed)
-		secret.purpose, secret.where = discordTokenOf(owner), []any{owner}
-		secret.update = `UPDATE owners SET discord_token = $1 WHERE name = $2`
-		return secret, err
-	}, `SELECT name, discord_token FROM owners WHERE discord_token IS NOT NULL FOR NO KEY UPDATE`)
-	return slices.Concat(passwords, credentials, tokens), err
+// sealedColumns are all such columns: game passwords, credentials and Discord's tokens.
+var sealedColumns = []sealedColumn{
+	{
+		read:    `SELECT password, ARRAY[name] FROM avatars`,
+		write:   `UPDATE avatars SET password = $1 WHERE ARRAY[name] = $2`,
+		purpose: func(row []string) string { return passwordOf(row[0]) },
+	},
+	{
+		read:    `SELECT secret, ARRAY[owner, provider, base_url] FROM credentials`,
+		write:   `UPDATE credentials SET secret = $1 WHERE ARRAY[owner, provider, base_url] = $2`,
+		purpose: func(row []string) string { return credentialOf(row[0], avatar.Provider(row[1]), row[2]) },
+	},
+	{
+		read:    `SELECT discord_token, ARRAY[name] FROM owners WHERE discord_token IS NOT NULL FOR NO KEY UPDATE`,
+		write:   `UPDATE owners SET discord_token = $1 WHERE ARRAY[name] = $2`,
+		purpose: func(row []string) string { return discordTokenOf(row[0]) },
+	},
 }
 
-func (secret sealedSecret) reseal(ctx context.Context, tx pgx.Tx, old, next SealingKey) error {
-	plain, err := old.Open(secret.sealed, secret.purpose)
-	if err != nil {
-		return err
+// reseal moves the column's secrets from one key to the next, and returns how many there are.
+func (c sealedColumn) reseal(ctx context.Context, tx pgx.Tx, old, next SealingKey) (int, error) {
+	type secret struct {
+		Sealed []byte
+		Row    []string
 	}
-	sealed, err := next.Seal(plain, secret.purpose)
-	if err != nil {
-		return err
+	secrets, err := queryAll(ctx, tx, pgx.RowToStructByPos[secret], c.read)
+	for _, s := range secrets {
+		plain, err := old.Open(s.Sealed, c.purpose(s.Row))
+		if err != nil {
+			return 0, err
+		}
+		sealed, err := next.Seal(plain, c.purpose(s.Row))
+		if err != nil {
+			return 0, err
+		}
+		if err := execute(ctx, tx, nil, c.write, sealed, s.Row); err != nil {
+			return 0, err
+		}
 	}
-	return execute(ctx, tx, nil, secret.update, append([]any{sealed}, secret.where...)...)
+	return len(secrets), err
 }

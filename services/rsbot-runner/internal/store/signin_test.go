@@ -32,3 +32,23 @@ func TestASessionOfAnEarlierReleaseStillSignsIn(t *testing.T) {
 		t.Errorf("it reads as %+v", session)
 	}
 }
+
+func TestLookingForGuildChecksLocksNothingWhileNoneIsDue(t *testing.T) {
+	s, conn := watched(t)
+	ctx := t.Context()
+	must(s.DiscordOwner(ctx, "1", "Ann"))
+	storetest.OK(t, s.RecordAdmission(ctx, "discord-1", []string{"2"}, "refresh"))
+	// xmax is the last transaction that locked the row.
+	lastLocker := func() (id string) {
+		storetest.OK(t, conn.QueryRow(ctx, `SELECT xmax::text FROM sealing`).Scan(&id))
+		return id
+	}
+	before := lastLocker()
+	if checks := must(s.TakeGuildChecks(ctx, time.Minute)); len(checks) > 0 || lastLocker() != before {
+		t.Errorf("got %v, or the key's row was locked", checks)
+	}
+	must(conn.Exec(ctx, `UPDATE owners SET guilds_due = now()`))
+	if checks := must(s.TakeGuildChecks(ctx, time.Minute)); len(checks) != 1 || checks[0].RefreshToken != "refresh" || lastLocker() == before {
+		t.Errorf("once a check is due, got %v", checks)
+	}
+}

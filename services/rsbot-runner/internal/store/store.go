@@ -106,6 +106,19 @@ func queryOne[T any](ctx context.Context, q querier, read pgx.RowToFunc[T], miss
 	return found, classifyError(err)
 }
 
+// queryMap runs a query whose rows are a key and a value.
+func queryMap[V any](ctx context.Context, q querier, sql string, args ...any) (map[string]V, error) {
+	found := map[string]V{}
+	var key string
+	var value V
+	rows, _ := q.Query(ctx, sql, args...) // ForEachRow reports the error.
+	_, err := pgx.ForEachRow(rows, []any{&key, &value}, func() error {
+		found[key] = value
+		return nil
+	})
+	return found, classifyError(err)
+}
+
 // execute runs a statement. It returns the error missing, which may be nil, if no row was affected.
 func execute(ctx context.Context, q querier, missing error, sql string, args ...any) error {
 	tag, err := q.Exec(ctx, sql, args...)
@@ -118,8 +131,7 @@ func execute(ctx context.Context, q querier, missing error, sql string, args ...
 // isBadText reports whether PostgreSQL refused an argument that is not valid text. No stored name can match one.
 func isBadText(err error) bool {
 	const characterNotInRepertoire = "22021"
-	refusal, ok := errors.AsType[*pgconn.PgError](err)
-	return ok && refusal.Code == characterNotInRepertoire
+	return refusedWith(err, []string{characterNotInRepertoire})
 }
 
 // These are prefixes of PostgreSQL's error codes.

@@ -18,15 +18,23 @@ import (
 )
 
 // SetCredential checks a credential, and stores it sealed. Running avatars use it from their next request.
-// An OpenAI credential without a secret keeps the stored one, so that its URL and prices can be changed alone.
+//
+// An OpenAI credential without a secret keeps the stored one, so that its prices can be changed alone. A new URL
+// needs the secret again. Otherwise anyone with the owner's session could have the key sent to their own server.
 func (f *Fleet) SetCredential(ctx context.Context, sc store.Scope, owner string, credential avatar.Credential) (err error) {
-	if credential.Secret == "" && credential.Provider == avatar.OpenAI {
-		if credential.Secret, err = f.Store.CredentialSecret(ctx, sc, owner, credential.Provider); err != nil {
+	var stored avatar.Credential
+	keepsSecret := credential.Secret == "" && credential.Provider == avatar.OpenAI
+	if keepsSecret {
+		if stored, err = f.Store.CredentialSecret(ctx, sc, owner, credential.Provider); err != nil {
 			return err
 		}
+		credential.Secret = stored.Secret
 	}
 	if credential, err = modelproxy.CheckCredential(credential); err != nil {
 		return err
+	}
+	if keepsSecret && credential.BaseURL != stored.BaseURL {
+		return proto.Errorf(proto.InvalidArguments, "a new URL needs the key again: the saved key is sent only to the URL that it was saved with")
 	}
 	return f.Store.SetCredential(ctx, sc, owner, credential)
 }

@@ -69,18 +69,15 @@ func Database(tb testing.TB) *pgxpool.Config {
 	name := fmt.Sprint("test", databases.Add(1))
 	admin := Connect(tb, config(tb, "postgres"))
 	defer admin.Close(tb.Context())
-	if _, err := admin.Exec(tb.Context(), "CREATE DATABASE "+name); err != nil {
-		tb.Fatal(err)
-	}
+	_, err := admin.Exec(tb.Context(), "CREATE DATABASE "+name)
+	OK(tb, err)
 	return config(tb, name)
 }
 
 func config(tb testing.TB, database string) *pgxpool.Config {
 	tb.Helper()
 	cfg, err := server.Config(database)
-	if err != nil {
-		tb.Fatal(err)
-	}
+	OK(tb, err)
 	return cfg
 }
 
@@ -107,13 +104,9 @@ func Ring(tb testing.TB) store.KeyRing {
 func Open(tb testing.TB, cfg *pgxpool.Config, ring store.KeyRing) *store.Store {
 	tb.Helper()
 	s, err := store.New(cfg, ring)
-	if err != nil {
-		tb.Fatal(err)
-	}
+	OK(tb, err)
 	tb.Cleanup(s.Close)
-	if err := s.Prepare(tb.Context()); err != nil {
-		tb.Fatal(err)
-	}
+	OK(tb, s.Prepare(tb.Context()))
 	return s
 }
 
