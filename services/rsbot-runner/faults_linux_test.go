@@ -4,6 +4,7 @@ import (
 	"fmt"
 	"os"
 	"testing"
+	"time"
 
 	"github.com/waygate/waygate/internal/config"
 	"github.com/waygate/waygate/internal/sim/model"
@@ -52,9 +53,11 @@ func TestTheStatusSaysWhatATurnIsWaitingFor(t *testing.T) {
 	r.play()
 	a := r.next()
 	r.has(r.await("avatar_status", alder, "the model provider has not answered yet"), `"state":"waiting"`)
-	a.Answer(model.Reply{Failure: &model.Throttled})
+	throttled := model.Throttled
+	throttled.RetryAfter = 8 * time.Second
+	a.Answer(model.Reply{Failure: &throttled})
+	r.has(r.await("avatar_status", alder, "limiting the rate of requests"), `"resumes":"20`)
 	a = r.next()
-	r.await("avatar_status", alder, "limiting the rate of requests")
 	a.Use("bash", map[string]string{"command": "sleep 100"})
 	r.await("avatar_status", alder, `"state":"playing"`)
 	r.world.Close()

@@ -40,11 +40,12 @@ func (p *Player) refreshStatus() {
 	s.Lock()
 	defer s.Unlock()
 	status, obstacle := s.intended, ""
+	var until time.Time
 	if status.State == avatar.Playing {
-		obstacle = p.obstacle()
+		obstacle, until = p.obstacle()
 	}
 	if obstacle != "" {
-		status = avatar.Status{State: avatar.Waiting, Reason: obstacle}
+		status = avatar.Status{State: avatar.Waiting, Reason: obstacle, Resumes: until.UTC().Round(time.Second)}
 	}
 	switch {
 	case !p.feed.setStatus(status):
@@ -58,17 +59,17 @@ func (p *Player) refreshStatus() {
 	}
 }
 
-// obstacle returns what keeps the avatar from playing just now, or "".
-func (p *Player) obstacle() string {
+// obstacle returns what keeps the avatar from playing just now, or "", and when that will end if this is known.
+func (p *Player) obstacle() (reason string, until time.Time) {
 	if c := p.character.Load(); c != nil {
 		if seen, ok := c.bridge.Sighting(); c.dropped.Load() || (ok && time.Since(seen.At) > silenceLimit) {
-			return "the world is down, or its character has lost the connection"
+			return "the world is down, or its character has lost the connection", time.Time{}
 		}
 	}
 	if proxy := p.proxy.Load(); proxy != nil {
 		return proxy.Trouble(silenceLimit)
 	}
-	return ""
+	return "", time.Time{}
 }
 
 // announce reports a new status to the hub and, unless it is Playing, in the feed.

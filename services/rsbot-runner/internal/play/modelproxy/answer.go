@@ -38,15 +38,15 @@ func (p *Proxy) relay(w http.ResponseWriter, response *http.Response, meter *met
 		return err
 	}
 	p.OnActivity()
-	text := p.secret.Replace(string(body))
+	text, answer := p.secret.Replace(string(body)), parseChunk(body)
 	// Reject a web page or an error that comes with status 200, as some servers send for a wrong
 	// path. If it were passed on, opencode would retry several times a second.
-	if strings.HasPrefix(response.Header.Get("Content-Type"), "text/html") || parseChunk(body).Error != nil {
+	if strings.HasPrefix(response.Header.Get("Content-Type"), "text/html") || answer.Error != nil {
 		meter.failed = true
 		p.reject(w, "the answer is not from a model; check the provider's URL. "+messageIn(text))
 		return nil
 	}
-	meter.whole(body)
+	meter.whole(answer.Usage, len(body))
 	_, err = io.WriteString(w, text)
 	return err
 }
@@ -67,7 +67,7 @@ func (p *Proxy) relayStream(w http.ResponseWriter, stream io.Reader, meter *mete
 				p.reportStreamedFailure(string(data))
 			}
 			if !meter.failed {
-				p.health.answered(http.StatusOK)
+				p.health.answered(http.StatusOK, nil)
 			}
 		}
 		if _, err := io.WriteString(w, p.secret.Replace(lines.Text())+"\n"); err != nil {

@@ -14,6 +14,8 @@ type health struct {
 	heard time.Time
 	// failure describes the last answer, if it was an error that the engine will retry.
 	failure string
+	// retryAt is when the provider asked for that retry, or zero if it did not say.
+	retryAt time.Time
 }
 
 // begin counts a request as in flight until end is called.
@@ -26,14 +28,14 @@ func (h *health) begin() (end func()) {
 	return func() { h.change(func() { h.inFlight-- }) }
 }
 
-// answered records an answer with an HTTP status, or one more piece of it.
-func (h *health) answered(status int) {
+// answered records an answer with an HTTP status, or one more piece of it. Only a failure needs its header.
+func (h *health) answered(status int, header http.Header) {
 	h.change(func() {
-		h.heard, h.failure = time.Now(), ""
+		h.heard, h.failure, h.retryAt = time.Now(), "", time.Time{}
 		if status == http.StatusTooManyRequests {
-			h.failure = "the model provider is limiting the rate of requests"
+			h.failure, h.retryAt = "the model provider is limiting the rate of requests", retryAt(header)
 		} else if status >= http.StatusInternalServerError {
-			h.failure = "the model provider is overloaded, or cannot be reached"
+			h.failure, h.retryAt = "the model provider is overloaded, or cannot be reached", retryAt(header)
 		}
 	})
 }
@@ -44,14 +46,18 @@ func (h *health) change(do func()) {
 	do()
 }
 
-// Trouble returns why the engine is getting no answers from the provider, or "" if it is.
+// Trouble returns why the engine is getting no answers from the provider, or "" if it is. until is the end of the
+// wait that the provider asked for, and is zero if it named none or that has passed.
 // A provider that has sent nothing for longer than silenceLimit counts as not answering.
-func (p *Proxy) Trouble(silenceLimit time.Duration) string {
+func (p *Proxy) Trouble(silenceLimit time.Duration) (reason string, until time.Time) {
 	h := &p.health
 	h.mu.Lock()
 	defer h.mu.Unlock()
-	if h.inFlight > 0 && time.Since(h.heard) > silenceLimit {
-		return "the model provider has not answered yet"
+	switch {
+	case h.inFlight > 0 && time.Since(h.heard) > silenceLimit:
+		return "the model provider has not answered yet", time.Time{}
+	case time.Now().After(h.retryAt):
+		return h.failure, time.Time{}
 	}
-	return h.failure
+	return h.failure, h.retryAt
 }

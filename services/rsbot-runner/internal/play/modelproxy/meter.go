@@ -112,10 +112,10 @@ func newMeter(r request) *meter {
 	return &meter{requestBytes: int64(len(r.body)), maxTokens: r.maxTokens, started: time.Now()}
 }
 
-// whole reads an answer that was not streamed.
-func (m *meter) whole(body []byte) {
-	m.report(parseChunk(body).Usage)
-	m.outputBytes, m.ended = int64(len(body)), true
+// whole takes in the usage and the size of an answer that was not streamed.
+func (m *meter) whole(reported usage, bytes int) {
+	m.report(reported)
+	m.outputBytes, m.ended = int64(bytes), true
 }
 
 // event reads the data of one server-sent event, and reports whether it is an error.

@@ -143,7 +143,7 @@ func (p *Proxy) forward(w http.ResponseWriter, r *http.Request, target string, r
 	response, err := p.Transport.RoundTrip(outgoing)
 	if err != nil {
 		if ctx.Err() == nil {
-			p.health.answered(http.StatusBadGateway)
+			p.health.answered(http.StatusBadGateway, nil)
 		} else if sent.Load() {
 			p.record(r, meter) // A provider may bill for what it began, even though nobody waited for it.
 		}
@@ -151,7 +151,7 @@ func (p *Proxy) forward(w http.ResponseWriter, r *http.Request, target string, r
 		return
 	}
 	defer response.Body.Close()
-	p.health.answered(response.StatusCode)
+	p.health.answered(response.StatusCode, response.Header)
 	if response.StatusCode != http.StatusOK {
 		p.relayFailure(w, response)
 		return

@@ -224,18 +224,40 @@ func TestAnErrorIsTroubleWhetherItIsAStatusOrAnEvent(t *testing.T) {
 			}
 		})
 		r.post(r.path, plain)
-		if got := r.proxy.Trouble(time.Hour); !strings.Contains(got, c.want) || len(r.usage) != 0 {
+		if got, _ := r.proxy.Trouble(time.Hour); !strings.Contains(got, c.want) || len(r.usage) != 0 {
 			t.Errorf("case %d: got %q and %d charges, want %q", i, got, len(r.usage), c.want)
 		}
 		endRetry := r.proxy.health.begin()
-		if got := r.proxy.Trouble(-time.Second); !strings.Contains(got, "has not answered") {
+		if got, _ := r.proxy.Trouble(-time.Second); !strings.Contains(got, "has not answered") {
 			t.Errorf("case %d: while the retry hangs, got %q", i, got)
 		}
 		endRetry()
 		recovered.Store(true)
 		r.post(r.path, plain)
-		if got := r.proxy.Trouble(time.Hour); got != "" {
+		if got, _ := r.proxy.Trouble(time.Hour); got != "" {
 			t.Errorf("case %d: after a good answer, got %q", i, got)
+		}
+	}
+}
+
+func TestTroubleSaysWhenTheProvidersWaitEnds(t *testing.T) {
+	past := time.Now().Add(-time.Hour).UTC().Format(http.TimeFormat)
+	for _, c := range []struct {
+		answer http.HandlerFunc
+		wait   time.Duration
+	}{
+		{canned(429, "{}", "Retry-After", "600"), 10 * time.Minute},
+		{canned(529, "{}", "Retry-After", "600"), 10 * time.Minute},
+		{canned(429, "{}", "Retry-After", past), 0},
+		{canned(429, "{}"), 0},
+		{canned(200, "{}", "Retry-After", "600"), 0},
+	} {
+		r := newRig(t, avatar.OpenAI, c.answer)
+		asked := time.Now()
+		r.post(r.path, plain)
+		_, until := r.proxy.Trouble(time.Hour)
+		if until.IsZero() != (c.wait == 0) || c.wait > 0 && (until.Before(asked.Add(c.wait)) || time.Until(until) > c.wait) {
+			t.Errorf("want a wait of %v, got one until %v", c.wait, until)
 		}
 	}
 }

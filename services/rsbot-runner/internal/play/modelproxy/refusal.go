@@ -66,9 +66,9 @@ func (p *Proxy) reportStreamedFailure(event string) {
 	case noCreditWords.MatchString(event):
 		p.OnRefusal(avatar.Fault{Kind: avatar.NoCredit, Message: messageIn(p.secret.Replace(event))})
 	case strings.Contains(event, "rate_limit"):
-		p.health.answered(http.StatusTooManyRequests)
+		p.health.answered(http.StatusTooManyRequests, nil)
 	default:
-		p.health.answered(http.StatusServiceUnavailable)
+		p.health.answered(http.StatusServiceUnavailable, nil)
 	}
 }
 
@@ -88,13 +88,14 @@ func (p *Proxy) classify(status int, header http.Header, body string) (kind avat
 	case status == http.StatusUnauthorized, badKeyWords.MatchString(body):
 		return avatar.BadKey, time.Time{}
 	case limited:
-		return avatar.RateLimited, retryAt(header.Get("Retry-After"))
+		return avatar.RateLimited, retryAt(header)
 	}
 	return "", time.Time{}
 }
 
 // retryAt reads Retry-After, which is seconds or a date.
-func retryAt(value string) time.Time {
+func retryAt(header http.Header) time.Time {
+	value := header.Get("Retry-After")
 	if seconds, _ := strconv.ParseFloat(value, 64); seconds > 0 {
 		// The cap keeps the seconds from overflowing a Duration.
 		return time.Now().Add(time.Duration(min(seconds, math.MaxInt32) * float64(time.Second)))
