@@ -64,14 +64,7 @@ func checkDatabase(ctx context.Context, s setup.Setup, logger *slog.Logger) serv
 		programs, err := private.Programs()
 		return service.Outcome("database", "a private one will be made at the first start, with "+programs, err)
 	}
-	db, err := database.Open(s, logger)
-	if err != nil {
-		return service.Outcome("database", "", err)
-	}
-	defer db.Close()
-	if err = db.Reach(ctx); err == nil {
-		err = db.Check(ctx)
-	}
+	err := database.Use(ctx, s, logger, func(db *database.Database) error { return db.Check(ctx) })
 	return service.Outcome("database", "answers, and the key file opens whatever it holds", err)
 }
 

@@ -117,7 +117,7 @@ func (r *runner) serve(ctx context.Context, listener net.Listener) error {
 			r.health.set(databasePart, err)
 		},
 		Config: play.Config{
-			Setup: r.setup, World: r.worldAddress(), Store: r.db.Store, Relay: r.fleet.Relay, Report: r.report,
+			Setup: r.setup, World: cmp.Or(r.setup.World, world.Supervised), Store: r.db.Store, Relay: r.fleet.Relay, Report: r.report,
 			Logger:         r.env.Logger,
 			OwnerTransport: &http.Transport{DialContext: egress.Dialer(r.setup.Trusted), ForceAttemptHTTP2: true, IdleConnTimeout: time.Minute, TLSHandshakeTimeout: 15 * time.Second},
 		},
@@ -148,9 +148,4 @@ func (r *runner) checkHealth() error {
 		return errors.New("the world is not running; if that lasts, tell the operator")
 	}
 	return nil
-}
-
-// worldAddress returns the world that the settings name, or else the address of the supervised one.
-func (r *runner) worldAddress() world.Address {
-	return cmp.Or(r.setup.World, world.New(world.Config{}).Address())
 }

@@ -90,16 +90,10 @@ func BackUp(ctx context.Context, settings config.Settings, logger *slog.Logger, 
 	if !named {
 		parsed.DatabaseURL = ""
 	}
-	db, err := database.Open(parsed, logger)
-	if err != nil {
-		return err
-	}
-	defer db.Close()
-	if err := db.Reach(ctx); err != nil {
-		return err
-	}
-	if used, err := db.InUse(ctx); err != nil || !used {
-		return err
-	}
-	return db.ExportTo(ctx, path)
+	return database.Use(ctx, parsed, logger, func(db *database.Database) error {
+		if used, err := db.InUse(ctx); err != nil || !used {
+			return err
+		}
+		return db.ExportTo(ctx, path)
+	})
 }

@@ -13,6 +13,12 @@ import (
 //go:embed all:checkout
 var files embed.FS
 
+// BotPage stands in for the botclient, as rsworld.Config.BotPage. In the game
+// its canvas is green with a moving white square. Its login form is red.
+//
+//go:embed botpage.html
+var BotPage []byte
+
 // Install writes the stand-in into dir, which can then be RSSDK_DIR.
 func Install(dir string) error {
 	checkout, err := fs.Sub(files, "checkout")

@@ -30,7 +30,7 @@ var errNoEngine = errors.New("its engine is not installed here: choose the other
 // agent is the state of an avatar's loop of turns. One goroutine owns it.
 type agent struct {
 	*Player
-	engine       engine.Engine
+	engine       *engine.Engine
 	checkout     *rssdk.Checkout
 	instructions []byte
 	mirror       *mirror
@@ -55,7 +55,7 @@ func (p *Player) newAgent(ctx context.Context) (a *agent, err error) {
 	if a.engine == nil {
 		return nil, fmt.Errorf("this runner does not know the engine %q: upgrade it", p.avatar.Engine)
 	}
-	if _, err := p.Setup.Program(a.engine.Program()); err != nil {
+	if _, err := p.Setup.Program(a.engine.Program); err != nil {
 		return nil, fmt.Errorf("%w (%w)", errNoEngine, err)
 	}
 	if a.checkout, err = rssdk.Open(p.Setup.Checkout); err != nil {

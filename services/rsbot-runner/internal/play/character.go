@@ -184,25 +184,25 @@ func (p *Player) recordSighting(ctx context.Context) {
 	c := p.character.Load()
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	seen, ok := c.bridge.Sighting()
-	if !ok || seen.At.Equal(c.recorded.At) {
+	seen := c.bridge.Sighting()
+	if seen == nil || seen.At.Equal(c.recorded.At) {
 		return
 	}
 	ctx, cancel := context.WithTimeout(ctx, writeTimeout)
 	defer cancel()
 	// The skills at login are stored first, so that the chart includes what was gained before this call.
 	if c.recorded.At.IsZero() {
-		first := c.bridge.FirstSighting()
+		first := *c.bridge.FirstSighting()
 		if p.claim.SaveSighting(ctx, first) != nil {
 			return
 		}
 		c.recorded = first
 	}
-	if p.claim.SaveSighting(ctx, seen) != nil {
+	if p.claim.SaveSighting(ctx, *seen) != nil {
 		return
 	}
 	p.Report.Progress(p.avatar, c.recorded.Skills, seen.Skills)
-	c.recorded = seen
+	c.recorded = *seen
 }
 
 // Answer returns the character's present state, a screenshot, or a file of its video stream.
@@ -218,8 +218,8 @@ func (p *Player) Answer(ctx context.Context, request relay.Request) (relay.Reply
 		file, err := c.stream.File(ctx, request.File)
 		return relay.Reply{ContentType: file.ContentType, Data: file.Data}, err
 	default:
-		if seen, ok := c.bridge.Sighting(); ok {
-			return relay.Reply{Sighting: seen}, nil
+		if seen := c.bridge.Sighting(); seen != nil {
+			return relay.Reply{Sighting: *seen}, nil
 		}
 	}
 	return relay.Reply{}, proto.Errorf(proto.Unavailable, "%s is not in the world yet: try again shortly", p.claim.Name())

@@ -51,7 +51,7 @@ func (w *feedWriter) add(entry avatar.Entry) {
 	entry.At, entry.Text = time.Now(), wire.Clip(entry.Text, maxEntryBytes)
 	w.mu.Lock()
 	defer w.mu.Unlock()
-	defer w.touch()
+	defer pause.Wake(w.dirty)
 	// Waygate's own entries are exempt from the rate limit, so that a flood from the sandbox or
 	// from chat cannot hide them.
 	ours := entry.Kind == avatar.Notice || entry.Kind == avatar.TurnStarted || entry.Kind == avatar.GoalChange
@@ -71,16 +71,8 @@ func (w *feedWriter) setStatus(status avatar.Status) (changed bool) {
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	changed, w.status = status != w.status, status
-	w.touch()
+	pause.Wake(w.dirty)
 	return changed
-}
-
-// touch wakes run.
-func (w *feedWriter) touch() {
-	select {
-	case w.dirty <- struct{}{}:
-	default:
-	}
 }
 
 // run writes what is queued, in batches, until ctx ends.
@@ -94,7 +86,7 @@ func (w *feedWriter) run(ctx context.Context) {
 		// The write ignores the end of ctx, because a cancelled write would have to be sent again.
 		write, cancel := context.WithTimeout(context.WithoutCancel(ctx), writeTimeout)
 		if w.flush(write) != nil {
-			w.touch()
+			pause.Wake(w.dirty)
 		}
 		cancel()
 		_ = pause.For(ctx, batchDelay)

@@ -231,12 +231,7 @@ func (p *Player) secretValues() []string {
 func (p *Player) Abandon() { p.abandon() }
 
 // Changed tells the player that its owner has changed something.
-func (p *Player) Changed() {
-	select {
-	case p.changed <- struct{}{}:
-	default:
-	}
-}
+func (p *Player) Changed() { pause.Wake(p.changed) }
 
 // notice adds a line from Waygate to the feed.
 func (p *Player) notice(format string, args ...any) {

@@ -2,18 +2,10 @@ package play
 
 import (
 	"context"
-	"crypto/sha256"
-	"maps"
-	"slices"
-	"strings"
 	"time"
 
-	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/avatar"
-	"github.com/waygate/waygate/services/rsbot-runner/internal/play/library"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/play/prompt"
-	"github.com/waygate/waygate/services/rsbot-runner/internal/play/report"
-	"github.com/waygate/waygate/services/rsbot-runner/internal/sandbox/workspace"
 )
 
 // saveTurn stores what a turn produced: its session, its goals, its files and its offered scripts. It does so for
@@ -104,38 +96,4 @@ func (a *agent) announceGoal(goal string, outcome avatar.Outcome) {
 		heading = "chosen"
 	}
 	a.feed.add(avatar.Entry{Kind: avatar.GoalChange, Text: heading + ": " + goal})
-}
-
-// offerScripts hands new and changed offers to the operator for review.
-func (a *agent) offerScripts(ctx context.Context, files map[string][]byte) {
-	dealtWith := map[string][sha256.Size]byte{}
-	for _, path := range slices.Sorted(maps.Keys(files)) {
-		name, isOffer := strings.CutPrefix(path, workspace.OfferFolder)
-		if !isOffer {
-			continue
-		}
-		if sum := sha256.Sum256(files[path]); sum == a.offered[name] || a.offer(ctx, name, files[path]) {
-			dealtWith[name] = sum
-		}
-	}
-	a.offered = dealtWith
-}
-
-// offer submits a script for review. It reports true if the script was stored or refused, and false if it should
-// be tried again.
-func (a *agent) offer(ctx context.Context, name string, content []byte) bool {
-	var version int
-	summary, err := library.Check(name, content, a.secretValues())
-	if err == nil {
-		if version, err = a.claim.Offer(ctx, name, summary, string(content)); err != nil && proto.CodeOf(err) != proto.TooLarge {
-			return false
-		}
-	}
-	if err != nil {
-		a.Report.Refused(report.Library)
-		a.addNote("The offered script %.60q was refused: %v.", name, err)
-	} else if version > 0 {
-		a.notice("Offered %s, version %d, for the operator's review.", name, version)
-	}
-	return true
 }

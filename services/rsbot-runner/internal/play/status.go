@@ -62,7 +62,7 @@ func (p *Player) refreshStatus() {
 // obstacle returns what keeps the avatar from playing just now, or "", and when that will end if this is known.
 func (p *Player) obstacle() (reason string, until time.Time) {
 	if c := p.character.Load(); c != nil {
-		if seen, ok := c.bridge.Sighting(); c.dropped.Load() || (ok && time.Since(seen.At) > silenceLimit) {
+		if seen := c.bridge.Sighting(); c.dropped.Load() || (seen != nil && time.Since(seen.At) > silenceLimit) {
 			return "the world is down, or its character has lost the connection", time.Time{}
 		}
 	}

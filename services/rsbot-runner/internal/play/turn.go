@@ -124,7 +124,7 @@ func (t *turn) run(ctx context.Context) turnResult {
 // spec describes the turn's sandbox: the engine's command, the workspace, and the four services that it may reach.
 func (t *turn) spec(game *bridge.Bridge, proxy http.Handler) (sandbox.Spec, error) {
 	a := t.agent
-	programs, err := a.Setup.Programs("bwrap", "bun", "rg", a.engine.Program())
+	programs, err := a.Setup.Programs("bwrap", "bun", "rg", a.engine.Program)
 	if err != nil {
 		return sandbox.Spec{}, err
 	}
@@ -133,7 +133,7 @@ func (t *turn) spec(game *bridge.Bridge, proxy http.Handler) (sandbox.Spec, erro
 	command := a.engine.Command(engine.Turn{
 		Provider: a.avatar.Provider, Model: a.avatar.Model, Session: a.state.Session, Prompt: t.Prompt(), Siblings: t.siblings,
 		Responses: modelproxy.NeedsResponsesAPI(t.secrets.Credential, a.avatar.Model),
-		ModelPort: modelPort, EgressPort: egressPort, GatewayPort: gatewayPort, Home: sandbox.Home, Work: sandbox.Work,
+		ModelPort: modelPort, EgressPort: egressPort, GatewayPort: gatewayPort,
 	})
 	mounts, files := t.space.Layout(workspace.Parts{
 		Checkout: a.checkout.Dir, AgentParts: a.checkout.AgentParts(), Instructions: a.instructions, BotEnv: botEnv(t.Name), Library: a.Setup.Library,

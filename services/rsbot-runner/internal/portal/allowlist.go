@@ -6,7 +6,6 @@ import (
 	"slices"
 	"time"
 
-	"github.com/waygate/waygate/services/rsbot-runner/internal/portal/discord"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/store"
 )
 
@@ -46,7 +45,7 @@ func (p *Portal) checkGuilds(ctx context.Context, check store.GuildCheck) error 
 	guilds, next, err := p.discord.Guilds(ctx, check.RefreshToken)
 	reason := "they are in no allowed guild"
 	switch {
-	case errors.Is(err, discord.ErrRevoked):
+	case errors.Is(err, errRevoked):
 		reason = "they have taken back the portal's access on Discord"
 	case err != nil && next != "":
 		return errors.Join(err, p.store.SetDiscordToken(ctx, check.Owner, next))

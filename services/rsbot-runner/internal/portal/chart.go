@@ -5,6 +5,7 @@ import (
 	"html/template"
 	"time"
 
+	"github.com/dustin/go-humanize"
 	"github.com/go-analyze/charts"
 )
 
@@ -47,7 +48,7 @@ func drawChart(points []xpPoint, now time.Time) (*xpChart, error) {
 	option.XAxis = charts.XAxisOption{Show: new(false), BoundaryGap: new(false)}
 	option.YAxis = []charts.YAxisOption{{
 		LabelCount: 4, PreferNiceIntervals: new(true), LabelFontStyle: charts.FontStyle{FontSize: 9},
-		ValueFormatter: func(xp float64) string { return number(int64(xp)) },
+		ValueFormatter: func(xp float64) string { return humanize.Comma(int64(xp)) },
 	}}
 	painter := charts.NewPainter(charts.PainterOptions{OutputFormat: charts.ChartOutputSVG, Width: chartWidth, Height: chartHeight})
 	if err := painter.LineChart(option); err != nil {

@@ -7,12 +7,12 @@ import (
 	"fmt"
 	"net/http"
 	"strconv"
-	"strings"
 	"time"
 
 	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/avatar"
+	"github.com/waygate/waygate/services/rsbot-runner/internal/manage/fleet"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/store"
 )
 
@@ -129,10 +129,10 @@ func (s *feedStream) gatherParts() error {
 	// Send the chart only when the skills have changed, because it needs a week of samples from the
 	// database.
 	seen := live.Avatar.Sighting
-	if seen == nil || total(seen.Skills) == s.charted {
+	if seen == nil || fleet.SkillNamed(seen.Skills, fleet.Overall) == s.charted {
 		return nil
 	}
-	s.charted = total(seen.Skills)
+	s.charted = fleet.SkillNamed(seen.Skills, fleet.Overall)
 	progress, err := s.portal.progress(s.request, live.Avatar)
 	if err != nil {
 		return err
@@ -181,11 +181,4 @@ func (s *feedStream) flush() error {
 		return err
 	}
 	return control.Flush()
-}
-
-// markup renders one template to a string.
-func markup(template string, view any) (string, error) {
-	var text strings.Builder
-	err := templates.ExecuteTemplate(&text, template, view)
-	return text.String(), err
 }

@@ -34,28 +34,22 @@ type scriptListing struct {
 
 // newListing lays out source. Only a line feed ends a line: the other characters
 // that end a JavaScript comment are shown as hidden text.
-func newListing(source string) scriptListing {
-	var listing scriptListing
+func newListing(source string) (listing scriptListing) {
 	for line := range strings.Lines(source) {
-		listing.addLine(strings.TrimSuffix(line, "\n"))
+		var spans []span
+		for line = strings.TrimSuffix(line, "\n"); line != ""; {
+			span, size := firstSpan(line)
+			switch span.Kind {
+			case hiddenText:
+				listing.Hidden++
+			case foreignText:
+				listing.Foreign++
+			}
+			spans, line = append(spans, span), line[size:]
+		}
+		listing.Lines = append(listing.Lines, spans)
 	}
 	return listing
-}
-
-func (l *scriptListing) addLine(line string) {
-	var spans []span
-	for line != "" {
-		span, size := firstSpan(line)
-		switch span.Kind {
-		case hiddenText:
-			l.Hidden++
-		case foreignText:
-			l.Foreign++
-		}
-		spans = append(spans, span)
-		line = line[size:]
-	}
-	l.Lines = append(l.Lines, spans)
 }
 
 // firstSpan takes a run of plain text, or else one character.

@@ -19,7 +19,6 @@ import (
 	"github.com/waygate/waygate/internal/config"
 	"github.com/waygate/waygate/internal/web"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/manage/fleet"
-	"github.com/waygate/waygate/services/rsbot-runner/internal/portal/discord"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/setup"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/store"
 )
@@ -55,7 +54,7 @@ type Portal struct {
 	forms    web.Forms
 	sessions web.Sessions[store.Session]
 	// discord is nil unless it is set up.
-	discord *discord.Client
+	discord *discordClient
 	// listApplied is true once every owner has been checked against the allow-list. Only enforceAllowList uses it.
 	listApplied bool
 	repeats     repeats
@@ -84,10 +83,7 @@ func New(config Config) (*Portal, error) {
 	}
 	p.sessions = web.Sessions[store.Session]{Store: p.store, Cookie: p.cookie("waygate_portal")}
 	if app := config.Settings.Discord; app.Enabled() {
-		p.discord = discord.New(discord.Config{
-			URL: strings.TrimRight(app.URL, "/"), ClientID: app.ClientID, ClientSecret: app.ClientSecret,
-			RedirectURL: p.url.String() + discordReturnPath, Guilds: app.AllowedGuilds,
-		})
+		p.discord = newDiscordClient(app, p.url.String()+discordReturnPath)
 	}
 	for _, route := range p.routes() {
 		p.mux.Handle(route.pattern, p.wrap(route))

@@ -31,31 +31,15 @@ func (p *Portal) progress(v *request, a store.Avatar) (progressView, error) {
 	if err != nil {
 		return view, err
 	}
-	view.Skills = append([]avatar.Skill{total(a.Sighting.Skills)}, a.Sighting.Skills...)
-	view.Chosen = skillOrTotal(a.Sighting.Skills, v.query("skill"))
+	view.Skills = append([]avatar.Skill{fleet.SkillNamed(a.Sighting.Skills, fleet.Overall)}, a.Sighting.Skills...)
+	chosen := slices.IndexFunc(view.Skills, func(s avatar.Skill) bool { return s.Name == v.query("skill") })
+	view.Chosen = view.Skills[max(chosen, 0)]
 	var points []xpPoint
 	for _, sample := range samples {
-		points = append(points, xpPoint{sample.At, skillOrTotal(sample.Skills, view.Chosen.Name).XP})
+		points = append(points, xpPoint{sample.At, fleet.SkillNamed(sample.Skills, view.Chosen.Name).XP})
 	}
 	view.Chart, err = drawChart(points, now)
 	return view, err
-}
-
-// total returns the sum of the skills, as a skill called Overall.
-func total(skills []avatar.Skill) avatar.Skill {
-	sum := avatar.Skill{Name: fleet.Overall}
-	for _, skill := range skills {
-		sum.Level += skill.Level
-		sum.XP += skill.XP
-	}
-	return sum
-}
-
-func skillOrTotal(skills []avatar.Skill, name string) avatar.Skill {
-	if i := slices.IndexFunc(skills, func(s avatar.Skill) bool { return s.Name == name }); i >= 0 {
-		return skills[i]
-	}
-	return total(skills)
 }
 
 // daySpend is what was used on one day.

@@ -1,18 +1,18 @@
 package portal
 
 import (
-	"bytes"
 	"crypto/rand"
 	"embed"
 	"fmt"
 	"html/template"
+	"io"
 	"net/http"
 	"strconv"
 	"strings"
+	"sync"
 	"time"
 
-	"golang.org/x/text/language"
-	"golang.org/x/text/message"
+	"github.com/dustin/go-humanize"
 
 	"github.com/waygate/waygate/internal/secret"
 	"github.com/waygate/waygate/internal/wire"
@@ -22,7 +22,10 @@ import (
 //go:embed templates
 var templateFiles embed.FS
 
-var templates = template.Must(template.New("").Funcs(formats).ParseFS(templateFiles, "templates/*.html"))
+// templates are parsed at the first request, since most processes never serve one.
+var templates = sync.OnceValue(func() *template.Template {
+	return template.Must(template.New("").Funcs(formats).ParseFS(templateFiles, "templates/*.html"))
+})
 
 // confirmations are what a page says after a form has worked, by the "done" parameter in its address. The address
 // only picks among them, so a link cannot make the portal show other words.
@@ -85,15 +88,15 @@ func render[View any](v *request, name, title string, view View) error {
 	if v.viewer != nil {
 		v.viewer.PageID = rand.Text()
 	}
-	var body bytes.Buffer
-	if err := templates.ExecuteTemplate(&body, name+".html", page[View]{Title: title, Viewer: v.viewer, View: view, request: v}); err != nil {
+	body, err := markup(name+".html", page[View]{Title: title, Viewer: v.viewer, View: view, request: v})
+	if err != nil {
 		return err
 	}
 	v.w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	if v.refused != nil {
 		v.w.WriteHeader(v.refused.Status)
 	}
-	_, _ = body.WriteTo(v.w) // This fails only if the visitor has gone.
+	_, _ = io.WriteString(v.w, body) // This fails only if the visitor has gone.
 	return nil
 }
 
@@ -113,7 +116,7 @@ var formats = template.FuncMap{
 	"digest":   secret.Digest,
 	"dollars":  dollars,
 	"engine":   func(e avatar.Engine) string { return engineNames[e] },
-	"number":   number,
+	"number":   humanize.Comma,
 	"preview":  preview,
 	"provider": func(p avatar.Provider) string { return providerNames[p] },
 	"step":     stepOf,
@@ -136,8 +139,6 @@ func clock(t time.Time) string {
 	return t.Format("2 Jan 15:04 UTC")
 }
 
-func number(n int64) string { return message.NewPrinter(language.English).Sprint(n) }
-
 // preview is the start of a long text, on one line.
 func preview(text string) string {
 	return strings.Join(strings.Fields(wire.Clip(text, 160)), " ")
@@ -152,3 +153,10 @@ func dollars(m avatar.Money) string {
 
 // amount writes money as avatar.ParseMoney reads it.
 func amount(m avatar.Money) string { return strconv.FormatFloat(m.Dollars(), 'f', -1, 64) }
+
+// markup renders one template to a string.
+func markup(name string, view any) (string, error) {
+	var text strings.Builder
+	err := templates().ExecuteTemplate(&text, name, view)
+	return text.String(), err
+}

@@ -7,8 +7,7 @@ import (
 	"strings"
 
 	"github.com/waygate/waygate/proto"
-	"github.com/waygate/waygate/services/rsbot-runner/internal/avatar"
-	"github.com/waygate/waygate/services/rsbot-runner/internal/store"
+	"github.com/waygate/waygate/services/rsbot-runner/internal/manage/fleet"
 )
 
 // request is one HTTP request, with what is known of who made it.
@@ -65,7 +64,7 @@ func problemOf(err error) problem {
 		return told
 	}
 	if coded, ok := errors.AsType[*proto.Error](err); ok && statusOfCode[coded.Code] != 0 {
-		return problem{statusOfCode[coded.Code], avatar.HidePaths(store.WithoutCause(coded))}
+		return problem{statusOfCode[coded.Code], fleet.ForOwner(coded).Error()}
 	}
 	return problem{http.StatusInternalServerError, "Something went wrong in Waygate. Try again; if it goes on, the operator's log has the cause."}
 }

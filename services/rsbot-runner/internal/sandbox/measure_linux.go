@@ -110,23 +110,16 @@ func (h *handles) temporaryBytes() (total int64) {
 // unnamedFiles is the space in files that are open but in no folder: memfds, and those deleted.
 type unnamedFiles struct{ memory, disk int64 }
 
-type fileID struct{ device, inode uint64 }
-
-func identify(info fs.FileInfo) fileID {
-	stat := info.Sys().(*syscall.Stat_t)
-	return fileID{device: stat.Dev, inode: stat.Ino}
-}
-
 // unnamedFiles measures the files that are open but in no folder, which a walk of the workspace would miss.
 func (h *handles) unnamedFiles(running []process) (unnamedFiles, error) {
 	var total unnamedFiles
 	temporary := map[uint64]bool{}
 	for _, folder := range []*os.File{h.tmp, h.shm} {
 		if info, err := folder.Stat(); err == nil {
-			temporary[identify(info).device] = true
+			temporary[safefs.ID(info).Device] = true
 		}
 	}
-	seen := map[fileID]bool{}
+	seen := map[safefs.FileID]bool{}
 	for _, p := range running {
 		open, err := os.ReadDir(p.dir + "/fd")
 		if errors.Is(err, fs.ErrPermission) && readProcFile(p.dir, "status").has("RssAnon") {
@@ -138,8 +131,8 @@ func (h *handles) unnamedFiles(running []process) (unnamedFiles, error) {
 			if err != nil || !info.Mode().IsRegular() || info.Sys().(*syscall.Stat_t).Nlink > 0 {
 				continue
 			}
-			id := identify(info)
-			if seen[id] || temporary[id.device] {
+			id := safefs.ID(info)
+			if seen[id] || temporary[id.Device] {
 				continue
 			}
 			seen[id] = true

@@ -7,6 +7,7 @@
 package sandbox
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"log/slog"
@@ -89,9 +90,7 @@ func Run(ctx context.Context, spec Spec) error {
 	if len(spec.Argv) == 0 {
 		return &SetupError{Cause: "there is no command to run"}
 	}
-	if spec.Logger == nil {
-		spec.Logger = slog.New(slog.DiscardHandler)
-	}
+	spec.Logger = cmp.Or(spec.Logger, slog.New(slog.DiscardHandler))
 	if err := ctx.Err(); err != nil {
 		return err
 	}

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/gofrs/flock"
+
+	"github.com/waygate/waygate/services/rsbot-runner/internal/sandbox/safefs"
 )
 
 // LockDataDir locks a folder for this runner, and returns the runner's id and a function that unlocks it.
@@ -32,5 +34,6 @@ func LockDataDir(ctx context.Context, dir string) (id string, leave func() error
 	if bootErr != nil || statErr != nil {
 		return "", nil, errors.Join(bootErr, statErr, lock.Close())
 	}
-	return fmt.Sprintf("%.8x", sha256.Sum256(fmt.Append(boot, fileID(info)))), lock.Close, nil
+	file := safefs.ID(info)
+	return fmt.Sprintf("%.8x", sha256.Sum256(fmt.Append(boot, file.Device, file.Inode))), lock.Close, nil
 }

@@ -1,9 +1,11 @@
 package scheduler
 
 import (
+	"context"
 	"fmt"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/waygate/waygate/services/rsbot-runner/internal/store/storetest"
 )
@@ -17,7 +19,9 @@ func TestASeatIsOneRunnersAndKeepsItsID(t *testing.T) {
 	dir := t.TempDir()
 	first, leave := sit(dir)
 	other, leaveOther := sit(t.TempDir())
-	if _, _, err := LockDataDir(t.Context(), dir); !strings.Contains(fmt.Sprint(err), "another runner is using") {
+	impatient, cancel := context.WithTimeout(t.Context(), 200*time.Millisecond)
+	defer cancel()
+	if _, _, err := LockDataDir(impatient, dir); !strings.Contains(fmt.Sprint(err), "another runner is using") {
 		t.Errorf("a second runner got %v", err)
 	}
 	storetest.OK(t, leave(), leaveOther())

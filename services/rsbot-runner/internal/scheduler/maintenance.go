@@ -10,10 +10,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/waygate/waygate/internal/pause"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/game/saves"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/play"
-	"github.com/waygate/waygate/services/rsbot-runner/internal/play/library"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/store"
 )
 
@@ -25,33 +23,27 @@ const (
 // runMaintenance does the periodic work until ctx ends. It records pending spend, copies the skill library to
 // disk, updates the hiscores, removes deleted avatars' workspaces and prunes old rows.
 func (s *Scheduler) runMaintenance(ctx context.Context) {
-	scripts := library.Folder{Dir: s.Setup.Library, Store: s.Store}
+	scripts := libraryFolder{dir: s.Setup.Library, store: s.Store}
 	// Without a host name, the path alone names the folder.
 	host, _ := os.Hostname()
 	folder := store.SavesFolder{Name: host + ":" + s.Setup.SavesDir, Authoritative: s.Setup.Supervises()}
 	scores := hiscoreUpdater{folder: folder, dir: s.Setup.SavesDir, store: s.Store, read: map[string]time.Time{}}
 	var pruned time.Time
-	var lastFailure string
-	for more := true; more; more = pause.For(ctx, maintenanceEvery) == nil {
-		round, cancel := context.WithTimeout(ctx, time.Minute)
-		generations, err := s.Store.Generations(round)
-		if err == nil {
-			s.avatars.Store(&generations)
-			err = errors.Join(s.SpendQueue.Flush(round), scripts.Sync(round), scores.update(round, generations),
-				play.RemoveDeletedWorkspaces(s.Setup.Workspaces, generations, s.names()))
-			if time.Since(pruned) > pruneEvery {
-				pruned, err = time.Now(), errors.Join(err, s.Store.Prune(round))
-			}
+	store.RepeatChore(ctx, s.Logger, maintenanceEvery, "do the runner's maintenance", func(ctx context.Context) error {
+		ctx, cancel := context.WithTimeout(ctx, time.Minute)
+		defer cancel()
+		generations, err := s.Store.Generations(ctx)
+		if err != nil {
+			return err
 		}
-		cancel()
-		switch {
-		case err == nil:
-			lastFailure = ""
-		case !store.Unreachable(err) && ctx.Err() == nil && err.Error() != lastFailure:
-			s.Logger.Warn("a chore failed, and will be tried again", "error", err)
-			lastFailure = err.Error()
+		s.avatars.Store(&generations)
+		err = errors.Join(s.SpendQueue.Flush(ctx), scripts.sync(ctx), scores.update(ctx, generations),
+			play.RemoveDeletedWorkspaces(s.Setup.Workspaces, generations, s.names()))
+		if time.Since(pruned) > pruneEvery {
+			pruned, err = time.Now(), errors.Join(err, s.Store.Prune(ctx))
 		}
-	}
+		return err
+	})
 }
 
 // hiscoreUpdater copies avatars' skills from the engine's saves to the hiscores.

@@ -16,6 +16,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/waygate/waygate/internal/pause"
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/avatar"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/game/gameclient"
@@ -198,10 +199,7 @@ func (s *Scheduler) start(ctx context.Context, claim store.Claim) {
 		s.mu.Lock()
 		defer s.mu.Unlock()
 		delete(s.playing, claim.Name())
-		select {
-		case s.ended <- struct{}{}:
-		default:
-		}
+		pause.Wake(s.ended)
 	}()
 }
 

@@ -11,6 +11,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/waygate/waygate/internal/config"
 	"github.com/waygate/waygate/internal/web"
 )
 
@@ -49,11 +50,7 @@ func (l *List) UnmarshalText(text []byte) error {
 func (s PortalSettings) Check() error {
 	_, urlErr := s.URL()
 	_, proxiesErr := s.Proxies()
-	var mcpErr error
-	if _, ok := parseWebURL(s.MCPURL); !ok {
-		mcpErr = errors.New("RSBOT_MCP_URL is not a web address: write it like https://waygate.example.org/mcp")
-	}
-	return errors.Join(urlErr, proxiesErr, mcpErr, s.Discord.check())
+	return errors.Join(urlErr, proxiesErr, checkWebURL("RSBOT_MCP_URL", s.MCPURL, "https://waygate.example.org/mcp"), s.Discord.check())
 }
 
 // URL returns where people reach the portal, as a browser writes an origin.
@@ -77,26 +74,25 @@ func (s PortalSettings) Proxies() (web.TrustedProxies, error) {
 	return proxies, nil
 }
 
-func parseWebURL(text string) (*url.URL, bool) {
-	u, err := url.Parse(text)
-	return u, err == nil && (u.Scheme == "http" || u.Scheme == "https") && u.Hostname() != "" && u.User == nil
+// checkWebURL returns an error unless a setting is an HTTP or HTTPS address.
+func checkWebURL(setting, text, example string) error {
+	if _, _, ok := config.SplitOrigin(text); !ok {
+		return fmt.Errorf("%s is not a web address: write it like %s", setting, example)
+	}
+	return nil
 }
 
 // parseOrigin reads a setting that must hold only a scheme and a host. It drops the scheme's usual port, as
 // browsers do.
 func parseOrigin(setting, text string) (*url.URL, error) {
-	u, ok := parseWebURL(text)
-	if !ok {
-		return nil, fmt.Errorf("%s is not a web address: write it like https://avatars.example.org", setting)
+	if err := checkWebURL(setting, text, "https://avatars.example.org"); err != nil {
+		return nil, err
 	}
-	if strings.Trim(u.Path, "/") != "" || u.RawQuery != "" || u.Fragment != "" {
-		return nil, fmt.Errorf("%s is %q, but it needs a host to itself: leave out all that follows %s://%s", setting, text, u.Scheme, u.Host)
+	origin, path, _ := config.SplitOrigin(text)
+	if strings.Trim(path, "/") != "" {
+		return nil, fmt.Errorf("%s is %q, but it needs a host to itself: leave out all that follows %s", setting, text, origin)
 	}
-	usualPort := ":80"
-	if u.Scheme == "https" {
-		usualPort = ":443"
-	}
-	return &url.URL{Scheme: u.Scheme, Host: strings.ToLower(strings.TrimSuffix(u.Host, usualPort))}, nil
+	return url.Parse(origin)
 }
 
 // Enabled reports whether people can sign in with Discord.

@@ -6,7 +6,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"net/url"
 	"path/filepath"
 	"time"
 
@@ -103,10 +102,10 @@ func (s *Setup) parseWorld() (err error) {
 }
 
 func (s Setup) checkAnthropicURL() error {
-	if u, err := url.Parse(s.AnthropicURL); s.AnthropicURL != "" && (err != nil || u.Host == "" || (u.Scheme != "http" && u.Scheme != "https")) {
-		return errors.New("setting RSBOT_ANTHROPIC_URL is not a web address: write it like https://api.anthropic.com")
+	if s.AnthropicURL == "" {
+		return nil
 	}
-	return nil
+	return checkWebURL("setting RSBOT_ANTHROPIC_URL", s.AnthropicURL, "https://api.anthropic.com")
 }
 
 // hosts parses a setting that lists hosts.

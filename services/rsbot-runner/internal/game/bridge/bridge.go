@@ -88,21 +88,11 @@ func New(cfg Config) *Bridge {
 // Actions returns how many game actions have been passed on. The action "wait" does not count.
 func (b *Bridge) Actions() int64 { return b.actions.Load() }
 
-// Sighting returns the character as Run last saw it, and false if it has not yet.
-func (b *Bridge) Sighting() (avatar.Sighting, bool) {
-	if s := b.sighting.Load(); s != nil {
-		return *s, true
-	}
-	return avatar.Sighting{}, false
-}
+// Sighting returns the character as Run last saw it, or nil if it has not yet. The caller must not change it.
+func (b *Bridge) Sighting() *avatar.Sighting { return b.sighting.Load() }
 
-// FirstSighting returns the character as Run first saw it. It is zero until Sighting has one.
-func (b *Bridge) FirstSighting() avatar.Sighting {
-	if s := b.first.Load(); s != nil {
-		return *s
-	}
-	return avatar.Sighting{}
-}
+// FirstSighting returns the character as Run first saw it. It is nil only while Sighting is.
+func (b *Bridge) FirstSighting() *avatar.Sighting { return b.first.Load() }
 
 // refuse returns the message that tells the agent what was refused and why. It also passes the
 // message to OnRefused, within a rate limit.

@@ -13,6 +13,7 @@ import (
 )
 
 func TestCheckLogin(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, rsworld.Config{})
 	check := func(password string) error {
 		return worldapi.CheckLogin(t.Context(), r.world.Gateway(), "alder", password)
@@ -38,6 +39,7 @@ func (r *rig) logOut(ctx context.Context) <-chan error {
 }
 
 func TestLogOutPressesAgainAfterAFight(t *testing.T) {
+	t.Parallel()
 	saves := t.TempDir()
 	r := playing(t, rsworld.Config{SavesDir: saves})
 	r.world.SetCombat("alder", true)
@@ -59,6 +61,7 @@ func TestLogOutPressesAgainAfterAFight(t *testing.T) {
 }
 
 func TestALostClientIsNoLogout(t *testing.T) {
+	t.Parallel()
 	r := playing(t, rsworld.Config{})
 	done := r.logOut(t.Context())
 	r.world.DropClient("alder")
@@ -68,6 +71,7 @@ func TestALostClientIsNoLogout(t *testing.T) {
 }
 
 func TestLogOutEndsWithItsContext(t *testing.T) {
+	t.Parallel()
 	r := playing(t, rsworld.Config{})
 	ctx, cancel := context.WithCancel(t.Context())
 	done := r.logOut(ctx)

@@ -125,16 +125,16 @@ func TestSightingFollowsTheCharacter(t *testing.T) {
 		t.Fatal(err)
 	}
 	r.hear("In the placeholder")
-	if s, ok := r.Sighting(); ok {
+	if s := r.Sighting(); s != nil {
 		t.Fatalf("a placeholder was sighted: %+v", s)
 	}
 	r.connect(worldapi.Control).act(`{"type":"interactLoc","locId":1278}`)
 	r.world.Step()
 	testenv.Eventually(t, "the XP", func() bool {
-		s, _ := r.Sighting()
-		return slices.Contains(s.Skills, avatar.Skill{Name: "Woodcutting", Level: 7, XP: rsworld.LogXP})
+		s := r.Sighting()
+		return s != nil && slices.Contains(s.Skills, avatar.Skill{Name: "Woodcutting", Level: 7, XP: rsworld.LogXP})
 	})
-	if s, _ := r.Sighting(); len(s.Skills) != 19 || s.X != 3094 || s.HP != 10 {
+	if s := r.Sighting(); len(s.Skills) != 19 || s.X != 3094 || s.HP != 10 {
 		t.Errorf("%+v", s)
 	}
 }
@@ -148,7 +148,7 @@ func TestCapturedPlaceholdersAndStaleStatesAreNoSighting(t *testing.T) {
 		b := unconnected()
 		old := field("stateReceivedAt", func([]byte) []byte { return fmt.Append(nil, time.Now().Add(-time.Minute).UnixMilli()) })(frame)
 		newObserver(b).handleState(parseFrame(old), true)
-		if s, ok := b.Sighting(); ok {
+		if s := b.Sighting(); s != nil {
 			t.Errorf("a stale state was sighted: %+v", s)
 		}
 		s, ok := parseFrame(frame).sighting(time.Now())

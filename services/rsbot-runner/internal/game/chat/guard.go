@@ -9,6 +9,8 @@ import (
 	"sync"
 	"time"
 	"unicode/utf8"
+
+	"github.com/waygate/waygate/services/rsbot-runner/internal/avatar"
 )
 
 const (
@@ -149,9 +151,9 @@ func (g *Guard) checkLoop(m message) error {
 // checkRepeat refuses a message that has been sent to the same listeners too often within
 // repeatPeriod.
 func (g *Guard) checkRepeat(m message) error {
-	words := normalise(m.text)
+	words := avatar.Alphanumerics(m.text)
 	m.lines = 1
-	wait := g.wait(m, repeats, repeatPeriod, func(old message) bool { return old.to == m.to && normalise(old.text) == words })
+	wait := g.wait(m, repeats, repeatPeriod, func(old message) bool { return old.to == m.to && avatar.Alphanumerics(old.text) == words })
 	if wait > 0 {
 		return fmt.Errorf("you have just said the same. Say something else, or wait %s", wait)
 	}

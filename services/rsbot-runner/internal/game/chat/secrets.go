@@ -4,7 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
+
+	"github.com/waygate/waygate/services/rsbot-runner/internal/avatar"
 )
 
 const (
@@ -17,20 +18,10 @@ const (
 
 var keyShape = regexp.MustCompile(`(?i)\bsk-[a-z0-9_-]{20,}`)
 
-// normalise returns only a text's letters and digits, in lower case, which is what survives the game's chat.
-func normalise(text string) string {
-	return strings.Map(func(r rune) rune {
-		if r = unicode.ToLower(r); isAlphanumeric(r) {
-			return r
-		}
-		return -1
-	}, text)
-}
-
 // pieces cuts a secret into pieces, starting from its end. They must not overlap: if they did, an agent that knows
 // how a key begins could learn the rest from refusals, a character at a time.
 func pieces(secret string) []string {
-	rest := normalise(secret)
+	rest := avatar.Alphanumerics(secret)
 	if shortestSecret <= len(rest) && len(rest) < pieceLength {
 		return []string{rest}
 	}
@@ -41,7 +32,8 @@ func pieces(secret string) []string {
 	return found
 }
 
-// leaksSecret reports whether text holds a piece of a secret, or completes one that began in before.
+// leaksSecret reports whether text holds a piece of a secret, or completes one that began in before. It compares
+// only letters and digits, which are what survives the game's chat.
 func leaksSecret(before, text string, secrets []string) bool {
 	if keyShape.MatchString(text) {
 		return true
@@ -49,8 +41,8 @@ func leaksSecret(before, text string, secrets []string) bool {
 	// The text is checked with and without its colour codes, because they are hidden on screen but
 	// visible to a program that reads the raw line.
 	for _, codes := range []string{"$0", ""} {
-		earlier := normalise(colourCode.ReplaceAllString(before, codes))
-		now := normalise(colourCode.ReplaceAllString(text, codes))
+		earlier := avatar.Alphanumerics(colourCode.ReplaceAllString(before, codes))
+		now := avatar.Alphanumerics(colourCode.ReplaceAllString(text, codes))
 		completes := func(piece string) bool {
 			return strings.Contains(earlier[max(0, len(earlier)-len(piece)+1):]+now, piece)
 		}

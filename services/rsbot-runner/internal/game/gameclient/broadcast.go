@@ -4,11 +4,14 @@ import (
 	"context"
 	"sync"
 	"time"
+
+	"github.com/waygate/waygate/internal/pause"
 )
 
 // broadcast hands one browser's frames to its viewers.
 type broadcast struct {
-	onLive func()
+	// wakeup is woken at the first frame.
+	wakeup chan<- struct{}
 
 	// live is closed at the first frame. screenshot is set before that.
 	live       chan struct{}
@@ -24,9 +27,9 @@ type broadcast struct {
 	newest   []byte
 }
 
-func newBroadcast(onLive func()) *broadcast {
+func newBroadcast(wakeup chan<- struct{}) *broadcast {
 	return &broadcast{
-		onLive: onLive, live: make(chan struct{}), over: make(chan struct{}),
+		wakeup: wakeup, live: make(chan struct{}), over: make(chan struct{}),
 		watchers: map[chan []byte]bool{}, lastLeft: time.Now(),
 	}
 }
@@ -73,7 +76,7 @@ func (b *broadcast) publish(frame []byte) {
 	}
 	if !b.isLive() {
 		close(b.live)
-		b.onLive()
+		pause.Wake(b.wakeup)
 	}
 }
 

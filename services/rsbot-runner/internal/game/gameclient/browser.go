@@ -87,7 +87,7 @@ func startChromium(ctx context.Context, cfg Config) (*jail, pipe, error) {
 
 // chromiumArguments returns bubblewrap's options for Chromium, followed by its command line.
 func chromiumArguments(cfg Config) ([]string, error) {
-	chromium, err := locate(cfg.Chromium)
+	chromium, err := filepath.EvalSymlinks(cfg.Chromium)
 	if err != nil {
 		return nil, err
 	}

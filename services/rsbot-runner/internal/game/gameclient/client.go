@@ -6,8 +6,8 @@ import (
 	"cmp"
 	"context"
 	"errors"
-	"log/slog"
 	"sync"
+	"sync/atomic"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -27,12 +27,13 @@ type Client struct {
 	wakeup chan struct{}
 	// ended is closed when Run returns.
 	ended chan struct{}
+	// stopping is true once no new client may be started.
+	stopping atomic.Bool
 
 	mu     sync.Mutex
 	online bool
 	// arrived is closed while the character is online.
 	arrived  chan struct{}
-	stopping bool
 	endError error
 	// broadcast is nil unless a browser is running or wanted.
 	broadcast *broadcast
@@ -43,11 +44,6 @@ type Client struct {
 
 // New returns a Client that logs in once Run is called.
 func New(cfg Config) *Client {
-	cfg.Linger = cmp.Or(cfg.Linger, 30*time.Second)
-	cfg.Logger = cmp.Or(cfg.Logger, slog.New(slog.DiscardHandler))
-	if cfg.OnChange == nil {
-		cfg.OnChange = func(bool, string) {}
-	}
 	return &Client{cfg: cfg, timing: realTiming, wakeup: make(chan struct{}, 1), ended: make(chan struct{}), arrived: make(chan struct{})}
 }
 
@@ -71,10 +67,10 @@ func (c *Client) Run(ctx context.Context) (err error) {
 	// The backoff is reset only after a session that was in the game for long. A login that failed
 	// slowly does not count.
 	waits := backoff.ExponentialBackOff{InitialInterval: c.timing.firstRetry, MaxInterval: c.timing.longestRetry, Multiplier: 2}
-	for !c.isStopping() {
+	for !c.stopping.Load() {
 		s := &session{Client: c, server: server}
 		err := s.run(ctx)
-		if ctx.Err() != nil || c.isStopping() {
+		if ctx.Err() != nil || c.stopping.Load() {
 			break
 		}
 		c.cfg.OnChange(false, err.Error())
@@ -112,23 +108,8 @@ func (c *Client) AwaitOnline(ctx context.Context) error {
 // StopReconnecting leaves the client that is playing alone and starts no other, so that the character can be
 // logged out for good.
 func (c *Client) StopReconnecting() {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	c.stopping = true
-	c.wake()
-}
-
-func (c *Client) isStopping() bool {
-	c.mu.Lock()
-	defer c.mu.Unlock()
-	return c.stopping
-}
-
-func (c *Client) wake() {
-	select {
-	case c.wakeup <- struct{}{}:
-	default:
-	}
+	c.stopping.Store(true)
+	pause.Wake(c.wakeup)
 }
 
 // setOnline records whether the character is in the game, and reports whether that is a change.

@@ -13,7 +13,7 @@ import (
 type Config struct {
 	// Checkout is rs-sdk's top folder.
 	Checkout string
-	// Bun, Bwrap and Chromium are programs. Without Chromium there is no picture.
+	// Bun, Bwrap and Chromium are the absolute paths of programs. Without Chromium there is no picture.
 	Bun, Bwrap, Chromium string
 	// CacheDir keeps the lite client's game data, about 13 MB, between logins.
 	// Writes to it are not atomic, so give each avatar its own. Empty keeps it in memory.
@@ -21,9 +21,7 @@ type Config struct {
 	Name, Password string
 	// Web and Gateway are the host:port of the engine's web server and of the gateway.
 	Web, Gateway string
-	// Linger is how long the browser stays after its last watcher. Zero means 30 s.
-	Linger time.Duration
-	// BrowserLimit is the runner's cap on browsers. Nil sets none.
+	// BrowserLimit is the runner's cap on browsers.
 	BrowserLimit *BrowserLimit
 	// OnChange is called from Run when the character enters the game, and each
 	// time that it is lost or a login fails. A swap of clients is no change.
@@ -60,6 +58,8 @@ type timing struct {
 	stale time.Duration
 	// load is how long the page has to get into the game.
 	load time.Duration
+	// linger is how long the browser stays after its last viewer.
+	linger time.Duration
 	// rest is the wait before a failed browser is tried again.
 	rest time.Duration
 	// The wait before another login doubles from firstRetry to longestRetry.
@@ -73,6 +73,7 @@ var realTiming = timing{
 	login:        90 * time.Second,
 	stale:        30 * time.Second,
 	load:         3 * time.Minute,
+	linger:       30 * time.Second,
 	rest:         20 * time.Second,
 	firstRetry:   time.Second,
 	longestRetry: time.Minute,

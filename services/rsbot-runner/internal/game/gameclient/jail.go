@@ -5,7 +5,6 @@ import (
 	"net/url"
 	"os"
 	"os/exec"
-	"path/filepath"
 	"slices"
 	"strings"
 	"syscall"
@@ -53,16 +52,4 @@ func (j *jail) outputTail(password string) string {
 	text := strings.NewReplacer(password, "[password]", url.QueryEscape(password), "[password]").Replace(j.output.String())
 	words := []rune(strings.Join(strings.Fields(text), " "))
 	return string(words[max(0, len(words)-600):])
-}
-
-// locate returns a program's absolute path, with symbolic links resolved.
-func locate(program string) (string, error) {
-	path, err := exec.LookPath(program)
-	if err != nil {
-		return "", err
-	}
-	if path, err = filepath.Abs(path); err != nil {
-		return "", err
-	}
-	return filepath.EvalSymlinks(path)
 }

@@ -59,7 +59,7 @@ func startLite(ctx context.Context, cfg Config, server string) (*jail, error) {
 // liteArguments returns bubblewrap's options and the command line for the lite client. The client
 // sees a read-only checkout whose only bot is this one.
 func liteArguments(cfg Config) ([]string, error) {
-	bun, err := locate(cfg.Bun)
+	bun, err := filepath.EvalSymlinks(cfg.Bun)
 	if err != nil {
 		return nil, err
 	}

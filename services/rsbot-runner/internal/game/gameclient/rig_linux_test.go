@@ -57,7 +57,7 @@ func newRig(t testing.TB, page []byte) *rig {
 	cfg := Config{
 		Checkout: filepath.Join(r.dir, "rs sdk"), CacheDir: filepath.Join(r.dir, "cache"),
 		Bun: testenv.Program(t, "bun"), Bwrap: testenv.Program(t, "bwrap"), Chromium: testenv.Program(t, "chromium"),
-		Name: "alder", Password: password, Linger: 200 * time.Millisecond, BrowserLimit: NewBrowserLimit(1),
+		Name: "alder", Password: password, BrowserLimit: NewBrowserLimit(1),
 		OnChange: r.note, Logger: slog.New(slog.NewTextHandler(r, nil)),
 	}
 	err := standin.Install(cfg.Checkout)
@@ -74,6 +74,7 @@ func newRig(t testing.TB, page []byte) *rig {
 	cfg.Web, cfg.Gateway = r.world.Web(), r.world.Gateway()
 	r.Client = New(cfg)
 	r.timing.poll, r.timing.firstRetry = 30*time.Millisecond, 10*time.Millisecond
+	r.timing.linger = 200 * time.Millisecond
 	return r
 }
 

@@ -83,7 +83,7 @@ func (s *session) liteEnded() error {
 // pageEnded handles the end of the browser, and makes sure that a lite client takes over.
 func (s *session) pageEnded(ctx context.Context) error {
 	err := s.page.stop()
-	if s.leaving || s.isStopping() {
+	if s.leaving || s.stopping.Load() {
 		s.endBroadcast(nil)
 	} else {
 		s.cfg.Logger.Warn("the botclient ended, so the lite client takes over", "reason", err)
@@ -93,7 +93,7 @@ func (s *session) pageEnded(ctx context.Context) error {
 	switch {
 	case s.lite != nil:
 		s.expectNewClient()
-	case s.isStopping():
+	case s.stopping.Load():
 		return err
 	default:
 		s.logIn(ctx)
@@ -118,7 +118,7 @@ func (s *session) checkState(ctx context.Context) error {
 
 // followViewers starts, finishes or cancels a swap of clients, according to whether anyone is watching.
 func (s *session) followViewers(ctx context.Context) {
-	if s.isStopping() {
+	if s.stopping.Load() {
 		s.cancelSwap()
 		return
 	}

@@ -8,6 +8,7 @@ import (
 	_ "image/jpeg"
 	_ "image/png"
 	"io/fs"
+	"log/slog"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -151,7 +152,10 @@ type runnerSettings struct{ Checkout, Bun, Bwrap, Chromium, FFmpeg, Web, Gateway
 func actAsRunner(s runnerSettings) {
 	ctx := context.Background()
 	play := func(name string) *Client {
-		client := New(Config{Checkout: s.Checkout, Bun: s.Bun, Bwrap: s.Bwrap, Chromium: s.Chromium, Name: name, Password: password, Web: s.Web, Gateway: s.Gateway})
+		client := New(Config{
+			Checkout: s.Checkout, Bun: s.Bun, Bwrap: s.Bwrap, Chromium: s.Chromium, Name: name, Password: password, Web: s.Web, Gateway: s.Gateway,
+			BrowserLimit: NewBrowserLimit(1), OnChange: func(bool, string) {}, Logger: slog.Default(),
+		})
 		go func() { _ = client.Run(ctx) }()
 		_ = client.AwaitOnline(ctx) // The test waits for the processes.
 		return client

@@ -4,6 +4,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/waygate/waygate/internal/pause"
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/avatar"
 )
@@ -30,9 +31,6 @@ func NewBrowserLimit(n int) *BrowserLimit {
 }
 
 func (s *BrowserLimit) take() error {
-	if s == nil {
-		return nil
-	}
 	if s.HasMemory != nil && !s.HasMemory() {
 		return proto.Errorf(proto.Busy, "This runner has too little free memory to show an avatar just now. Try again later.")
 	}
@@ -44,11 +42,7 @@ func (s *BrowserLimit) take() error {
 	}
 }
 
-func (s *BrowserLimit) release() {
-	if s != nil {
-		<-s.taken
-	}
-}
+func (s *BrowserLimit) release() { <-s.taken }
 
 // Watch returns JPEG frames of the game once the botclient is in it, which can
 // take a minute. A slow reader misses frames. The channel is closed when ctx
@@ -59,7 +53,7 @@ func (c *Client) Watch(ctx context.Context) (<-chan []byte, error) {
 }
 
 // Screenshot returns a PNG of the game. If ctx ends while the browser loads, it
-// goes on loading for Config.Linger, so a second call is likely to succeed.
+// goes on loading for a while, so a second call is likely to succeed.
 func (c *Client) Screenshot(ctx context.Context) ([]byte, error) {
 	ctx, leave := context.WithCancel(ctx)
 	defer leave()
@@ -106,7 +100,7 @@ func (c *Client) requestBroadcast() (*broadcast, error) {
 	switch {
 	case c.cfg.Chromium == "":
 		return nil, errNoBrowser
-	case !c.online || c.stopping:
+	case !c.online || c.stopping.Load():
 		return nil, errOffline
 	case c.broadcast != nil:
 		return c.broadcast, nil
@@ -116,8 +110,8 @@ func (c *Client) requestBroadcast() (*broadcast, error) {
 	if err := c.cfg.BrowserLimit.take(); err != nil {
 		return nil, err
 	}
-	c.broadcast = newBroadcast(c.wake)
-	c.wake()
+	c.broadcast = newBroadcast(c.wakeup)
+	pause.Wake(c.wakeup)
 	return c.broadcast, nil
 }
 
@@ -125,7 +119,7 @@ func (c *Client) requestBroadcast() (*broadcast, error) {
 func (c *Client) currentBroadcast() (current *broadcast, wanted bool) {
 	c.mu.Lock()
 	defer c.mu.Unlock()
-	return c.broadcast, c.broadcast != nil && !c.broadcast.closeIfIdle(c.cfg.Linger)
+	return c.broadcast, c.broadcast != nil && !c.broadcast.closeIfIdle(c.timing.linger)
 }
 
 // endBroadcast ends the current broadcast and frees its place under the BrowserLimit. After a

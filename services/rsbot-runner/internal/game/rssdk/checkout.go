@@ -3,6 +3,7 @@
 package rssdk
 
 import (
+	"cmp"
 	"fmt"
 	"os"
 	"path/filepath"
@@ -43,10 +44,7 @@ type Checkout struct {
 func Open(dir string) (*Checkout, error) {
 	c, found := locate(dir)
 	if found == nil {
-		found = c.checkLayout()
-	}
-	if found == nil {
-		found = c.checkDependencies(".")
+		found = cmp.Or(c.checkLayout(), c.checkDependencies("."))
 	}
 	if found != nil {
 		return nil, found.err()

@@ -20,7 +20,9 @@ type check struct {
 
 // Diagnose checks everything that avatars and a supervised world rely on.
 func Diagnose(ctx context.Context, dir, bun string) []service.Finding {
-	return diagnose(dir, func(c *Checkout) []check { return slices.Concat(c.avatarChecks(), c.worldChecks(ctx, bun)) })
+	return diagnose(dir, func(c *Checkout) []check {
+		return slices.Concat(c.avatarChecks(), c.serverChecks(ctx, bun), []check{{"rs-sdk botclient", "bundled", c.checkBotclient()}})
+	})
 }
 
 // DiagnoseForAvatars is Diagnose without the checks that only a supervised world needs.
@@ -59,12 +61,8 @@ func (c *Checkout) avatarChecks() []check {
 		{"rs-sdk packages", "installed", c.checkDependencies(".")},
 		{"rs-sdk lite client packages", "installed", c.checkDependencies(webclientDir)},
 		{"rs-sdk MCP configuration", "starts mcp/server.ts for both engines", c.checkMCPConfig()},
-		{"rs-sdk pathfinder", "present", c.checkPathfinder()},
+		{"rs-sdk pathfinder", "present", c.require(restoreFix, "server/vendor/rsmod-pathfinder", "sdk/collision-data.json")},
 	}
-}
-
-func (c *Checkout) worldChecks(ctx context.Context, bun string) []check {
-	return append(c.serverChecks(ctx, bun), check{"rs-sdk botclient", "bundled", c.checkBotclient()})
 }
 
 func (c *Checkout) serverChecks(ctx context.Context, bun string) []check {
@@ -130,10 +128,6 @@ func (c *Checkout) checkMCPConfig() *problem {
 		}
 	}
 	return nil
-}
-
-func (c *Checkout) checkPathfinder() *problem {
-	return c.require(restoreFix, "server/vendor/rsmod-pathfinder", "sdk/collision-data.json")
 }
 
 // checkWritable checks that accounts and saves can be stored. That includes the engine's own folder, where SQLite

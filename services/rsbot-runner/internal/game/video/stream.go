@@ -3,6 +3,7 @@
 package video
 
 import (
+	"cmp"
 	"context"
 	_ "embed"
 	"log/slog"
@@ -56,7 +57,8 @@ type Stream struct {
 	idle time.Duration
 	// pause is the wait between a failure and the next try.
 	pause time.Duration
-	wake  chan struct{}
+	// requested tells Run that a viewer has asked for a file.
+	requested chan struct{}
 
 	mu    sync.Mutex
 	asked time.Time
@@ -68,10 +70,8 @@ type Stream struct {
 
 // New returns a Stream that serves files while Run runs.
 func New(cfg Config) *Stream {
-	if cfg.Logger == nil {
-		cfg.Logger = slog.New(slog.DiscardHandler)
-	}
-	return &Stream{cfg: cfg, idle: 10 * time.Second, pause: 3 * time.Second, wake: make(chan struct{}, 1)}
+	cfg.Logger = cmp.Or(cfg.Logger, slog.New(slog.DiscardHandler))
+	return &Stream{cfg: cfg, idle: 10 * time.Second, pause: 3 * time.Second, requested: make(chan struct{}, 1)}
 }
 
 // File returns the Playlist, or a file that it names. It never waits, and
@@ -84,10 +84,7 @@ func (s *Stream) File(_ context.Context, name string) (File, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.asked = time.Now()
-	select {
-	case s.wake <- struct{}{}:
-	default:
-	}
+	pause.Wake(s.requested)
 	switch {
 	case s.window != nil:
 		return s.window.file(name)
@@ -105,7 +102,7 @@ func (s *Stream) Run(ctx context.Context) error {
 		select {
 		case <-ctx.Done():
 			return nil
-		case <-s.wake:
+		case <-s.requested:
 		}
 		if s.untilIdle() > 0 {
 			s.serveViewers(ctx)

@@ -30,14 +30,13 @@ type Address struct {
 // ParseAddress reads the settings that name a running world. Without
 // gatewayURL, the gateway is at its usual port on the engine's host.
 func ParseAddress(webURL, gatewayURL string) (Address, error) {
-	ports := Ports{}.orDefaults()
-	host, port, err := parseEndpoint("RSBOT_WORLD_URL", webURL, "http", ports.Web)
+	host, port, err := parseEndpoint("RSBOT_WORLD_URL", webURL, "http", webPort)
 	if err != nil {
 		return Address{}, err
 	}
-	address := Address{Web: net.JoinHostPort(host, port), Gateway: net.JoinHostPort(host, strconv.Itoa(ports.Gateway))}
+	address := Address{Web: net.JoinHostPort(host, port), Gateway: net.JoinHostPort(host, strconv.Itoa(gatewayPort))}
 	if strings.TrimSpace(gatewayURL) != "" {
-		if host, port, err = parseEndpoint("RSBOT_GATEWAY_URL", gatewayURL, "ws", ports.Gateway); err != nil {
+		if host, port, err = parseEndpoint("RSBOT_GATEWAY_URL", gatewayURL, "ws", gatewayPort); err != nil {
 			return Address{}, err
 		}
 		address.Gateway = net.JoinHostPort(host, port)
@@ -77,22 +76,18 @@ func parseEndpoint(setting, value, scheme string, usualPort int) (host, port str
 
 // Probe checks that an rs-sdk engine and gateway answer at address.
 func Probe(ctx context.Context, address Address) error {
-	if err := probeEngine(ctx, address.Web); err != nil {
+	if err := getStatus(ctx, address.engineStatus()); err != nil {
 		return proto.Errorf(proto.Unavailable, "no rs-sdk engine answers at %s: %w. Start it, or correct RSBOT_WORLD_URL", address.Web, err)
 	}
-	if err := probeGateway(ctx, address.Gateway); err != nil {
+	if err := getStatus(ctx, address.gatewayStatus()); err != nil {
 		return proto.Errorf(proto.Unavailable, "no rs-sdk gateway answers at %s: %w. Start it, or correct RSBOT_GATEWAY_URL", address.Gateway, err)
 	}
 	return nil
 }
 
-func probeEngine(ctx context.Context, web string) error {
-	return getStatus(ctx, "http://"+web+"/engine-status")
-}
+func (a Address) engineStatus() string { return "http://" + a.Web + "/engine-status" }
 
-func probeGateway(ctx context.Context, gateway string) error {
-	return getStatus(ctx, "http://"+gateway+"/status/"+reservedName)
-}
+func (a Address) gatewayStatus() string { return "http://" + a.Gateway + "/status/" + reservedName }
 
 // getStatus checks that url answers with a status. It looks at the body, because the gateway answers 200 on any
 // path.

@@ -93,6 +93,8 @@ func newSite(t *testing.T, dir string) *site {
 func withStandIn(t *testing.T, test func(*site)) {
 	t.Helper()
 	t.Parallel()
+	// Look for Bun first, so that a test that cannot run costs no process, network or key pair.
+	testenv.Program(t, "bun")
 	if testenv.OwnNetwork(t) {
 		dir := filepath.Join(t.TempDir(), "rs sdk")
 		must(t, standin.Install(dir))

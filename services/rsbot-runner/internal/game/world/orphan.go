@@ -89,7 +89,7 @@ func (w *World) awaitLock(ctx context.Context, lock *os.File) error {
 		w.status.set(engine, "the previous world is still saving its players")
 		if pause.For(waiting, w.timing.poll) != nil {
 			return proto.Errorf(proto.Conflict, "another runner's world is using %s. Stop that runner, or give this one its own data folder and %s",
-				w.config.StateDir, nameItInstead(w.Address()))
+				w.config.StateDir, nameItInstead)
 		}
 	}
 }

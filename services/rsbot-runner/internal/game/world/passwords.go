@@ -25,7 +25,7 @@ func (w *World) checkPasswords(ctx context.Context) error {
 	// Try twice. An rs-sdk version that bans no names registers the account with the first
 	// password, but must then refuse the second.
 	for range 2 {
-		refused, err := refusesWrongPassword(ctx, w.Address().Gateway, cmp.Or(account, reservedName))
+		refused, err := refusesWrongPassword(ctx, Supervised.Gateway, cmp.Or(account, reservedName))
 		if refused || err != nil {
 			return err
 		}

@@ -32,7 +32,7 @@ func (w *World) start(p server, t *orphanFiles) (*process, error) {
 	cmd.Stdout, cmd.Stderr = run.output, run.output
 	// WaitDelay bounds Wait, since a child of the server may still hold the output pipe open.
 	cmd.WaitDelay = time.Second
-	if err := child.Start(cmd, lastSignal(p)); err != nil {
+	if err := child.Start(cmd, p.lastSignal); err != nil {
 		return nil, fmt.Errorf("could not be started: %w", err)
 	}
 	go func() {
@@ -41,15 +41,6 @@ func (w *World) start(p server, t *orphanFiles) (*process, error) {
 		_ = child.KillGroup(cmd.Process) // This fails if nothing is left.
 	}()
 	return run, nil
-}
-
-// lastSignal returns what the kernel sends a server if the runner is killed. The two that save players get none,
-// because orphan.ts stops them in order.
-func lastSignal(p server) syscall.Signal {
-	if p.name == engine || p.name == login {
-		return 0
-	}
-	return syscall.SIGKILL
 }
 
 // stop asks the process to end, and kills it after the grace period. It returns once the process has ended, and

@@ -1,33 +1,29 @@
 package world
 
 import (
-	"cmp"
-	"context"
 	"net"
 	"path/filepath"
 	"strconv"
+	"syscall"
 
 	"github.com/waygate/waygate/services/rsbot-runner/internal/game/rssdk"
 )
 
 const loopback = "127.0.0.1"
 
-// Ports are where a supervised world listens. Zero means rs-sdk's default.
-type Ports struct {
-	Web, Game, Metrics  int
-	Login, LoginMetrics int
-	Friend              int
-	// Gateway must keep its default for live video: the engine relays the botclient to that port.
-	Gateway int
-}
+// These are rs-sdk's usual ports, on which a supervised world listens.
+const (
+	webPort          = 8888
+	gamePort         = 43594
+	metricsPort      = 8898
+	loginPort        = 43500
+	loginMetricsPort = 8899
+	friendPort       = 45099
+	gatewayPort      = 7780
+)
 
-func (p Ports) orDefaults() Ports {
-	return Ports{
-		Web: cmp.Or(p.Web, 8888), Game: cmp.Or(p.Game, 43594), Metrics: cmp.Or(p.Metrics, 8898),
-		Login: cmp.Or(p.Login, 43500), LoginMetrics: cmp.Or(p.LoginMetrics, 8899),
-		Friend: cmp.Or(p.Friend, 45099), Gateway: cmp.Or(p.Gateway, 7780),
-	}
-}
+// Supervised is the address of the world that Run starts.
+var Supervised = Address{Web: local(webPort), Gateway: local(gatewayPort)}
 
 func local(port int) string { return net.JoinHostPort(loopback, strconv.Itoa(port)) }
 
@@ -49,37 +45,31 @@ type server struct {
 	metrics int
 	// needsLogin holds it back until the login server listens.
 	needsLogin bool
-	// probe, if set, tells a working process from a hung one.
-	probe func(context.Context) error
+	// statusURL, if set, is asked in order to tell a working process from a hung one.
+	statusURL string
+	// lastSignal is what the kernel sends the server if the runner is killed. The two that save players get none,
+	// because orphan.ts stops them in order.
+	lastSignal syscall.Signal
 }
 
 // servers lists the processes in the order in which they stop. The engine comes first, because it hands its
 // players to the login server, which writes the saves.
-func (w *World) servers() []server {
-	ports, address := w.config.Ports, w.Address()
-	return []server{
-		{
-			name: engine, dir: rssdk.EngineDir, entry: "src/app.ts", needsLogin: true,
-			ports: []int{ports.Web, ports.Game, ports.Metrics}, metrics: ports.Metrics,
-			probe: func(ctx context.Context) error { return probeEngine(ctx, address.Web) },
-		},
-		{
-			name: gateway, dir: rssdk.GatewayDir, entry: "gateway.ts", needsLogin: true,
-			ports: []int{ports.Gateway},
-			probe: func(ctx context.Context) error { return probeGateway(ctx, address.Gateway) },
-		},
-		{name: friend, dir: rssdk.EngineDir, entry: "src/friend.ts", ports: []int{ports.Friend}},
-		{
-			name: login, dir: rssdk.EngineDir, entry: "src/login.ts",
-			ports: []int{ports.Login, ports.LoginMetrics}, metrics: ports.LoginMetrics,
-		},
-	}
+var servers = []server{
+	{
+		name: engine, dir: rssdk.EngineDir, entry: "src/app.ts", needsLogin: true,
+		ports: []int{webPort, gamePort, metricsPort}, metrics: metricsPort, statusURL: Supervised.engineStatus(),
+	},
+	{
+		name: gateway, dir: rssdk.GatewayDir, entry: "gateway.ts", needsLogin: true,
+		ports: []int{gatewayPort}, statusURL: Supervised.gatewayStatus(), lastSignal: syscall.SIGKILL,
+	},
+	{name: friend, dir: rssdk.EngineDir, entry: "src/friend.ts", ports: []int{friendPort}, lastSignal: syscall.SIGKILL},
+	{name: login, dir: rssdk.EngineDir, entry: "src/login.ts", ports: []int{loginPort, loginMetricsPort}, metrics: loginMetricsPort},
 }
 
 // environment returns all the variables that a server gets. They win over the checkout's .env and world.json,
 // which still decide everything else.
 func (w *World) environment(p server) []string {
-	ports := w.config.Ports
 	return []string{
 		"PATH=" + filepath.Dir(w.config.Bun) + ":/usr/bin:/bin",
 		"HOME=" + w.config.StateDir,
@@ -107,13 +97,13 @@ func (w *World) environment(p server) []string {
 		"FRIEND_HOST=" + loopback,
 		"LOGGER_HOST=" + loopback,
 		"GATEWAY_HOSTNAME=" + loopback,
-		"GATEWAY_URL=http://" + local(ports.Gateway),
+		"GATEWAY_URL=http://" + local(gatewayPort),
 
-		"WEB_PORT=" + strconv.Itoa(ports.Web),
-		"NODE_PORT=" + strconv.Itoa(ports.Game),
+		"WEB_PORT=" + strconv.Itoa(webPort),
+		"NODE_PORT=" + strconv.Itoa(gamePort),
 		"WEB_MANAGEMENT_PORT=" + strconv.Itoa(p.metrics),
-		"LOGIN_PORT=" + strconv.Itoa(ports.Login),
-		"FRIEND_PORT=" + strconv.Itoa(ports.Friend),
-		"AGENT_PORT=" + strconv.Itoa(ports.Gateway),
+		"LOGIN_PORT=" + strconv.Itoa(loginPort),
+		"FRIEND_PORT=" + strconv.Itoa(friendPort),
+		"AGENT_PORT=" + strconv.Itoa(gatewayPort),
 	}
 }

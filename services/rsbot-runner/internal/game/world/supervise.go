@@ -95,10 +95,10 @@ func (w *World) watch(ctx context.Context, p server, run *process) error {
 // inspect checks that a process answers, and listens on its own port and only on loopback.
 func inspect(ctx context.Context, p server, run *process) error {
 	var probeErr error
-	if p.probe != nil {
+	if p.statusURL != "" {
 		// Probe before listing the ports, so that every port opened before the answer is seen
 		// below.
-		probeErr = p.probe(ctx)
+		probeErr = getStatus(ctx, p.statusURL)
 	}
 	found, err := listeners(run.cmd.Process.Pid)
 	if err != nil {
@@ -121,13 +121,13 @@ func inspect(ctx context.Context, p server, run *process) error {
 
 // checkPortsFree fails if any of the world's ports is taken. It runs before anything starts, so that a world that
 // is already there is left alone.
-func (w *World) checkPortsFree() error {
-	for _, p := range w.servers() {
+func checkPortsFree() error {
+	for _, p := range servers {
 		for _, port := range p.ports {
 			listener, err := net.Listen("tcp", local(port))
 			if err != nil {
 				return proto.Errorf(proto.Conflict, "the world's %s server cannot have port %d: %w. Free the port or, if rs-sdk is already running, %s",
-					p.name, port, err, nameItInstead(w.Address()))
+					p.name, port, err, nameItInstead)
 			}
 			listener.Close()
 		}
@@ -135,6 +135,5 @@ func (w *World) checkPortsFree() error {
 	return nil
 }
 
-func nameItInstead(address Address) string {
-	return "name that world with RSBOT_WORLD_URL=http://" + address.Web
-}
+// nameItInstead is the advice for a world that is already running.
+var nameItInstead = "name that world with RSBOT_WORLD_URL=http://" + Supervised.Web

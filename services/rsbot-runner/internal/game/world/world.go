@@ -10,7 +10,6 @@ import (
 	"context"
 	"errors"
 	"log/slog"
-	"os/exec"
 	"path/filepath"
 	"time"
 
@@ -21,14 +20,13 @@ import (
 // Config describes a supervised world.
 type Config struct {
 	Checkout *rssdk.Checkout
-	// Bun is the program's path, or its name on PATH.
+	// Bun is the program's absolute path.
 	Bun string
 	// StateDir is a folder for this world alone. It holds a lock, the preload script and Bun's
 	// cache: nothing that needs a backup.
 	StateDir string
-	Ports    Ports
 	Logger   *slog.Logger
-	// OnChange, if set, is called when the world comes up and whenever it is down
+	// OnChange is called when the world comes up and whenever it is down
 	// for a new reason, one call at a time. A reason never quotes a server's output.
 	OnChange func(up bool, reason string)
 }
@@ -60,19 +58,10 @@ type World struct {
 
 // New returns a world that is not yet running.
 func New(config Config) *World {
-	config.Ports = config.Ports.orDefaults()
-	config.Logger = cmp.Or(config.Logger, slog.New(slog.DiscardHandler))
 	return &World{config: config, timing: usualTiming, status: newStatus(func(up bool, reason string) {
 		config.Logger.Info("the world changed", "up", up, "reason", reason)
-		if config.OnChange != nil {
-			config.OnChange(up, reason)
-		}
+		config.OnChange(up, reason)
 	})}
-}
-
-// Address returns where the world listens once it is ready.
-func (w *World) Address() Address {
-	return Address{Web: local(w.config.Ports.Web), Gateway: local(w.config.Ports.Gateway)}
 }
 
 // Run keeps the world running until ctx ends, then saves its players and returns
@@ -100,22 +89,15 @@ func (w *World) Run(ctx context.Context) error {
 }
 
 // prepare does all that must come before any server starts.
-func (w *World) prepare(ctx context.Context, t *orphanFiles) error {
-	// Make the paths absolute, because the servers have their own working folders and PATH.
-	bun, err := exec.LookPath(w.config.Bun)
-	if err != nil {
-		return proto.Errorf(proto.NotConfigured, "rs-sdk needs Bun: %w. Install it from bun.sh", err)
-	}
-	if w.config.Bun, err = filepath.Abs(bun); err != nil {
-		return err
-	}
+func (w *World) prepare(ctx context.Context, t *orphanFiles) (err error) {
+	// Make the path absolute, because the servers have their own working folders.
 	if w.config.StateDir, err = filepath.Abs(w.config.StateDir); err != nil {
 		return err
 	}
 	if err := w.lockStateDir(ctx, t); err != nil {
 		return err
 	}
-	if err := w.checkPortsFree(); err != nil {
+	if err := checkPortsFree(); err != nil {
 		return err
 	}
 	return w.config.Checkout.CheckWorld(ctx, w.config.Bun)
@@ -125,7 +107,7 @@ func (w *World) prepare(ctx context.Context, t *orphanFiles) error {
 // supervised until its turn, so a login server that has just crashed still comes back to take the engine's saves.
 func (w *World) startServers(ctx context.Context, t *orphanFiles, abort func(error)) (stop func()) {
 	var stops []func()
-	for _, p := range w.servers() {
+	for _, p := range servers {
 		serverCtx, cancel := context.WithCancel(context.WithoutCancel(ctx))
 		ended := make(chan struct{})
 		go func() {

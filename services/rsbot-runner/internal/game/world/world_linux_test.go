@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/waygate/waygate/internal/testenv"
-	"github.com/waygate/waygate/proto"
 )
 
 func (s *site) checkRefused(w *World, want ...string) {
@@ -35,7 +34,7 @@ func TestAWorldRunsOnLoopbackWhateverTheCheckoutSaysAndSavesAtItsEnd(t *testing.
 		w := s.newWorld()
 		stop := s.runReady(w)
 		s.checkListeners()
-		must(t, Probe(t.Context(), w.Address()))
+		must(t, Probe(t.Context(), Supervised))
 		if n := len(s.processes("BANNED_USERNAME_WORDS=waygateprobe,rude")); n != 4 {
 			t.Errorf("%d processes kept the operator's banned words, want 4", n)
 		}
@@ -43,7 +42,7 @@ func TestAWorldRunsOnLoopbackWhateverTheCheckoutSaysAndSavesAtItsEnd(t *testing.
 			t.Errorf("the runner's environment reached %v", inherited)
 		}
 		for _, want := range []bool{false, true} { // the first password registers
-			if refused, err := refusesWrongPassword(t.Context(), w.Address().Gateway, "alder"); refused != want || err != nil {
+			if refused, err := refusesWrongPassword(t.Context(), Supervised.Gateway, "alder"); refused != want || err != nil {
 				t.Errorf("refused = %v, %v; want %v", refused, err, want)
 			}
 		}
@@ -206,10 +205,6 @@ func TestAPortInUseSuggestsNamingTheRunningWorld(t *testing.T) {
 		defer taken.Close()
 		s.checkRefused(s.newWorld(), "port 7780", "RSBOT_WORLD_URL=http://127.0.0.1:8888")
 
-		moved := s.newWorld()
-		moved.config.Ports = Ports{Web: 1, Game: 2, Metrics: 3, Login: 4, LoginMetrics: 5, Friend: 6, Gateway: 7}
-		s.runReady(moved)
-		must(t, Probe(t.Context(), Address{Web: "127.0.0.1:1", Gateway: "127.0.0.1:7"}))
 	})
 }
 
@@ -219,7 +214,7 @@ func TestASecondWorldInOneFolderIsRefused(t *testing.T) {
 		s.runReady(first)
 		second.timing.stop = 50 * time.Millisecond
 		s.checkRefused(second, "another runner's world")
-		must(t, Probe(t.Context(), first.Address()))
+		must(t, Probe(t.Context(), Supervised))
 	})
 }
 
@@ -227,9 +222,5 @@ func TestAnIncompleteInstallationIsRefusedWithItsFix(t *testing.T) {
 	withStandIn(t, func(s *site) {
 		must(t, os.Remove(filepath.Join(s.checkout.Dir, "server/engine/data/config/private.pem")))
 		s.checkRefused(s.newWorld(), "private key", "rsa.ts")
-		s.bun = "no-such-bun"
-		if err := s.newWorld().Run(t.Context()); proto.CodeOf(err) != proto.NotConfigured || !strings.Contains(err.Error(), "needs Bun") {
-			t.Errorf("without Bun: %v", err)
-		}
 	})
 }

@@ -36,8 +36,12 @@ type invocation struct {
 	args  []string
 }
 
-func (s invocation) printf(format string, args ...any) {
-	fmt.Fprintf(s.OutOrStdout(), format+"\n", args...)
+// finish returns a command's error. If that is nil, it prints what the command did.
+func (s invocation) finish(err error, format string, args ...any) error {
+	if err == nil {
+		fmt.Fprintf(s.OutOrStdout(), format+"\n", args...)
+	}
+	return err
 }
 
 // printStderr prints a remark for a person, since a program may be reading standard output.
@@ -88,13 +92,9 @@ func databaseCommand(use, short string, arguments int, run runFunc) *cobra.Comma
 		if s.setup.DatabaseURL == "" && (runtime.GOOS != "linux" || (s.setup.Checkout == "" && !database.Private(s.setup.Folders, p.Logger).Exists())) {
 			return errors.New("avatars are not set up here: run this where the runner is, with its RSSDK_DIR or DATABASE_URL; docs/guides/avatars.md shows how")
 		}
-		if s.db, err = database.Open(s.setup, p.Logger); err != nil {
-			return err
-		}
-		defer s.db.Close()
-		if err := s.db.Reach(cmd.Context()); err != nil {
-			return err
-		}
-		return run(cmd.Context(), s)
+		return database.Use(cmd.Context(), s.setup, p.Logger, func(db *database.Database) error {
+			s.db = db
+			return run(cmd.Context(), s)
+		})
 	}}
 }

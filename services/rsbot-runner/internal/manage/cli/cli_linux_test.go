@@ -8,7 +8,6 @@ import (
 
 	"github.com/waygate/waygate/internal/command"
 	"github.com/waygate/waygate/internal/config"
-	"github.com/waygate/waygate/internal/hub/hubtest"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/setup"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/store/database"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/store/storetest"
@@ -22,7 +21,9 @@ func TestAnOperatorsSession(t *testing.T) {
 		t.Setenv(name, value)
 	}
 	// With the server already running, as under a runner, no command has to start it.
-	hubtest.Go(t, database.Private(setup.FoldersOf(config.Settings{"WAYGATE_DATA": data}), slog.Default()).Run)
+	server, stopped := database.Private(setup.FoldersOf(config.Settings{"WAYGATE_DATA": data}), slog.Default()), make(chan error)
+	go func() { stopped <- server.Run(t.Context()) }()
+	t.Cleanup(func() { storetest.OK(t, <-stopped) })
 
 	const key = "sk-ant-api03-made-up"
 	for _, step := range []struct{ line, input, want string }{

@@ -40,11 +40,8 @@ func newCredentialSet() *cobra.Command {
 		if err := s.db.AddOwner(ctx, owner); err != nil {
 			return err
 		}
-		if err := s.db.SetCredential(ctx, store.Everyone, owner, credential); err != nil {
-			return err
-		}
-		s.printf("Stored the %s credential of %s.", credential.Provider, owner)
-		return nil
+		err = s.db.SetCredential(ctx, store.Everyone, owner, credential)
+		return s.finish(err, "Stored the %s credential of %s.", credential.Provider, owner)
 	})
 	cmd.Flags().StringVar(&baseURL, "url", "", "for openai: the server's address, such as https://api.openai.com/v1")
 	cmd.Flags().StringVar(&price, "price", "", "for openai: dollars for a million tokens, as IN,OUT")
@@ -69,10 +66,7 @@ func readSecret(s invocation) (string, error) {
 
 func newCredentialRemove() *cobra.Command {
 	return auditedCommand("remove OWNER PROVIDER", "Delete a credential; avatars that use it stop", 2, func(ctx context.Context, s invocation) error {
-		if err := s.db.RemoveCredential(ctx, store.Everyone, s.args[0], avatar.Provider(s.args[1])); err != nil {
-			return err
-		}
-		s.printf("Removed the %s credential of %s.", s.args[1], s.args[0])
-		return nil
+		err := s.db.RemoveCredential(ctx, store.Everyone, s.args[0], avatar.Provider(s.args[1]))
+		return s.finish(err, "Removed the %s credential of %s.", s.args[1], s.args[0])
 	})
 }

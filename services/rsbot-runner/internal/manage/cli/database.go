@@ -16,10 +16,7 @@ const standardStream = "-"
 func newRotateKey() *cobra.Command {
 	return auditedCommand("rotate-key", "Seal every stored secret again, under a new key", 0, func(ctx context.Context, s invocation) error {
 		count, err := s.db.RotateKey(ctx)
-		if err == nil {
-			s.printf("Sealed %d secrets under a new key. Copy %s to any runner that has its own copy.", count, s.setup.KeyFile)
-		}
-		return err
+		return s.finish(err, "Sealed %d secrets under a new key. Copy %s to any runner that has its own copy.", count, s.setup.KeyFile)
 	})
 }
 
@@ -57,9 +54,6 @@ func newImport() *cobra.Command {
 		if kept != "" {
 			s.printStderr("What the database held before is in %s.", kept)
 		}
-		if err == nil {
-			s.printf("Imported.")
-		}
-		return err
+		return s.finish(err, "Imported.")
 	})
 }

@@ -37,7 +37,7 @@ func newInvite() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		s.printf("%s", setup.InviteURL(public, secret))
+		fmt.Fprintln(s.OutOrStdout(), setup.InviteURL(public, secret))
 		s.printStderr("This link signs %s in once, within %.0f hours. It replaces any earlier one.", owner, invitationValid.Hours())
 		invited, err := s.db.Owner(ctx, store.Everyone, owner)
 		if invited.Suspended {
@@ -90,11 +90,8 @@ func newBudget() *cobra.Command {
 		if err != nil {
 			return err
 		}
-		if err := s.db.SetBudget(ctx, store.Everyone, s.args[0], budget); err != nil {
-			return err
-		}
-		s.printf("The avatars of %s may spend $%.2f a day.", s.args[0], budget.Dollars())
-		return nil
+		err = s.db.SetBudget(ctx, store.Everyone, s.args[0], budget)
+		return s.finish(err, "The avatars of %s may spend $%.2f a day.", s.args[0], budget.Dollars())
 	})
 }
 
@@ -104,10 +101,7 @@ func newSuspend(verb string, suspended bool) *cobra.Command {
 		short, outcome = "Keep an owner out, and their avatars stopped", "%s is suspended."
 	}
 	return auditedCommand(verb+" OWNER", short, 1, func(ctx context.Context, s invocation) error {
-		if err := s.db.SuspendOwner(ctx, store.Everyone, s.args[0], suspended); err != nil {
-			return err
-		}
-		s.printf(outcome, s.args[0])
-		return nil
+		err := s.db.SuspendOwner(ctx, store.Everyone, s.args[0], suspended)
+		return s.finish(err, outcome, s.args[0])
 	})
 }

@@ -44,36 +44,37 @@ type Fleet struct {
 	videos video.Cache
 }
 
-// NewAvatar describes an avatar to create. Only Name and Owner are required.
+// NewAvatar describes an avatar to create. Only Name and Owner are required. It is also the arguments of create_avatar.
 type NewAvatar struct {
-	Name, Owner string
-	Model       Model
-	Direction   string
+	Name  string `json:"avatar"`
+	Owner string `json:"owner"`
+	Model
+	Direction string `json:"direction"`
 }
 
 // Model selects an avatar's engine, provider and language model. Engine and Provider default to
 // what the owner's credentials allow, and Name to the provider's default model.
 type Model struct {
-	Engine   avatar.Engine
-	Provider avatar.Provider
-	Name     string
+	Engine   avatar.Engine   `json:"engine"`
+	Provider avatar.Provider `json:"provider"`
+	Name     string          `json:"model"`
 }
 
 // Create makes a stopped avatar.
-func (f *Fleet) Create(ctx context.Context, sc store.Scope, want NewAvatar) (store.Avatar, error) {
+func (f *Fleet) Create(ctx context.Context, sc store.Scope, want NewAvatar) (avatar.Avatar, error) {
 	a := avatar.Avatar{Name: strings.ToLower(strings.TrimSpace(want.Name)), Owner: want.Owner}
 	err := avatar.CheckName(a.Name)
 	if err != nil {
-		return store.Avatar{}, err
+		return avatar.Avatar{}, err
 	}
 	if a.Direction, err = checkDirection(want.Direction); err != nil {
-		return store.Avatar{}, err
+		return avatar.Avatar{}, err
 	}
 	if err := f.chooseModel(ctx, sc, &a, want.Model); err != nil {
-		return store.Avatar{}, err
+		return avatar.Avatar{}, err
 	}
 	if err := f.Store.CreateAvatar(ctx, sc, a, f.AvatarsPerOwner); err != nil {
-		return store.Avatar{}, err
+		return avatar.Avatar{}, err
 	}
 	return f.changed(ctx, sc, a.Name)
 }
@@ -135,7 +136,7 @@ func (f *Fleet) SetModel(ctx context.Context, sc store.Scope, name string, want 
 // another runner may have it.
 func (f *Fleet) Engines() []avatar.Engine {
 	isInstalled := func(e avatar.Engine) bool {
-		_, err := f.FindProgram(engine.For(e).Program())
+		_, err := f.FindProgram(engine.For(e).Program)
 		return err == nil
 	}
 	if f.FindProgram != nil && !isInstalled(avatar.OpenCode) && isInstalled(avatar.ClaudeCode) {
@@ -187,29 +188,30 @@ func checkDirection(direction string) (string, error) {
 }
 
 // Start queues an avatar for a runner. It keeps running, across restarts, until it is stopped.
-func (f *Fleet) Start(ctx context.Context, sc store.Scope, name string) (store.Avatar, error) {
+func (f *Fleet) Start(ctx context.Context, sc store.Scope, name string) (avatar.Avatar, error) {
 	a, err := f.Store.Avatar(ctx, sc, name)
 	if err != nil {
-		return a, err
+		return avatar.Avatar{}, err
 	}
 	if a.Suspended {
-		return a, proto.Errorf(proto.Forbidden, "the operator has suspended %s or its owner", name)
+		return avatar.Avatar{}, proto.Errorf(proto.Forbidden, "the operator has suspended %s or its owner", name)
 	}
 	if err := f.checkCredential(ctx, sc, a.Avatar); err != nil {
-		return a, err
+		return avatar.Avatar{}, err
 	}
-	if err := f.Store.Enable(ctx, sc, name, true); err != nil {
-		return a, err
+	return f.enable(ctx, sc, name, true)
+}
+
+func (f *Fleet) enable(ctx context.Context, sc store.Scope, name string, enabled bool) (avatar.Avatar, error) {
+	if err := f.Store.Enable(ctx, sc, name, enabled); err != nil {
+		return avatar.Avatar{}, err
 	}
 	return f.changed(ctx, sc, name)
 }
 
 // Stop ends an avatar's turn and logs its character out. If that takes long, it returns while the state is still Stopping.
-func (f *Fleet) Stop(ctx context.Context, sc store.Scope, name string) (store.Avatar, error) {
-	if err := f.Store.Enable(ctx, sc, name, false); err != nil {
-		return store.Avatar{}, err
-	}
-	a, err := f.changed(ctx, sc, name)
+func (f *Fleet) Stop(ctx context.Context, sc store.Scope, name string) (avatar.Avatar, error) {
+	a, err := f.enable(ctx, sc, name, false)
 	giveUp := time.Now().Add(stopTimeout)
 	for err == nil && a.State == avatar.Stopping && time.Now().Before(giveUp) && pause.For(ctx, 100*time.Millisecond) == nil {
 		a, err = f.readBack(ctx, sc, name)
@@ -235,13 +237,13 @@ func (f *Fleet) Delete(ctx context.Context, sc store.Scope, name string) error {
 }
 
 // Direct replaces the owner's direction, which reaches the next turn. Empty leaves the agent to choose.
-func (f *Fleet) Direct(ctx context.Context, sc store.Scope, name, direction string) (store.Avatar, error) {
+func (f *Fleet) Direct(ctx context.Context, sc store.Scope, name, direction string) (avatar.Avatar, error) {
 	direction, err := checkDirection(direction)
 	if err != nil {
-		return store.Avatar{}, err
+		return avatar.Avatar{}, err
 	}
 	if err := f.Store.Direct(ctx, sc, name, direction); err != nil {
-		return store.Avatar{}, err
+		return avatar.Avatar{}, err
 	}
 	a, err := f.changed(ctx, sc, name)
 	if err == nil {
@@ -263,7 +265,7 @@ func (f *Fleet) Redirect(ctx context.Context, sc store.Scope, name, was, directi
 }
 
 // changed announces a change to an avatar, and returns the avatar as it now is.
-func (f *Fleet) changed(ctx context.Context, sc store.Scope, name string) (store.Avatar, error) {
+func (f *Fleet) changed(ctx context.Context, sc store.Scope, name string) (avatar.Avatar, error) {
 	f.announce(name)
 	a, err := f.readBack(ctx, sc, name)
 	if err == nil {
@@ -274,12 +276,12 @@ func (f *Fleet) changed(ctx context.Context, sc store.Scope, name string) (store
 
 // readBack reads an avatar after a change to it. If the database fails, the code is OutcomeUnknown, because
 // Unavailable would say that nothing was done.
-func (f *Fleet) readBack(ctx context.Context, sc store.Scope, name string) (store.Avatar, error) {
+func (f *Fleet) readBack(ctx context.Context, sc store.Scope, name string) (avatar.Avatar, error) {
 	a, err := f.Store.Avatar(ctx, sc, name)
 	if store.Unreachable(err) || (err != nil && ctx.Err() != nil) {
 		err = proto.Errorf(proto.OutcomeUnknown, "the change to %s was made, but how it stands now cannot be read: look again shortly", name)
 	}
-	return a, err
+	return a.Avatar, err
 }
 
 // announce tells the runners and an avatar's viewers that it has changed.

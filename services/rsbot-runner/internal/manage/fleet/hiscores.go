@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/waygate/waygate/proto"
+	"github.com/waygate/waygate/services/rsbot-runner/internal/avatar"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/game/saves"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/store"
 )
@@ -49,13 +50,8 @@ func (f *Fleet) Hiscores(ctx context.Context, skill string) (Table, error) {
 func rank(scores []store.Score, table string) Table {
 	ranks := make([]Rank, len(scores))
 	for i, score := range scores {
-		ranks[i] = Rank{Avatar: score.Avatar, Saved: score.Saved.UTC()}
-		for _, skill := range score.Skills {
-			if table == Overall || table == skill.Name {
-				ranks[i].Level += skill.Level
-				ranks[i].XP += skill.XP
-			}
-		}
+		skill := SkillNamed(score.Skills, table)
+		ranks[i] = Rank{Avatar: score.Avatar, Level: skill.Level, XP: skill.XP, Saved: score.Saved.UTC()}
 	}
 	better := func(a, b Rank) int { return cmp.Or(cmp.Compare(b.Level, a.Level), cmp.Compare(b.XP, a.XP)) }
 	slices.SortStableFunc(ranks, better)
@@ -65,4 +61,16 @@ func rank(scores []store.Score, table string) Table {
 		}
 	}
 	return Table{table, ranks}
+}
+
+// SkillNamed returns one of the skills, or their sum for the name Overall. A skill that is missing has no level.
+func SkillNamed(skills []avatar.Skill, name string) avatar.Skill {
+	sum := avatar.Skill{Name: name}
+	for _, skill := range skills {
+		if name == Overall || name == skill.Name {
+			sum.Level += skill.Level
+			sum.XP += skill.XP
+		}
+	}
+	return sum
 }

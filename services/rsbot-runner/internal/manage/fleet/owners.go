@@ -103,3 +103,18 @@ func askFront[Out any](ctx context.Context, f *Fleet, sc store.Scope, op admin.O
 	}
 	return out, proto.Errorf(proto.OutcomeUnknown, "the MCP front, which keeps the tokens, did not answer in time: look at the list before you try again")
 }
+
+// ForOwner makes an error safe to show to an owner. It removes the host's paths and addresses, and
+// replaces an unexpected internal error with a general message.
+func ForOwner(err error) error {
+	if err == nil {
+		return nil
+	}
+	if _, coded := errors.AsType[*proto.Error](err); !coded && proto.CodeOf(err) == proto.Failed {
+		return proto.Errorf(proto.Failed, "the runner has a fault: tell the operator")
+	}
+	if hidden := avatar.HidePaths(store.WithoutCause(err)); hidden != err.Error() {
+		return proto.Errorf(proto.CodeOf(err), "%s", hidden)
+	}
+	return err
+}

@@ -11,9 +11,6 @@ import (
 	"github.com/waygate/waygate/services/rsbot-runner/internal/manage/fleet"
 )
 
-// operatorOwner owns the avatars that are made with a token that names no owner.
-const operatorOwner = wire.OperatorOwner
-
 // named is the argument that names an avatar.
 type named struct {
 	Avatar string `json:"avatar"`
@@ -22,52 +19,34 @@ type named struct {
 // name returns the name in lower case, so that the spelling that the game shows works too.
 func (n named) name() string { return strings.ToLower(strings.TrimSpace(n.Avatar)) }
 
-// creation is the arguments of create_avatar.
-type creation struct {
-	named
-	Owner string `json:"owner"`
-	modelChoice
-	Direction string `json:"direction"`
-}
-
-// modelChoice holds the arguments that select an avatar's engine, provider and model.
-type modelChoice struct {
-	Engine   avatar.Engine   `json:"engine"`
-	Provider avatar.Provider `json:"provider"`
-	Name     string          `json:"model"`
-}
-
-func (t tools) create(ctx context.Context, r request, in creation) (avatar.Avatar, error) {
-	owner := cmp.Or(in.Owner, r.Owner, operatorOwner)
-	if !r.scope.Covers(owner) {
+func (t tools) create(ctx context.Context, r request, in fleet.NewAvatar) (avatar.Avatar, error) {
+	in.Owner = cmp.Or(in.Owner, r.Owner, wire.OperatorOwner)
+	if !r.scope.Covers(in.Owner) {
 		return avatar.Avatar{}, spoke.Errorf(spoke.Forbidden, "this token makes avatars only for %s: leave out owner", r.Owner)
 	}
-	if err := t.fleet.Store.AddOwner(ctx, owner); err != nil {
+	if err := t.fleet.Store.AddOwner(ctx, in.Owner); err != nil {
 		return avatar.Avatar{}, err
 	}
-	a, err := t.fleet.Create(ctx, r.scope, fleet.NewAvatar{Name: in.Avatar, Owner: owner, Model: fleet.Model(in.modelChoice), Direction: in.Direction})
-	return a.Avatar, err
+	return t.fleet.Create(ctx, r.scope, in)
 }
 
 // starting is the arguments of start_avatar.
 type starting struct {
 	named
-	modelChoice
+	fleet.Model
 }
 
 func (t tools) start(ctx context.Context, r request, in starting) (avatar.Avatar, error) {
-	if in.modelChoice != (modelChoice{}) {
-		if err := t.fleet.SetModel(ctx, r.scope, in.name(), fleet.Model(in.modelChoice)); err != nil {
+	if in.Model != (fleet.Model{}) {
+		if err := t.fleet.SetModel(ctx, r.scope, in.name(), in.Model); err != nil {
 			return avatar.Avatar{}, err
 		}
 	}
-	a, err := t.fleet.Start(ctx, r.scope, in.name())
-	return a.Avatar, err
+	return t.fleet.Start(ctx, r.scope, in.name())
 }
 
 func (t tools) stop(ctx context.Context, r request, in named) (avatar.Avatar, error) {
-	a, err := t.fleet.Stop(ctx, r.scope, in.name())
-	return a.Avatar, err
+	return t.fleet.Stop(ctx, r.scope, in.name())
 }
 
 type deletion struct {
@@ -84,6 +63,5 @@ type direction struct {
 }
 
 func (t tools) direct(ctx context.Context, r request, in direction) (avatar.Avatar, error) {
-	a, err := t.fleet.Direct(ctx, r.scope, in.name(), in.Direction)
-	return a.Avatar, err
+	return t.fleet.Direct(ctx, r.scope, in.name(), in.Direction)
 }

@@ -5,12 +5,10 @@ package tools
 import (
 	"cmp"
 	"context"
-	"errors"
 	"strconv"
 
 	"github.com/waygate/waygate/pkg/spoke"
 	"github.com/waygate/waygate/proto"
-	"github.com/waygate/waygate/services/rsbot-runner/internal/avatar"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/manage/fleet"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/play/report"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/setup"
@@ -72,7 +70,7 @@ func scoped[In, Out any](t tools, handler func(context.Context, request, In) (Ou
 		if err = t.admit(ctx, call.Owner); err == nil {
 			out, err = handler(ctx, request{call, store.Of(call.Owner)}, in)
 		}
-		return out, forOwner(err)
+		return out, fleet.ForOwner(err)
 	}
 }
 
@@ -94,22 +92,6 @@ func (t tools) admit(ctx context.Context, name string) error {
 		return spoke.Errorf(spoke.Forbidden, "your Discord account is no longer allowed here")
 	}
 	return nil
-}
-
-// forOwner makes an error safe to show to an owner. It removes the host's paths and addresses, and
-// replaces an unexpected internal error with a general message. A call without an owner gets the
-// full error.
-func forOwner(err error) error {
-	if err == nil {
-		return nil
-	}
-	if _, coded := errors.AsType[*proto.Error](err); !coded && proto.CodeOf(err) == proto.Failed {
-		return spoke.Errorf(proto.Failed, "the runner has a fault: tell the operator")
-	}
-	if hidden := avatar.HidePaths(store.WithoutCause(err)); hidden != err.Error() {
-		return spoke.Errorf(proto.CodeOf(err), "%s", hidden)
-	}
-	return err
 }
 
 // paging is the arguments of a tool that returns a list.

@@ -15,17 +15,11 @@ import (
 // outlives the turn.
 const idleClaudeTools = "WebSearch,RemoteTrigger,CronCreate,CronDelete,CronList,ScheduleWakeup"
 
-// claudeCode is the Engine for Claude Code.
-type claudeCode struct{}
+// claudeProgram is Claude Code's name on PATH.
+const claudeProgram = "claude"
 
-func (claudeCode) Program() string { return "claude" }
-
-func (claudeCode) NewReader(emit func(avatar.Entry)) *Reader {
-	return newReader(&claudeEvents{running: map[string]string{}}, emit)
-}
-
-func (c claudeCode) Command(turn Turn) Command {
-	command := turn.command(c.Program(), "--print", "--output-format=stream-json", "--verbose",
+func claudeCommand(turn Turn) Command {
+	command := turn.command(claudeProgram, "--print", "--output-format=stream-json", "--verbose",
 		"--model="+turn.Model,
 		"--mcp-config=.mcp.json", "--strict-mcp-config",
 		"--permission-mode=bypassPermissions",
@@ -115,46 +109,43 @@ type claudeBlock struct {
 type claudeEvents struct {
 	running map[string]string // This maps a call's id to its tool.
 	resets  time.Time
-	ended   bool
 }
 
-func (c *claudeEvents) finished() bool { return c.ended }
-
-func (c *claudeEvents) event(t *transcript, line []byte) {
+func (c *claudeEvents) parse(r *Reader, line []byte) {
 	var event claudeEvent
 	if json.Unmarshal(line, &event) != nil {
 		return
 	}
-	t.session(event.Session, claudeSession)
+	r.session(event.Session, claudeSession)
 	switch event.Type {
 	case "system":
-		event.notices(t)
+		event.notices(r)
 	case "assistant", "user":
-		c.message(t, event)
+		c.message(r, event)
 	case "rate_limit_event":
 		if event.Limit.Status == "rejected" && event.Limit.ResetsAt > 0 {
 			c.resets = time.Unix(event.Limit.ResetsAt, 0)
 		}
 	case "result":
-		c.ended = true
-		t.result.Fault = c.fault(event)
+		r.finished = true
+		r.result.Fault = c.fault(event)
 	}
 }
 
 // notices adds to the feed what a system event says about compaction and MCP servers.
-func (e claudeEvent) notices(t *transcript) {
+func (e claudeEvent) notices(r *Reader) {
 	if e.Subtype == "compact_boundary" {
-		t.add(avatar.Notice, "", "The session was compacted.")
+		r.add(avatar.Notice, "", "The session was compacted.")
 	}
 	for _, server := range e.Servers {
 		if server.Status == "failed" {
-			t.add(avatar.Notice, "", "The MCP server "+server.Name+" did not start, so its tools are missing. Tell the operator.")
+			r.add(avatar.Notice, "", "The MCP server "+server.Name+" did not start, so its tools are missing. Tell the operator.")
 		}
 	}
 }
 
-// message adds a message's text, tool calls and tool results to the transcript.
-func (c *claudeEvents) message(t *transcript, event claudeEvent) {
+// message adds a message's text, tool calls and tool results to the feed.
+func (c *claudeEvents) message(r *Reader, event claudeEvent) {
 	// Claude Code reports its own errors as assistant messages from the model "<synthetic>". Those,
 	// and subagents' messages, are not the agent's words.
 	fromAgent := event.Type == "assistant" && event.Message.Model != "<synthetic>" && event.Parent == ""
@@ -162,16 +153,16 @@ func (c *claudeEvents) message(t *transcript, event claudeEvent) {
 		switch block.Type {
 		case "text":
 			if fromAgent {
-				t.said(block.Text)
+				r.said(block.Text)
 			}
 		case "tool_use":
 			tool := clip(strings.TrimPrefix(block.Name, "mcp__rs-agent__"), maxSubjectBytes)
 			if len(c.running) < maxRunningCalls && len(block.ID) <= maxCallIDBytes {
 				c.running[block.ID] = strings.Clone(tool)
 			}
-			t.called(tool, block.Input)
+			r.called(tool, block.Input)
 		case "tool_result":
-			t.returned(c.running[block.CallID], block.output(), block.IsError)
+			r.returned(c.running[block.CallID], block.output(), block.IsError)
 			delete(c.running, block.CallID)
 		}
 	}

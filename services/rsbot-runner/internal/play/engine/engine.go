@@ -12,28 +12,26 @@ import (
 
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/avatar"
+	"github.com/waygate/waygate/services/rsbot-runner/internal/sandbox"
 )
 
 // Engine is a coding agent, run once for each turn.
-type Engine interface {
+type Engine struct {
 	// Program is the name under which Command expects to find it on PATH.
 	// It also needs bun and rg there.
-	Program() string
-	Command(Turn) Command
-	// NewReader returns the reader for one turn. It calls emit from Write and Result.
-	NewReader(emit func(avatar.Entry)) *Reader
+	Program string
+	Command func(Turn) Command
+	// newParser returns the parser of one turn's output.
+	newParser func() parser
+}
+
+var engines = map[avatar.Engine]*Engine{
+	avatar.OpenCode:   {openCodeProgram, openCodeCommand, func() parser { return parseOpenCode }},
+	avatar.ClaudeCode: {claudeProgram, claudeCommand, func() parser { return (&claudeEvents{running: map[string]string{}}).parse }},
 }
 
 // For returns the engine of that name, or nil if there is none.
-func For(name avatar.Engine) Engine {
-	switch name {
-	case avatar.OpenCode:
-		return openCode{}
-	case avatar.ClaudeCode:
-		return claudeCode{}
-	}
-	return nil
-}
+func For(name avatar.Engine) *Engine { return engines[name] }
 
 // Turn is one prompt, and the sandbox in which it is answered.
 type Turn struct {
@@ -48,8 +46,6 @@ type Turn struct {
 	ModelPort, EgressPort, GatewayPort int
 	// Siblings are the owner's other avatars.
 	Siblings []string
-	// Home and Work are paths inside the sandbox.
-	Home, Work string
 }
 
 // Command is what to run in the sandbox. It holds no credential.
@@ -121,8 +117,8 @@ func (t Turn) command(argv ...string) Command {
 		Stdin: strings.NewReader(t.Prompt),
 		Files: map[string][]byte{},
 		Env: []string{
-			"HOME=" + t.Home,
-			"PWD=" + t.Work,
+			"HOME=" + sandbox.Home,
+			"PWD=" + sandbox.Work,
 			"HTTP_PROXY=" + egress, "http_proxy=" + egress,
 			"HTTPS_PROXY=" + egress, "https_proxy=" + egress,
 			"NO_PROXY=" + direct, "no_proxy=" + direct,

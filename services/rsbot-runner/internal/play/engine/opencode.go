@@ -52,16 +52,10 @@ type openCodeLimit struct {
 	Output  int `json:"output"`
 }
 
-// openCode is the Engine for opencode.
-type openCode struct{}
+// openCodeProgram is opencode's name on PATH.
+const openCodeProgram = "opencode"
 
-func (openCode) Program() string { return "opencode" }
-
-func (openCode) NewReader(emit func(avatar.Entry)) *Reader {
-	return newReader(&openCodeEvents{}, emit)
-}
-
-func (o openCode) Command(turn Turn) Command {
+func openCodeCommand(turn Turn) Command {
 	id, provider := openCodeProviderFor(turn)
 	model := id + "/" + turn.Model
 	config := openCodeConfig{
@@ -76,7 +70,7 @@ func (o openCode) Command(turn Turn) Command {
 	content, _ := json.Marshal(config) // Strings, numbers and booleans always encode.
 
 	// Pass a title, or opencode would make a paid model request to write one.
-	command := turn.command(o.Program(), "run", "--format=json", "--title=Waygate", "--model="+model)
+	command := turn.command(openCodeProgram, "run", "--format=json", "--title=Waygate", "--model="+model)
 	if turn.Session != "" {
 		command.Argv = append(command.Argv, "--session="+turn.Session)
 	}
@@ -134,33 +128,27 @@ type openCodeEvent struct {
 	} `json:"error"`
 }
 
-// openCodeEvents reads opencode's JSON output. No event marks the end of a turn, so a turn counts
+// parseOpenCode reads a line of opencode's JSON output. No event marks the end of a turn, so a turn counts
 // as finished once one step has.
-type openCodeEvents struct {
-	stepped bool
-}
-
-func (o *openCodeEvents) finished() bool { return o.stepped }
-
-func (o *openCodeEvents) event(t *transcript, line []byte) {
+func parseOpenCode(r *Reader, line []byte) {
 	var event openCodeEvent
 	if json.Unmarshal(line, &event) != nil {
 		return
 	}
-	t.session(event.Session, openCodeSession)
+	r.session(event.Session, openCodeSession)
 	switch part := event.Part; event.Type {
 	case "text":
 		if !part.Synthetic {
-			t.said(part.Text)
+			r.said(part.Text)
 		}
 	case "tool_use":
 		tool := strings.TrimPrefix(part.Tool, "rs-agent_")
-		t.called(tool, part.State.Input)
-		t.returned(tool, cmp.Or(part.State.Error, part.State.Output), part.State.Status == "error")
+		r.called(tool, part.State.Input)
+		r.returned(tool, cmp.Or(part.State.Error, part.State.Output), part.State.Status == "error")
 	case "step_finish":
-		o.stepped = true
+		r.finished = true
 	case "error":
-		t.result.Fault = event.fault()
+		r.result.Fault = event.fault()
 	}
 }
 

@@ -15,24 +15,26 @@ const (
 	maxEntries = 2000
 )
 
-// eventParser is the part of a Reader that knows one engine's output.
-type eventParser interface {
-	// event reads a line, and ignores one that it does not understand.
-	event(t *transcript, line []byte)
-	// finished reports whether the output reached the end of a turn.
-	finished() bool
-}
+// parser reads one line of an engine's output into a Reader. It ignores a line that it does not understand.
+type parser func(r *Reader, line []byte)
 
-// Reader takes a turn's standard output, and passes it line by line to one engine's parser.
+// Reader takes a turn's standard output, and turns it into feed entries and a Result.
 type Reader struct {
-	eventParser eventParser
-	transcript  transcript
-	line        []byte
-	overlong    bool
+	parse parser
+	emit  func(avatar.Entry)
+
+	line     []byte
+	overlong bool
+
+	entries int
+	result  Result
+	// finished is true once the output has reached the end of a turn.
+	finished bool
 }
 
-func newReader(d eventParser, emit func(avatar.Entry)) *Reader {
-	return &Reader{eventParser: d, transcript: transcript{emit: emit}}
+// NewReader returns the reader for one turn. It calls emit from Write and Result.
+func (e *Engine) NewReader(emit func(avatar.Entry)) *Reader {
+	return &Reader{parse: e.newParser(), emit: emit}
 }
 
 // Write implements io.Writer. It never fails.
@@ -52,9 +54,9 @@ func (r *Reader) Write(p []byte) (int, error) {
 
 func (r *Reader) endLine() {
 	if r.overlong {
-		r.transcript.add(avatar.Notice, "", "An event of over 2 MB is left out of the feed.")
+		r.add(avatar.Notice, "", "An event of over 2 MB is left out of the feed.")
 	} else {
-		r.eventParser.event(&r.transcript, r.line)
+		r.parse(r, r.line)
 	}
 	r.line, r.overlong = nil, false
 }
@@ -62,8 +64,8 @@ func (r *Reader) endLine() {
 // Result returns how the turn went. Call it once, after the last Write, with how the command ended.
 func (r *Reader) Result(exitErr error, stderr string) Result {
 	r.endLine()
-	result := r.transcript.result
-	if result.Fault == nil && (exitErr != nil || !r.eventParser.finished()) {
+	result := r.result
+	if result.Fault == nil && (exitErr != nil || !r.finished) {
 		result.Fault = silentFault(exitErr, stderr)
 	}
 	if result.Fault != nil && result.Fault.Kind == avatar.LostSession {
@@ -72,48 +74,41 @@ func (r *Reader) Result(exitErr error, stderr string) Result {
 	return result
 }
 
-// transcript collects a turn's entries and its result.
-type transcript struct {
-	emit    func(avatar.Entry)
-	entries int
-	result  Result
-}
-
 // add sends an entry to the feed, up to maxEntries.
-func (t *transcript) add(kind avatar.EntryKind, subject, text string) {
-	t.entries++
+func (r *Reader) add(kind avatar.EntryKind, subject, text string) {
+	r.entries++
 	switch {
-	case t.entries <= maxEntries:
-		t.emit(avatar.Entry{At: time.Now(), Kind: kind, Subject: clip(subject, maxSubjectBytes), Text: clip(text, maxTextBytes)})
-	case t.entries == maxEntries+1:
-		t.emit(avatar.Entry{At: time.Now(), Kind: avatar.Notice, Text: "This turn is too long for the feed, which leaves out the rest of it."})
+	case r.entries <= maxEntries:
+		r.emit(avatar.Entry{At: time.Now(), Kind: kind, Subject: clip(subject, maxSubjectBytes), Text: clip(text, maxTextBytes)})
+	case r.entries == maxEntries+1:
+		r.emit(avatar.Entry{At: time.Now(), Kind: avatar.Notice, Text: "This turn is too long for the feed, which leaves out the rest of it."})
 	}
 }
 
 // session records the session's id. It keeps only the first that has the right shape: the engine prints its own
 // before the agent's code can forge one, and the id later goes on a command line.
-func (t *transcript) session(id string, shape *regexp.Regexp) {
+func (r *Reader) session(id string, shape *regexp.Regexp) {
 	if shape.MatchString(id) {
-		t.result.Session = cmp.Or(t.result.Session, id)
+		r.result.Session = cmp.Or(r.result.Session, id)
 	}
 }
 
-func (t *transcript) said(text string) {
+func (r *Reader) said(text string) {
 	if words := tail(text, maxLastWordsBytes); words != "" {
-		t.result.Text = words
-		t.add(avatar.AgentText, "", text)
+		r.result.Text = words
+		r.add(avatar.AgentText, "", text)
 	}
 }
 
-func (t *transcript) called(tool string, input []byte) {
-	t.result.ToolCalls++
-	t.add(avatar.ToolCall, tool, describeInput(input))
+func (r *Reader) called(tool string, input []byte) {
+	r.result.ToolCalls++
+	r.add(avatar.ToolCall, tool, describeInput(input))
 }
 
-func (t *transcript) returned(tool, output string, failed bool) {
+func (r *Reader) returned(tool, output string, failed bool) {
 	kind := avatar.ToolResult
 	if failed {
 		kind = avatar.ToolError
 	}
-	t.add(kind, tool, output)
+	r.add(kind, tool, output)
 }

@@ -30,7 +30,7 @@ const instructions = "Mind the ducks."
 // rig is an avatar called alder, with a real engine in a real sandbox.
 type rig struct {
 	t        *testing.T
-	engine   Engine
+	engine   *Engine
 	programs map[string]string
 	turn     Turn
 	checkout string
@@ -59,7 +59,7 @@ func must[T any](value T, err error) func(*testing.T) T {
 
 func newRig(t *testing.T, name avatar.Engine, provider avatar.Provider, script model.Script) *rig {
 	r := &rig{t: t, engine: For(name), programs: map[string]string{}, checkout: t.TempDir()}
-	for _, program := range []string{r.engine.Program(), "bun", "rg"} {
+	for _, program := range []string{r.engine.Program, "bun", "rg"} {
 		r.programs[program] = testenv.Program(t, program)
 	}
 	if _, err := sandbox.Check(t.Context(), testenv.Program(t, "bwrap")); err != nil {
@@ -76,7 +76,7 @@ func newRig(t *testing.T, name avatar.Engine, provider avatar.Provider, script m
 
 	r.turn = Turn{
 		Provider: provider, Model: DefaultModel(provider), Siblings: []string{"birch"},
-		ModelPort: 7001, EgressPort: 7002, GatewayPort: 7780, Home: sandbox.Home, Work: sandbox.Work,
+		ModelPort: 7001, EgressPort: 7002, GatewayPort: 7780,
 	}
 	credential := avatar.Credential{Provider: provider, Secret: model.Key}
 	switch provider {

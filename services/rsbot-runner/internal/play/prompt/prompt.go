@@ -92,11 +92,8 @@ You run unattended, one turn after another, as the bot ` + "`%[1]s`" + `. It alr
 End each turn with a line ` + "`STATUS: continue`, `STATUS: done` or `STATUS: blocked`" + ` about your current goal. When you choose a new goal, add a line ` + "`GOAL: <one sentence>`" + `.
 `
 
-// LibraryIndex is the name of the list of approved scripts, in the library's folder.
-const LibraryIndex = "INDEX.md"
-
 // Instructions returns rs-sdk's own instructions, with Waygate's one section after them.
 func Instructions(stock []byte, name string) []byte {
-	own := fmt.Sprintf(section, name, workspace.BotPath(name), workspace.TaskFile, workspace.LibraryPath, LibraryIndex, workspace.OffersPath(name))
+	own := fmt.Sprintf(section, name, workspace.BotPath(name), workspace.TaskFile, workspace.LibraryPath, workspace.LibraryIndex, workspace.OffersPath(name))
 	return []byte(strings.TrimRight(string(stock), "\r\n") + own)
 }

@@ -6,6 +6,8 @@ import (
 	"context"
 
 	"github.com/nats-io/nats.go"
+
+	"github.com/waygate/waygate/internal/pause"
 )
 
 const (
@@ -51,10 +53,5 @@ func (r Relay) signals(ctx context.Context, subject string) (<-chan struct{}, er
 	if r.Conn == nil {
 		return signals, nil
 	}
-	return signals, r.subscribe(ctx, subject, func(*nats.Msg) {
-		select {
-		case signals <- struct{}{}:
-		default:
-		}
-	})
+	return signals, r.subscribe(ctx, subject, func(*nats.Msg) { pause.Wake(signals) })
 }

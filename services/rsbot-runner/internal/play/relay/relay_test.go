@@ -36,6 +36,7 @@ func twoRunners(t *testing.T) (Relay, Relay) {
 }
 
 func TestOneRunnerAsksAnother(t *testing.T) {
+	t.Parallel()
 	here, there := twoRunners(t)
 	ctx := t.Context()
 	if err := errors.Join(there.Serve(ctx, "there", playAlder), there.Conn.FlushTimeout(time.Minute)); err != nil {
@@ -64,6 +65,7 @@ func TestOneRunnerAsksAnother(t *testing.T) {
 
 // A runner whose machine has died keeps its subscription until the hub notices, which takes minutes.
 func TestACallToADeadRunnerDoesNotWaitForItsDeadline(t *testing.T) {
+	t.Parallel()
 	here, there := twoRunners(t)
 	_, err := there.Conn.Subscribe(requestSubject("dead"), func(*nats.Msg) {})
 	if err := errors.Join(err, there.Conn.FlushTimeout(time.Minute)); err != nil {
@@ -77,6 +79,7 @@ func TestACallToADeadRunnerDoesNotWaitForItsDeadline(t *testing.T) {
 }
 
 func TestNewsReachesOtherRunnersUntilTheyStopListening(t *testing.T) {
+	t.Parallel()
 	here, there := twoRunners(t)
 	ctx, stop := context.WithCancel(t.Context())
 	defer stop()

@@ -14,6 +14,9 @@ import (
 // being opened.
 var ErrSwapped = errors.New("is not a plain file or folder")
 
+// FileID identifies a file on this machine.
+type FileID struct{ Device, Inode uint64 }
+
 // Enter opens the folder called name in dir.
 func Enter(dir *os.Root, name string) (*os.Root, error) {
 	seen, err := ensureAccess(dir, name, fs.ModeDir, 0o700)

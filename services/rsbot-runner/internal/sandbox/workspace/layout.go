@@ -12,6 +12,9 @@ import (
 // It is as deep as a bot folder, so a script's imports from ../../sdk work in both.
 const LibraryPath = "skills/library"
 
+// LibraryIndex is the name of the list of approved scripts, in the library's folder.
+const LibraryIndex = "INDEX.md"
+
 // BotPath is where an agent sees its bot folder, from its working folder.
 func BotPath(name string) string { return "bots/" + name }
 

@@ -1,10 +1,12 @@
 package workspace
 
 import (
+	"cmp"
 	"regexp"
 	"slices"
 	"strings"
-	"unicode"
+
+	"github.com/waygate/waygate/services/rsbot-runner/internal/avatar"
 )
 
 // section is a part of a Markdown file that Waygate writes. Its body is written as
@@ -21,10 +23,7 @@ var (
 
 // setSections gives each section its body, adding at the end those that text lacks.
 func setSections(text string, sections []section) string {
-	newline := lineEnd.FindString(text)
-	if newline == "" {
-		newline = "\n"
-	}
+	newline := cmp.Or(lineEnd.FindString(text), "\n")
 	for _, s := range sections {
 		text = s.setIn(linePattern.FindAllString(text, -1), newline)
 	}
@@ -38,7 +37,7 @@ func (s section) setIn(lines []string, newline string) string {
 		body.WriteString(strings.TrimRight("> "+line, " ") + newline)
 	}
 	headings := findHeadings(lines)
-	i := slices.IndexFunc(headings, func(at int) bool { return letters(lines[at]) == letters(s.title) })
+	i := slices.IndexFunc(headings, func(at int) bool { return avatar.Alphanumerics(lines[at]) == avatar.Alphanumerics(s.title) })
 	if i < 0 {
 		before := endLine(strings.Join(lines, ""), newline)
 		if len(lines) > 0 && !isBlank(lines[len(lines)-1]) {
@@ -99,17 +98,6 @@ func findHeadings(lines []string) (headings []int) {
 func closes(line, fence string) bool {
 	line = strings.TrimSpace(line)
 	return strings.HasPrefix(line, fence) && strings.Trim(line, fence[:1]) == ""
-}
-
-// letters returns a title's ASCII letters and digits in lower case, so that titles match whatever
-// their case and punctuation.
-func letters(title string) string {
-	return strings.Map(func(r rune) rune {
-		if r > unicode.MaxASCII || !unicode.IsLetter(r) && !unicode.IsDigit(r) {
-			return -1
-		}
-		return unicode.ToLower(r)
-	}, title)
 }
 
 func isBlank(line string) bool { return strings.TrimSpace(line) == "" }

@@ -64,6 +64,19 @@ func Open(s setup.Setup, logger *slog.Logger) (*Database, error) {
 	return d, nil
 }
 
+// Use opens the database, calls do once it answers, and closes it.
+func Use(ctx context.Context, s setup.Setup, logger *slog.Logger, do func(*Database) error) error {
+	d, err := Open(s, logger)
+	if err != nil {
+		return err
+	}
+	defer d.Close()
+	if err := d.Reach(ctx); err != nil {
+		return err
+	}
+	return do(d)
+}
+
 // Close ends the connections, and the private server if this process runs it.
 func (d *Database) Close() {
 	d.Store.Close()

@@ -1,18 +1,32 @@
 package postgres_test
 
 import (
+	"context"
 	"fmt"
 	"log/slog"
 	"os"
 	"os/exec"
 	"path/filepath"
 	"strings"
+	"sync"
 	"testing"
 
-	"github.com/waygate/waygate/internal/hub/hubtest"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/store/postgres"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/store/storetest"
 )
+
+// start runs a server until stop is called, or the test ends.
+func start(t *testing.T, server postgres.Server) (stop func()) {
+	ctx, cancel := context.WithCancel(t.Context())
+	stopped := make(chan error)
+	go func() { stopped <- server.Run(ctx) }()
+	stop = sync.OnceFunc(func() {
+		cancel()
+		storetest.OK(t, <-stopped)
+	})
+	t.Cleanup(stop)
+	return stop
+}
 
 func TestTheDataOutlivesItsProcessAndAnotherProgramsPID(t *testing.T) {
 	storetest.NeedPostgres(t)
@@ -26,9 +40,9 @@ func TestTheDataOutlivesItsProcessAndAnotherProgramsPID(t *testing.T) {
 		_, err := conn.Exec(t.Context(), sql)
 		storetest.OK(t, err, conn.Close(t.Context()))
 	}
-	stopFirst := hubtest.Go(t, server.Run)
+	stopFirst := start(t, server)
 	query(`CREATE TABLE public.kept ()`)
-	stopSecond := hubtest.Go(t, server.Run)
+	stopSecond := start(t, server)
 	stopFirst()
 	query(`SELECT FROM public.kept`)
 	stopSecond()
@@ -39,7 +53,7 @@ func TestTheDataOutlivesItsProcessAndAnotherProgramsPID(t *testing.T) {
 	for _, lock := range []string{"postmaster.pid", postgres.Socket + ".lock"} {
 		storetest.OK(t, os.WriteFile(filepath.Join(server.Cluster(), lock), fmt.Appendf(nil, "%d\n%s\n", bystander.Process.Pid, server.Cluster()), 0o600))
 	}
-	hubtest.Go(t, server.Run)
+	start(t, server)
 	query(`SELECT FROM public.kept`)
 }
 

@@ -1,4 +1,4 @@
-package discord_test
+package portal
 
 import (
 	"net/http"
@@ -14,7 +14,7 @@ import (
 
 	sim "github.com/waygate/waygate/internal/sim/discord"
 	"github.com/waygate/waygate/proto"
-	"github.com/waygate/waygate/services/rsbot-runner/internal/portal/discord"
+	"github.com/waygate/waygate/services/rsbot-runner/internal/setup"
 )
 
 var (
@@ -23,16 +23,16 @@ var (
 	verifier = oauth2.GenerateVerifier()
 )
 
-func start(t *testing.T, secret string, guilds ...string) (*sim.Server, *discord.Client) {
+func startDiscord(t *testing.T, secret string, guilds ...string) (*sim.Server, *discordClient) {
 	fake := sim.New(app)
 	fake.LogIn(ada)
 	server := httptest.NewServer(fake)
 	t.Cleanup(server.Close)
-	return fake, discord.New(discord.Config{URL: server.URL, ClientID: app.ClientID, ClientSecret: secret, RedirectURL: app.RedirectURI, Guilds: guilds})
+	return fake, newDiscordClient(setup.DiscordSettings{URL: server.URL, ClientID: app.ClientID, ClientSecret: secret, AllowedGuilds: guilds}, app.RedirectURI)
 }
 
 // consent agrees on Discord's page, and returns the code.
-func consent(t *testing.T, client *discord.Client) string {
+func consent(t *testing.T, client *discordClient) string {
 	t.Helper()
 	browser := http.Client{CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse }}
 	response, err := browser.PostForm(client.ConsentURL("state", verifier), url.Values{"answer": {"authorize"}})
@@ -48,13 +48,13 @@ func consent(t *testing.T, client *discord.Client) string {
 }
 
 func TestIdentifyAsksForLittleAndItsTokenCanBeGivenBack(t *testing.T) {
-	fake, client := start(t, app.ClientSecret)
+	fake, client := startDiscord(t, app.ClientSecret)
 	got, err := client.Identify(t.Context(), consent(t, client), verifier)
 	if err != nil {
 		t.Fatal(err)
 	}
 	client.Revoke(t.Context(), got.RefreshToken)
-	if diff := cmp.Diff(discord.Identity{ID: ada.ID, Username: "ada", DisplayName: "ada", RefreshToken: got.RefreshToken}, got); diff != "" {
+	if diff := cmp.Diff(discordUser{ID: ada.ID, Username: "ada", DisplayName: "ada", RefreshToken: got.RefreshToken}, got); diff != "" {
 		t.Error(diff)
 	}
 	if !slices.Equal(fake.Scopes(), []string{"identify"}) || fake.LiveTokens() != 0 {
@@ -68,7 +68,7 @@ func TestGuildsAreFoundOnEveryPageThroughShortRateLimits(t *testing.T) {
 		member.Guilds = append(member.Guilds, strconv.Itoa(300000000000000000+i))
 	}
 	want := []string{member.Guilds[0], member.Guilds[200], member.Guilds[449]}
-	fake, client := start(t, app.ClientSecret, append([]string{"400000000000000000"}, want...)...)
+	fake, client := startDiscord(t, app.ClientSecret, append([]string{"400000000000000000"}, want...)...)
 	fake.LogIn(member)
 	fake.Fail(sim.Fault{Path: "/api/oauth2/token", Status: http.StatusTooManyRequests, RetryAfter: 0.01})
 	fake.Fail(sim.Fault{Path: "/api/v10/users/@me/guilds", Status: http.StatusTooManyRequests, RetryAfter: 0.01})
@@ -78,7 +78,7 @@ func TestGuildsAreFoundOnEveryPageThroughShortRateLimits(t *testing.T) {
 	}
 }
 
-func TestFailuresNameTheirCause(t *testing.T) {
+func TestDiscordsFailuresNameTheirCause(t *testing.T) {
 	for name, test := range map[string]struct {
 		secret, verifier string
 		fault            sim.Fault
@@ -91,7 +91,7 @@ func TestFailuresNameTheirCause(t *testing.T) {
 		"long rate limit": {app.ClientSecret, verifier, sim.Fault{Path: "/api/v10/users/@me", Status: 429, RetryAfter: 600}, proto.Busy},
 	} {
 		t.Run(name, func(t *testing.T) {
-			fake, client := start(t, test.secret, "300000000000000000")
+			fake, client := startDiscord(t, test.secret, "300000000000000000")
 			fake.Fail(test.fault)
 			_, err := client.Identify(t.Context(), consent(t, client), test.verifier)
 			if proto.CodeOf(err) != test.want || strings.Contains(err.Error(), test.secret) {
@@ -105,7 +105,7 @@ func TestFailuresNameTheirCause(t *testing.T) {
 }
 
 func TestACodeWorksOnce(t *testing.T) {
-	_, client := start(t, app.ClientSecret)
+	_, client := startDiscord(t, app.ClientSecret)
 	code := consent(t, client)
 	if _, err := client.Identify(t.Context(), code, verifier); err != nil {
 		t.Fatal(err)

@@ -1,4 +1,4 @@
-package tools
+package fleet
 
 import (
 	"testing"
@@ -13,7 +13,7 @@ func TestAnOwnerIsNotToldAboutTheOperatorsMachine(t *testing.T) {
 		"open [path]: permission denied":                             proto.Errorf(proto.Unavailable, "open /srv/waygate/alder: permission denied"),
 		"alder is not running (it is paused)":                        proto.Errorf(proto.Unavailable, "alder is not running (it is paused)"),
 	} {
-		if told := forOwner(fault); told.Error() != want || proto.CodeOf(told) != proto.Unavailable {
+		if told := ForOwner(fault); told.Error() != want || proto.CodeOf(told) != proto.Unavailable {
 			t.Errorf("%v is told as %s: %v", fault, proto.CodeOf(told), told)
 		}
 	}

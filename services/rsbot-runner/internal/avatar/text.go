@@ -1,6 +1,9 @@
 package avatar
 
-import "regexp"
+import (
+	"regexp"
+	"strings"
+)
 
 const (
 	// pathWord matches the characters of a path, up to the next space, quote or punctuation mark
@@ -34,4 +37,15 @@ func CleanOutput(text string) string {
 // learn the layout of the operator's machine. It also drops a stack trace. Log the whole text for the operator.
 func HidePaths(text string) string {
 	return absolutePath.ReplaceAllString(namedPort.ReplaceAllString(CleanOutput(text), "[address]"), "${1}[path]")
+}
+
+// Alphanumerics returns a text's ASCII letters and digits in lower case, so that texts can be compared whatever
+// their case and punctuation.
+func Alphanumerics(text string) string {
+	return strings.Map(func(r rune) rune {
+		if 'a' <= r && r <= 'z' || '0' <= r && r <= '9' {
+			return r
+		}
+		return -1
+	}, strings.ToLower(text))
 }

@@ -1,18 +1,23 @@
-// Package library handles the scripts that avatars share. Check screens a script that an avatar offers, and Folder
-// keeps the approved ones on disk, where every sandbox can read them.
-package library
+package play
 
 import (
 	"bytes"
+	"context"
+	"crypto/sha256"
 	"errors"
 	"fmt"
+	"maps"
 	"regexp"
+	"slices"
 	"strings"
 	"unicode/utf8"
 
 	"github.com/waygate/waygate/internal/wire"
+	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/game/bridge"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/game/chat"
+	"github.com/waygate/waygate/services/rsbot-runner/internal/play/report"
+	"github.com/waygate/waygate/services/rsbot-runner/internal/sandbox/workspace"
 )
 
 const (
@@ -29,9 +34,9 @@ var secretShapes = regexp.MustCompile(strings.Join([]string{
 	`(?i:password|passwd|secret|api_?key|(auth|access|bot)_?token)["']?\s*[:=]\s*["'][^"'\s]{6,}["']`,
 }, "|"))
 
-// Check validates a script that an avatar offers, and returns its summary. An error tells the
+// checkOffer validates a script that an avatar offers, and returns its summary. An error tells the
 // avatar why the script was refused.
-func Check(name string, content []byte, secrets []string) (summary string, err error) {
+func checkOffer(name string, content []byte, secrets []string) (summary string, err error) {
 	guard := chat.Guard{Secrets: func() []string { return secrets }}
 	code := strings.ReplaceAll(string(content), bridge.Placeholder, "")
 	switch {
@@ -57,4 +62,38 @@ func summarise(script string) string {
 	}
 	first, _, _ := strings.Cut(strings.TrimLeft(script, "/* \t\r\n"), "\n")
 	return strings.TrimSpace(wire.Clip(chat.Sanitise(first), maxSummaryBytes))
+}
+
+// offerScripts hands new and changed offers to the operator for review.
+func (a *agent) offerScripts(ctx context.Context, files map[string][]byte) {
+	dealtWith := map[string][sha256.Size]byte{}
+	for _, path := range slices.Sorted(maps.Keys(files)) {
+		name, isOffer := strings.CutPrefix(path, workspace.OfferFolder)
+		if !isOffer {
+			continue
+		}
+		if sum := sha256.Sum256(files[path]); sum == a.offered[name] || a.offer(ctx, name, files[path]) {
+			dealtWith[name] = sum
+		}
+	}
+	a.offered = dealtWith
+}
+
+// offer submits a script for review. It reports true if the script was stored or refused, and false if it should
+// be tried again.
+func (a *agent) offer(ctx context.Context, name string, content []byte) bool {
+	var version int
+	summary, err := checkOffer(name, content, a.secretValues())
+	if err == nil {
+		if version, err = a.claim.Offer(ctx, name, summary, string(content)); err != nil && proto.CodeOf(err) != proto.TooLarge {
+			return false
+		}
+	}
+	if err != nil {
+		a.Report.Refused(report.Library)
+		a.addNote("The offered script %.60q was refused: %v.", name, err)
+	} else if version > 0 {
+		a.notice("Offered %s, version %d, for the operator's review.", name, version)
+	}
+	return true
 }

@@ -1,5 +1,4 @@
-// Package discord learns who someone is through Discord's OAuth2 code flow.
-package discord
+package portal
 
 import (
 	"cmp"
@@ -23,78 +22,64 @@ import (
 )
 
 const (
-	// timeout covers all the requests of one sign-in.
-	timeout       = 20 * time.Second
-	maxReplyBytes = 2 << 20
-	guildsPerPage = 200
+	// discordTimeout covers all the requests of one sign-in.
+	discordTimeout  = 20 * time.Second
+	maxDiscordBytes = 2 << 20
+	guildsPerPage   = 200
 	// maxGuildPages is the most pages of guilds that are read. One is enough while Discord lets an
 	// account join 200 guilds; the rest allow for that limit to rise.
 	maxGuildPages = 10
 )
 
-// Config describes a Discord application.
-type Config struct {
-	// URL is where Discord is, without a path.
-	URL                    string
-	ClientID, ClientSecret string
-	RedirectURL            string
-	// Guilds are the guilds (Discord servers) whose membership is checked. If there are none, the
-	// user is not asked to share their guilds.
-	Guilds []string
-}
-
-// Identity is who signed in.
-type Identity struct {
+// discordUser is who signed in.
+type discordUser struct {
 	ID, Username, DisplayName string
-	// Guilds are those of Config.Guilds that the user is in.
+	// Guilds are those of the allowed guilds that the user is in.
 	Guilds []string
-	// RefreshToken lets Client.Guilds ask again later. Pass it to Revoke unless it is kept for that.
+	// RefreshToken lets discordClient.Guilds ask again later. Pass it to Revoke unless it is kept for that.
 	RefreshToken string
 }
 
-// ErrRevoked means that the user has taken back the application's access.
-var ErrRevoked = errors.New("the user has revoked the application")
+// errRevoked means that the user has taken back the application's access.
+var errRevoked = errors.New("the user has revoked the application")
 
-// Client signs people in, and reads their guilds.
-type Client struct {
-	config Config
-	oauth  oauth2.Config
-	http   *http.Client
+// discordClient learns who someone is through Discord's OAuth2 code flow, and reads their guilds (Discord servers).
+type discordClient struct {
+	app setup.DiscordSettings
+	// url is where Discord is, without a path.
+	url   string
+	oauth oauth2.Config
+	http  *http.Client
 }
 
-// New returns a client for the application.
-func New(config Config) *Client {
-	scopes := []string{"identify"}
-	if len(config.Guilds) > 0 {
+// newDiscordClient returns a client for the application. Users are asked to share their guilds only if some are allowed.
+func newDiscordClient(app setup.DiscordSettings, redirectURL string) *discordClient {
+	scopes, base := []string{"identify"}, strings.TrimRight(app.URL, "/")
+	if len(app.AllowedGuilds) > 0 {
 		scopes = append(scopes, "guilds")
 	}
-	return &Client{
-		config: config,
-		http:   &http.Client{Transport: rateLimitTransport{http.DefaultTransport}},
+	return &discordClient{
+		app: app, url: base, http: &http.Client{Transport: rateLimitTransport{http.DefaultTransport}},
 		oauth: oauth2.Config{
-			ClientID: config.ClientID, ClientSecret: config.ClientSecret, RedirectURL: config.RedirectURL, Scopes: scopes,
-			Endpoint: oauth2.Endpoint{
-				AuthURL:   config.URL + "/oauth2/authorize",
-				TokenURL:  config.URL + "/api/oauth2/token",
-				AuthStyle: oauth2.AuthStyleInHeader,
-			},
+			ClientID: app.ClientID, ClientSecret: app.ClientSecret, RedirectURL: redirectURL, Scopes: scopes,
+			Endpoint: oauth2.Endpoint{AuthURL: base + "/oauth2/authorize", TokenURL: base + "/api/oauth2/token", AuthStyle: oauth2.AuthStyleInHeader},
 		},
 	}
 }
 
 // ConsentURL returns the page where Discord asks the user to agree.
-func (c *Client) ConsentURL(state, verifier string) string {
+func (c *discordClient) ConsentURL(state, verifier string) string {
 	return c.oauth.AuthCodeURL(state, oauth2.S256ChallengeOption(verifier))
 }
 
 // Identify trades the code that Discord sent back for the user's identity.
 // Its errors are written for that user, and wrap the cause.
-func (c *Client) Identify(ctx context.Context, code, verifier string) (_ Identity, err error) {
-	ctx, cancel := context.WithTimeout(ctx, timeout)
+func (c *discordClient) Identify(ctx context.Context, code, verifier string) (_ discordUser, err error) {
+	ctx, cancel := context.WithTimeout(ctx, discordTimeout)
 	defer cancel()
 	token, err := c.oauth.Exchange(context.WithValue(ctx, oauth2.HTTPClient, c.http), code, oauth2.VerifierOption(verifier))
 	if err != nil {
-		return Identity{}, explain(err)
+		return discordUser{}, explainSignIn(err)
 	}
 	defer func() {
 		if err != nil {
@@ -108,27 +93,27 @@ func (c *Client) Identify(ctx context.Context, code, verifier string) (_ Identit
 		GlobalName string `json:"global_name"`
 	}
 	if err := c.get(ctx, token, "/users/@me", &user); err != nil {
-		return Identity{}, explain(err)
+		return discordUser{}, explainSignIn(err)
 	}
 	if !setup.IsDiscordID(user.ID) {
-		return Identity{}, explain(fmt.Errorf("%.40q is not a user's id", user.ID))
+		return discordUser{}, explainSignIn(fmt.Errorf("%.40q is not a user's id", user.ID))
 	}
 	guilds, err := c.sharedGuilds(ctx, token)
 	if err != nil {
-		return Identity{}, explain(err)
+		return discordUser{}, explainSignIn(err)
 	}
-	return Identity{ID: user.ID, Username: user.Username, DisplayName: cmp.Or(user.GlobalName, user.Username), Guilds: guilds, RefreshToken: token.RefreshToken}, nil
+	return discordUser{ID: user.ID, Username: user.Username, DisplayName: cmp.Or(user.GlobalName, user.Username), Guilds: guilds, RefreshToken: token.RefreshToken}, nil
 }
 
-// Guilds returns those of Config.Guilds that a user is in now. A refresh token works only once, so
+// Guilds returns those of the allowed guilds that a user is in now. A refresh token works only once, so
 // Guilds also returns its replacement as next, even with an error. If the old token was not used
 // up, next is empty.
-func (c *Client) Guilds(ctx context.Context, refreshToken string) (guilds []string, next string, err error) {
-	ctx, cancel := context.WithTimeout(ctx, timeout)
+func (c *discordClient) Guilds(ctx context.Context, refreshToken string) (guilds []string, next string, err error) {
+	ctx, cancel := context.WithTimeout(ctx, discordTimeout)
 	defer cancel()
 	token, err := c.oauth.TokenSource(context.WithValue(ctx, oauth2.HTTPClient, c.http), &oauth2.Token{RefreshToken: refreshToken}).Token()
 	if refused, ok := errors.AsType[*oauth2.RetrieveError](err); ok && refused.ErrorCode == "invalid_grant" {
-		return nil, "", ErrRevoked
+		return nil, "", errRevoked
 	}
 	if err != nil {
 		return nil, "", err
@@ -138,8 +123,8 @@ func (c *Client) Guilds(ctx context.Context, refreshToken string) (guilds []stri
 }
 
 // sharedGuilds returns those of the configured guilds that the user is in.
-func (c *Client) sharedGuilds(ctx context.Context, token *oauth2.Token) ([]string, error) {
-	if len(c.config.Guilds) == 0 {
+func (c *discordClient) sharedGuilds(ctx context.Context, token *oauth2.Token) ([]string, error) {
+	if len(c.app.AllowedGuilds) == 0 {
 		return nil, nil
 	}
 	var shared []string
@@ -152,7 +137,7 @@ func (c *Client) sharedGuilds(ctx context.Context, token *oauth2.Token) ([]strin
 			return nil, err
 		}
 		for _, guild := range page {
-			if slices.Contains(c.config.Guilds, guild.ID) {
+			if slices.Contains(c.app.AllowedGuilds, guild.ID) {
 				shared = append(shared, guild.ID)
 			}
 			query.Set("after", guild.ID)
@@ -164,8 +149,8 @@ func (c *Client) sharedGuilds(ctx context.Context, token *oauth2.Token) ([]strin
 	return shared, nil
 }
 
-func (c *Client) get(ctx context.Context, token *oauth2.Token, path string, into any) error {
-	request, err := http.NewRequestWithContext(ctx, http.MethodGet, c.config.URL+"/api/v10"+path, nil)
+func (c *discordClient) get(ctx context.Context, token *oauth2.Token, path string, into any) error {
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, c.url+"/api/v10"+path, nil)
 	if err != nil {
 		return err
 	}
@@ -178,13 +163,13 @@ func (c *Client) get(ctx context.Context, token *oauth2.Token, path string, into
 	if response.StatusCode != http.StatusOK {
 		return fmt.Errorf("GET %s: %s", path, response.Status)
 	}
-	return json.NewDecoder(io.LimitReader(response.Body, maxReplyBytes)).Decode(into)
+	return json.NewDecoder(io.LimitReader(response.Body, maxDiscordBytes)).Decode(into)
 }
 
 // Revoke asks Discord to revoke a refresh token, and with it all of the user's tokens. A failure is
 // ignored, since the token is forgotten either way.
-func (c *Client) Revoke(ctx context.Context, refreshToken string) {
-	ctx, cancel := context.WithTimeout(ctx, timeout)
+func (c *discordClient) Revoke(ctx context.Context, refreshToken string) {
+	ctx, cancel := context.WithTimeout(ctx, discordTimeout)
 	defer cancel()
 	form := url.Values{"token": {refreshToken}, "token_type_hint": {"refresh_token"}}
 	request, err := http.NewRequestWithContext(ctx, http.MethodPost, c.oauth.Endpoint.TokenURL+"/revoke", strings.NewReader(form.Encode()))
@@ -192,14 +177,14 @@ func (c *Client) Revoke(ctx context.Context, refreshToken string) {
 		return
 	}
 	request.Header.Set("Content-Type", "application/x-www-form-urlencoded")
-	request.SetBasicAuth(c.config.ClientID, c.config.ClientSecret)
+	request.SetBasicAuth(c.app.ClientID, c.app.ClientSecret)
 	if response, err := c.http.Do(request); err == nil {
 		response.Body.Close()
 	}
 }
 
-// explain wraps a cause, which is for the log, in a message that is for the user.
-func explain(cause error) error {
+// explainSignIn wraps a cause, which is for the log, in a message that is for the user.
+func explainSignIn(cause error) error {
 	var refusal string
 	if refused, ok := errors.AsType[*oauth2.RetrieveError](cause); ok {
 		refusal = refused.ErrorCode
@@ -217,10 +202,10 @@ func explain(cause error) error {
 }
 
 const (
-	// userAgent has the form that Discord asks of every API client.
-	userAgent = "DiscordBot (https://github.com/waygate/waygate, 1)"
-	// maxWait is how long a person is kept waiting for a rate limit to pass.
-	maxWait = 3 * time.Second
+	// discordUserAgent has the form that Discord asks of every API client.
+	discordUserAgent = "DiscordBot (https://github.com/waygate/waygate, 1)"
+	// maxDiscordWait is how long a person is kept waiting for a rate limit to pass.
+	maxDiscordWait = 3 * time.Second
 )
 
 var errRateLimited = errors.New("rate limited")
@@ -231,7 +216,7 @@ type rateLimitTransport struct{ next http.RoundTripper }
 func (t rateLimitTransport) RoundTrip(original *http.Request) (*http.Response, error) {
 	return backoff.Retry(original.Context(), func() (*http.Response, error) {
 		request := original.Clone(original.Context())
-		request.Header.Set("User-Agent", userAgent)
+		request.Header.Set("User-Agent", discordUserAgent)
 		if original.GetBody != nil {
 			// GetBody cannot fail, because the body is a form in memory.
 			request.Body, _ = original.GetBody()
@@ -244,7 +229,7 @@ func (t rateLimitTransport) RoundTrip(original *http.Request) (*http.Response, e
 		var limit struct {
 			Seconds float64 `json:"retry_after"`
 		}
-		if err := json.NewDecoder(io.LimitReader(response.Body, maxReplyBytes)).Decode(&limit); err != nil || limit.Seconds > maxWait.Seconds() {
+		if err := json.NewDecoder(io.LimitReader(response.Body, maxDiscordBytes)).Decode(&limit); err != nil || limit.Seconds > maxDiscordWait.Seconds() {
 			return nil, backoff.Permanent(errRateLimited)
 		}
 		return nil, errors.Join(errRateLimited, &backoff.RetryAfterError{Duration: time.Duration(limit.Seconds * float64(time.Second))})
