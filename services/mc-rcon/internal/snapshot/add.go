@@ -52,15 +52,15 @@ func (w *Writer) Add(ctx context.Context, source *world.World, info Info, progre
 		return Info{}, err
 	}
 
-	info.addNote("Some files kept changing while they were copied, and may be inconsistent", c.unsettled)
-	info.addNote("Some links lead to nothing that Waygate can see, and what they stand for is missing", c.listed.brokenLinks)
+	info.notePaths("Some files kept changing while they were copied, and may be inconsistent", c.unsettled)
+	info.notePaths("Some links lead to nothing that Waygate can see, and what they stand for is missing", c.listed.brokenLinks)
 	slices.SortFunc(c.files, func(a, b file) int { return strings.Compare(a.Path, b.Path) })
 	info.ID, info.Files, info.WorldBytes, info.AddedBytes = w.store.unusedID(info.Time), len(c.files), c.listed.bytes, c.added
 	return info, w.store.writeManifest(info, c.files)
 }
 
-// addNote adds a sentence about some paths to the note, unless there are none.
-func (i *Info) addNote(sentence string, paths []string) {
+// notePaths adds a sentence about some paths to the note, unless there are none.
+func (i *Info) notePaths(sentence string, paths []string) {
 	if len(paths) > 0 {
 		i.Note = strings.TrimSpace(fmt.Sprintf("%s %s (%d, such as %.200s).", i.Note, sentence, len(paths), paths[0]))
 	}

@@ -69,7 +69,7 @@ func (s Store) Import(ctx context.Context, backup Backup, progress world.Progres
 		backup.Time = now
 	}
 	info := Info{Kind: Imported, Time: backup.Time.UTC()}
-	info.addNote("The archive has links in place of some files or folders, and those are missing", linksInWorld(links, source.Dir()))
+	info.notePaths("The archive has links in place of some files or folders, and those are missing", linksInWorld(links, source.Dir()))
 	if info, err = w.Add(ctx, source, info, progress); err != nil {
 		return Info{}, err
 	}

@@ -108,27 +108,27 @@ func (g *markGroup) locate(ctx context.Context, env *toolbox.Env, where search.L
 		g.Total, g.Note = found.Total, found.Note
 		return found.Damage, err
 	}
-	elsewhere := 0
-	if g.kind != markPoints {
-		each := eachPlayer
-		if g.kind == markDeaths {
-			each = eachDeath
-		}
-		damage, err = each(ctx, env, func(name, label string, at world.GlobalPos) {
-			switch {
-			case g.what != "" && !strings.EqualFold(g.what, name):
-			case at.Dimension != where.Dimension:
-				elsewhere++
-			default:
+	w, err := env.World()
+	if err != nil {
+		return damage, err
+	}
+	total := len(g.marks) // The positions that the caller gave are there already.
+	visit := func(name, label string, at world.GlobalPos) {
+		if g.what == "" || strings.EqualFold(g.what, name) {
+			if total++; at.Dimension == where.Dimension {
 				g.marks = append(g.marks, topdown.MarkAt(at.Position, label))
 			}
-		})
+		}
 	}
-	elsewhere += len(g.marks)
+	switch g.kind {
+	case markPlayers:
+		damage, err = eachPlayer(ctx, env, w, visit)
+	case markDeaths:
+		damage, err = eachDeath(ctx, env, w, visit)
+	}
 	g.marks = slices.DeleteFunc(g.marks, func(m topdown.Mark) bool { return !where.Box.Contains(world.Pos{X: m.X, Z: m.Z}) })
-	g.Total = len(g.marks)
-	if elsewhere -= g.Total; elsewhere > 0 {
-		g.Note = fmt.Sprintf("Outside this map: %d.", elsewhere)
+	if g.Total = len(g.marks); total > g.Total {
+		g.Note = fmt.Sprintf("Outside this map: %d.", total-g.Total)
 	}
 	g.marks = g.marks[:min(g.Total, maxMarks)]
 	return damage, err

@@ -16,11 +16,7 @@ type placeVisitor func(name, label string, at world.GlobalPos)
 
 // eachPlayer visits where the players are: first those who are online, and then the others where
 // they were last saved. If the server cannot be asked, all are taken from their files.
-func eachPlayer(ctx context.Context, env *toolbox.Env, visit placeVisitor) (world.Damage, error) {
-	w, err := env.World()
-	if err != nil {
-		return world.Damage{}, err
-	}
+func eachPlayer(ctx context.Context, env *toolbox.Env, w *world.World, visit placeVisitor) (world.Damage, error) {
 	server := game.Server(env.Command)
 	online, unasked := server.Players(ctx)
 	located := map[string]bool{} // The keys are lower-case names and UUIDs.
@@ -44,11 +40,7 @@ func eachPlayer(ctx context.Context, env *toolbox.Env, visit placeVisitor) (worl
 }
 
 // eachDeath visits the deaths whose place is known, newest first.
-func eachDeath(ctx context.Context, env *toolbox.Env, visit placeVisitor) (world.Damage, error) {
-	w, err := env.World()
-	if err != nil {
-		return world.Damage{}, err
-	}
+func eachDeath(ctx context.Context, env *toolbox.Env, w *world.World, visit placeVisitor) (world.Damage, error) {
 	deaths, damage, err := env.Deaths(ctx, w)
 	for _, death := range deaths {
 		visit(death.Player, death.Player, *death.GlobalPos)

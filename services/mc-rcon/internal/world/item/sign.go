@@ -12,7 +12,7 @@ func SignLines(sign nbt.Compound) (front, back []string) {
 		back = appendLine(back, line)
 	}
 	for _, name := range []string{"Text1", "Text2", "Text3", "Text4"} { // A sign has one side up to 1.19.
-		if line := sign.Get(name); line.Text() != "null" { // In 1.8 a blank line is the text "null".
+		if line := sign.Get(name); line.Exists() && line.Text() != "null" { // In 1.8 a blank line is the text "null".
 			front = appendLine(front, line)
 		}
 	}
