@@ -49,7 +49,7 @@ func (j *job) warnOfMissingMods(ctx context.Context, env *toolbox.Env, out *resu
 			continue
 		}
 		if asked[mod] = true; checkBlock(ctx, env, world.State{Name: name}, 0) != nil {
-			out.addNote(fmt.Sprintf("The server does not have %s, and places air for the blocks that it lacks.", name))
+			out.AddNote(fmt.Sprintf("The server does not have %s, and places air for the blocks that it lacks.", name))
 		}
 	}
 }

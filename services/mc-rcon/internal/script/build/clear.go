@@ -53,7 +53,7 @@ func (j *job) emptyFirst(current *volume.Volume, out *result) error {
 		}
 	}
 	if removed > 0 {
-		out.addNote(fmt.Sprintf("Containers that held items (%d) were replaced along with those items. Taking this change back returns them.", removed))
+		out.AddNote(fmt.Sprintf("Containers that held items (%d) were replaced along with those items. Taking this change back returns them.", removed))
 	}
 	return j.placeFirst(emptied)
 }

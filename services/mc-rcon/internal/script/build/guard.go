@@ -79,7 +79,7 @@ func (j *job) warnOfObstacles(ctx context.Context, env *toolbox.Env, out *result
 		return
 	}
 	if found := findObstacles(j.at.Apply(j.blocks).Differing(ground), ground); found.stopsBuild() {
-		out.addNote("Check the place first: " + found.String())
+		out.AddNote("Check the place first: " + found.String())
 	}
 }
 

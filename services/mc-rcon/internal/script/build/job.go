@@ -144,7 +144,7 @@ func (j *job) run(ctx context.Context, env *toolbox.Env, result *result, prepare
 	defer func() {
 		if releaseErr := chunks.release(ctx); releaseErr != nil {
 			const warning = "Some chunks are still force-loaded; the next build releases them."
-			result.addNote(warning)
+			result.AddNote(warning)
 			if err != nil {
 				err = fmt.Errorf("%w %s", err, warning)
 			}

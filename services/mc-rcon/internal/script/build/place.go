@@ -3,7 +3,6 @@ package build
 import (
 	"context"
 	"fmt"
-	"strings"
 
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/mc-rcon/internal/script/toolbox"
@@ -32,10 +31,8 @@ type Change struct {
 type Placed struct {
 	Undoable bool   `json:"undoable"`
 	UndoID   string `json:"undo_id,omitempty"`
-	Note     string `json:"note,omitempty"`
+	toolbox.Notes
 }
-
-func (p *Placed) addNote(note string) { p.Note = strings.TrimSpace(p.Note + " " + note) }
 
 // Check fails if Place would refuse the change for its size, or for the caller's role. A dry run
 // calls it in place of Place.

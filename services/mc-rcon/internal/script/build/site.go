@@ -69,11 +69,11 @@ func (s site) build(ctx context.Context, env *toolbox.Env, choose func(*planner)
 	result := newResult(j, s.DryRun)
 	reason := s.whyNoUndo(env, j)
 	if reason != "" {
-		result.addNote("There is no undo: " + reason + ".")
+		result.AddNote("There is no undo: " + reason + ".")
 	} else {
 		result.Undoable = true
 		if count := len(j.blocks.Entities); count > 0 {
-			result.addNote(fmt.Sprintf("Undo will not remove the entities that this adds (%d).", count))
+			result.AddNote(fmt.Sprintf("Undo will not remove the entities that this adds (%d).", count))
 		}
 	}
 	j.warnOfMissingMods(ctx, env, result)
@@ -108,7 +108,7 @@ func (j *job) runRecorded(ctx context.Context, env *toolbox.Env, result *result,
 	defer unlock()
 	err = j.run(ctx, env, result, prepare)
 	if !result.Undoable && mayHaveRun(err) && len(j.pieces) > 0 {
-		result.addNote(recordNoUndo(env, undoRecord{Name: j.name, NoCopy: whyNoUndo}))
+		result.AddNote(recordNoUndo(env, undoRecord{Name: j.name, NoCopy: whyNoUndo}))
 	}
 	return keepOrDropUndo(env, result.UndoID, err)
 }
@@ -121,7 +121,7 @@ func (p *Placed) warnIfSaveRefused(ctx context.Context, env *toolbox.Env) {
 	}
 	if _, err := env.Saver().Recent(ctx, saving.ForReaders); errors.Is(err, saving.ErrOff) || errors.Is(err, saving.ErrCopy) {
 		p.Undoable = false
-		p.addNote("For now this is refused unless undo=false. " + err.Error())
+		p.AddNote("For now this is refused unless undo=false. " + err.Error())
 	}
 }
 

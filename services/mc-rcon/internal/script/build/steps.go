@@ -168,15 +168,15 @@ func (b *stepBuild) preview(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	b.out.addNote(files.Note)
+	b.out.AddNote(files.Note)
 	if box := b.plan.Box; !hasUsualHeight(b.dimension, box) {
-		b.out.addNote(fmt.Sprintf("It reaches from y %d to %d, and will be refused unless this dimension is taller than usual.", box.Min.Y, box.Max.Y))
+		b.out.AddNote(fmt.Sprintf("It reaches from y %d to %d, and will be refused unless this dimension is taller than usual.", box.Min.Y, box.Max.Y))
 	}
 	if err := b.draw(ctx, dimension, true); err != nil {
 		return err
 	}
 	if b.obstacles.stopsBuild() && !b.Overwrite {
-		b.out.addNote("It will stop unless overwrite is true: " + b.obstacles.String())
+		b.out.AddNote("It will stop unless overwrite is true: " + b.obstacles.String())
 	}
 	b.out.warnIfSaveRefused(ctx, b.env)
 	return nil
@@ -195,7 +195,7 @@ func (b *stepBuild) prepare(ctx context.Context) error {
 	if notSavedBecause != nil && b.out.Undoable {
 		return notSaved(notSavedBecause)
 	} else if notSavedBecause != nil {
-		b.out.addNote("The server did not save, so the guard, the picture and any step that reads the world saw it as it was last saved.")
+		b.out.AddNote("The server did not save, so the guard, the picture and any step that reads the world saw it as it was last saved.")
 	}
 	dimension, err := b.env.Dimension(b.dimension)
 	if err != nil {
@@ -251,20 +251,20 @@ func (b *stepBuild) report() *buildResult {
 		out.Box = &box
 	} else {
 		b.out.Undoable = false
-		b.out.addNote("The steps change nothing here.")
+		b.out.AddNote("The steps change nothing here.")
 	}
 	if b.ground.Crop(b.plan.Box).IsSparse() {
-		b.out.addNote("Some of this land is not generated or not saved, so the picture and the guard leave it out.")
+		b.out.AddNote("Some of this land is not generated or not saved, so the picture and the guard leave it out.")
 	}
 	if b.plan.Entities > 0 {
-		b.out.addNote(fmt.Sprintf("The templates' entities (%d) are left out; place_template adds them.", b.plan.Entities))
+		b.out.AddNote(fmt.Sprintf("The templates' entities (%d) are left out; place_template adds them.", b.plan.Entities))
 	}
 	if b.buriesPlayer() {
-		b.out.addNote(fmt.Sprintf("It puts a solid block where %s's head was.", b.Player))
+		b.out.AddNote(fmt.Sprintf("It puts a solid block where %s's head was.", b.Player))
 	}
-	b.out.addNote(describeFit(b.changes, b.ground))
+	b.out.AddNote(describeFit(b.changes, b.ground))
 	b.ground.Paste(b.changes)
-	b.out.addNote(attachBuild(b.env, b.ground, b.plan.Box, b.Cutaway))
+	b.out.AddNote(attachBuild(b.env, b.ground, b.plan.Box, b.Cutaway))
 	out.Placed = b.out.Placed
 	return out
 }

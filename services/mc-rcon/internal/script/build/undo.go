@@ -82,11 +82,11 @@ func runUndoBuild(ctx context.Context, env *toolbox.Env, args undoArgs) (*undoRe
 	out.UndoID, out.Undoable = record.id, args.wantsUndo()
 	out.Remaining, out.RemainingTotal = listUndoable(slices.DeleteFunc(records, isUndone))
 	if len(undone) > 1 {
-		out.addNote(fmt.Sprintf("This also undoes the later commands inside the box (%d).", len(undone)-1))
+		out.AddNote(fmt.Sprintf("This also undoes the later commands inside the box (%d).", len(undone)-1))
 	}
 	for _, j := range own[1:] {
 		box := j.box()
-		out.addNote(fmt.Sprintf("It also covers %d %d %d to %d %d %d in %s.", box.Min.X, box.Min.Y, box.Min.Z, box.Max.X, box.Max.Y, box.Max.Z, j.dimension))
+		out.AddNote(fmt.Sprintf("It also covers %d %d %d to %d %d %d in %s.", box.Min.X, box.Min.Y, box.Min.Z, box.Max.X, box.Max.Y, box.Max.Z, j.dimension))
 	}
 	out.Commands = commandsOf(jobs...)
 	if args.DryRun {
@@ -101,7 +101,7 @@ func runUndoBuild(ctx context.Context, env *toolbox.Env, args undoArgs) (*undoRe
 	if err = restore(ctx, env, jobs, &out.result); err == nil {
 		for _, r := range undone {
 			if err := undoLog(env).remove(r.id); err != nil {
-				out.addNote(fmt.Sprintf("The box is restored, but its record could not be deleted: %v.", err))
+				out.AddNote(fmt.Sprintf("The box is restored, but its record could not be deleted: %v.", err))
 			}
 		}
 	}

@@ -90,7 +90,7 @@ func saveForUndo(ctx context.Context, env *toolbox.Env, record undoRecord, areas
 // checks that the caller may restore the copy.
 func (c *undoCopy) keep(ctx context.Context, env *toolbox.Env, record undoRecord, result *result) (id string, err error) {
 	if c.mixed {
-		result.addNote(mixedVersions)
+		result.AddNote(mixedVersions)
 	}
 	if what := c.embeddedCommand(); what != "" {
 		// Without this check, the caller could destroy what they are not allowed to put back.

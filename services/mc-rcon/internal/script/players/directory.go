@@ -125,6 +125,3 @@ func (d *directory) find(ctx context.Context, player string) (world.Account, err
 
 // label returns what a result calls an account.
 func label(account world.Account) string { return cmp.Or(account.Name, account.UUID) }
-
-// addNote appends a sentence to a result's note.
-func addNote(note *string, sentence string) { *note = strings.TrimSpace(*note + " " + sentence) }

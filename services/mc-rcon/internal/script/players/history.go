@@ -49,7 +49,7 @@ type historyResult struct {
 	Since         time.Time        `json:"since,omitzero"`
 	Until         time.Time        `json:"until,omitzero"`
 	Logs          history.Coverage `json:"logs"`
-	Note          string           `json:"note,omitempty"`
+	toolbox.Notes
 }
 
 // event has the fields of the hub's event of the same kind.
@@ -235,6 +235,6 @@ func newEvent(e history.Event, deaths recordedDeaths) event {
 
 func (r *historyResult) suggestPlayer(player string, namesByUUID map[string]string) {
 	if nearest := spelling.Nearest(player, slices.Sorted(maps.Values(namesByUUID))); nearest != "" && !strings.EqualFold(nearest, player) {
-		addNote(&r.Note, "Did you mean the player "+nearest+"?")
+		r.AddNote("Did you mean the player " + nearest + "?")
 	}
 }

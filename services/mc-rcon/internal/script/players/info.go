@@ -41,7 +41,7 @@ type infoResult struct {
 	LastDeath  *deathlog.Death  `json:"last_death,omitempty"`
 	Inventory  []game.Item      `json:"inventory"`
 	EnderChest []game.Item      `json:"ender_chest"`
-	Note       string           `json:"note,omitempty"`
+	toolbox.Notes
 }
 
 var gameModes = map[int64]string{0: "survival", 1: "creative", 2: "adventure", 3: "spectator"}
@@ -60,7 +60,7 @@ func runPlayerInfo(ctx context.Context, env *toolbox.Env, args infoArgs) (*infoR
 	}
 	info.addRecordedDeath(env.Paths.Data)
 	if info.LastDeath != nil && info.LastDeath.InventoryAt.IsZero() {
-		addNote(&info.Note, "What they had at their last death is not known. history with kind=death says when and how they died.")
+		info.AddNote("What they had at their last death is not known. history with kind=death says when and how they died.")
 	}
 	if args.Slot != "" {
 		info.keepSlot(args.Slot)
@@ -97,17 +97,17 @@ func findPlayer(ctx context.Context, env *toolbox.Env, player string) (*infoResu
 		return nil, err
 	}
 	saved, err := w.Player(account)
-	note := offlineNote(asking)
+	notes := toolbox.Notes{Note: offlineNote(asking)}
 	if err != nil {
 		previous, alsoErr := w.PreviousSave(account)
 		if alsoErr != nil || errors.Is(err, world.ErrNewer) {
 			return nil, err
 		}
 		saved = previous
-		addNote(&note, "The player's file is damaged, so this is the save before it, which the game will also fall back on.")
+		notes.AddNote("The player's file is damaged, so this is the save before it, which the game will also fall back on.")
 	}
 	info := describeSaved(saved)
-	info.Player, info.Note = label(account), note
+	info.Player, info.Notes = label(account), notes
 	return info, nil
 }
 
@@ -169,7 +169,7 @@ func (info *infoResult) readState(player world.Player) {
 func (info *infoResult) addRecordedDeath(dataDir string) {
 	deaths, err := deathlog.Read(dataDir)
 	if err != nil {
-		addNote(&info.Note, "Waygate's record of deaths cannot be read, so last_death has no time or inventory.")
+		info.AddNote("Waygate's record of deaths cannot be read, so last_death has no time or inventory.")
 	}
 	for _, recorded := range slices.Backward(deaths) {
 		if !strings.EqualFold(recorded.Player, info.Player) {
@@ -224,7 +224,7 @@ func (info *infoResult) fit() {
 	slices.SortStableFunc(stacks, func(a, b *item.Description) int { return cmp.Compare(len(b.Contents), len(a.Contents)) })
 	excess := size(info) + roomForNote - wire.MaxResultBytes
 	if excess > 0 {
-		addNote(&info.Note, "There was no room for the contents of the items marked contents_omitted. Pass slot to see one of them.")
+		info.AddNote("There was no room for the contents of the items marked contents_omitted. Pass slot to see one of them.")
 	}
 	for _, stack := range stacks {
 		if excess > 0 && len(stack.Contents) > 0 {

@@ -54,7 +54,7 @@ func listSessions(ctx context.Context, env *toolbox.Env, found history.Result, q
 func (r *historyResult) addSessions(all []session, budget *wire.Budget) {
 	slices.Reverse(all)
 	if r.SessionsTotal, r.Sessions = len(all), fitting(all, sessionsBesideEvents, budget); len(r.Sessions) < len(all) {
-		addNote(&r.Note, "Only the newest sessions are listed. Pass kind=session for all of them.")
+		r.AddNote("Only the newest sessions are listed. Pass kind=session for all of them.")
 	}
 }
 

@@ -136,15 +136,15 @@ func (s *session) openDimension(ctx context.Context, name string) (err error) {
 }
 
 // caveats returns what the caller should know about the chosen snapshot.
-func (s *session) caveats() (n notes) {
+func (s *session) caveats() (n toolbox.Notes) {
 	if !s.then.MayBeOf(s.world.Dir()) {
-		n.addNote(fmt.Sprintf("The snapshot is of another folder, %s.", s.then.World))
+		n.AddNote(fmt.Sprintf("The snapshot is of another folder, %s.", s.then.World))
 	}
 	if s.then.HasOtherSeed(s.world.Seed()) {
-		n.addNote("The snapshot is of a world with another seed, so all of its land differs.")
+		n.AddNote("The snapshot is of a world with another seed, so all of its land differs.")
 	}
 	if s.then.Note != "" {
-		n.addNote("About the snapshot: " + s.then.Note)
+		n.AddNote("About the snapshot: " + s.then.Note)
 	}
 	return n
 }

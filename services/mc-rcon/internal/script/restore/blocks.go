@@ -35,9 +35,7 @@ type placement struct {
 	moment
 	Dimension string `json:"dimension"`
 	DryRun    bool   `json:"dry_run,omitempty"`
-	Undoable  bool   `json:"undoable"`
-	UndoID    string `json:"undo_id,omitempty"`
-	notes
+	build.Placed
 }
 
 // place sets blocks as one undo, or in a dry run only checks that it could.
@@ -49,7 +47,7 @@ func (p *placement) place(ctx context.Context, env *toolbox.Env, change build.Ch
 	}
 	placed, err := build.Place(ctx, env, change)
 	p.Undoable, p.UndoID = placed.Undoable, placed.UndoID
-	p.addNote(placed.Note)
+	p.AddNote(placed.Note)
 	return err
 }
 
@@ -101,16 +99,16 @@ func runRestoreArea(ctx context.Context, env *toolbox.Env, args restoreArgs) (*r
 
 	plan := args.plan(c)
 	r := &restoreResult{
-		placement: placement{moment: momentOf(s.then.Info), Dimension: s.now.ID, DryRun: args.DryRun, notes: s.caveats()},
+		placement: placement{moment: momentOf(s.then.Info), Dimension: s.now.ID, DryRun: args.DryRun, Placed: build.Placed{Notes: s.caveats()}},
 		Restored:  plan.blocks.Count(), Blocks: plan.blocks.Counts(), containerCounts: plan.containerCounts, coverage: p.coverage, Files: s.files,
 	}
 	r.BlocksOmitted = volume.KeepCommonest(r.Blocks, maxBlockKinds)
 	r.ItemsRemoved, r.ItemsRemovedOmitted = wire.First(describe(plan.removed), maxItemKinds)
-	r.addNote(p.note())
-	r.addNote(plan.note())
+	r.AddNote(p.note())
+	r.AddNote(plan.note())
 	where, found := plan.blocks.Bounds()
 	if !found {
-		r.addNote("There is nothing to put back. " + tryEarlier)
+		r.AddNote("There is nothing to put back. " + tryEarlier)
 		return r, nil
 	}
 	r.Box = &where
@@ -128,7 +126,7 @@ func runRestoreArea(ctx context.Context, env *toolbox.Env, args restoreArgs) (*r
 	restored := now.Crop(now.Box)
 	restored.Paste(plan.blocks)
 	from := bestCorner(now, plan.positions)
-	s.attachPicture(&r.notes, isometric.Panel{Title: "Before the restore", Volume: now, From: from}, isometric.Panel{Title: "After it", Volume: restored, From: from})
+	s.attachPicture(&r.Notes, isometric.Panel{Title: "Before the restore", Volume: now, From: from}, isometric.Panel{Title: "After it", Volume: restored, From: from})
 	return r, nil
 }
 
@@ -242,15 +240,15 @@ func withContentsShown(state, like world.State) world.State {
 }
 
 func (c containerCounts) note() string {
-	var n notes
+	var n toolbox.Notes
 	if c.Refilled > 0 {
-		n.addNote("The refilled containers hold what they held then. Items that were taken from them since still exist, so those are now duplicated.")
+		n.AddNote("The refilled containers hold what they held then. Items that were taken from them since still exist, so those are now duplicated.")
 	}
 	if c.Overwritten > 0 {
-		n.addNote("The overwritten containers lose the items that were put in them since, which items_removed lists.")
+		n.AddNote("The overwritten containers lose the items that were put in them since, which items_removed lists.")
 	}
 	if c.Emptied+c.Kept > 0 {
-		n.addNote("No items are put back or removed. containers=true also restores the contents of containers, which duplicates what was taken from them.")
+		n.AddNote("No items are put back or removed. containers=true also restores the contents of containers, which duplicates what was taken from them.")
 	}
 	return n.Note
 }

@@ -43,7 +43,7 @@ type diffResult struct {
 	Omitted map[string]int `json:"omitted,omitempty"`
 	coverage
 	Files toolbox.Freshness `json:"files"`
-	notes
+	toolbox.Notes
 }
 
 type areaDiff struct {
@@ -70,7 +70,7 @@ func runDiffArea(ctx context.Context, env *toolbox.Env, args diffArgs) (*diffRes
 	defer terrain.Close()
 	p := s.pairWith(ctx, terrain)
 
-	result := &diffResult{moment: momentOf(s.then.Info), Dimension: s.now.ID, Omitted: map[string]int{}, Files: s.files, notes: s.caveats()}
+	result := &diffResult{moment: momentOf(s.then.Info), Dimension: s.now.ID, Omitted: map[string]int{}, Files: s.files, Notes: s.caveats()}
 	if box == nil {
 		err = s.findPlaces(ctx, p, result)
 	} else {
@@ -81,7 +81,7 @@ func runDiffArea(ctx context.Context, env *toolbox.Env, args diffArgs) (*diffRes
 	}
 	maps.DeleteFunc(result.Omitted, func(_ string, count int) bool { return count == 0 })
 	result.coverage = p.coverage
-	result.addNote(p.note())
+	result.AddNote(p.note())
 	return result, nil
 }
 
@@ -112,14 +112,14 @@ func (s *session) describeArea(ctx context.Context, p *pair, box world.Box, from
 	r.When, r.Omitted["when"] = largestPeriods(periods)
 	where := found.bounds()
 	if !where.Found {
-		r.addNote(tryEarlier)
+		r.AddNote(tryEarlier)
 		return nil
 	}
 	r.ChangedBox = &where.Box
 	if s.env.Who().Role.Allows(proto.Admin) {
-		r.addNote(s.addVisitors(ctx, r.When))
+		r.AddNote(s.addVisitors(ctx, r.When))
 	} else {
-		r.addNote("Who was near is shown only to the admin role.")
+		r.AddNote("Who was near is shown only to the admin role.")
 	}
 
 	drawn := findings{blocks: found.blocks, containers: found.containers}.bounds()
@@ -131,7 +131,7 @@ func (s *session) describeArea(ctx context.Context, p *pair, box world.Box, from
 		return err
 	}
 	from = cmp.Or(from, bestCorner(now, slices.Concat(found.blocks, found.containers)))
-	s.attachPicture(&r.notes,
+	s.attachPicture(&r.Notes,
 		isometric.Panel{Title: r.Time.Format("2006-01-02 15:04"), Volume: then, From: from},
 		isometric.Panel{Title: "Now, new blocks in red", Volume: now, From: from, Highlight: func(p world.Pos) bool { return c.at(p) == changed }})
 	return nil

@@ -77,11 +77,11 @@ func runRestoreItems(ctx context.Context, env *toolbox.Env, args itemsArgs) (*it
 
 	lost := lostStacks(then, player.Data)
 	r := &itemsResult{
-		placement: placement{moment: momentOf(s.then.Info), Dimension: player.Dimension, DryRun: args.DryRun, notes: s.caveats()},
+		placement: placement{moment: momentOf(s.then.Info), Dimension: player.Dimension, DryRun: args.DryRun, Placed: build.Placed{Notes: s.caveats()}},
 		Player:    cmp.Or(player.Name, player.UUID), Chests: []world.Pos{}, Files: s.files,
 	}
 	if r.Items, r.ItemsOmitted = describeStacks(lost); len(lost) == 0 {
-		r.addNote("The player still has everything that they had, so there is nothing to put back. " + tryEarlier)
+		r.AddNote("The player still has everything that they had, so there is nothing to put back. " + tryEarlier)
 		return r, nil
 	}
 	chests, err := s.planChests(ctx, player, lost, dataVersion)
@@ -91,7 +91,7 @@ func runRestoreItems(ctx context.Context, env *toolbox.Env, args itemsArgs) (*it
 	for pos := range chests.IDs() {
 		r.Chests = append(r.Chests, pos)
 	}
-	r.addNote("Items that were dropped, stored or given away may still exist, and are then duplicated, as they are if this is run twice. Anyone can open the chests.")
+	r.AddNote("Items that were dropped, stored or given away may still exist, and are then duplicated, as they are if this is run twice. Anyone can open the chests.")
 	if err := r.place(ctx, env, build.Change{Name: "items of " + r.Player, Blocks: chests, Verify: checkIsAir}); err != nil {
 		return nil, err
 	}

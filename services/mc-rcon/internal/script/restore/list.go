@@ -24,7 +24,7 @@ type listResult struct {
 	Every      string   `json:"every,omitempty"`
 	// NextBefore is the value of the argument before that lists the older snapshots.
 	NextBefore string `json:"next_before,omitempty"`
-	notes
+	toolbox.Notes
 }
 
 type listed struct {
@@ -34,7 +34,7 @@ type listed struct {
 	Version    string        `json:"version,omitempty"`
 	WorldBytes int64         `json:"world_bytes"`
 	AddedBytes int64         `json:"added_bytes"`
-	notes
+	toolbox.Notes
 }
 
 func runListSnapshots(_ context.Context, env *toolbox.Env, args listArgs) (*listResult, error) {
@@ -46,7 +46,7 @@ func runListSnapshots(_ context.Context, env *toolbox.Env, args listArgs) (*list
 	if env.Snapshots.Every > 0 {
 		result.Every = env.Snapshots.Every.String()
 	} else {
-		result.addNote("No snapshots are scheduled. The setting MC_SNAPSHOT_EVERY=1h takes one every hour.")
+		result.AddNote("No snapshots are scheduled. The setting MC_SNAPSHOT_EVERY=1h takes one every hour.")
 	}
 	if args.Before != "" {
 		first, err := toolbox.ChooseSnapshot(infos, args.Before, "", time.Now())
@@ -61,13 +61,13 @@ func runListSnapshots(_ context.Context, env *toolbox.Env, args listArgs) (*list
 	}
 	var budget wire.Budget
 	for _, info := range slices.Backward(infos) {
-		entry := listed{info.ID, shown(info.Time), info.Kind, info.Version, info.WorldBytes, info.AddedBytes, notes{info.Note}}
-		entry.addNote(info.Problem)
+		entry := listed{info.ID, shown(info.Time), info.Kind, info.Version, info.WorldBytes, info.AddedBytes, toolbox.Notes{Note: info.Note}}
+		entry.AddNote(info.Problem)
 		if env.Paths.World != "" && info.Problem == "" && !info.MayBeOf(env.Paths.World) {
-			entry.addNote("It is of another folder, " + info.World + ".")
+			entry.AddNote("It is of another folder, " + info.World + ".")
 		}
 		if info.HasOtherSeed(seed, seedKnown) {
-			entry.addNote("It is of a world with another seed.")
+			entry.AddNote("It is of a world with another seed.")
 		}
 		if !budget.Fits(entry) {
 			result.NextBefore = info.ID

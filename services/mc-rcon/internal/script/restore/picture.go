@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 
+	"github.com/waygate/waygate/services/mc-rcon/internal/script/toolbox"
 	"github.com/waygate/waygate/services/mc-rcon/internal/volume"
 	"github.com/waygate/waygate/services/mc-rcon/internal/volume/block"
 	"github.com/waygate/waygate/services/mc-rcon/internal/volume/isometric"
@@ -81,10 +82,10 @@ func bestCorner(scene *volume.Volume, positions []world.Pos) isometric.Corner {
 }
 
 // attachPicture draws a place at two times. Failing to draw does not fail the script.
-func (s *session) attachPicture(n *notes, left, right isometric.Panel) {
+func (s *session) attachPicture(n *toolbox.Notes, left, right isometric.Panel) {
 	png, err := isometric.PNG(left, right)
 	if err != nil {
-		n.addNote("There is no picture: " + err.Error())
+		n.AddNote("There is no picture: " + err.Error())
 		return
 	}
 	s.env.AttachPNG(png)

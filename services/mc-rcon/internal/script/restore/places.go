@@ -54,7 +54,7 @@ func (s *session) findPlaces(ctx context.Context, p *pair, r *diffResult) error 
 	var places []place
 	for i, pos := range chunks {
 		if deadline, limited := ctx.Deadline(); limited && time.Until(deadline) < deadlineMargin && i > 0 {
-			r.addNote(fmt.Sprintf("Time ran out after %d of the %d chunks that were saved since. Use a later snapshot, or give a box.", i, len(chunks)))
+			r.AddNote(fmt.Sprintf("Time ran out after %d of the %d chunks that were saved since. Use a later snapshot, or give a box.", i, len(chunks)))
 			break
 		}
 		s.env.Progress(i, len(chunks), "Comparing chunks")
@@ -70,7 +70,7 @@ func (s *session) findPlaces(ctx context.Context, p *pair, r *diffResult) error 
 	}
 	r.Places, r.Omitted["places"] = wire.First(joinNeighbours(places), maxPlaces)
 	if len(places) > 0 {
-		r.addNote("Give a place's box to see what changed there, and when.")
+		r.AddNote("Give a place's box to see what changed there, and when.")
 	}
 	return nil
 }

@@ -6,7 +6,6 @@
 package restore
 
 import (
-	"strings"
 	"time"
 
 	"github.com/waygate/waygate/services/mc-rcon/internal/snapshot"
@@ -23,10 +22,3 @@ func momentOf(info snapshot.Info) moment { return moment{info.ID, shown(info.Tim
 // shown returns a time as results give it: in whole seconds, and in the server's zone, in which
 // arguments are read too.
 func shown(at time.Time) time.Time { return at.Local().Truncate(time.Second) }
-
-// notes is the part of a result that says what else the caller should know.
-type notes struct {
-	Note string `json:"note,omitempty"`
-}
-
-func (n *notes) addNote(note string) { n.Note = strings.TrimSpace(n.Note + " " + note) }

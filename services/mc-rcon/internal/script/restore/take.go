@@ -26,7 +26,7 @@ type Taken struct {
 	// copied.
 	Saved   bool     `json:"saved"`
 	Removed []string `json:"removed,omitempty"`
-	notes
+	toolbox.Notes
 	// Trouble is what went wrong after the snapshot was stored. The Note has it too.
 	Trouble error `json:"-"`
 }
@@ -54,11 +54,11 @@ func Take(ctx context.Context, env *toolbox.Env, kind snapshot.Kind, progress wo
 		return nil, fmt.Errorf("No snapshot was taken. %w", err)
 	}
 	if inside, err := filepath.Rel(w.Dir(), env.Snapshots.Dir); err == nil && filepath.IsLocal(inside) {
-		taken.addNote("The snapshots are inside the world's folder, and would be lost with it. Set MC_SNAPSHOT_DIR to another place.")
+		taken.AddNote("The snapshots are inside the world's folder, and would be lost with it. Set MC_SNAPSHOT_DIR to another place.")
 	}
 	taken.Trouble = errors.Join(taken.Trouble, taken.prune(ctx, env, writer))
 	if taken.Trouble != nil {
-		taken.addNote(taken.Trouble.Error())
+		taken.AddNote(taken.Trouble.Error())
 	}
 	return taken, nil
 }
@@ -85,7 +85,7 @@ func copyWorld(ctx context.Context, env *toolbox.Env, writer *snapshot.Writer, w
 	if err != nil {
 		return nil, err
 	}
-	return &Taken{moment: momentOf(info), Files: info.Files, WorldBytes: info.WorldBytes, AddedBytes: info.AddedBytes, Saved: note == "", notes: notes{info.Note}}, nil
+	return &Taken{moment: momentOf(info), Files: info.Files, WorldBytes: info.WorldBytes, AddedBytes: info.AddedBytes, Saved: note == "", Notes: toolbox.Notes{Note: info.Note}}, nil
 }
 
 // noteOnHold turns the outcome of Saver.Hold into a snapshot's note. Files that the server could
@@ -117,7 +117,7 @@ func (t *Taken) prune(ctx context.Context, env *toolbox.Env, writer *snapshot.Wr
 	pruned, err := writer.Prune(ctx, snapshot.Retention{Thin: true, MaxBytes: limit})
 	t.Removed = pruned.Removed
 	if pruned.Evicted > 0 && !pruned.OverCap {
-		t.addNote(fmt.Sprintf("Old snapshots (%d) were removed to stay within the cap of %s (MC_SNAPSHOT_MAX_GB) and %d snapshots. Scheduled ones go first.",
+		t.AddNote(fmt.Sprintf("Old snapshots (%d) were removed to stay within the cap of %s (MC_SNAPSHOT_MAX_GB) and %d snapshots. Scheduled ones go first.",
 			pruned.Evicted, snapshot.Size(limit), snapshot.MaxSnapshots))
 	}
 	switch {

@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/waygate/waygate/internal/wire"
+	"github.com/waygate/waygate/services/mc-rcon/internal/script/toolbox"
 	"github.com/waygate/waygate/services/mc-rcon/internal/snapshot"
 	"github.com/waygate/waygate/services/mc-rcon/internal/snapshot/presence"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world"
@@ -164,12 +165,12 @@ func (s *session) addVisitors(ctx context.Context, periods []period) (note strin
 		unsampled = unsampled || answer.Sampled == 0
 		incomplete = incomplete || answer.Capped || time.Since(query.From) > presence.Kept
 	}
-	n := notes{"near shows presence, not proof: positions are sampled every 10 seconds while Waygate runs, so a short visit can be missed, and being there is not doing it."}
+	n := toolbox.Notes{Note: "near shows presence, not proof: positions are sampled every 10 seconds while Waygate runs, so a short visit can be missed, and being there is not doing it."}
 	if unsampled {
-		n.addNote("For some period no position was recorded anywhere: nobody was online, or Waygate was not sampling.")
+		n.AddNote("For some period no position was recorded anywhere: nobody was online, or Waygate was not sampling.")
 	}
 	if incomplete {
-		n.addNote("Some positions are missing, because they are kept for 30 days and up to a daily limit.")
+		n.AddNote("Some positions are missing, because they are kept for 30 days and up to a daily limit.")
 	}
 	return n.Note
 }
