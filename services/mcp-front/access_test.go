@@ -25,6 +25,7 @@ import (
 )
 
 func TestTheFirstTokenClosesTheFrontForGood(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, nil)
 	contains(t, r.get("/test/score", "").body, `"caller":"local","role":"admin"`)
 	equal(t, "through an unannounced proxy", r.get("/test/score", "", "X-Forwarded-For", "203.0.113.7").status, http.StatusUnauthorized)
@@ -58,6 +59,7 @@ func TestTheFirstTokenClosesTheFrontForGood(t *testing.T) {
 }
 
 func TestOnlyATokensDigestIsStored(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, nil)
 	token := r.token("laptop", "read", "", "", "")
 	var stored strings.Builder
@@ -71,6 +73,7 @@ func TestOnlyATokensDigestIsStored(t *testing.T) {
 }
 
 func TestASecondFrontFollowsTokenChanges(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, nil)
 	other := *r
 	other.startFront(config.Settings{"WAYGATE_ADDR": "127.0.0.1:0"})
@@ -88,6 +91,7 @@ func TestASecondFrontFollowsTokenChanges(t *testing.T) {
 }
 
 func TestAProxyNameNeedsATokenAndIsAllowed(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, config.Settings{"WAYGATE_HOSTS": " https://Games.example/ , other.example:8443"})
 	equal(t, "without a token", r.get("/test/score", "").status, http.StatusUnauthorized)
 	equal(t, "the name", r.get("/test/score", r.front.Token, "Host", "games.example", "Origin", "https://games.example").status, http.StatusOK)
@@ -95,6 +99,7 @@ func TestAProxyNameNeedsATokenAndIsAllowed(t *testing.T) {
 }
 
 func TestEachTokenSeesAndReachesOnlyItsScope(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, nil)
 	r.addGame("test", "test", "second")
 	osrs := r.addGame("osrs", "osrs-state", "default")
@@ -129,6 +134,7 @@ func TestEachTokenSeesAndReachesOnlyItsScope(t *testing.T) {
 }
 
 func TestTokensThatMakeNoSenseAreRefused(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, nil)
 	r.token("taken", "read", "", "", "")
 	for want, token := range map[string]admin.Token{
@@ -150,6 +156,7 @@ func TestTokensThatMakeNoSenseAreRefused(t *testing.T) {
 
 // A front that went on would stay open, and would miss every revocation.
 func TestTokensInANewerFormatShutTheFront(t *testing.T) {
+	t.Parallel()
 	r := &rig{t: t, hub: hubtest.Start(t), front: admin.Front{Addr: testenv.FreeAddr(t)}}
 	run := func() <-chan error {
 		env, ended := r.frontEnv(), make(chan error, 1)
@@ -177,6 +184,7 @@ func TestTokensInANewerFormatShutTheFront(t *testing.T) {
 }
 
 func TestRefusalsAreAuditedAndRepeatsCounted(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, nil)
 	reader, boss := r.client(modern, r.token("reader", "read", "", "", "")), r.client(modern, r.token("boss", "admin", "", "", ""))
 	for range 50 {
@@ -214,6 +222,7 @@ test poke boss ok 0`
 }
 
 func TestATokenForAMisspeltNameIsPointedOut(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, nil)
 	for token, want := range map[admin.Token]bool{
 		{Name: "all"}:                false,

@@ -29,6 +29,7 @@ func (r *rig) addOther(instance string, register func(*spoke.Spoke)) (stop func(
 }
 
 func TestTheArgumentsAndTheInstanceAreConverted(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, nil)
 	c := r.client(modern, "")
 	for _, arguments := range []string{`{"text":"hi","instance":null}`, `{"text":"hi","instance":""}`, `"{\"text\":\"hi\",\"instance\":\"default\"}"`, `"{\"text\":\"hi\"}"`} {
@@ -40,6 +41,7 @@ func TestTheArgumentsAndTheInstanceAreConverted(t *testing.T) {
 }
 
 func TestAnEmptyInstanceCannotRedirectAWrite(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, nil)
 	r.addOther("first", func(*spoke.Spoke) {})
 	r.addOther("second", func(s *spoke.Spoke) {
@@ -53,6 +55,7 @@ func TestAnEmptyInstanceCannotRedirectAWrite(t *testing.T) {
 }
 
 func TestAListedSchemaHasNoObjectWithoutProperties(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, nil)
 	r.addOther("default", func(s *spoke.Spoke) {
 		contract := `{"name":"free","description":"Takes anything.","role":"read","outputSchema":{"type":"object"},"inputSchema":{"type":"object","properties":{
@@ -68,6 +71,7 @@ func TestAListedSchemaHasNoObjectWithoutProperties(t *testing.T) {
 }
 
 func TestARouteTakesOnlyTheParametersOfItsResource(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, nil)
 	type query struct {
 		Account string `json:"account"`
@@ -91,6 +95,7 @@ func TestARouteTakesOnlyTheParametersOfItsResource(t *testing.T) {
 }
 
 func TestAForgottenGameLosesItsEndpointAndItsMetrics(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, nil)
 	stop := r.addOther("default", func(*spoke.Spoke) {})
 	stream := r.clientAt("/mcp/other", modern, "").listen()
@@ -110,9 +115,12 @@ func TestAForgottenGameLosesItsEndpointAndItsMetrics(t *testing.T) {
 	contains(t, r.clientAt("/mcp/other", modern, "").list("tools"), "echo")
 }
 
-func TestAMessageWithTooManyValuesIsRefusedUndecoded(t *testing.T) {
-	r := newRig(t, nil)
-	list := "[" + strings.Repeat("0,", 400_000) + "0]"
+func testAMessageWithTooManyValuesIsRefusedUndecoded(t *testing.T, r *rig) {
+	values := 400_000
+	if testing.Short() {
+		values = 40_000
+	}
+	list := "[" + strings.Repeat("0,", values) + "0]"
 	for _, revision := range []string{legacy, modern} {
 		c := r.client(revision, "")
 		for _, arguments := range []string{`{"text":` + list + `}`, `"{\"text\":` + list + `}"`, `{"text":` + strings.Repeat("[", 500) + strings.Repeat("]", 500) + `}`} {
@@ -124,6 +132,7 @@ func TestAMessageWithTooManyValuesIsRefusedUndecoded(t *testing.T) {
 }
 
 func TestACallerMayHaveOnlySoManyLargeRequestsUnderWay(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, nil)
 	hog, other := r.client(modern, r.token("hog", "read", "", "", "")), r.client(modern, r.token("other", "read", "", "", ""))
 	large := `{"text":"` + strings.Repeat("x", 70_000) + `"}`
@@ -142,6 +151,7 @@ func TestACallerMayHaveOnlySoManyLargeRequestsUnderWay(t *testing.T) {
 }
 
 func TestTheAuditLogPagesThroughRecordsThatShareAMessage(t *testing.T) {
+	t.Parallel()
 	const calls = 60
 	r := newRig(t, nil)
 	c := r.client(modern, "")

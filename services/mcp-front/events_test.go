@@ -44,6 +44,7 @@ func (c client) eventSources(arguments string) string {
 }
 
 func TestAnUnknownKindOfEventIsAnErrorThatListsTheKinds(t *testing.T) {
+	t.Parallel()
 	r := &rig{t: t, hub: hubtest.Start(t)}
 	r.operator = r.hub.Operator()
 	r.startFront(nil)
@@ -73,6 +74,7 @@ func TestAnUnknownKindOfEventIsAnErrorThatListsTheKinds(t *testing.T) {
 }
 
 func TestStoredEventsOfAKindThatIsNoLongerDeclaredCanBeRead(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, nil)
 	older := spoke.New(spoke.Config{Game: "mc", Service: "mc-rcon", Conn: r.hub.Connect(bus.Identity{Service: "mc-rcon"})})
 	if err := older.Emit(t.Context(), spoke.Event{Kind: "retired"}); err != nil {
@@ -85,6 +87,7 @@ func TestStoredEventsOfAKindThatIsNoLongerDeclaredCanBeRead(t *testing.T) {
 }
 
 func TestATokenForOneGameReadsItsEventsAndNoOthers(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, nil)
 	r.addGameWithEvents("mc", "mc-rcon", "survival", "chat")
 	r.addGameWithEvents("mc", "mc-rcon", "creative", "chat")

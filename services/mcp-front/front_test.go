@@ -20,8 +20,28 @@ import (
 	"github.com/waygate/waygate/proto"
 )
 
-func TestResultsOnTheWire(t *testing.T) {
-	c := newRig(t, nil).client(legacy, "")
+// These tests change nothing, so they share one front. Starting a hub is most of a test's cost.
+func TestAnUnchangedFront(t *testing.T) {
+	t.Parallel()
+	shared := newRig(t, nil)
+	for name, test := range map[string]func(*testing.T, *rig){
+		"AContractIsServedAsWritten":                  testAContractIsServedAsWritten,
+		"AForeignHostOrOriginIsRefusedOnEveryRoute":   testAForeignHostOrOriginIsRefusedOnEveryRoute,
+		"AMessageWithTooManyValuesIsRefusedUndecoded": testAMessageWithTooManyValuesIsRefusedUndecoded,
+		"AnOwnerCannotCloseAnOpenFront":               testAnOwnerCannotCloseAnOpenFront,
+		"OrdinaryCallsTakeTheShortcut":                testOrdinaryCallsTakeTheShortcut,
+		"ResultsOnTheWire":                            testResultsOnTheWire,
+	} {
+		t.Run(name, func(t *testing.T) {
+			r := *shared
+			r.t = t
+			test(t, &r)
+		})
+	}
+}
+
+func testResultsOnTheWire(t *testing.T, r *rig) {
+	c := r.client(legacy, "")
 	const answer = `{"text":"hi","caller":"local","role":"admin","instance":"default"}`
 	for arguments, want := range map[string]string{
 		`{"text":"hi"}`: fmt.Sprintf(`{"content":[{"type":"text","text":%q}],"structuredContent":%s}`, answer, answer),
@@ -34,6 +54,7 @@ func TestResultsOnTheWire(t *testing.T) {
 }
 
 func TestProgressStreamsBeforeTheResult(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, nil)
 	for _, revision := range []string{legacy, modern} {
 		call := r.client(revision, "").startCall(t.Context(), "test_wait", "{}")
@@ -45,6 +66,7 @@ func TestProgressStreamsBeforeTheResult(t *testing.T) {
 }
 
 func TestBadRequestsNameTheCauseAndTheFix(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, nil)
 	r.addGame("test", "test", "second")
 	for _, revision := range []string{legacy, modern} {
@@ -83,6 +105,7 @@ func TestBadRequestsNameTheCauseAndTheFix(t *testing.T) {
 }
 
 func TestASessionAndItsSubscriptionsOutliveTheFront(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, nil)
 	c := r.client(legacy, "")
 	stream := c.listen("waygate://test/default/score")
@@ -104,6 +127,7 @@ func TestASessionAndItsSubscriptionsOutliveTheFront(t *testing.T) {
 }
 
 func TestWithoutTheHubTheFrontIsAliveButNotReady(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, nil)
 	c := r.client(modern, r.token("laptop", "admin", "", "", ""))
 	subscriber := r.client(legacy, c.token)
@@ -142,6 +166,7 @@ func (c client) result(tool, arguments string, into any) {
 }
 
 func TestRecentEventsPageBackwardsAndCutNothing(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, nil)
 	c := r.client(modern, "")
 	var want []int
@@ -177,6 +202,7 @@ func TestRecentEventsPageBackwardsAndCutNothing(t *testing.T) {
 }
 
 func TestStatusAndAuditLogShowWhatIsHappening(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, nil)
 	c := r.client(modern, "")
 	r.game.SetStatus(spoke.Degraded, "the table wobbles")
@@ -220,6 +246,7 @@ func (c client) auditEntry(cursor string) (entries []string, next string) {
 }
 
 func TestACallThatEndsOnAnotherPageOfTheAuditLogIsListedOnce(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, nil)
 	c := r.client(modern, "")
 	hold := func() response {
@@ -251,6 +278,7 @@ func TestACallThatEndsOnAnotherPageOfTheAuditLogIsListedOnce(t *testing.T) {
 }
 
 func TestACallThatEndsBetweenTwoPagesOfTheAuditLogIsListed(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, nil)
 	c := r.client(modern, "")
 	held := c.startCall(t.Context(), "test_hold", "{}")
@@ -274,6 +302,7 @@ func TestACallThatEndsBetweenTwoPagesOfTheAuditLogIsListed(t *testing.T) {
 }
 
 func TestAFrontAnswersItsOwnClientsAboutTheHub(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, nil)
 	other := r.hub.Connect(bus.Identity{Service: "mcp-front"})
 	for _, subject := range []string{"wg.call.hub.default.status.*", "wg.read.hub.default.status.*"} {

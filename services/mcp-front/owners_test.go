@@ -43,8 +43,7 @@ func wantCode(t *testing.T, what string, err error, want proto.Code) {
 	}
 }
 
-func TestAnOwnerCannotCloseAnOpenFront(t *testing.T) {
-	r := newRig(t, nil)
+func testAnOwnerCannotCloseAnOpenFront(t *testing.T, r *rig) {
 	_, err := r.portal().create(admin.Token{Owner: "ann", Name: "laptop"})
 	wantCode(t, "the first token", err, proto.NotConfigured)
 	if status := r.client(modern, "").send(t.Context(), "tools/list", "").status; status != http.StatusOK {
@@ -53,6 +52,7 @@ func TestAnOwnerCannotCloseAnOpenFront(t *testing.T) {
 }
 
 func TestOwnersManageOnlyTheirOwnNarrowTokens(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, nil)
 	r.token("laptop", proto.Write, "rsbot", "", "ann") // the operator's gift, which stays the operator's
 	p := r.portal()
@@ -79,6 +79,7 @@ func TestOwnersManageOnlyTheirOwnNarrowTokens(t *testing.T) {
 }
 
 func TestOwnersTokensHaveLimits(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, nil)
 	r.token("first", proto.Admin, "", "", "")
 	p := r.portal()

@@ -14,6 +14,7 @@ import (
 )
 
 func TestAGameOfOnesOwnDeclaresItsOwners(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, nil)
 	startCards := func(instance string, ownerScoped bool) {
 		s := spoke.New(spoke.Config{Game: "cards", Conn: r.hub.Connect(bus.Identity{Service: "cards", Instance: instance}), Logger: r.hub.Logger})

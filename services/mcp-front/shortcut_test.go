@@ -41,8 +41,7 @@ func (c client) postQuietly(body string, header ...string) outcome {
 }
 
 // Only the library escapes HTML, which shows who wrote an answer.
-func TestOrdinaryCallsTakeTheShortcut(t *testing.T) {
-	r := newRig(t, nil)
+func testOrdinaryCallsTakeTheShortcut(t *testing.T, r *rig) {
 	for revision, meta := range map[string]string{legacy: `"_meta":{"progressToken":7}`, "2024-11-05": `"_meta":{}`, modern: modernMeta} {
 		c := r.client(revision, "")
 		body := callBody(`"a"`, meta+`,"name":"test_echo","arguments":{"text":"<"}`)
@@ -139,6 +138,7 @@ func outcomeOf(r response) outcome {
 }
 
 func TestBothWaysStreamProgressAndShareASessionsIDs(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, nil)
 	body := callBody("1", `"_meta":{"progressToken":"p"},"name":"test_wait"`)
 	ways := []string{body, "{" + toLibrary + body[1:]}
@@ -159,6 +159,7 @@ func TestBothWaysStreamProgressAndShareASessionsIDs(t *testing.T) {
 }
 
 func TestAClientWithoutAStreamHearsOfNewToolsInACall(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, nil)
 	c := r.client(legacy, "")
 	r.addGame("other", "other", "default")
@@ -168,6 +169,7 @@ func TestAClientWithoutAStreamHearsOfNewToolsInACall(t *testing.T) {
 }
 
 func TestAResultWithLineBreaksStaysOnOneLine(t *testing.T) {
+	t.Parallel()
 	c, replies := newRig(t, nil).rawEcho()
 	for _, body := range []string{"{\n\"a\":1}", "{\r\"a\":1}", "{\t\"a\":1}", "{\"a\":\"\u2028\"}", "{\"a\":\"\u2029\"}", ` {"a": "\"\\"} `} {
 		replies <- body

@@ -23,6 +23,7 @@ import (
 // Each test here is for something that mcp-go does by default, and a front must not.
 
 func TestOlderClientsDoNotShareASession(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, nil)
 	a, b := r.client(legacy, ""), r.client(legacy, "")
 	streams := []response{a.listen(), b.listen()}
@@ -44,6 +45,7 @@ func TestOlderClientsDoNotShareASession(t *testing.T) {
 }
 
 func TestNobodyCanCancelAModernClientsCall(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, nil)
 	call := r.client(modern, "").startCall(t.Context(), "test_wait", "{}")
 	testenv.Receive(t, "the call", r.game.Waiting)
@@ -60,8 +62,7 @@ func TestNobodyCanCancelAModernClientsCall(t *testing.T) {
 	equal(t, "hanging up", testenv.Receive(t, "the cancellation", r.game.Interrupted), context.Canceled)
 }
 
-func TestAForeignHostOrOriginIsRefusedOnEveryRoute(t *testing.T) {
-	r := newRig(t, nil)
+func testAForeignHostOrOriginIsRefusedOnEveryRoute(t *testing.T, r *rig) {
 	const poke = `{"jsonrpc":"2.0","id":1,"method":"tools/call","params":{"name":"test_poke"}}`
 	session := r.client(legacy, "").session
 	for _, header := range [][]string{{"Origin", "http://evil.example"}, {"Origin", "null"}, {"Origin", "http://localhost:1"}, {"Host", "evil.example"}} {
@@ -104,6 +105,7 @@ func (r *rig) answerRaw(game string) chan<- string {
 }
 
 func TestABadManifestHarmsNoOtherGame(t *testing.T) {
+	t.Parallel()
 	r := newRig(t, nil)
 	c := r.client(modern, "")
 	before := c.list("tools")
@@ -142,6 +144,7 @@ func (r *rig) rawEcho() (_ client, replies chan<- string) {
 }
 
 func TestAMalformedResultIsAnErrorNotAnEmptyResponse(t *testing.T) {
+	t.Parallel()
 	c, replies := newRig(t, nil).rawEcho()
 	for _, body := range []string{`{"text":`, `[1]`, ``, "{\"text\":\"\xff\"}"} {
 		replies <- body
@@ -151,8 +154,7 @@ func TestAMalformedResultIsAnErrorNotAnEmptyResponse(t *testing.T) {
 	contains(t, c.call("raw_echo", "{}"), "pretty")
 }
 
-func TestAContractIsServedAsWritten(t *testing.T) {
-	r := newRig(t, nil)
+func testAContractIsServedAsWritten(t *testing.T, r *rig) {
 	var list struct{ Tools []json.RawMessage }
 	if err := json.Unmarshal(r.clientAt("/mcp/test", modern, "").send(t.Context(), "tools/list", "").last()["result"], &list); err != nil {
 		t.Fatal(err)
@@ -164,10 +166,12 @@ func TestAContractIsServedAsWritten(t *testing.T) {
 }
 
 func TestResourceUpdatesReachOnlyThoseWhoAskedAndMayKnow(t *testing.T) {
+	t.Parallel()
 	const score, secret, updated = "waygate://osrs/default/score", "waygate://osrs/default/secret", "notifications/resources/updated"
 	const marker = "waygate://osrs/default/marker"
 	for _, revision := range []string{legacy, modern} {
 		t.Run(revision, func(t *testing.T) {
+			t.Parallel()
 			r := newRig(t, nil)
 			osrs := r.addGame("osrs", "osrs-state", "default", "marker")
 			operator, sam := r.token("operator", "admin", "", "", ""), r.token("sam", "read", "", "", "sam")
