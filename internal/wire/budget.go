@@ -23,3 +23,9 @@ func First[T any](values []T, n int) (first []T, omitted int) {
 	n = min(n, len(values))
 	return append([]T{}, values[:n]...), len(values) - n
 }
+
+// AppendCapped appends a value to a list, and drops the first values if there are then more than most.
+func AppendCapped[T any](list []T, value T, most int) []T {
+	list = append(list, value)
+	return list[max(0, len(list)-most):]
+}

@@ -10,6 +10,7 @@ import (
 
 	"github.com/waygate/waygate/internal/bus/hubstore"
 	"github.com/waygate/waygate/internal/secret"
+	"github.com/waygate/waygate/internal/wire"
 )
 
 // A refresh token is wgr_<the app's secret>_<its own part>, and an access token wga_<the app's id>_<its own part>.
@@ -67,13 +68,9 @@ func deriveTokens(appSecret, replaced, salt string) Issued {
 func (s *appState) issue(tokens Issued, now time.Time) Issued {
 	s.RefreshSHA256, s.Expires = secret.Digest(tokens.RefreshToken), now.Add(appIdleLifetime).UTC()
 	s.AccessTokens = slices.DeleteFunc(s.AccessTokens, func(t accessToken) bool { return !now.Before(t.Expires) })
-	s.AccessTokens = appendCapped(s.AccessTokens, accessToken{secret.Digest(tokens.AccessToken), now.Add(accessLifetime).UTC()})
+	s.AccessTokens = wire.AppendCapped(s.AccessTokens, accessToken{secret.Digest(tokens.AccessToken), now.Add(accessLifetime).UTC()}, maxRemembered)
 	tokens.ExpiresIn = accessLifetime
 	return tokens
-}
-
-func appendCapped[T any](list []T, newest T) []T {
-	return append(list[max(0, len(list)+1-maxRemembered):], newest)
 }
 
 // repeat returns the newest tokens, if presented was replaced within the grace period.
@@ -132,7 +129,7 @@ func (s *AppStore) Refresh(ctx context.Context, refreshToken string) (issued Iss
 			return hubstore.ErrUnchanged
 		}
 		latest := rotation{ReplacedSHA256: presented, Salt: rand.Text(), At: now.UTC()}
-		state.Rotations = appendCapped(slices.DeleteFunc(state.Rotations, func(r rotation) bool { return now.Sub(r.At) > refreshGrace }), latest)
+		state.Rotations = wire.AppendCapped(slices.DeleteFunc(state.Rotations, func(r rotation) bool { return now.Sub(r.At) > refreshGrace }), latest, maxRemembered)
 		issued = state.issue(deriveTokens(appSecret, refreshToken, latest.Salt), now)
 		return nil
 	})

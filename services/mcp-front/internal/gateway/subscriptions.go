@@ -78,8 +78,7 @@ func withURI(uris []string, uri string) []string {
 	if !strings.HasPrefix(uri, uriScheme) || len(uri) > maxURIBytes {
 		return uris
 	}
-	uris = append(withoutURI(uris, uri), uri)
-	return uris[max(len(uris)-maxSubscriptions, 0):]
+	return wire.AppendCapped(withoutURI(uris, uri), uri, maxSubscriptions)
 }
 
 func withoutURI(uris []string, uri string) []string {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/waygate/waygate/internal/bus/hubstore"
 	"github.com/waygate/waygate/internal/bus/rpc"
+	"github.com/waygate/waygate/internal/times"
 	"github.com/waygate/waygate/internal/wire"
 )
 
@@ -60,7 +61,7 @@ func (n *Notifier) readEvents(ctx context.Context, stored hubstore.Revision, spo
 				events.notices = append(events.notices, item)
 			}
 		}
-		events.last = hubstore.Revision{Number: event.Sequence, Time: later(event.At, events.last.Time)}
+		events.last = hubstore.Revision{Number: event.Sequence, Time: times.Later(event.At, events.last.Time)}
 		count++
 		return count < maxEventsAtOnce
 	})

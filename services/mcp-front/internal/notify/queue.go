@@ -3,6 +3,8 @@ package notify
 import (
 	"slices"
 	"time"
+
+	"github.com/waygate/waygate/internal/times"
 )
 
 const (
@@ -89,8 +91,8 @@ func (q *queue) take(now time.Time, quiet bool) (due batch) {
 		q.NextApproval = now.Add(approvalGap)
 	case oldest >= 0 && !quiet && !now.Before(q.NextMessage) && now.Sub(q.Notices[oldest].Queued).Abs() >= gatherTime:
 		due, q.Dropped = batch{q.remove(false), q.Dropped}, 0
-		q.Refilled = later(q.Refilled, now).Add(sustainedGap)
-		q.NextMessage = later(now.Add(minGap), q.Refilled.Add(-(burstMessages-1)*sustainedGap))
+		q.Refilled = times.Later(q.Refilled, now).Add(sustainedGap)
+		q.NextMessage = times.Later(now.Add(minGap), q.Refilled.Add(-(burstMessages-1)*sustainedGap))
 	}
 	return due
 }
@@ -128,12 +130,5 @@ func (q *queue) retry(failed batch, now time.Time) bool {
 // isStale reports whether nothing in the queue matters any more, as when its destination has been removed.
 func (q *queue) isStale(now time.Time) bool {
 	waiting := slices.ContainsFunc(q.Notices, func(n notice) bool { return now.Before(n.Expires) })
-	return !waiting && now.After(later(q.Refilled, q.NextApproval))
-}
-
-func later(a, b time.Time) time.Time {
-	if a.After(b) {
-		return a
-	}
-	return b
+	return !waiting && now.After(times.Later(q.Refilled, q.NextApproval))
 }

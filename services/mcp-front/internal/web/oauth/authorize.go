@@ -12,6 +12,7 @@ import (
 
 	"github.com/waygate/waygate/internal/admin"
 	"github.com/waygate/waygate/internal/secret"
+	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/mcp-front/internal/access"
 )
@@ -151,13 +152,13 @@ func (s *Server) Allow(ctx context.Context, req Request, signer access.Principal
 		if pending.UsedCode != "" {
 			return ErrAlreadyConnected
 		}
-		codes := pending.Codes[max(0, len(pending.Codes)+1-maxCodes):]
+		codes := pending.Codes
 		if !reflect.DeepEqual(pending.Consent, consent) { // The person has gone back, and chosen otherwise.
 			codes = nil
 		}
 		*pending = pendingConsent{
 			Consent: consent, Signer: signer.Name, RedirectURI: req.redirectURI, Challenge: req.challenge,
-			Expires: s.now().Add(codeLifetime).UTC(), Codes: append(codes, secret.Digest(code)),
+			Expires: s.now().Add(codeLifetime).UTC(), Codes: wire.AppendCapped(codes, secret.Digest(code), maxCodes),
 		}
 		return nil
 	})

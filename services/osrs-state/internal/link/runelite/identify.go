@@ -7,6 +7,7 @@ import (
 	"time"
 
 	"github.com/waygate/waygate/internal/times"
+	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/services/osrs-state/internal/plugin"
 )
 
@@ -125,7 +126,7 @@ func (d *folder) adopt(name string, p *profile) *character {
 	c := d.characterOf(name, p)
 	if c == nil {
 		c = &character{Last: sample{Mode: p.Mode}}
-		d.memory.Characters[name] = appendCapped(d.memory.Characters[name], c, maxCharacters)
+		d.memory.Characters[name] = wire.AppendCapped(d.memory.Characters[name], c, maxCharacters)
 	}
 	c.Profile, d.memory.changed = p.character, true
 	return c

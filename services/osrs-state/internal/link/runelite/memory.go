@@ -55,13 +55,7 @@ func (m *folderMemory) sawBank(character string, bank part) {
 	if n := len(m.exportedBanks); n > 0 && m.exportedBanks[n-1].character == character && m.exportedBanks[n-1].holdings == bank.holdings {
 		return
 	}
-	m.exportedBanks = appendCapped(m.exportedBanks, exportedBank{character, bank.holdings, bank.at}, maxExportedBanks)
-}
-
-// appendCapped appends a value, and drops the first of the list if there are then too many.
-func appendCapped[T any](list []T, value T, most int) []T {
-	list = append(list, value)
-	return list[max(0, len(list)-most):]
+	m.exportedBanks = wire.AppendCapped(m.exportedBanks, exportedBank{character, bank.holdings, bank.at}, maxExportedBanks)
 }
 
 // changeTime returns when a part that has changed in a save took its value. Quest Helper stores the bank at logout,
