@@ -98,6 +98,7 @@ func TestAForgottenGameLosesItsEndpointAndItsMetrics(t *testing.T) {
 	t.Parallel()
 	r := newRig(t, nil)
 	stop := r.addOther("default", func(*spoke.Spoke) {})
+	contains(t, r.get("/metrics", "").body, `waygate_front_calls_total{game="other",outcome="busy",tool="poke"} 0`)
 	stream := r.clientAt("/mcp/other", modern, "").listen()
 	stop()
 	testenv.Eventually(t, "it is forgotten", func() bool {

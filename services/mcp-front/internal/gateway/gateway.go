@@ -72,6 +72,7 @@ func New(cfg Config) (_ *Gateway, err error) {
 		largeBodies: web.NewConcurrencyLimiter(maxLargeBodiesPerCaller, maxLargeBodies),
 	}
 	g.streaming, g.stopStreams = context.WithCancel(context.Background())
+	g.endpoints[allGames] = newEndpoint(g, allGames)
 	g.Refresh()
 	if g.changes, err = g.Conn.Subscribe(wire.Changes.All(), g.resourceChanged); err != nil {
 		return nil, fmt.Errorf("subscribe to changes of resources: %w", err)
@@ -106,16 +107,9 @@ func (g *Gateway) Refresh() {
 	g.mu.Lock()
 	defer g.mu.Unlock()
 	spokes := g.Catalog.Spokes()
-	games := []string{allGames}
 	for _, spoke := range spokes {
-		if spoke.State != wire.Rejected {
-			games = append(games, spoke.Game)
-			g.metrics.startAtZero(spoke)
-		}
-	}
-	for _, game := range games {
-		if g.endpoints[game] == nil {
-			g.endpoints[game] = newEndpoint(g, game)
+		if spoke.State != wire.Rejected && g.endpoints[spoke.Game] == nil {
+			g.endpoints[spoke.Game] = newEndpoint(g, spoke.Game)
 		}
 	}
 	for game, e := range g.endpoints {

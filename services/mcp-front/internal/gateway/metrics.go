@@ -10,13 +10,16 @@ import (
 	"github.com/waygate/waygate/proto"
 )
 
+// metrics counts tool calls, and reports the catalog as it is at each scrape.
 type metrics struct {
+	catalog  *rpc.Catalog
 	calls    *prometheus.CounterVec
 	duration *prometheus.HistogramVec
 }
 
 func newMetrics(registry prometheus.Registerer, catalog *rpc.Catalog) *metrics {
 	m := &metrics{
+		catalog: catalog,
 		calls: prometheus.NewCounterVec(prometheus.CounterOpts{
 			Name: "waygate_front_calls_total", Help: "Tool calls from MCP clients, by outcome: ok or an error code.",
 		}, []string{"game", "tool", "outcome"}),
@@ -25,12 +28,13 @@ func newMetrics(registry prometheus.Registerer, catalog *rpc.Catalog) *metrics {
 			Buckets: prometheus.ExponentialBuckets(0.001, 4, 9),
 		}, []string{"game", "tool"}),
 	}
-	registry.MustRegister(m.calls, m.duration, spokeStates{catalog})
+	registry.MustRegister(m)
 	return m
 }
 
 // startAtZero makes the series of a spoke's tools before their first call. Prometheus
 // sees no increase in a series that begins at 1, and here one call may be all for a day.
+// It runs at each scrape, so a front that nobody scrapes does not keep a thousand zeros.
 func (m *metrics) startAtZero(spoke rpc.Spoke) {
 	for _, tool := range spoke.Manifest.Tools {
 		m.duration.WithLabelValues(spoke.Game, tool.Name)
@@ -57,11 +61,6 @@ func (m *metrics) observe(game, tool string, err error, took time.Duration) {
 	m.duration.WithLabelValues(game, tool).Observe(took.Seconds())
 }
 
-// spokeStates reports the catalog as it is at each scrape.
-type spokeStates struct {
-	catalog *rpc.Catalog
-}
-
 var (
 	spokeUp = prometheus.NewDesc("waygate_spoke_up", "1 while a spoke sends heartbeats.",
 		[]string{"game", "game_instance", "service"}, nil)
@@ -69,15 +68,20 @@ var (
 		[]string{"game", "game_instance", "service", "state"}, nil)
 )
 
-func (spokeStates) Describe(ch chan<- *prometheus.Desc) {
+func (m *metrics) Describe(ch chan<- *prometheus.Desc) {
+	m.calls.Describe(ch)
+	m.duration.Describe(ch)
 	ch <- spokeUp
 	ch <- spokeState
 }
 
-func (s spokeStates) Collect(ch chan<- prometheus.Metric) {
-	for _, spoke := range s.catalog.Spokes() {
+func (m *metrics) Collect(ch chan<- prometheus.Metric) {
+	for _, spoke := range m.catalog.Spokes() {
 		if spoke.Check() != nil {
 			continue // The spoke's address is not valid as a label.
+		}
+		if spoke.State != wire.Rejected {
+			m.startAtZero(spoke)
 		}
 		if spoke.State == wire.Offline && spoke.Manifest.Placeholder {
 			continue // Its game was never set up, so being offline is no fault.
@@ -89,4 +93,6 @@ func (s spokeStates) Collect(ch chan<- prometheus.Metric) {
 		ch <- prometheus.MustNewConstMetric(spokeUp, prometheus.GaugeValue, up, spoke.Game, spoke.Instance, spoke.Service)
 		ch <- prometheus.MustNewConstMetric(spokeState, prometheus.GaugeValue, 1, spoke.Game, spoke.Instance, spoke.Service, string(spoke.State))
 	}
+	m.calls.Collect(ch)
+	m.duration.Collect(ch)
 }
