@@ -25,7 +25,7 @@ const (
 
 // tokenName matches a valid name. It allows no colon, because services use one in the names of the
 // callers that they act for.
-var tokenName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._@-]{0,63}$`)
+var tokenName = regexp.MustCompile(`^[A-Za-z0-9][A-Za-z0-9._@-]*$`)
 
 func newSecret() string { return "wg_" + rand.Text() }
 
@@ -79,7 +79,7 @@ func checkToken(token admin.Token, games Games) error {
 	if token.Person != "" || token.App != nil {
 		return errors.New("only a sign-in gives a token a person or an app")
 	}
-	if !tokenName.MatchString(token.Name) {
+	if len(token.Name) > 64 || !tokenName.MatchString(token.Name) {
 		return fmt.Errorf("token name %.80q is not valid: use up to 64 letters, digits and . _ @ -", token.Name)
 	}
 	if strings.EqualFold(token.Name, LocalName) {

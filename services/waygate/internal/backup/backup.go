@@ -80,7 +80,7 @@ func Write(ctx context.Context, p *process.Process, w io.Writer) (Manifest, erro
 // gatherAvatars adds a dump of the database, unless one that was restored has yet to be loaded.
 func gatherAvatars(ctx context.Context, p *process.Process, work string) error {
 	dump := filepath.Join(work, dataPart, filepath.FromSlash(datadir.AvatarsDump))
-	if exists(dump) {
+	if occupied(dump) {
 		return nil
 	}
 	return rsbotrunner.BackUp(ctx, p.Settings, p.Logger, dump)

@@ -59,7 +59,7 @@ func Restore(ctx context.Context, p *process.Process, archive io.Reader) (Restor
 	if dir := SnapshotsDir(p.Settings); dir != "" {
 		s.note("The world snapshots in %s were kept.", dir)
 	}
-	if exists(s.kept) {
+	if occupied(s.kept) {
 		s.note("What was there before is in %s. Delete that once all is well.", s.kept)
 	}
 	return Restored{manifest, s.notes}, nil
@@ -147,7 +147,7 @@ func (s *swap) planDataFolder() error {
 	stays := func(name string) bool {
 		// An archive without avatars leaves their database in place, so its key must stay too.
 		staysUnlessReplaced := strings.HasPrefix(name, memoryDir) || name == datadir.AvatarsKeys
-		return name == envFile || staysUnlessReplaced && !exists(filepath.Join(staged, name))
+		return name == envFile || staysUnlessReplaced && !occupied(filepath.Join(staged, name))
 	}
 	for _, name := range slices.DeleteFunc(old, stays) {
 		s.plan(filepath.Join(s.dataDir, name), filepath.Join(s.kept, name))
@@ -167,7 +167,7 @@ func dataNames(dir string) (names []string, err error) {
 	if hub.HasStore(dir) {
 		names = append(names, hub.StreamsDir)
 	}
-	if exists(filepath.Join(dir, hub.CheckpointFile)) {
+	if occupied(filepath.Join(dir, hub.CheckpointFile)) {
 		names = append(names, hub.CheckpointFile)
 	}
 	return names, err
@@ -176,7 +176,7 @@ func dataNames(dir string) (names []string, err error) {
 // spareSettings keeps this machine's own .env. If the archive's differs, it is restored as .env.restored.
 func (s *swap) spareSettings(staged string) error {
 	own, archived := filepath.Join(s.dataDir, envFile), filepath.Join(staged, envFile)
-	if !exists(own) || !exists(archived) {
+	if !occupied(own) || !occupied(archived) {
 		return nil
 	}
 	a, errOwn := os.ReadFile(own)
@@ -193,7 +193,7 @@ func (s *swap) spareSettings(staged string) error {
 func (s *swap) planOutside(settings config.Settings) error {
 	for _, name := range outsideSettings {
 		staged := filepath.Join(s.work, outsidePart, name)
-		if !exists(staged) {
+		if !occupied(staged) {
 			continue
 		}
 		path, err := outsidePath(settings, name)
@@ -213,14 +213,15 @@ func (s *swap) planOutside(settings config.Settings) error {
 	return nil
 }
 
-func exists(path string) bool {
+// occupied reports whether anything has a path, even a link that leads nowhere, which a move must not replace.
+func occupied(path string) bool {
 	_, err := os.Lstat(path)
 	return err == nil
 }
 
 func unusedName(base string) string {
 	name := base
-	for n := 2; exists(name); n++ {
+	for n := 2; occupied(name); n++ {
 		name = fmt.Sprintf("%s-%d", base, n)
 	}
 	return name

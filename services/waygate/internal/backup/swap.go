@@ -36,7 +36,7 @@ func (s *swap) run() error {
 		return err
 	}
 	marker := filepath.Join(s.dataDir, datadir.RestoringFile)
-	wasWhole := !exists(marker)
+	wasWhole := !occupied(marker)
 	if err := atomicfile.Write(marker, []byte("The old data is in "+s.kept+"\n"), 0o600); err != nil {
 		return err
 	}
@@ -69,7 +69,7 @@ func undo(done []move) error {
 
 // run moves one file or folder. It fails if the destination exists.
 func (m move) run() error {
-	if exists(m.to) {
+	if occupied(m.to) {
 		return fmt.Errorf("%s is in the way: move it, and restore again", m.to)
 	}
 	if err := makeParents(m.to); err != nil {
@@ -103,7 +103,7 @@ func (m move) acrossDisks() error {
 
 func makeParents(path string) error {
 	parent := filepath.Dir(path)
-	if exists(parent) || parent == path {
+	if occupied(parent) || parent == path {
 		return nil
 	}
 	if err := makeParents(parent); err != nil {
