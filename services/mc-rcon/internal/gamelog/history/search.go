@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/waygate/waygate/internal/times"
 	"github.com/waygate/waygate/services/mc-rcon/internal/gamelog"
 )
 
@@ -83,12 +84,8 @@ func (s *search) visit(d *digest) {
 	}
 	// The file's period is widened, because the clock may have gone back within the file, and a crash
 	// may date from before it.
-	earliest, latest := d.timeOf(d.First).Add(-maxStepBack*time.Second), d.timeOf(d.Last)
-	if before := d.timeOf(beforeFile); before.Before(earliest) {
-		earliest = before
-	} else if before.After(latest) {
-		latest = before
-	}
+	before := d.timeOf(beforeFile)
+	earliest, latest := times.Earlier(d.timeOf(d.First).Add(-maxStepBack*time.Second), before), times.Later(d.timeOf(d.Last), before)
 	if len(s.Kinds) == 0 || !s.overlaps(earliest, latest) {
 		return
 	}

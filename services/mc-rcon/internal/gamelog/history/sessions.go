@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/waygate/waygate/internal/times"
 	"github.com/waygate/waygate/services/mc-rcon/internal/gamelog"
 )
 
@@ -48,9 +49,7 @@ func (s *search) endSession(player string, d *digest, second int) {
 		return
 	}
 	delete(s.open, player)
-	if session.Left = d.timeOf(second); session.Left.Before(session.Joined) {
-		session.Left = session.Joined // The clock was set back.
-	}
+	session.Left = times.Later(d.timeOf(second), session.Joined) // The clock may have been set back.
 	if s.overlaps(session.Joined, session.Left) {
 		s.Sessions = append(s.Sessions, session)
 	}

@@ -5,6 +5,7 @@ import (
 
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/mc-rcon/internal/console/privacy"
+	"github.com/waygate/waygate/services/mc-rcon/internal/world"
 )
 
 // Call is what a script knows of its caller, and what it can send them besides its result.
@@ -24,9 +25,9 @@ type Call interface {
 // the script sends besides its result.
 type LocalCall struct {
 	proto.Principal
-	OnProgress func(done, total int, message string) // OnProgress may be nil.
-	PNG        []byte                                // PNG is the last picture.
-	Private    bool                                  // Private is set if any answer was marked private.
+	OnProgress world.Progress // OnProgress may be nil.
+	PNG        []byte         // PNG is the last picture.
+	Private    bool           // Private is set if any answer was marked private.
 }
 
 // Who implements Call.
@@ -45,9 +46,7 @@ func (c *LocalCall) Require(_ context.Context, role proto.Role) error {
 
 // Progress implements Call.
 func (c *LocalCall) Progress(done, total int, message string) {
-	if c.OnProgress != nil {
-		c.OnProgress(done, total, message)
-	}
+	c.OnProgress.Report(done, total, message)
 }
 
 // AttachPNG implements Call.

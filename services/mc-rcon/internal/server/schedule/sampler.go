@@ -28,45 +28,27 @@ type sampler struct {
 	snapshots toolbox.Snapshots
 	log       *slog.Logger
 
-	online  atomic.Bool
-	arrived chan struct{}
-	last    map[string]presence.Sample // last holds the last recorded sample of each online player.
-	failing bool
+	online atomic.Bool                // online is set while the monitor sees anyone.
+	last   map[string]presence.Sample // last holds the last recorded sample of each online player.
 }
 
-func newSampler(server game.Server, snapshots toolbox.Snapshots, log *slog.Logger) *sampler {
-	return &sampler{server: server, snapshots: snapshots, log: log, arrived: make(chan struct{}, 1)}
-}
-
-// sawPlayers tells the sampler whether anyone is online. It does not block.
-func (s *sampler) sawPlayers(online bool) {
-	if was := s.online.Swap(online); online && !was {
-		select {
-		case s.arrived <- struct{}{}:
-		default:
-		}
-	}
-}
-
-// run samples, and deletes old samples, until ctx ends.
+// run samples, and deletes old samples, until ctx ends. Of several failures in a row it logs the first.
 func (s *sampler) run(ctx context.Context) error {
 	var expired time.Time
-	for ctx.Err() == nil {
+	failing := false
+	for pause.For(ctx, sampleInterval) == nil {
 		if time.Since(expired) >= expiryInterval {
 			_ = s.snapshots.Positions().Expire(time.Now()) // It is tried again in an hour.
 			expired = time.Now()
 		}
-		if s.online.Load() {
-			if pause.For(ctx, sampleInterval) == nil && s.online.Load() {
-				s.report(ctx, s.sample(ctx))
-			}
+		if !s.online.Load() {
 			continue
 		}
-		select {
-		case <-ctx.Done():
-		case <-s.arrived:
-		case <-time.After(expiryInterval):
+		err := s.sample(ctx)
+		if err != nil && !failing && ctx.Err() == nil {
+			s.log.Warn("players' positions cannot be sampled", "error", err)
 		}
+		failing = err != nil
 	}
 	return nil
 }
@@ -97,12 +79,4 @@ func (s *sampler) sample(ctx context.Context) error {
 		return err
 	}
 	return s.snapshots.Positions().Add(moved)
-}
-
-// report logs the first of several failures in a row.
-func (s *sampler) report(ctx context.Context, err error) {
-	if err != nil && !s.failing && ctx.Err() == nil {
-		s.log.Warn("players' positions cannot be sampled", "error", err)
-	}
-	s.failing = err != nil
 }

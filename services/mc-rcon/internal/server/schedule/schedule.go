@@ -56,9 +56,9 @@ func Register(s *spoke.Spoke, server *instance.Instance, monitor *status.Monitor
 	if snapshots.Every > 0 {
 		s.Background(scheduler.run)
 	}
-	sampler := newSampler(server.Game, snapshots, log)
+	sampler := &sampler{server: server.Game, snapshots: snapshots, log: log}
 	if server.Setup.Snapshots.SamplePositions {
-		monitor.SawPlayers = sampler.sawPlayers
+		monitor.SawPlayers = sampler.online.Store
 	}
 	s.Background(sampler.run)
 }

@@ -88,7 +88,7 @@ func TestPositionsAreSampledByAccountInFewCommands(t *testing.T) {
 			sim.Join(fmt.Sprint("Guest", n))
 		}
 		sim.JoinTeam("[Mod] ", "Eve")
-		s := newSampler(game.NewConsole(client).Run, toolbox.Snapshots{Store: snapshot.Store{Dir: t.TempDir()}}, discard)
+		s := &sampler{server: game.NewConsole(client).Run, snapshots: toolbox.Snapshots{Store: snapshot.Store{Dir: t.TempDir()}}, log: discard}
 		var before int
 		for _, x := range []float64{-500.5, -510.5} {
 			sim.Do(func(g *minecraft.Game) {
@@ -115,18 +115,18 @@ func TestNothingIsSentWhileNobodyIsOnline(t *testing.T) {
 	snapshots := toolbox.Snapshots{Store: snapshot.Store{Dir: t.TempDir()}}
 	synctest.Test(t, func(t *testing.T) {
 		sent := 0
-		s := newSampler(func(context.Context, string) (string, error) {
+		s := &sampler{snapshots: snapshots, log: discard, server: func(context.Context, string) (string, error) {
 			sent++
 			return "There are 0 of a max of 20 players online: ", nil
-		}, snapshots, discard)
+		}}
 		ctx, cancel := context.WithTimeout(t.Context(), 5*time.Hour)
 		defer cancel()
 		var running sync.WaitGroup
 		running.Go(func() { _ = s.run(ctx) })
-		time.Sleep(90 * time.Minute)
-		s.sawPlayers(true)
+		time.Sleep(90*time.Minute + time.Second)
+		s.online.Store(true)
 		time.Sleep(55 * time.Second)
-		s.sawPlayers(false)
+		s.online.Store(false)
 		if running.Wait(); sent != 5 {
 			t.Errorf("sent %d commands", sent)
 		}
