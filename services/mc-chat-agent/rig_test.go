@@ -65,6 +65,11 @@ type rig struct {
 	stallOn  string            // a message with this text is shown, but its call does not return
 }
 
+func TestMain(m *testing.M) {
+	testenv.OverlapWaits()
+	m.Run()
+}
+
 func must(t *testing.T, err error) {
 	t.Helper()
 	if err != nil {

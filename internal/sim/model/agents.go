@@ -9,6 +9,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/waygate/waygate/internal/web"
 )
 
 const oauthBeta = "oauth-2025-04-20"
@@ -60,6 +62,6 @@ func (s *Server) countTokens(w http.ResponseWriter, r *http.Request) {
 		return request, err
 	})
 	if ok && knownModel(w, request.Model) {
-		respond(w, http.StatusOK, map[string]int{"input_tokens": request.Tokens()})
+		web.WriteJSON(w, http.StatusOK, map[string]int{"input_tokens": request.Tokens()})
 	}
 }

@@ -8,6 +8,8 @@ import (
 	"math"
 	"net/http"
 	"slices"
+
+	"github.com/waygate/waygate/internal/web"
 )
 
 // chatRequest is the part of a chat completion request that the stand-in knows.
@@ -151,7 +153,7 @@ func (c chatRequest) send(w http.ResponseWriter, answer response, p Provider) {
 	reason = p.addQuirks(reply, reason, answer.Content.only("thinking"))
 	used := &chatUsage{answer.Usage.Input, answer.Usage.Output, answer.Usage.Input + answer.Usage.Output}
 	if !c.Stream {
-		respond(w, http.StatusOK, chatResponse{answer.ID, "chat.completion", c.Model, []chatChoice{{Message: reply, FinishReason: reason}}, used})
+		web.WriteJSON(w, http.StatusOK, chatResponse{answer.ID, "chat.completion", c.Model, []chatChoice{{Message: reply, FinishReason: reason}}, used})
 		return
 	}
 	chunk := func(choices []chatChoice, used *chatUsage) {

@@ -5,6 +5,8 @@ import (
 	"net/http"
 	"regexp"
 	"strings"
+
+	"github.com/waygate/waygate/internal/web"
 )
 
 // Provider is a server with OpenAI's chat completions. Each has a path of its own here,
@@ -48,7 +50,7 @@ func (p Provider) authenticated(next http.HandlerFunc) http.HandlerFunc {
 }
 
 func (p Provider) listModels(w http.ResponseWriter, _ *http.Request) {
-	respond(w, http.StatusOK, map[string][]map[string]string{"data": {{"id": p.Model}}})
+	web.WriteJSON(w, http.StatusOK, map[string][]map[string]string{"data": {{"id": p.Model}}})
 }
 
 // unknownModel returns the failure for a model that the provider does not have, or nil.

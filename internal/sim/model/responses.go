@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/waygate/waygate/internal/web"
 )
 
 // responsesRequest is the part of a request to OpenAI's Responses API that the stand-in knows.
@@ -158,6 +160,6 @@ func (s *Server) responses(w http.ResponseWriter, r *http.Request) {
 	if request.Stream {
 		reply.stream(w)
 	} else {
-		respond(w, http.StatusOK, reply)
+		web.WriteJSON(w, http.StatusOK, reply)
 	}
 }

@@ -6,7 +6,6 @@ package model
 import (
 	"cmp"
 	"context"
-	"encoding/json"
 	"fmt"
 	"io"
 	"net"
@@ -15,6 +14,8 @@ import (
 	"strings"
 	"sync"
 	"time"
+
+	"github.com/waygate/waygate/internal/web"
 )
 
 // These are the only credentials that the server accepts.
@@ -111,7 +112,7 @@ func authenticated(next http.HandlerFunc) http.HandlerFunc {
 
 func describeModel(w http.ResponseWriter, r *http.Request) {
 	if id := r.PathValue("id"); knownModel(w, id) {
-		respond(w, http.StatusOK, map[string]string{"type": "model", "id": id, "display_name": id})
+		web.WriteJSON(w, http.StatusOK, map[string]string{"type": "model", "id": id, "display_name": id})
 	}
 }
 
@@ -133,7 +134,7 @@ func (s *Server) messages(w http.ResponseWriter, r *http.Request) {
 	case ok && request.Stream:
 		answer.stream(w)
 	case ok:
-		respond(w, http.StatusOK, answer)
+		web.WriteJSON(w, http.StatusOK, answer)
 	}
 }
 
@@ -204,14 +205,8 @@ func fail(w http.ResponseWriter, failure Failure) {
 		// Ask for a short wait, so that a client's retries do not slow a test.
 		w.Header().Set("Retry-After-Ms", "1")
 	}
-	respond(w, failure.Status, struct {
+	web.WriteJSON(w, failure.Status, struct {
 		Type  string  `json:"type"`
 		Error Failure `json:"error"`
 	}{"error", failure})
-}
-
-func respond(w http.ResponseWriter, status int, body any) {
-	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(body) // This fails only if the client has gone.
 }

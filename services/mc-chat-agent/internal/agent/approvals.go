@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/waygate/waygate/internal/bus/rpc"
+	"github.com/waygate/waygate/internal/pause"
 	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/mc-chat-agent/internal/llm"
@@ -57,10 +58,7 @@ func (a *Agent) hold(ctx context.Context, call store.HeldCall) error {
 		a.recordError(fmt.Errorf("cannot store a call that waits for approval: %w", err))
 		return proto.Errorf(proto.ApprovalRequired, "Nothing was done yet. An admin has been asked; tell the player to ask again once the admin has approved.")
 	}
-	select {
-	case a.approvals.held <- struct{}{}:
-	default:
-	}
+	pause.Wake(a.approvals.held)
 	return errHeld
 }
 

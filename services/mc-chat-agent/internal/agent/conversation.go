@@ -35,8 +35,7 @@ type result struct {
 // conversation is the tool loop of one question.
 type conversation struct {
 	*Agent
-	asked store.Question
-
+	asked    store.Question
 	offer    toolset.Offer
 	prompt   llm.Request // Its Messages are empty, and request fills them in.
 	history  store.History

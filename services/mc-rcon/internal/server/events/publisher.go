@@ -222,7 +222,6 @@ func (p *Publisher) save(ctx context.Context) error {
 	if position == p.saved {
 		return nil
 	}
-
 	if err := p.store.save(ctx, position); err != nil {
 		return err
 	}

@@ -133,12 +133,7 @@ func (m *Monitor) withNotice(health spoke.Health, detail string) (spoke.Health, 
 }
 
 // Refresh makes Run check again soon. It does not block.
-func (m *Monitor) Refresh() {
-	select {
-	case m.refresh <- struct{}{}:
-	default:
-	}
-}
+func (m *Monitor) Refresh() { pause.Wake(m.refresh) }
 
 // Run checks the server until ctx ends.
 func (m *Monitor) Run(ctx context.Context) error {
