@@ -155,7 +155,6 @@ func (c Capture) copyChunk(v *Volume, chunk *world.Chunk) error {
 		}
 		return v.ID(state.Upgraded(chunk.DataVersion, v.DataVersion))
 	}
-	part := world.Box{Min: c.Box.Nearest(corner), Max: c.Box.Nearest(chunk.Pos.Box().Max)}
 	for bottom := c.Box.Min.Y &^ 15; bottom <= c.Box.Max.Y; bottom += 16 {
 		// A section is air unless the chunk stores it, since a chunk may leave an empty one out.
 		section := &world.Section{Palette: []world.State{world.Air}}
@@ -166,8 +165,7 @@ func (c Capture) copyChunk(v *Volume, chunk *world.Chunk) error {
 		for _, state := range section.Palette {
 			ids = append(ids, idOf(state))
 		}
-		part.Min.Y, part.Max.Y = max(bottom, c.Box.Min.Y), min(bottom+15, c.Box.Max.Y)
-		for p := range Positions(part) {
+		for p := range Positions(c.Box.Intersection(chunk.Pos.Box().WithHeights(bottom, bottom+15))) {
 			v.cells[v.cell(p)] = ids[section.Index(p)]
 		}
 	}

@@ -23,9 +23,9 @@ func readLitematic(root nbt.Compound) (*Volume, error) {
 	if len(regions) == 0 {
 		return nil, errors.New("it is empty")
 	}
-	all := regionBox(regions[0].Value)
+	var all world.Bounds
 	for _, region := range regions {
-		all = all.Union(regionBox(region.Value))
+		all.Add(regionBox(region.Value))
 	}
 	v, err := newForFile(all.Size(), int(root.Get("MinecraftDataVersion").Int()))
 	if err != nil {

@@ -257,14 +257,12 @@ func (v *Volume) Counts() map[string]int {
 }
 
 // Bounds returns the smallest box around the blocks, and false if there are none.
-func (v *Volume) Bounds() (bounds world.Box, found bool) {
+func (v *Volume) Bounds() (world.Box, bool) {
+	var bounds world.Bounds
 	for p := range v.IDs() {
-		if !found {
-			bounds, found = world.Box{Min: p, Max: p}, true
-		}
-		bounds = bounds.Union(world.Box{Min: p, Max: p})
+		bounds.AddPos(p)
 	}
-	return bounds, found
+	return bounds.Box, bounds.Found
 }
 
 // Crop returns a copy that has another box, and no entities. What the box adds is unset.

@@ -5,8 +5,6 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-
-	"github.com/waygate/waygate/proto"
 )
 
 // posMessage matches one of several joined messages about a player's Pos.
@@ -42,7 +40,7 @@ func (s Server) LocateAll(ctx context.Context) (map[string]Place, error) {
 		switch place, err := s.Locate(ctx, name); {
 		case err == nil:
 			places[name] = place
-		case proto.CodeOf(err) != proto.NotFound && proto.CodeOf(err) != proto.InvalidArguments:
+		case !isOutOfReach(err):
 			return nil, err
 		}
 	}

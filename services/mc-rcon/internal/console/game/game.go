@@ -80,6 +80,12 @@ func notOnline(name string) error {
 	return proto.Errorf(proto.NotFound, "%s is not online. server_status lists who is.", name)
 }
 
+// isOutOfReach reports whether a query about a listed player failed only because they have just
+// left, or because their name is not safe in a command.
+func isOutOfReach(err error) bool {
+	return proto.CodeOf(err) == proto.NotFound || proto.CodeOf(err) == proto.InvalidArguments
+}
+
 // ContainsAny reports whether a reply contains any of the texts.
 func ContainsAny(reply string, texts ...string) bool {
 	return slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(reply, text) })

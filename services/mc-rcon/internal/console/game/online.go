@@ -5,7 +5,6 @@ import (
 	"regexp"
 	"strings"
 
-	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/mc-rcon/internal/console/snbt"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world"
 )
@@ -136,8 +135,7 @@ func (s Server) uuids(ctx context.Context, names []playerTag) (map[string]string
 			uuids[account] = formatUUID(value)
 			return uuids[account] != ""
 		})
-		// A player who has just left, or whose name is not safe in a command, gets no UUID.
-		if code := proto.CodeOf(err); err != nil && code != proto.NotFound && code != proto.InvalidArguments {
+		if err != nil && !isOutOfReach(err) {
 			return nil, err
 		}
 	}

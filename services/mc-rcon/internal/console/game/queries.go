@@ -68,8 +68,8 @@ func (s Server) Weather(ctx context.Context) (string, error) {
 	return weather, nil
 }
 
-// ErrVersionPending means that Bukkit is still checking for updates, and will tell its version later.
-var ErrVersionPending = errors.New("the server is still looking up its version")
+// errVersionPending means that Bukkit is still checking for updates, and will tell its version later.
+var errVersionPending = errors.New("the server is still looking up its version")
 
 // Version returns the server's release. Vanilla has the command from 1.21.6. Bukkit first
 // answers only that it is checking for updates, so the query is retried a few times.
@@ -80,7 +80,7 @@ func (s Server) Version(ctx context.Context) (string, error) {
 			return match[1], nil
 		}
 		if strings.Contains(reply, "Checking version") {
-			return "", ErrVersionPending
+			return "", errVersionPending
 		}
 		return "", backoff.Permanent(cmp.Or(err, Unrecognised("version", reply)))
 	}, backoff.WithBackOff(backoff.NewConstantBackOff(250*time.Millisecond)), backoff.WithMaxTries(5))

@@ -94,19 +94,15 @@ func (s Saver) ensure(ctx context.Context, maxAge time.Duration) (Save, error) {
 		return Save{}, err
 	}
 	defer st.close()
-	if st.held {
-		if save, err := st.recent(maxAge); !errors.Is(err, ErrNoSave) {
-			return save, err
-		}
-		return Save{}, errHeld
-	}
-	if _, err := st.recent(maxAge); st.Off || errors.Is(err, ErrNoSave) {
+	if _, err := st.recent(maxAge); !st.held && (st.Off || errors.Is(err, ErrNoSave)) {
 		if err := s.checkOn(ctx, st); err != nil {
 			return Save{}, err
 		}
 	}
 	if save, err := st.recent(maxAge); !errors.Is(err, ErrNoSave) {
 		return save, err
+	} else if st.held {
+		return Save{}, errHeld
 	}
 
 	// The attempt is stored before it is sent, so that a caller who keeps disconnecting cannot make

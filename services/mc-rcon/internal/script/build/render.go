@@ -113,30 +113,24 @@ func attachOrExplain(env *toolbox.Env, cutaway bool, panels ...isometric.Panel) 
 
 // surroundings returns the land that is read for a build in a box.
 func surroundings(box world.Box) world.Box {
-	around := volume.Grow(box, landAround)
-	around.Min.Y = box.Min.Y - landBelow
-	return around
+	return volume.Grow(box, landAround).WithHeights(box.Min.Y-landBelow, box.Max.Y+landAround)
 }
 
 // attachBuild attaches the picture of a build. land is its surroundings with the build in them.
 // It returns a note, or "".
 func attachBuild(env *toolbox.Env, land *volume.Volume, box world.Box, cutaway bool) string {
 	if isBuried(land, box) {
-		inside := volume.Grow(box, 1)
-		inside.Max.Y = box.Max.Y
+		inside := volume.Grow(box, 1).WithHeights(box.Min.Y-1, box.Max.Y)
 		return cmp.Or(attachOrExplain(env, true, isometric.BothSides(land.Crop(inside))...), "The build is underground, so the picture is cut open.")
 	}
 	// The picture goes down to the lowest surface in it.
-	shown := land.Box
-	shown.Min.Y = box.Min.Y - 1
+	shown := land.Box.WithHeights(box.Min.Y-1, land.Box.Max.Y)
 	isGround := volume.PerState(land, block.IsCube)
-	for x := shown.Min.X; x <= shown.Max.X; x++ {
-		for z := shown.Min.Z; z <= shown.Max.Z; z++ {
-			for p := (world.Pos{X: x, Y: box.Min.Y - 1, Z: z}); p.Y >= land.Box.Min.Y; p.Y-- {
-				if isGround[land.IDAt(p)] {
-					shown.Min.Y = min(shown.Min.Y, p.Y)
-					break
-				}
+	for p := range volume.Positions(shown.WithHeights(box.Min.Y-1, box.Min.Y-1)) {
+		for ; p.Y >= land.Box.Min.Y; p.Y-- {
+			if isGround[land.IDAt(p)] {
+				shown.Min.Y = min(shown.Min.Y, p.Y)
+				break
 			}
 		}
 	}
@@ -154,9 +148,8 @@ func isBuried(land *volume.Volume, box world.Box) bool {
 	isSolid := volume.PerState(land, func(state world.State) bool {
 		return block.IsCube(state) && !block.LooksBuilt(state) && !block.EndsWith(state.Name, "leaves")
 	})
-	box.Min.Y, box.Max.Y = box.Max.Y+1, box.Max.Y+1
 	solid := 0
-	for p := range volume.Positions(box) {
+	for p := range volume.Positions(box.WithHeights(box.Max.Y+1, box.Max.Y+1)) {
 		if isSolid[land.IDAt(p)] {
 			solid++
 		}

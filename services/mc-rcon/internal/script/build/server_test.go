@@ -38,8 +38,8 @@ func each(t *testing.T, test func(*testing.T, *server)) {
 	minecraft.RunEach(t, func(t *testing.T, config minecraft.Config) { test(t, start(t, config)) })
 }
 
-// anyKind is each for a test of something that is the same on every kind of server, such as the
-// order of undos. With -short it uses only the newest.
+// anyKind is like each, but with -short it uses only the newest kind of server. It is for a test
+// that is not about how the kinds differ, such as one of the order of undos.
 func anyKind(t *testing.T, test func(*testing.T, *server)) {
 	if !testing.Short() {
 		each(t, test)

@@ -53,7 +53,7 @@ func cottageSteps(t *testing.T) []byte {
 }
 
 func TestTheCottageIsPreviewedBuiltAndUndone(t *testing.T) {
-	each(t, func(t *testing.T, s *server) {
+	anyKind(t, func(t *testing.T, s *server) {
 		s.lawn()
 		before, cottage := s.blocks(), fmt.Sprintf(`"x":0,"y":64,"z":0,"steps":%s}`, cottageSteps(t))
 		dry, preview := s.build(`{"dry_run":true,`+cottage), s.PNG

@@ -1,6 +1,7 @@
 package build
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
@@ -30,7 +31,7 @@ type stock struct {
 
 func (a stockArgs) stock(ctx context.Context, env *toolbox.Env) (held stock, err error) {
 	given := []*toolbox.Coordinate{a.X1, a.Y1, a.Z1, a.X2, a.Y2, a.Z2}
-	hasArea := slices.ContainsFunc(given, func(c *toolbox.Coordinate) bool { return c != nil })
+	hasArea := cmp.Or(given...) != nil
 	if hasArea && slices.Contains(given, nil) {
 		return held, proto.Errorf(proto.InvalidArguments, "An area needs all of x1, y1, z1, x2, y2 and z2.")
 	}

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"strings"
 
 	"github.com/waygate/waygate/internal/atomicfile"
 	"github.com/waygate/waygate/services/mc-rcon/internal/console/edit"
@@ -93,7 +94,7 @@ func (d undoDir) list() ([]undoRecord, error) {
 	names, _ := fs.Glob(os.DirFS(string(d)), "*.json") // The pattern is well formed.
 	var records []undoRecord
 	for _, name := range names {
-		id := name[:len(name)-len(".json")]
+		id := strings.TrimSuffix(name, ".json")
 		record, err := readState[undoRecord](d.path(id, ".json"))
 		if err != nil {
 			return nil, err

@@ -41,8 +41,7 @@ func (p *planner) roof(s Step) (drawing, error) {
 	}
 	r := newRoof(s)
 	r.ofSlabs = len(cover) > 0 && block.EndsWith(cover[0].state.Name, "slab")
-	footprint := volume.Grow(r.walls, *cmp.Or(s.Overhang, new(1)))
-	footprint.Min.Y, footprint.Max.Y = r.walls.Min.Y, r.walls.Min.Y
+	footprint := volume.Grow(r.walls, *cmp.Or(s.Overhang, new(1))).WithHeights(r.walls.Min.Y, r.walls.Min.Y)
 	// The roof is lowest and highest at its corners or in its middle.
 	box, middle := footprint, world.Pos{X: (r.walls.Min.X + r.walls.Max.X) >> 1, Z: (r.walls.Min.Z + r.walls.Max.Z) >> 1}
 	for _, column := range []world.Pos{footprint.Min, footprint.Max, middle} {
