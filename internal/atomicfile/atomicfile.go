@@ -5,6 +5,7 @@ package atomicfile
 import (
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"os"
 	"path/filepath"
@@ -14,6 +15,14 @@ import (
 // Write replaces the file at path with data, and returns once that is on disk.
 // The folder must exist. A symbolic link at path is followed, not replaced.
 func Write(path string, data []byte, perm fs.FileMode) error {
+	return Stream(path, perm, func(file io.Writer) error {
+		_, err := file.Write(data)
+		return err
+	})
+}
+
+// Stream is Write for content that a function writes. If that fails, the old file stays.
+func Stream(path string, perm fs.FileMode, write func(io.Writer) error) error {
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target
 	}
@@ -24,8 +33,7 @@ func Write(path string, data []byte, perm fs.FileMode) error {
 	}
 	defer os.Remove(tmp.Name())
 
-	_, err = tmp.Write(data)
-	if err := errors.Join(err, tmp.Chmod(perm), tmp.Sync(), tmp.Close()); err != nil {
+	if err := errors.Join(write(tmp), tmp.Chmod(perm), tmp.Sync(), tmp.Close()); err != nil {
 		return fmt.Errorf("write %s: %w", path, err)
 	}
 	if err := os.Rename(tmp.Name(), path); err != nil {

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/waygate/waygate/internal/web"
 )
 
 const maxGuildPage = 200
@@ -38,7 +40,7 @@ func (s *Server) bearer(w http.ResponseWriter, r *http.Request, scope string) (U
 	token, isBearer := strings.CutPrefix(r.Header.Get("Authorization"), "Bearer ")
 	granted := s.tokens[token]
 	if !isBearer || !slices.Contains(granted.scopes, scope) {
-		reply(w, http.StatusUnauthorized, apiError{Message: "401: Unauthorized"})
+		web.WriteJSON(w, http.StatusUnauthorized, apiError{Message: "401: Unauthorized"})
 		return User{}, false
 	}
 	return granted.user, true
@@ -53,7 +55,7 @@ func (s *Server) currentUser(w http.ResponseWriter, r *http.Request) {
 	if user.GlobalName != "" {
 		body.GlobalName = &user.GlobalName
 	}
-	reply(w, http.StatusOK, body)
+	web.WriteJSON(w, http.StatusOK, body)
 }
 
 func (s *Server) currentGuilds(w http.ResponseWriter, r *http.Request) {
@@ -63,7 +65,7 @@ func (s *Server) currentGuilds(w http.ResponseWriter, r *http.Request) {
 	}
 	limit, err := strconv.Atoi(cmp.Or(r.FormValue("limit"), strconv.Itoa(maxGuildPage)))
 	if err != nil || limit < 1 || limit > maxGuildPage {
-		reply(w, http.StatusBadRequest, apiError{Message: "Invalid Form Body", Code: 50035})
+		web.WriteJSON(w, http.StatusBadRequest, apiError{Message: "Invalid Form Body", Code: 50035})
 		return
 	}
 	page := []guildReply{}
@@ -72,7 +74,7 @@ func (s *Server) currentGuilds(w http.ResponseWriter, r *http.Request) {
 			page = append(page, guildReply{ID: id, Name: "Guild " + id})
 		}
 	}
-	reply(w, http.StatusOK, page)
+	web.WriteJSON(w, http.StatusOK, page)
 }
 
 // compareIDs orders decimal numbers.
@@ -82,7 +84,7 @@ func compareIDs(a, b string) int {
 
 func rateLimit(w http.ResponseWriter, seconds float64) {
 	w.Header().Set("Retry-After", strconv.Itoa(int(math.Ceil(seconds))))
-	reply(w, http.StatusTooManyRequests, struct {
+	web.WriteJSON(w, http.StatusTooManyRequests, struct {
 		Message    string  `json:"message"`
 		RetryAfter float64 `json:"retry_after"`
 		Global     bool    `json:"global"`

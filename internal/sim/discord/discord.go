@@ -6,7 +6,6 @@
 package discord
 
 import (
-	"encoding/json"
 	"net/http"
 	"slices"
 	"sync"
@@ -120,10 +119,4 @@ func (s *Server) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	}
 	// An outage is answered by the proxy in front of the API, and not in JSON.
 	http.Error(w, "upstream connect error", fault.Status)
-}
-
-func reply(w http.ResponseWriter, status int, body any) {
-	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(body) // This fails only if the client has gone.
 }

@@ -11,6 +11,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/waygate/waygate/internal/web"
 )
 
 // grant is what a user agreed to.
@@ -97,7 +99,7 @@ type tokenReply struct {
 // writes an error response.
 func (s *Server) admitClient(w http.ResponseWriter, r *http.Request) bool {
 	if kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); kind != "application/x-www-form-urlencoded" {
-		reply(w, http.StatusBadRequest, oauthError{Error: "invalid_request"})
+		web.WriteJSON(w, http.StatusBadRequest, oauthError{Error: "invalid_request"})
 		return false
 	}
 	id, secret, basic := r.BasicAuth()
@@ -105,7 +107,7 @@ func (s *Server) admitClient(w http.ResponseWriter, r *http.Request) bool {
 		id, secret = r.PostFormValue("client_id"), r.PostFormValue("client_secret")
 	}
 	if id != s.app.ClientID || secret != s.app.ClientSecret {
-		reply(w, http.StatusUnauthorized, oauthError{Error: "invalid_client"})
+		web.WriteJSON(w, http.StatusUnauthorized, oauthError{Error: "invalid_client"})
 		return false
 	}
 	return true
@@ -123,13 +125,13 @@ func (s *Server) exchange(w http.ResponseWriter, r *http.Request) {
 	case r.PostFormValue("grant_type") == "refresh_token":
 		s.refresh(w, r.PostFormValue("refresh_token"))
 	case r.PostFormValue("grant_type") != "authorization_code":
-		reply(w, http.StatusBadRequest, oauthError{Error: "unsupported_grant_type"})
+		web.WriteJSON(w, http.StatusBadRequest, oauthError{Error: "unsupported_grant_type"})
 	case !known:
-		reply(w, http.StatusBadRequest, oauthError{"invalid_grant", `Invalid "code" in request.`})
+		web.WriteJSON(w, http.StatusBadRequest, oauthError{"invalid_grant", `Invalid "code" in request.`})
 	case r.PostFormValue("redirect_uri") != s.app.RedirectURI:
-		reply(w, http.StatusBadRequest, oauthError{"invalid_grant", `Invalid "redirect_uri" in request.`})
+		web.WriteJSON(w, http.StatusBadRequest, oauthError{"invalid_grant", `Invalid "redirect_uri" in request.`})
 	case !validVerifier.MatchString(verifier) || base64.RawURLEncoding.EncodeToString(digest[:]) != granted.challenge:
-		reply(w, http.StatusBadRequest, oauthError{"invalid_grant", `Invalid "code_verifier" in request.`})
+		web.WriteJSON(w, http.StatusBadRequest, oauthError{"invalid_grant", `Invalid "code_verifier" in request.`})
 	default:
 		s.issue(w, granted)
 	}
@@ -140,7 +142,7 @@ func (s *Server) refresh(w http.ResponseWriter, refreshToken string) {
 	access := s.refreshTokens[refreshToken]
 	granted, known := s.tokens[access]
 	if !known {
-		reply(w, http.StatusBadRequest, oauthError{Error: "invalid_grant"})
+		web.WriteJSON(w, http.StatusBadRequest, oauthError{Error: "invalid_grant"})
 		return
 	}
 	delete(s.tokens, access)
@@ -150,7 +152,7 @@ func (s *Server) refresh(w http.ResponseWriter, refreshToken string) {
 func (s *Server) issue(w http.ResponseWriter, granted grant) {
 	access, refresh := rand.Text(), rand.Text()
 	s.tokens[access], s.refreshTokens[refresh] = granted, access
-	reply(w, http.StatusOK, tokenReply{
+	web.WriteJSON(w, http.StatusOK, tokenReply{
 		AccessToken: access, TokenType: "Bearer", ExpiresIn: 604800, RefreshToken: refresh, Scope: strings.Join(granted.scopes, " "),
 	})
 }
@@ -160,6 +162,6 @@ func (s *Server) revoke(w http.ResponseWriter, r *http.Request) {
 	if s.admitClient(w, r) {
 		delete(s.tokens, r.PostFormValue("token"))
 		delete(s.tokens, s.refreshTokens[r.PostFormValue("token")])
-		reply(w, http.StatusOK, struct{}{})
+		web.WriteJSON(w, http.StatusOK, struct{}{})
 	}
 }

@@ -3,7 +3,6 @@ package play
 import (
 	"context"
 	"crypto/rand"
-	"maps"
 	"slices"
 	"sync"
 
@@ -18,61 +17,51 @@ type SpendQueue struct {
 	flushing sync.Mutex
 
 	mu sync.Mutex
-	// pending is each avatar's charges, oldest first. It stays short, because an avatar makes no request while it has
-	// any.
-	pending map[store.Claim][]charge
+	// pending is the charges, oldest first. It stays short, because an avatar makes no request while it has any.
+	pending []charge
 }
 
 // charge is what one request used. The id is an idempotency key: the charge can be sent again until
 // the database confirms it, and still counts once.
 type charge struct {
-	id   string
-	used avatar.Usage
+	claim store.Claim
+	id    string
+	used  avatar.Usage
 }
 
 func (q *SpendQueue) add(claim store.Claim, used avatar.Usage) {
 	q.mu.Lock()
 	defer q.mu.Unlock()
-	if q.pending == nil {
-		q.pending = map[store.Claim][]charge{}
-	}
-	q.pending[claim] = append(q.pending[claim], charge{rand.Text(), used})
+	q.pending = append(q.pending, charge{claim, rand.Text(), used})
 }
 
 // flushAvatar records one avatar's spend.
 func (q *SpendQueue) flushAvatar(ctx context.Context, claim store.Claim) error {
-	q.flushing.Lock()
-	defer q.flushing.Unlock()
-	q.mu.Lock()
-	pending := q.pending[claim]
-	q.mu.Unlock()
-	for _, c := range pending {
-		if err := claim.Charge(ctx, c.id, c.used); err != nil {
-			return err
-		}
-		q.dropOldest(claim)
-	}
-	return nil
-}
-
-func (q *SpendQueue) dropOldest(claim store.Claim) {
-	q.mu.Lock()
-	defer q.mu.Unlock()
-	q.pending[claim] = q.pending[claim][1:]
-	if len(q.pending[claim]) == 0 {
-		delete(q.pending, claim)
-	}
+	return q.flush(ctx, func(c charge) bool { return c.claim == claim })
 }
 
 // Flush records all spend that could not be recorded before.
 func (q *SpendQueue) Flush(ctx context.Context) error {
+	return q.flush(ctx, func(charge) bool { return true })
+}
+
+// flush records the chosen charges in order, and stops at the first that fails.
+func (q *SpendQueue) flush(ctx context.Context, chosen func(charge) bool) error {
+	q.flushing.Lock()
+	defer q.flushing.Unlock()
 	q.mu.Lock()
-	holds := slices.Collect(maps.Keys(q.pending))
+	pending := slices.Clone(q.pending)
 	q.mu.Unlock()
-	for _, claim := range holds {
-		if err := q.flushAvatar(ctx, claim); err != nil {
+	for _, c := range pending {
+		if !chosen(c) {
+			continue
+		}
+		if err := c.claim.Charge(ctx, c.id, c.used); err != nil {
 			return err
 		}
+		q.mu.Lock()
+		q.pending = slices.DeleteFunc(q.pending, func(other charge) bool { return other.id == c.id })
+		q.mu.Unlock()
 	}
 	return nil
 }

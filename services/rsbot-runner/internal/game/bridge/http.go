@@ -7,6 +7,7 @@ import (
 	"net/http"
 	"time"
 
+	"github.com/waygate/waygate/internal/web"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/game/worldapi"
 )
 
@@ -51,17 +52,12 @@ func (b *Bridge) writeResponse(w http.ResponseWriter, got worldapi.Response, err
 		// route that way, so this answer is plain text too.
 		http.Error(w, "This world does not have that route.", got.Code)
 	default:
-		writeJSON(w, got.Code, newFilter(b.cfg.Password).clean(parseFrame(got.Body)))
+		w.Header().Set("Content-Type", "application/json")
+		w.WriteHeader(got.Code)
+		_, _ = w.Write(newFilter(b.cfg.Password).clean(parseFrame(got.Body))) // The sandbox may have gone.
 	}
 }
 
 func writeError(w http.ResponseWriter, status int, message string) {
-	body, _ := json.Marshal(map[string]string{"error": message}) // Strings always encode.
-	writeJSON(w, status, body)
-}
-
-func writeJSON(w http.ResponseWriter, status int, body []byte) {
-	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(status)
-	_, _ = w.Write(body) // The sandbox may have gone.
+	web.WriteJSON(w, status, map[string]string{"error": message})
 }

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"regexp"
+	"sync"
 
 	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/game/chat"
@@ -47,7 +48,9 @@ func (a action) kind() string {
 
 func (a action) isChat() bool { return a.kind() == "say" || a.kind() == "privateMessage" }
 
-var identifier = regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9_]{0,63}$`)
+var identifier = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^[a-zA-Z][a-zA-Z0-9_]{0,63}$`)
+})
 
 // parseRequest reads a frame from the sandbox. The password in it is dropped.
 func parseRequest(frame []byte) (request, error) {
@@ -77,11 +80,11 @@ func parseRequest(frame []byte) (request, error) {
 
 // check returns why an action must not be passed on. Chat that it accepts counts as sent.
 func (a action) check(guard *chat.Guard) error {
-	if !identifier.MatchString(a.kind()) {
+	if !identifier().MatchString(a.kind()) {
 		return errors.New(`its "type" must be the name of an action`)
 	}
 	for key, value := range a {
-		if !identifier.MatchString(key) {
+		if !identifier().MatchString(key) {
 			return errors.New("its parameters must have plain names")
 		}
 		if err := screen(key, value, guard); err != nil {

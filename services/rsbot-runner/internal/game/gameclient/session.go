@@ -4,6 +4,8 @@ import (
 	"context"
 	"errors"
 	"time"
+
+	"github.com/waygate/waygate/services/rsbot-runner/internal/sandbox/child"
 )
 
 var errSilent = errors.New("the gateway gets no state from the game client")
@@ -18,8 +20,8 @@ type session struct {
 	// server is the engine's address, in the form that the lite client needs.
 	server string
 
-	lite *task
-	page *task
+	lite *child.Task
+	page *child.Task
 	// leaving is set once a lite client was started to replace the page.
 	leaving bool
 
@@ -44,9 +46,9 @@ func (s *session) run(ctx context.Context) error {
 		select {
 		case <-ctx.Done():
 			return ctx.Err()
-		case <-s.lite.ended():
+		case <-s.lite.Ended():
 			err = s.liteEnded()
-		case <-s.page.ended():
+		case <-s.page.Ended():
 			err = s.pageEnded(ctx)
 		case <-poll.C:
 			err = s.checkState(ctx)
@@ -60,7 +62,7 @@ func (s *session) run(ctx context.Context) error {
 }
 
 func (s *session) logIn(ctx context.Context) {
-	s.lite = startTask(ctx, func(ctx context.Context) error { return runLite(ctx, s.cfg, s.server) })
+	s.lite = child.Go(ctx, func(ctx context.Context) error { return runLite(ctx, s.cfg, s.server) })
 	s.expectNewClient()
 }
 
@@ -71,7 +73,7 @@ func (s *session) expectNewClient() {
 
 // liteEnded handles the end of the lite client. An error ends the session.
 func (s *session) liteEnded() error {
-	err := s.lite.stop()
+	err := s.lite.Stop()
 	s.lite = nil
 	if s.page != nil && !s.leaving && !errors.Is(err, ErrRevision) {
 		// This is expected: the page evicted the lite client. Another login would evict the page.
@@ -82,7 +84,7 @@ func (s *session) liteEnded() error {
 
 // pageEnded handles the end of the browser, and makes sure that a lite client takes over.
 func (s *session) pageEnded(ctx context.Context) error {
-	err := s.page.stop()
+	err := s.page.Stop()
 	if s.leaving || s.stopping.Load() {
 		s.endBroadcast(nil)
 	} else {
@@ -128,19 +130,19 @@ func (s *session) followViewers(ctx context.Context) {
 	case s.page == nil && !wanted:
 		s.endBroadcast(nil)
 	case s.page == nil && s.confirmed:
-		s.page = startTask(ctx, func(ctx context.Context) error { return runBrowser(ctx, s.cfg, s.timing.load, current) })
+		s.page = child.Go(ctx, func(ctx context.Context) error { return runBrowser(ctx, s.cfg, s.timing.load, current) })
 	case s.page == nil:
 		// The lite client is still logging in, and would evict the page.
 	case !wanted && current.isLive():
-		_ = s.lite.stop()
+		_ = s.lite.Stop()
 		s.leaving = true
 		s.logIn(ctx)
 	case !wanted:
 		s.leaving = true
-		_ = s.page.stop()
+		_ = s.page.Stop()
 	case current.isLive():
 		// Stop the lite client, in case it did not notice its eviction.
-		_ = s.lite.stop()
+		_ = s.lite.Stop()
 		s.lite = nil
 	}
 }
@@ -151,12 +153,12 @@ func (s *session) cancelSwap() {
 	if s.lite == nil || s.page == nil {
 		return
 	}
-	if current, _ := s.currentBroadcast(); current.isLive() && !isClosed(s.page.ended()) {
-		_ = s.lite.stop()
+	if current, _ := s.currentBroadcast(); current.isLive() && !isClosed(s.page.Ended()) {
+		_ = s.lite.Stop()
 		s.lite = nil
 		return
 	}
-	_ = s.page.stop()
+	_ = s.page.Stop()
 }
 
 // played returns how long the character was in the game.
@@ -164,42 +166,8 @@ func (s *session) played() time.Duration { return s.lastState.Sub(s.firstState) 
 
 func (s *session) close() {
 	s.setOnline(false)
-	_, _ = s.lite.stop(), s.page.stop()
+	_, _ = s.lite.Stop(), s.page.Stop()
 	s.endBroadcast(nil)
-}
-
-// task is a running client. A nil task never ends, and is already stopped.
-type task struct {
-	cancel context.CancelFunc
-	done   chan struct{}
-	err    error
-}
-
-func startTask(ctx context.Context, run func(context.Context) error) *task {
-	ctx, cancel := context.WithCancel(ctx)
-	t := &task{cancel: cancel, done: make(chan struct{})}
-	go func() {
-		defer close(t.done)
-		t.err = run(ctx)
-	}()
-	return t
-}
-
-func (t *task) ended() <-chan struct{} {
-	if t == nil {
-		return nil
-	}
-	return t.done
-}
-
-// stop cancels the client, waits for it to end, and returns why it ended.
-func (t *task) stop() error {
-	if t == nil {
-		return nil
-	}
-	t.cancel()
-	<-t.done
-	return t.err
 }
 
 func isClosed(ch <-chan struct{}) bool {

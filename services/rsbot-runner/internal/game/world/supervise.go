@@ -20,13 +20,13 @@ const missesAllowed = 3
 
 // supervise keeps one server running until ctx ends. If the server is unsafe, it
 // calls abort and then leaves the server running until its turn to stop comes.
-func (w *World) supervise(ctx context.Context, p server, t *orphanFiles, abort func(error)) {
+func (w *World) supervise(ctx context.Context, p server, t *orphanFiles, abort func(error)) error {
 	var output string
 	restarts := retry.Policy{First: w.timing.firstRetry, Longest: w.timing.lastRetry, ResetAfter: w.timing.lastRetry}
 	restarts.OnRetry = func(err error, wait time.Duration) {
 		w.config.Logger.Error("a part of the world failed", "part", p.name, "error", err, "retry_in", wait, "output", output)
 	}
-	_ = restarts.Do(ctx, func() (err error) { // Do returns only when the world stops.
+	return restarts.Do(ctx, func() (err error) {
 		if p.needsLogin {
 			if err := w.status.await(ctx, login); err != nil {
 				return retry.Permanent(err)

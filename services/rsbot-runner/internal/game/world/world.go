@@ -15,6 +15,7 @@ import (
 
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/game/rssdk"
+	"github.com/waygate/waygate/services/rsbot-runner/internal/sandbox/child"
 )
 
 // Config describes a supervised world.
@@ -106,22 +107,13 @@ func (w *World) prepare(ctx context.Context, t *orphanFiles) (err error) {
 // startServers starts supervising every server, and returns a function that stops them one after another. Each is
 // supervised until its turn, so a login server that has just crashed still comes back to take the engine's saves.
 func (w *World) startServers(ctx context.Context, t *orphanFiles, abort func(error)) (stop func()) {
-	var stops []func()
+	var supervisors []*child.Task
 	for _, p := range servers {
-		serverCtx, cancel := context.WithCancel(context.WithoutCancel(ctx))
-		ended := make(chan struct{})
-		go func() {
-			defer close(ended)
-			w.supervise(serverCtx, p, t, abort)
-		}()
-		stops = append(stops, func() {
-			cancel()
-			<-ended
-		})
+		supervisors = append(supervisors, child.Go(context.WithoutCancel(ctx), func(ctx context.Context) error { return w.supervise(ctx, p, t, abort) }))
 	}
 	return func() {
-		for _, stop := range stops {
-			stop()
+		for _, supervisor := range supervisors {
+			_ = supervisor.Stop() // Its error only says that it was stopped.
 		}
 	}
 }

@@ -79,14 +79,14 @@ func DefaultModel(provider avatar.Provider) string {
 
 // validModel matches a model's id. Braces are left out because opencode expands {env:…} and {file:…} in its
 // configuration.
-var validModel = regexp.MustCompile(`^[A-Za-z0-9@][A-Za-z0-9._:/@+-]{0,127}$`)
+var validModel = regexp.MustCompile(`^[A-Za-z0-9@][A-Za-z0-9._:/@+-]*$`)
 
 // CheckModel returns an error if model is not a valid model id.
 func CheckModel(model string) error {
 	switch {
 	case model == "":
 		return proto.Errorf(proto.InvalidArguments, "name a model: use its id from your provider's list of models")
-	case !validModel.MatchString(model):
+	case len(model) > 128, !validModel.MatchString(model):
 		return proto.Errorf(proto.InvalidArguments, "%.40q cannot be a model: use the provider's id for it, such as claude-sonnet-5-6, of at most 128 letters, digits and . _ : / @ + -", model)
 	}
 	return nil

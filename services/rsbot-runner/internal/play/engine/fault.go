@@ -3,6 +3,7 @@ package engine
 import (
 	"net/http"
 	"regexp"
+	"sync"
 
 	"github.com/waygate/waygate/services/rsbot-runner/internal/avatar"
 )
@@ -11,7 +12,9 @@ var (
 	outOfCredit = regexp.MustCompile(`(?i)credit balance|insufficient.quota|exceeded your current quota|API usage limits`)
 	// deadEnd matches the errors that a session would get again on every later turn: that it is too long even to
 	// compact, or that its history is malformed.
-	deadEnd = regexp.MustCompile(`(?i)prompt is too long|context.(length|window|limit)|too large to compact|request too large|autocompact is thrashing|\bmessages(:|[.\[]\d+)`)
+	deadEnd = sync.OnceValue(func() *regexp.Regexp {
+		return regexp.MustCompile(`(?i)prompt is too long|context.(length|window|limit)|too large to compact|request too large|autocompact is thrashing|\bmessages(:|[.\[]\d+)`)
+	})
 	// overRateLimit matches OpenAI's 429 for a request that is larger than a whole minute's tokens. No wait lets it pass.
 	overRateLimit = regexp.MustCompile(`(?i)^request too large`)
 	// noSession matches what opencode prints, on stderr only, when its session store is missing or damaged.
@@ -30,7 +33,7 @@ func apiFault(status int, message string) *avatar.Fault {
 		fault.Kind = avatar.RateLimited
 	case status == http.StatusNotFound:
 		fault.Kind = avatar.UnknownModel
-	case status == http.StatusRequestEntityTooLarge, deadEnd.MatchString(message):
+	case status == http.StatusRequestEntityTooLarge, deadEnd().MatchString(message):
 		fault.Kind = avatar.LostSession
 	case status == http.StatusBadRequest, status == http.StatusForbidden, status == http.StatusUnprocessableEntity:
 		fault.Kind = avatar.Rejected

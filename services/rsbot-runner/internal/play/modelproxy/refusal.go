@@ -13,6 +13,7 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/waygate/waygate/internal/web"
 	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/avatar"
 )
@@ -140,9 +141,7 @@ func fail(w http.ResponseWriter, status int, message string) {
 		Type    string `json:"type"`
 		Message string `json:"message"`
 	}
-	w.Header().Set("Content-Type", "application/json")
-	w.WriteHeader(status)
-	_ = json.NewEncoder(w).Encode(struct { // This fails only if the caller has gone.
+	web.WriteJSON(w, status, struct {
 		Type  string `json:"type"`
 		Error detail `json:"error"`
 	}{"error", detail{"waygate_error", message}})

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync"
 )
 
 // List is the hosts that the operator allows. The zero List allows none.
@@ -27,7 +28,9 @@ type rule struct {
 
 // hostName matches a DNS name. The last label starts with a letter, so that no odd spelling of an address passes
 // for a name.
-var hostName = regexp.MustCompile(`^([a-z0-9_-]{1,63}\.)*[a-z][a-z0-9_-]{0,62}$`)
+var hostName = sync.OnceValue(func() *regexp.Regexp {
+	return regexp.MustCompile(`^([a-z0-9_-]{1,63}\.)*[a-z][a-z0-9_-]{0,62}$`)
+})
 
 const maxHostBytes = 253
 
@@ -56,7 +59,7 @@ func parseRule(entry string) (r rule, ok bool) {
 	} else {
 		r.host, ok = canonicalHost(strings.TrimSuffix(strings.TrimPrefix(entry, "["), "]"))
 	}
-	return r, ok && (!r.below || hostName.MatchString(r.host))
+	return r, ok && (!r.below || hostName().MatchString(r.host))
 }
 
 func splitAddress(address string) (host string, port uint16, ok bool) {
@@ -71,7 +74,7 @@ func canonicalHost(host string) (string, bool) {
 		return ip.Unmap().String(), ip.Zone() == ""
 	}
 	host = strings.TrimSuffix(strings.ToLower(host), ".")
-	return host, len(host) <= maxHostBytes && hostName.MatchString(host)
+	return host, len(host) <= maxHostBytes && hostName().MatchString(host)
 }
 
 // allows reports whether the list has a host, which must be in its canonical form, with that port.

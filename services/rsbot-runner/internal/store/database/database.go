@@ -12,13 +12,14 @@ import (
 	"log/slog"
 	"os"
 	"path/filepath"
-	"sync"
 	"time"
 
 	"github.com/jackc/pgx/v5/pgxpool"
 
+	"github.com/waygate/waygate/internal/atomicfile"
 	"github.com/waygate/waygate/internal/retry"
 	"github.com/waygate/waygate/proto"
+	"github.com/waygate/waygate/services/rsbot-runner/internal/sandbox/child"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/setup"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/store"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/store/postgres"
@@ -32,8 +33,9 @@ type Database struct {
 	*store.Store
 	setup setup.Setup
 
-	// private is nil for a server of the operator's.
-	private *privateServer
+	// server is the private server. running runs it, and is nil for a server of the operator's, or after a failure.
+	server  postgres.Server
+	running *child.Task
 }
 
 // Private returns the private server, whether or not it is the one in use.
@@ -54,12 +56,12 @@ func Open(s setup.Setup, logger *slog.Logger) (*Database, error) {
 	if err != nil {
 		return nil, err
 	}
-	d := &Database{setup: s}
+	d := &Database{setup: s, server: server}
 	if d.Store, err = store.New(cfg, store.KeyRing(s.KeyFile)); err != nil {
 		return nil, err
 	}
 	if s.DatabaseURL == "" {
-		d.private = startPrivate(server)
+		d.running = child.Go(context.Background(), server.Run)
 	}
 	return d, nil
 }
@@ -80,9 +82,7 @@ func Use(ctx context.Context, s setup.Setup, logger *slog.Logger, do func(*Datab
 // Close ends the connections, and the private server if this process runs it.
 func (d *Database) Close() {
 	d.Store.Close()
-	if d.private != nil {
-		d.private.close()
-	}
+	_ = d.running.Stop() // Reach reports why a server cannot run.
 }
 
 // Reach returns once the database answers. It waits only for the private server, and must not run twice at once.
@@ -90,10 +90,10 @@ func (d *Database) Reach(ctx context.Context) error {
 	giveUp := time.Now().Add(startTimeout)
 	return retry.Policy{First: 50 * time.Millisecond}.Do(ctx, func() error {
 		err := d.Ping(ctx)
-		if err == nil || d.private == nil || time.Now().After(giveUp) {
+		if err == nil || d.setup.DatabaseURL != "" || time.Now().After(giveUp) {
 			return retry.Permanent(err)
 		}
-		return cmp.Or(retry.Permanent(d.private.failure()), err)
+		return cmp.Or(retry.Permanent(d.serverFailure()), err)
 	})
 }
 
@@ -144,52 +144,21 @@ func (d *Database) ExportTo(ctx context.Context, path string) error {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return err
 	}
-	partial, err := os.CreateTemp(filepath.Dir(path), "."+filepath.Base(path)+".*.tmp")
-	if err != nil {
-		return err
-	}
-	defer os.Remove(partial.Name())
-	if err := errors.Join(d.Export(ctx, partial), partial.Sync(), partial.Close()); err != nil {
-		return err
-	}
-	return os.Rename(partial.Name(), path)
+	return atomicfile.Stream(path, 0o600, func(file io.Writer) error { return d.Export(ctx, file) })
 }
 
-// privateServer runs the private server in the background.
-type privateServer struct {
-	start   func()
-	stop    context.CancelFunc
-	running sync.WaitGroup
-	failed  chan error
-	// idle is true from when a failure is reported until the next try.
-	idle bool
-}
-
-func startPrivate(server postgres.Server) *privateServer {
-	ctx, stop := context.WithCancel(context.Background())
-	p := &privateServer{stop: stop, failed: make(chan error, 1)}
-	p.start = func() { p.running.Go(func() { p.failed <- server.Run(ctx) }) }
-	p.start()
-	return p
-}
-
-// failure returns why the server cannot run. The next call tries again, since the
+// serverFailure returns why the private server cannot run. The next call tries again, since the
 // operator may have installed PostgreSQL or made room by then.
-func (p *privateServer) failure() error {
-	if p.idle {
-		p.idle = false
-		p.start()
+func (d *Database) serverFailure() error {
+	if d.running == nil {
+		d.running = child.Go(context.Background(), d.server.Run)
 	}
 	select {
-	case err := <-p.failed:
-		p.idle = true
+	case <-d.running.Ended():
+		err := d.running.Stop()
+		d.running = nil
 		return err
 	default:
 		return nil
 	}
-}
-
-func (p *privateServer) close() {
-	p.stop()
-	p.running.Wait()
 }

@@ -139,7 +139,7 @@ func run(ctx context.Context, program string, args ...string) error {
 	cmd.Stdout, cmd.Stderr = &output, &output
 	cmd.Cancel = func() error { return cmd.Process.Signal(fastShutdown) }
 	cmd.WaitDelay = stopTimeout
-	runAsNobody(cmd)
+	child.RunAsNobody(cmd)
 	if err := child.Start(cmd, fastShutdown); err != nil {
 		return err
 	}

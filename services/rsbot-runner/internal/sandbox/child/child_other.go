@@ -14,3 +14,6 @@ func tie(cmd *exec.Cmd, _ syscall.Signal) { cmd.Err = errors.New("avatars need L
 
 // KillGroup kills the leader alone, since only Linux gives it a group.
 func KillGroup(leader *os.Process) error { return leader.Kill() }
+
+// RunAsNobody does nothing, since only Linux has user namespaces.
+func RunAsNobody(*exec.Cmd) {}

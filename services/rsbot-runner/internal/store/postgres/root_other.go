@@ -1,7 +1,0 @@
-//go:build !linux
-
-package postgres
-
-import "os/exec"
-
-func runAsNobody(*exec.Cmd) {}
