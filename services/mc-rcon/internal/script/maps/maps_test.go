@@ -70,8 +70,8 @@ func TestNorthIsUpAndHillsCastShade(t *testing.T) {
 		flat(worldtest.Unfinished(-1, 0), 64, "grass_block"))
 	worldtest.PutDamaged(t, filepath.Join(dir, "region"), world.ChunkPos{Z: 1})
 
-	for _, radius := range []int{24, 700} {
-		d := render(t, dir, fmt.Sprintf(`{"x":2,"z":2,"radius":%d}`, radius))
+	near := render(t, dir, `{"x":2,"z":2,"radius":24}`)
+	for radius, d := range map[int]drawn{24: near, 700: render(t, dir, `{"x":2,"z":2,"radius":700}`)} {
 		if got := fmt.Sprintln(d.hue(14, 14), d.hue(14, -14), d.hue(24, 14), d.hue(-14, 14)); got != "green blue red grey\n" {
 			t.Errorf("radius %d: the meadow, north, east and west are %s", radius, got)
 		}
@@ -79,8 +79,7 @@ func TestNorthIsUpAndHillsCastShade(t *testing.T) {
 			t.Errorf("radius %d: %+v, centre %+v", radius, d.mapResult, d.Center)
 		}
 	}
-	d := render(t, dir, `{"x":2,"z":2,"radius":24}`)
-	if lit, level, shaded := d.at(8, 8).G, d.at(12, 12).G, d.at(9, 8).G; lit <= level || level <= shaded {
+	if lit, level, shaded := near.at(8, 8).G, near.at(12, 12).G, near.at(9, 8).G; lit <= level || level <= shaded {
 		t.Errorf("lit %d, level %d, shaded %d", lit, level, shaded)
 	}
 }

@@ -2,9 +2,13 @@ package restore
 
 import (
 	"bytes"
+	"errors"
 	"fmt"
 	"image/png"
+	"io/fs"
 	"maps"
+	"os"
+	"path/filepath"
 	"strings"
 	"testing"
 	"time"
@@ -163,7 +167,16 @@ func TestTheLandThatAnUpgradeAddsBelowIsNoChange(t *testing.T) {
 
 func TestOnlyAnIdPicksASnapshotOfAnotherWorld(t *testing.T) {
 	t.Parallel()
-	open := func(name string) string { return testenv.Shared(t, "minecraft/worlds/"+name) }
+	// open copies the files that hold a real world's seed, since importing its land would take long.
+	open := func(name string) string {
+		source, dir := testenv.Shared(t, "minecraft/worlds/"+name), worldtest.New(t)
+		for _, file := range []string{"level.dat", "data/minecraft/world_gen_settings.dat"} {
+			if data, err := os.ReadFile(filepath.Join(source, file)); !errors.Is(err, fs.ErrNotExist) {
+				must(t, errors.Join(err, os.MkdirAll(filepath.Dir(filepath.Join(dir, file)), 0o755), os.WriteFile(filepath.Join(dir, file), data, 0o644)))
+			}
+		}
+		return dir
+	}
 	for own, other := range map[string]string{"java-1.17.1": "java-26.1.2", "java-26.1.2": "java-1.17.1"} {
 		caller := newCaller(t, open(own))
 		foreign, err := caller.Snapshots.Import(t.Context(), snapshot.Backup{Path: open(other), Time: time.Now()}, nil)

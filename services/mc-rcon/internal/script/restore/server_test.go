@@ -75,12 +75,21 @@ type server struct {
 	sim *minecraft.Server
 }
 
+// each runs a test on each kind of server. A short run has two, which between them have both
+// flavours and both forms of items and blocks.
 func each(t *testing.T, test func(*testing.T, *server)) {
 	t.Parallel()
-	minecraft.RunEach(t, func(t *testing.T, config minecraft.Config) {
+	run := func(t *testing.T, config minecraft.Config) {
 		t.Parallel()
 		test(t, start(t, config))
-	})
+	}
+	if !testing.Short() {
+		minecraft.RunEach(t, run)
+		return
+	}
+	for _, config := range []minecraft.Config{{Flavour: minecraft.Vanilla, Version: "1.20.1"}, {Flavour: minecraft.Paper, Version: "26.3", Essentials: true}} {
+		t.Run(config.Version, func(t *testing.T) { run(t, config) })
+	}
 }
 
 func start(t *testing.T, config minecraft.Config) *server {

@@ -77,7 +77,12 @@ func expectedIn(t *testing.T, dir string) (blockEntities map[string][]world.Pos,
 // The expected answers list block entities and not blocks, but each stands on a block of its kind.
 func TestSearchesOfRealWorldsMatchTheirExpectedAnswers(t *testing.T) {
 	t.Parallel()
-	for _, name := range []string{"java-1.13.2", "java-1.16.5-forge", "java-1.17.1", "java-1.18.1-village", "java-1.19.4", "java-1.20.5", "java-1.21.11", "java-26.1.2", "derived-palette-26.3"} {
+	// A short run has one world for each way in which blocks are stored.
+	names := []string{"java-1.13.2", "java-1.17.1", "java-26.1.2", "derived-palette-26.3"}
+	if !testing.Short() {
+		names = append(names, "java-1.16.5-forge", "java-1.18.1-village", "java-1.19.4", "java-1.20.5", "java-1.21.11")
+	}
+	for _, name := range names {
 		c := indexedRealWorld(t, name)
 		blockEntities, entities := expectedIn(t, c.Paths.World)
 		if len(blockEntities) == 0 {
