@@ -1,6 +1,7 @@
 package world
 
 import (
+	"os"
 	"path/filepath"
 	"time"
 
@@ -34,6 +35,11 @@ func (w *World) LastPlayed() time.Time {
 
 // readData returns the Data tag of one of the world's NBT files, or nothing if the file is missing or damaged.
 func (w *World) readData(name string) nbt.Value {
-	root, _ := nbt.ReadFile(filepath.Join(w.dir, name))
+	file, err := os.Open(filepath.Join(w.dir, name))
+	if err != nil {
+		return nbt.Value{}
+	}
+	defer file.Close()
+	root, _ := nbt.Read(file)
 	return root.Get("Data", "data")
 }

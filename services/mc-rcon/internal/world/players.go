@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"maps"
+	"os"
 	"path/filepath"
 	"regexp"
 	"slices"
@@ -169,8 +170,16 @@ func (w *World) readAccount(account Account, file string) (Player, error) {
 // readPlayer reads one of an account's files. After an error the player has only a UUID and a name.
 func (w *World) readPlayer(account Account, file string) (Player, error) {
 	player := Player{UUID: account.UUID, Name: account.Name}
-	saved := w.modified(file) // The time is taken first, so that the data is never older than it.
-	data, err := nbt.ReadFile(filepath.Join(w.dir, file))
+	opened, err := os.Open(filepath.Join(w.dir, file))
+	if err != nil {
+		return player, err
+	}
+	defer opened.Close()
+	info, err := opened.Stat() // The game replaces the file as it saves, so only this time belongs to the data.
+	if err != nil {
+		return player, err
+	}
+	data, err := nbt.Read(opened)
 	if err != nil {
 		return player, err
 	}
@@ -186,7 +195,7 @@ func (w *World) readPlayer(account Account, file string) (Player, error) {
 		dimension, _ = DimensionID(fmt.Sprint("DIM", data.Get("Dimension").Int())) // Every number is valid.
 	}
 	name := cmp.Or(account.Name, data.Get("bukkit").Get("lastKnownName").Text())
-	return Player{UUID: account.UUID, Name: name, Dimension: dimension, Pos: PosOf(data.Get("Pos")), DataVersion: version, Data: data, Saved: saved}, nil
+	return Player{UUID: account.UUID, Name: name, Dimension: dimension, Pos: PosOf(data.Get("Pos")), DataVersion: version, Data: data, Saved: info.ModTime()}, nil
 }
 
 // nameFiles are the server's lists of names and UUIDs. usercache.json is the most recent, so it

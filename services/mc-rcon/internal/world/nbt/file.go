@@ -5,7 +5,6 @@ import (
 	"errors"
 	"io"
 	"io/fs"
-	"os"
 
 	"github.com/klauspost/compress/gzip"
 
@@ -30,16 +29,6 @@ func Read(file io.Reader) (Compound, error) {
 		return nil, err
 	}
 	return Parse(data)
-}
-
-// ReadFile is Read for the file at a path.
-func ReadFile(path string) (Compound, error) {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return Read(file)
 }
 
 // Gzip returns the file that holds the compound. It fails if Read would refuse that file.
