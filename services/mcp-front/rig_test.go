@@ -34,6 +34,11 @@ const (
 	modern = "2026-07-28"
 )
 
+func TestMain(m *testing.M) {
+	testenv.OverlapWaits()
+	m.Run()
+}
+
 // rig is a front on a real hub, with the game "test" running. Its clients write
 // raw HTTP, because these tests are about what SDKs hide.
 type rig struct {

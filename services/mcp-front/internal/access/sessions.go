@@ -100,5 +100,5 @@ func (s SessionStore) DeleteSession(ctx context.Context, id string) error {
 
 // isUnusable reports whether the hub has answered, and has no record that this release can read.
 func isUnusable(err error) bool {
-	return errors.Is(err, hubstore.ErrNotFound) || errors.Is(err, hubstore.ErrDamaged) || errors.Is(err, wire.ErrNewer)
+	return hubstore.IsUnusable(err) || errors.Is(err, wire.ErrNewer)
 }

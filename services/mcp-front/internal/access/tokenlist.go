@@ -117,7 +117,7 @@ func (s *TokenStore) loadRecords(ctx context.Context, list *tokenList) error {
 			token, list.unmigrated = entry, true
 		} else if !ok {
 			record, err := s.records().Get(ctx, entry.SHA256)
-			if errors.Is(err, hubstore.ErrNotFound) || errors.Is(err, hubstore.ErrDamaged) {
+			if hubstore.IsUnusable(err) {
 				list.lost = append(list.lost, entry.Name)
 				continue
 			}

@@ -22,6 +22,7 @@ import (
 	"github.com/waygate/waygate/internal/admin"
 	"github.com/waygate/waygate/internal/bus/hubstore"
 	"github.com/waygate/waygate/internal/bus/rpc"
+	"github.com/waygate/waygate/internal/pause"
 	"github.com/waygate/waygate/internal/wire"
 )
 
@@ -135,8 +136,8 @@ func (n *Notifier) step(ctx context.Context) error {
 		n.watched = nil // Every spoke looks offline meanwhile.
 		return nats.ErrDisconnected
 	}
-	stored, err := n.load(ctx)
-	if err != nil {
+	stored, err := n.records.Get(ctx, outboxKey)
+	if err != nil && !hubstore.IsUnusable(err) { // An outbox that is missing or damaged starts afresh, from the newest event.
 		return err
 	}
 	spokes, now := n.Spokes(), n.Now()
@@ -163,7 +164,7 @@ func (n *Notifier) step(ctx context.Context) error {
 		maps.DeleteFunc(state.Queues, func(_ string, q *queue) bool { return q.isStale(now) })
 		// The write outlasts ctx, or a stop could take notices out of the outbox and not send them.
 		if _, err := n.records.Write(context.WithoutCancel(ctx), outboxKey, *state, stored.Revision.Number); errors.Is(err, hubstore.ErrConflict) {
-			n.wakeUp() // Another writer came first, so nothing here has happened.
+			pause.Wake(n.wake) // Another writer came first, so nothing here has happened.
 			return nil
 		} else if err != nil {
 			return err
@@ -174,15 +175,6 @@ func (n *Notifier) step(ctx context.Context) error {
 		n.sending.Go(func() { n.deliver(context.WithoutCancel(ctx), s, taken) })
 	}
 	return nil
-}
-
-// load reads the outbox. One that is missing or damaged starts afresh, from the newest event.
-func (n *Notifier) load(ctx context.Context) (hubstore.Record[outbox], error) {
-	stored, err := n.records.Get(ctx, outboxKey)
-	if errors.Is(err, hubstore.ErrNotFound) || errors.Is(err, hubstore.ErrDamaged) {
-		err = nil
-	}
-	return stored, err
 }
 
 // enqueue adds a notice to the queue of each destination that wants it.
@@ -225,13 +217,6 @@ func (n *Notifier) deliver(ctx context.Context, s *sender, taken batch) {
 	}
 }
 
-func (n *Notifier) wakeUp() {
-	select {
-	case n.wake <- struct{}{}:
-	default:
-	}
-}
-
 // ApprovalAsked queues the notice of a new request for approval. It does not wait for any destination.
 func (n *Notifier) ApprovalAsked(ctx context.Context, request admin.Approval, link string) {
 	if len(n.senders) == 0 {
@@ -247,7 +232,7 @@ func (n *Notifier) ApprovalAsked(ctx context.Context, request admin.Approval, li
 	if err != nil {
 		n.Logger.Warn("cannot queue the notification of a request for approval", "request", request.ID, "error", err)
 	}
-	n.wakeUp()
+	pause.Wake(n.wake)
 }
 
 // Test sends a message to every destination at once, whatever its kinds and quiet hours.

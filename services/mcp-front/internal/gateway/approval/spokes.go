@@ -102,7 +102,7 @@ func (s *Store) link(request admin.Approval) string { return s.BaseURL + Path + 
 // lookUp returns a request of the spoke's own instance. Any other counts as expired.
 func (s *Store) lookUp(ctx context.Context, from wire.Address, id string) (admin.Approval, error) {
 	record, err := s.records.Get(ctx, id)
-	if err != nil && !errors.Is(err, hubstore.ErrNotFound) && !errors.Is(err, hubstore.ErrDamaged) {
+	if err != nil && !hubstore.IsUnusable(err) {
 		return admin.Approval{}, unavailable(err)
 	}
 	if spoke := record.Value.Spoke; spoke.Game != from.Game || spoke.Instance != from.Instance {
