@@ -30,22 +30,12 @@ func (r *rig) awaitHealth(want wire.Health) {
 	})
 }
 
-// awaitFirstCheck waits until the monitor has measured a server of 1.20.3 or later. A pause that began
-// during one of its queries would hold the test up until that query timed out.
-func (r *rig) awaitFirstCheck() {
-	r.t.Helper()
-	testenv.Eventually(r.t, "the speed is measured", func() bool { return r.metric("waygate_mc_tps") > 0 })
-}
-
 func TestAPausedServerSleepsUntilAToolNeedsIt(t *testing.T) {
 	t.Parallel()
 	onAnyServer(t, func(t *testing.T, config minecraft.Config) {
 		game, _ := startGame(t, config)
 		r := start(t, game.Settings())
 		r.awaitHealth(wire.Ready)
-		if config.Version != "1.20.1" {
-			r.awaitFirstCheck()
-		}
 		must(t, game.Pause(0))
 		r.awaitHealth("paused")
 
@@ -96,7 +86,7 @@ func TestAToolWaitsForAServerThatIsSlowToWake(t *testing.T) {
 	t.Parallel()
 	game, _ := startGame(t, minecraft.Config{})
 	r := start(t, game.Settings())
-	r.awaitFirstCheck()
+	r.awaitHealth(wire.Ready)
 	must(t, game.Pause(6*time.Second)) // longer than an ordinary login may take
 	var result struct{ Output string }
 	r.MustCall("run_command", `{"command":"difficulty"}`, &result)
@@ -110,7 +100,7 @@ func TestALeftoverPauseMarkerHidesNothing(t *testing.T) {
 	t.Parallel()
 	game, dir := startGame(t, minecraft.Config{})
 	r := start(t, game.Settings())
-	r.awaitFirstCheck()
+	r.awaitHealth(wire.Ready)
 	must(t, game.Pause(0))
 	r.awaitHealth("paused")
 	game.Stop()

@@ -40,9 +40,10 @@ type Client struct {
 	// Pause, if set before the first command, tells when the server is paused.
 	Pause Pause
 
-	find func() (Target, error)
-	lock chan struct{} // It is a channel, so that a cancelled call can stop waiting.
-	conn *conn
+	find   func() (Target, error)
+	lock   chan struct{} // It is a channel, so that a cancelled call can stop waiting.
+	conn   *conn
+	target Target // It is where conn leads.
 	// abandoned is set while the server may still be running a command that
 	// nobody waits for.
 	abandoned bool
@@ -85,7 +86,7 @@ func (c *Client) RunRewritten(ctx context.Context, command string, rewrite func(
 	}
 
 	started := time.Now()
-	output, err := c.conn.run(ctx, command)
+	output, err := c.send(ctx, command)
 	if err != nil {
 		c.disconnect()
 		c.abandoned = true
@@ -124,26 +125,26 @@ func (c *Client) ensureConnected(ctx context.Context) error {
 		return nil
 	}
 	c.disconnect()
-	target, err := c.find()
-	if err != nil {
+	var err error
+	if c.target, err = c.find(); err != nil {
 		return err
 	}
-	if err := c.connect(ctx, target); err != nil {
+	if c.conn, err = c.connect(ctx, c.target); err != nil {
 		return err
 	}
 	if c.abandoned {
 		// Vanilla has one output buffer for all connections, so the abandoned command's output
 		// could end up in the next reply. Commands run in order, so this harmless one collects
 		// that output.
-		if _, err := c.conn.run(ctx, "list"); err != nil {
-			return unreachable(target, err)
+		if _, err := c.send(ctx, "list"); err != nil {
+			return unreachable(c.target, err)
 		}
 		c.abandoned = false
 	}
 	if c.OnConnect != nil {
-		if err := c.OnConnect(ctx, c.conn.run); err != nil {
+		if err := c.OnConnect(ctx, c.send); err != nil {
 			c.abandoned = true
-			return unreachable(target, err)
+			return unreachable(c.target, err)
 		}
 	}
 	return nil

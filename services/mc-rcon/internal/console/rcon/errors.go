@@ -10,9 +10,10 @@ import (
 )
 
 var (
-	errNotRCON       = errors.New("the reply is not an RCON packet")
-	errWrongID       = errors.New("the reply belongs to another request")
-	errOutputTooLong = errors.New("the output is too long")
+	errNotRCON         = errors.New("the reply is not an RCON packet")
+	errWrongID         = errors.New("the reply belongs to another request")
+	errOutputTooLong   = errors.New("the output is too long")
+	errPausedMeanwhile = errors.New("it was paused")
 )
 
 // notSent returns the error for a call that ended before its command was sent.

@@ -2,14 +2,20 @@ package rcon
 
 import (
 	"context"
+	"errors"
 	"time"
 
+	"github.com/waygate/waygate/internal/pause"
 	"github.com/waygate/waygate/proto"
 )
 
-// wakeTimeout is how long a paused server has to answer a login. Its memory may
-// have been swapped out while it slept.
-const wakeTimeout = time.Minute
+const (
+	// wakeTimeout is how long a paused server has to answer a login. Its memory may
+	// have been swapped out while it slept.
+	wakeTimeout = time.Minute
+	// pausePoll is how often a command that has no answer yet looks for a pause.
+	pausePoll = 250 * time.Millisecond
+)
 
 // Pause tells whether the server's process is paused. A paused server answers
 // nothing on an open connection, and any new connection wakes it.
@@ -35,20 +41,46 @@ func (c *Client) paused() bool { return c.Pause != nil && c.Pause.Paused() }
 
 // connect logs in, which wakes a paused server unless ctx forbids that. It checks for a pause
 // itself, because one may have begun since the caller checked.
-func (c *Client) connect(ctx context.Context, target Target) (err error) {
+func (c *Client) connect(ctx context.Context, target Target) (*conn, error) {
 	timeout, waking := connectTimeout, c.paused()
 	if waking {
 		if ctx.Value(withoutWakingKey{}) != nil {
-			return ErrPaused
+			return nil, ErrPaused
 		}
 		timeout = wakeTimeout
 	}
-	c.conn, err = dial(ctx, target, timeout)
+	conn, err := dial(ctx, target, timeout)
 	if waking && !expired(ctx) {
 		c.Pause.WakeTried()
 	}
 	if err != nil {
-		return unreachable(target, err)
+		return nil, unreachable(target, err)
 	}
-	return nil
+	return conn, nil
+}
+
+// send runs a command on the open connection. A pause that begins before the answer would hold up
+// every caller until the command timed out, so send then wakes the server with a second connection.
+// If ctx forbids that, it stops waiting.
+func (c *Client) send(ctx context.Context, command string) (string, error) {
+	ctx, stop := context.WithCancelCause(ctx)
+	defer stop(nil)
+	target := c.target
+	go func() {
+		for pause.For(ctx, pausePoll) == nil {
+			if !c.paused() {
+				continue
+			}
+			if second, err := c.connect(ctx, target); err != nil {
+				stop(errPausedMeanwhile)
+			} else {
+				second.Close()
+			}
+		}
+	}()
+	output, err := c.conn.run(ctx, command)
+	if err != nil && errors.Is(context.Cause(ctx), errPausedMeanwhile) {
+		err = errPausedMeanwhile
+	}
+	return output, err
 }
