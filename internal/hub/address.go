@@ -13,10 +13,12 @@ import (
 )
 
 var (
-	hostPattern = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.-]{0,252}$`)
+	hostPattern = regexp.MustCompile(`^[A-Za-z0-9_][A-Za-z0-9_.-]*$`)
 	// innerNetwork matches the names of interfaces that lead only to this machine's containers and virtual machines.
 	innerNetwork = regexp.MustCompile(`^(docker|br-|veth|virbr|lxcbr|lxdbr|incusbr|cni|flannel|podman|vmnet|vboxnet|bridge1|vEthernet \((WSL|Default)|VMware|VirtualBox)`)
 )
+
+func isHostName(name string) bool { return len(name) <= 253 && hostPattern.MatchString(name) }
 
 // publicAddr is the parsed WAYGATE_HUB_PUBLIC_ADDR, the address that goes in logins. Either part may be empty.
 type publicAddr struct{ host, port string }
@@ -33,7 +35,7 @@ func parsePublicAddr(setting string) (publicAddr, error) {
 		return publicAddr{}, invalid
 	}
 	ip, err := netip.ParseAddr(host)
-	if err != nil && !hostPattern.MatchString(host) || ip.IsUnspecified() || ip.Zone() != "" {
+	if err != nil && !isHostName(host) || ip.IsUnspecified() || ip.Zone() != "" {
 		return publicAddr{}, invalid
 	}
 	return publicAddr{host, port}, nil
@@ -53,7 +55,7 @@ func (p publicAddr) resolve(listener *net.TCPAddr) (host, port string) {
 		return likeliest(found).ip.String(), port
 	}
 	name, _ := os.Hostname() // Without a host name, only this machine can connect.
-	if !hostPattern.MatchString(name) {
+	if !isHostName(name) {
 		name = "localhost"
 	}
 	return name, port

@@ -14,7 +14,7 @@ const (
 	releaseInterval = 10 * time.Second
 	// quietBytes is the most that a program can allocate in one interval and still count as idle.
 	quietBytes = 32 << 20
-	// spareBytes is how far the heap may grow past its size after the last release.
+	// After a release, the heap may grow by half before the next one, and by no more than spareBytes.
 	spareBytes = 12 << 20
 )
 
@@ -23,19 +23,22 @@ const (
 // for minutes after a burst, such as reading a year of history, far more. A lower
 // GOGC would cost CPU on every call instead.
 func releaseIdleMemory(ctx context.Context) {
-	allocated, settled := heapBytes()
+	// limit is the heap's size at which to release. It starts at zero, to release what only the start needed.
+	var limit uint64
+	allocated, _ := heapBytes()
 	for pause.For(ctx, releaseInterval) == nil {
 		before := allocated
 		var held uint64
 		allocated, held = heapBytes()
 		if allocated-before > quietBytes {
-			settled = 0 // Release again at the next idle interval, since data that is live now may be garbage by then.
-		} else if held > settled+spareBytes {
+			limit = 0 // Release again at the next idle interval, since data that is live now may be garbage by then.
+		} else if held > limit {
 			// This collects twice, because buffers in a sync.Pool, such as the hub's 8 MiB blocks, survive
 			// one collection.
 			runtime.GC()
 			debug.FreeOSMemory()
-			_, settled = heapBytes()
+			_, held = heapBytes()
+			limit = held + min(held/2, spareBytes)
 		}
 	}
 }
