@@ -260,6 +260,7 @@ func TestABlockDeletedUnderARunningHubIsReported(t *testing.T) {
 }
 
 func TestDecayThatTheServerMeetsFirstIsReported(t *testing.T) {
+	t.Parallel()
 	f := startIn(t, hubtest.TempDir(t))
 	for i := range 600 {
 		_, err := f.js.Publish(t.Context(), "wg.event.osrs.default.drop", []byte(value(i, 30_000)))

@@ -71,6 +71,7 @@ func TestAKillAfterAPurgeOfTheNewestBlockIsNoLoss(t *testing.T) {
 
 // The server leaves no trace of an older block that it purges, so only a checkpoint can explain it.
 func TestAPurgeIsRecordedWithoutWaitingForTheNextCheckpoint(t *testing.T) {
+	t.Parallel()
 	f := startIn(t, hubtest.TempDir(t))
 	f.StopTimedCheckpoints()
 	f.fill(18, 500_000)
@@ -91,6 +92,7 @@ func TestAPurgeIsRecordedWithoutWaitingForTheNextCheckpoint(t *testing.T) {
 }
 
 func TestACompactedSessionsBlockIsNoLossAndACutOneIs(t *testing.T) {
+	t.Parallel()
 	t.Run("sessions", func(t *testing.T) { testCompactedAndCutBlocks(t, hubstore.SessionBucket, "sign in again") })
 	t.Run("front", func(t *testing.T) { testCompactedAndCutBlocks(t, hubstore.FrontBucket, "ask again for approval") })
 }
