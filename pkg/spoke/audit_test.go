@@ -89,6 +89,7 @@ func TestRefusalsCannotPushWritesOutOfTheAuditLog(t *testing.T) {
 	}
 	var listed int
 	testenv.Eventually(t, "every refusal to be listed or counted", func() bool {
+		time.Sleep(250 * time.Millisecond) // The count waits for a heartbeat, and each look reads the whole log.
 		var counted int
 		listed = 0
 		for _, record := range g.Audit() {
