@@ -50,7 +50,7 @@ func parseUser(text string) (user, error) {
 	uid, userErr := strconv.Atoi(name)
 	gid, groupErr := strconv.Atoi(group)
 	if userErr != nil || groupErr != nil || uid <= 0 || gid < 0 {
-		return user{}, fmt.Errorf("setting RSBOT_USER=%q is not valid: use the numbers of a user other than root and a group, such as 1000:1000", text)
+		return user{}, config.Invalid("RSBOT_USER", text, "use the numbers of a user other than root and a group, such as 1000:1000")
 	}
 	return user{uid, gid}, nil
 }

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/waygate/waygate/internal/config"
+	"github.com/waygate/waygate/internal/web"
 )
 
 // The operator writes .env with the Docker host's paths and addresses, so that it also works for `waygate
@@ -75,8 +76,8 @@ func publicAddr(host config.Settings) string {
 // browserURL returns where the Docker host reaches a published port.
 func browserURL(bind, port string) string {
 	addr, err := netip.ParseAddr(strings.Trim(bind, "[]"))
-	if err != nil || addr.IsUnspecified() {
-		return "http://localhost:" + port
+	if err != nil {
+		addr = netip.IPv4Unspecified()
 	}
-	return "http://" + net.JoinHostPort(addr.String(), port)
+	return web.ListenerURL(net.JoinHostPort(addr.String(), port), "localhost")
 }

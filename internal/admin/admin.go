@@ -57,34 +57,14 @@ func (op Op[In, Out]) Ask(ctx context.Context, conn *nats.Conn, in In) (out Out,
 // Serve subscribes to the request and returns. It then answers requests in the
 // background, one at a time, until ctx ends.
 func (op Op[In, Out]) Serve(ctx context.Context, conn *nats.Conn, handle func(context.Context, In) (Out, error)) error {
-	answer := func(request []byte) ([]byte, error) {
+	_, err := bus.Serve(ctx, conn, string(op), "admin", func(request *nats.Msg) (any, error) {
 		var in In
-		if err := json.Unmarshal(request, &in); err != nil {
+		if err := json.Unmarshal(request.Data, &in); err != nil {
 			return nil, proto.Errorf(proto.InvalidArguments, "cannot read the request: %w", err)
 		}
 		ctx, cancel := context.WithTimeout(ctx, timeout)
 		defer cancel()
-		out, err := handle(ctx, in)
-		if err != nil {
-			return nil, err
-		}
-		return json.Marshal(out)
-	}
-	sub, err := conn.QueueSubscribe(string(op), "admin", func(msg *nats.Msg) {
-		if !wire.IsInbox(msg.Reply) {
-			return
-		}
-		body, err := answer(msg.Data)
-		reply := &nats.Msg{Data: body}
-		if err != nil {
-			reply = wire.EncodeError(err)
-		}
-		_ = msg.RespondMsg(reply) // The command reports a lost answer as a time-out.
+		return handle(ctx, in)
 	})
-	if err != nil {
-		return fmt.Errorf("subscribe to %s: %w", op, err)
-	}
-	context.AfterFunc(ctx, func() { _ = sub.Unsubscribe() })
-	bus.AwaitSubscriptions(conn)
-	return nil
+	return err
 }

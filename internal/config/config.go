@@ -71,7 +71,7 @@ func (s Settings) Parse(into any) error {
 	}
 	field, _ := reflect.TypeOf(into).Elem().FieldByName(bad.Name)
 	name, _, _ := strings.Cut(field.Tag.Get("env"), ",")
-	return fmt.Errorf("setting %s=%q is not valid: %s", name, s[name], expected(bad))
+	return Invalid(name, s[name], expected(bad))
 }
 
 // expected says what a setting of the field's type must look like.
@@ -112,10 +112,16 @@ func Path(path string) (string, error) {
 	return filepath.Abs(path)
 }
 
+// Invalid returns the error for a setting's value, with the way to fix it. It shows the value, so it is not
+// for a setting that may hold a secret.
+func Invalid(setting string, value any, fix string) error {
+	return fmt.Errorf("setting %s=%q is not valid: %s", setting, fmt.Sprint(value), fix)
+}
+
 // Between returns an error unless a setting's value is from least to most.
 func Between[T cmp.Ordered](setting string, value, least, most T) error {
 	if value < least || value > most {
-		return fmt.Errorf("setting %s=%q is not valid: use a value from %v to %v", setting, fmt.Sprint(value), least, most)
+		return Invalid(setting, value, fmt.Sprintf("use a value from %v to %v", least, most))
 	}
 	return nil
 }

@@ -1,7 +1,6 @@
 package config
 
 import (
-	"fmt"
 	"net/netip"
 	"net/url"
 	"regexp"
@@ -29,7 +28,7 @@ func (s Settings) PublicURL() (string, error) {
 	default:
 		return origin, nil
 	}
-	return "", fmt.Errorf("setting WAYGATE_PUBLIC_URL=%q is not valid: %s", setting, problem)
+	return "", Invalid("WAYGATE_PUBLIC_URL", setting, problem)
 }
 
 // SplitOrigin splits an HTTP or HTTPS URL into its origin and its path. The origin is in lower case, and

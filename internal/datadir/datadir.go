@@ -69,12 +69,14 @@ func Lock(dir string) (unlock func() error, err error) {
 }
 
 // InUse reports whether a process, usually a hub, holds the lock on dir.
-func InUse(dir string) bool {
-	lock := flock.New(lockPath(dir), flock.SetFlag(os.O_RDONLY))
+func InUse(dir string) bool { return IsLocked(lockPath(dir)) }
+
+// IsLocked reports whether a process holds the exclusive lock on a file. The system releases such a lock
+// when its process ends.
+func IsLocked(path string) bool {
+	lock := flock.New(path, flock.SetFlag(os.O_RDONLY))
+	defer lock.Close()
 	free, err := lock.TryRLock()
-	if free {
-		_ = lock.Unlock() // Closing the file releases the lock in any case.
-	}
 	return err == nil && !free
 }
 

@@ -2,7 +2,6 @@ package hub
 
 import (
 	"cmp"
-	"fmt"
 	"net"
 	"net/netip"
 	"os"
@@ -10,6 +9,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+
+	"github.com/waygate/waygate/internal/config"
 )
 
 var (
@@ -27,7 +28,7 @@ func parsePublicAddr(setting string) (publicAddr, error) {
 	if setting = strings.TrimSpace(setting); setting == "" {
 		return publicAddr{}, nil
 	}
-	invalid := fmt.Errorf("setting WAYGATE_HUB_PUBLIC_ADDR=%q is not valid: use the host or host:port that other machines reach, such as homelab.lan:8772", setting)
+	invalid := config.Invalid("WAYGATE_HUB_PUBLIC_ADDR", setting, "use the host or host:port that other machines reach, such as homelab.lan:8772")
 	host, port, err := net.SplitHostPort(setting)
 	if err != nil {
 		host = strings.Trim(setting, "[]")

@@ -48,8 +48,8 @@ func ExternalStorage(ctx context.Context, conn *nats.Conn, from config.Settings)
 	if err := checkSize(cfg.GiB); err != nil {
 		return hubstore.Storage{}, err
 	}
-	if cfg.Replicas < 1 || cfg.Replicas > maxReplicas {
-		return hubstore.Storage{}, fmt.Errorf("setting WAYGATE_REPLICAS=%d is not valid: use 1 to %d", cfg.Replicas, maxReplicas)
+	if err := config.Between("WAYGATE_REPLICAS", cfg.Replicas, 1, maxReplicas); err != nil {
+		return hubstore.Storage{}, err
 	}
 	if user := bus.IdentityOf(conn); user != (bus.Identity{}) {
 		return hubstore.Storage{}, fmt.Errorf("NATS_URL is a login for %s alone: run `waygate run %[1]s` instead, or unset NATS_URL to use the embedded hub", user.Service)

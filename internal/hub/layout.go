@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 
 	"github.com/waygate/waygate/internal/bus/hubstore"
+	"github.com/waygate/waygate/internal/config"
 	"github.com/waygate/waygate/internal/datadir"
 )
 
@@ -28,12 +29,7 @@ type layoutFile struct {
 
 func layoutPath(dataDir string) string { return filepath.Join(dataDir, layoutFileName) }
 
-func checkSize(gib int64) error {
-	if gib < 1 || gib > maxStorageGiB {
-		return fmt.Errorf("setting WAYGATE_STORAGE_GB=%d is not valid: use 1 to %d", gib, maxStorageGiB)
-	}
-	return nil
-}
+func checkSize(gib int64) error { return config.Between("WAYGATE_STORAGE_GB", gib, 1, maxStorageGiB) }
 
 // CheckFiles returns why a hub of any size could not use its own files in a folder.
 func CheckFiles(dataDir string) error { return checkFiles(dataDir, maxStorageGiB) }

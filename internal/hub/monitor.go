@@ -12,6 +12,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/nats-io/nats-server/v2/server"
 	"github.com/nats-io/nats.go/jetstream"
 
@@ -168,7 +169,7 @@ func (m *monitor) afterOpen(ctx context.Context, running *server.Server, storage
 	was := m.snapshot()
 	for name, stream := range streams {
 		if missing := unexplainedLoss(was.Streams[name], m.found[name], stream, was.Stopped); missing > 0 && !m.found[name].reported {
-			m.report(streamLoss(name, plural(missing, "record is gone", "records are gone")))
+			m.report(streamLoss(name, english.Plural(missing, "record is gone", "records are gone")))
 		}
 	}
 	m.change(func(c *checkpoint) { c.Stopped, c.Streams = false, nil })

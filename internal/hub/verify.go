@@ -10,6 +10,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/dustin/go-humanize/english"
 	"github.com/waygate/waygate/internal/admin"
 	"github.com/waygate/waygate/internal/bus/hubstore"
 	"github.com/waygate/waygate/internal/datadir"
@@ -172,7 +173,7 @@ func (s streamScan) recordDamage() []damage {
 		how = append(how, describeGaps(s.gaps))
 	}
 	if s.lastSeq < s.knownSeq {
-		how = append(how, "the newest "+plural(int(s.knownSeq-s.lastSeq), "record is gone", "records are gone"))
+		how = append(how, "the newest "+english.Plural(int(s.knownSeq-s.lastSeq), "record is gone", "records are gone"))
 	}
 	// After a crash, a missing block may be one that the server itself removed since the checkpoint, so it
 	// is left for unexplainedLoss to judge. A bucket in clearedOnLoss cannot wait for that, because a lost
@@ -182,7 +183,7 @@ func (s streamScan) recordDamage() []damage {
 		return len(s.blocks) > 0 && b.Number >= s.blocks[0].Number
 	})
 	if len(s.lost) > 0 && (s.closed || mayHideSignOut) {
-		how = append(how, plural(len(s.lost), "file is missing or cut short", "files are missing or cut short"))
+		how = append(how, english.Plural(len(s.lost), "file is missing or cut short", "files are missing or cut short"))
 	}
 	if len(how) == 0 && s.tooFew {
 		how = append(how, "a file is missing or cut short")
@@ -238,7 +239,7 @@ func describeGaps(gaps []filestore.Gap) string {
 	for _, gap := range gaps {
 		size += gap.End - gap.Start
 	}
-	text := plural(size, "byte is unreadable", "bytes are unreadable")
+	text := english.Plural(size, "byte is unreadable", "bytes are unreadable")
 	switch after, before := gaps[0].After.UTC(), gaps[len(gaps)-1].Before.UTC(); {
 	case after.IsZero() && before.IsZero():
 		return text
@@ -265,11 +266,4 @@ func describeKeys(subjects []string) string {
 		keys = append(keys, fmt.Sprint(more, " more"))
 	}
 	return fmt.Sprintf("these keys are gone: %s; %s", strings.Join(keys, ", "), older)
-}
-
-func plural(n int, one, many string) string {
-	if n == 1 {
-		return "1 " + one
-	}
-	return fmt.Sprint(n, " ", many)
 }

@@ -24,3 +24,10 @@ func Wake(ch chan<- struct{}) {
 	default:
 	}
 }
+
+// Repeat calls do, with a pause after each call, until ctx ends.
+func Repeat(ctx context.Context, interval time.Duration, do func()) {
+	for err := ctx.Err(); err == nil; err = For(ctx, interval) {
+		do()
+	}
+}

@@ -6,6 +6,9 @@ package retry
 
 import (
 	"context"
+	"math"
+	"net/http"
+	"strconv"
 	"time"
 
 	"github.com/cenkalti/backoff/v5"
@@ -54,4 +57,15 @@ func (p Policy) Do(ctx context.Context, attempt func() error) error {
 		return struct{}{}, err
 	}, backoff.WithBackOff(waits), backoff.WithMaxElapsedTime(0), backoff.WithMaxTries(p.Attempts), backoff.WithNotify(p.OnRetry))
 	return err
+}
+
+// ParseAfter returns the time that a header such as Retry-After names, in seconds from now or as a date.
+// It returns the zero time for any other value.
+func ParseAfter(value string, now time.Time) time.Time {
+	if seconds, err := strconv.ParseFloat(value, 64); err == nil && seconds >= 0 {
+		// The cap keeps the seconds from overflowing a Duration.
+		return now.Add(time.Duration(min(seconds, math.MaxInt32) * float64(time.Second)))
+	}
+	date, _ := http.ParseTime(value) // The time is zero if the value is no date.
+	return date
 }

@@ -3,6 +3,7 @@ package retry
 import (
 	"context"
 	"errors"
+	"math"
 	"slices"
 	"testing"
 	"testing/synctest"
@@ -38,4 +39,21 @@ func TestOnlyTheContextEndsALongOutage(t *testing.T) {
 			t.Errorf("got %v", err)
 		}
 	})
+}
+
+func TestParseAfterReadsSecondsAndDates(t *testing.T) {
+	now := time.Date(2000, 1, 1, 0, 0, 0, 0, time.UTC)
+	for value, want := range map[string]time.Time{
+		"0":                             now,
+		"1.5":                           now.Add(1500 * time.Millisecond),
+		"1e30":                          now.Add(math.MaxInt32 * time.Second),
+		"Sat, 01 Jan 2000 00:10:00 GMT": now.Add(10 * time.Minute),
+		"":                              {},
+		"-3":                            {},
+		"NaN":                           {},
+	} {
+		if got := ParseAfter(value, now); !got.Equal(want) {
+			t.Errorf("%q gave %v, want %v", value, got, want)
+		}
+	}
 }

@@ -24,7 +24,7 @@ import (
 func NewLogger(settings config.Settings, out io.Writer) (*slog.Logger, error) {
 	var level slog.Level
 	if name := settings["WAYGATE_LOG_LEVEL"]; name != "" && level.UnmarshalText([]byte(name)) != nil {
-		return nil, fmt.Errorf("setting WAYGATE_LOG_LEVEL=%q is not valid: use debug, info, warn or error", name)
+		return nil, config.Invalid("WAYGATE_LOG_LEVEL", name, "use debug, info, warn or error")
 	}
 	options := &slog.HandlerOptions{Level: level}
 	switch format := settings["WAYGATE_LOG_FORMAT"]; format {
@@ -33,7 +33,7 @@ func NewLogger(settings config.Settings, out io.Writer) (*slog.Logger, error) {
 	case "json":
 		return slog.New(slog.NewJSONHandler(out, options)), nil
 	default:
-		return nil, fmt.Errorf("setting WAYGATE_LOG_FORMAT=%q is not valid: use text or json", format)
+		return nil, config.Invalid("WAYGATE_LOG_FORMAT", format, "use text or json")
 	}
 }
 
@@ -96,7 +96,7 @@ func Serve(ctx context.Context, settings config.Settings, registry prometheus.Ga
 // Listen opens the TCP address that a setting gives, and names that setting if it cannot.
 func Listen(setting, addr string) (net.Listener, error) {
 	if _, _, err := net.SplitHostPort(addr); err != nil {
-		return nil, fmt.Errorf("setting %s=%q is not valid: use host:port, such as 127.0.0.1:8770", setting, addr)
+		return nil, config.Invalid(setting, addr, "use host:port, such as 127.0.0.1:8770")
 	}
 	listener, err := net.Listen("tcp", addr)
 	if op, ok := errors.AsType[*net.OpError](err); ok {

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"strconv"
 	"strings"
-	"unicode"
 
+	"github.com/waygate/waygate/internal/plaintext"
 	"github.com/waygate/waygate/proto"
 )
 
@@ -99,7 +99,7 @@ func (c ApprovalCall) Summary() string {
 
 // visible returns text as it is, unless a reader could miss or mistake a part of it. It is then quoted, with escapes.
 func visible(text string) string {
-	if text == "" || text != strings.TrimSpace(text) || text[0] == '"' || strings.ContainsFunc(text, isInvisible) {
+	if text == "" || text != strings.TrimSpace(text) || text[0] == '"' || strings.ContainsFunc(text, plaintext.IsInvisible) {
 		return escapeInvisible(strconv.Quote(text))
 	}
 	return text
@@ -108,16 +108,11 @@ func visible(text string) string {
 func escapeInvisible(text string) string {
 	var out strings.Builder
 	for _, r := range text {
-		if isInvisible(r) {
+		if plaintext.IsInvisible(r) {
 			fmt.Fprintf(&out, `\u%04x`, r)
 		} else {
 			out.WriteRune(r)
 		}
 	}
 	return out.String()
-}
-
-// isInvisible reports whether a character draws nothing, breaks the line, or reorders the text around it.
-func isInvisible(r rune) bool {
-	return !unicode.IsPrint(r) || unicode.In(r, unicode.Other_Default_Ignorable_Code_Point, unicode.Variation_Selector)
 }

@@ -12,20 +12,25 @@ type Budget struct{ used int }
 // Fits counts one more item, as JSON, and reports whether the result has room for
 // it. The first item always fits, so that paging never stands still.
 func (b *Budget) Fits(item any) bool {
-	encoded, _ := Marshal(item) // An item that cannot be encoded fails when the result is sent.
 	first := b.used == 0
-	b.used += len(encoded) + len(",")
+	b.used += Size(item) + len(",")
 	return first || b.used <= MaxResultBytes-envelopeBytes
 }
 
-// First returns up to n values, never nil, and how many it left out.
-func First[T any](values []T, n int) (first []T, omitted int) {
-	n = min(n, len(values))
-	return append([]T{}, values[:n]...), len(values) - n
+// Size returns the length of a value as Marshal encodes it. A value that cannot be encoded counts as
+// nothing, since it fails when it is sent or stored.
+func Size(value any) int {
+	encoded, _ := Marshal(value)
+	return len(encoded)
 }
 
-// AppendCapped appends a value to a list, and drops the first values if there are then more than most.
-func AppendCapped[T any](list []T, value T, most int) []T {
-	list = append(list, value)
-	return list[max(0, len(list)-most):]
+// Fitting returns the longest start of a list that takes at most room bytes as JSON. size measures one
+// item, as Size does for a list that Marshal will encode.
+func Fitting[T any](list []T, room int, size func(any) int) []T {
+	for i, item := range list {
+		if room -= size(item) + len(","); room < 0 {
+			return list[:i]
+		}
+	}
+	return list
 }

@@ -7,11 +7,10 @@ import (
 	"strconv"
 	"strings"
 	"time"
-	"unicode"
-	"unicode/utf8"
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/waygate/waygate/internal/plaintext"
 	"github.com/waygate/waygate/proto"
 )
 
@@ -115,17 +114,6 @@ func parseMillis(s string) (time.Duration, error) {
 	return time.Duration(ms) * time.Millisecond, err
 }
 
-// Clip cuts s to at most maxBytes, between characters.
-func Clip(s string, maxBytes int) string {
-	if len(s) <= maxBytes {
-		return s
-	}
-	for maxBytes > 0 && !utf8.RuneStart(s[maxBytes]) {
-		maxBytes--
-	}
-	return s[:maxBytes]
-}
-
 // ProgressReport is the body of a message in the Progress family.
 type ProgressReport struct {
 	Done    float64 `json:"done"`
@@ -162,7 +150,7 @@ func (r Reply) Encode() (*nats.Msg, error) {
 // EncodeError returns the NATS form of a failed call's answer, without a subject.
 func EncodeError(err error) *nats.Msg {
 	const maxMessageBytes = 16 << 10
-	failure := proto.Error{Code: proto.CodeOf(err), Message: Clip(err.Error(), maxMessageBytes), Approval: proto.ApprovalOf(err)}
+	failure := proto.Error{Code: proto.CodeOf(err), Message: plaintext.Clip(err.Error(), maxMessageBytes), Approval: proto.ApprovalOf(err)}
 	body, _ := Marshal(failure) // Strings, and a time that came from JSON, always encode.
 	return &nats.Msg{Header: nats.Header{HeaderReply: {replyError}}, Data: body}
 }
@@ -201,17 +189,4 @@ func decodeBody(msg *nats.Msg) (Reply, error) {
 		return Reply{}, proto.Errorf(proto.Internal, "the spoke's reply is not a JSON object, so the outcome is unknown; report this to its author")
 	}
 	return reply, nil
-}
-
-// Shorten is Clip, but it adds mark to a text that it has cut.
-func Shorten(text string, maxBytes int, mark string) string {
-	if len(text) <= maxBytes {
-		return text
-	}
-	return Clip(text, maxBytes) + mark
-}
-
-// OneLine returns text as one line of printable characters, with single spaces between its words.
-func OneLine(text string) string {
-	return strings.Join(strings.FieldsFunc(text, func(r rune) bool { return r == ' ' || !unicode.IsPrint(r) }), " ")
 }

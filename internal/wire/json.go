@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
+	"iter"
 	"unicode/utf8"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -47,4 +48,32 @@ func DecodeVersioned(data []byte, known int, into any) error {
 		return fmt.Errorf("format version %d is %w (%d): upgrade Waygate", header.V, ErrNewer, known)
 	}
 	return json.Unmarshal(data, into)
+}
+
+// Members yields an object's members in order, with each name in its quotes.
+// It yields a list's items with empty names. A value is valid only until the next is yielded.
+func Members(container []byte) iter.Seq2[string, []byte] {
+	return func(yield func(string, []byte) bool) {
+		decoder := jsontext.NewDecoder(bytes.NewBuffer(container), jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
+		opening, err := decoder.ReadToken()
+		for isObject := opening.Kind() == '{'; err == nil; {
+			name := ""
+			if isObject {
+				quoted, _ := decoder.ReadValue() // At the end, reading the value fails too.
+				name = string(quoted)
+			}
+			var value []byte
+			if value, err = decoder.ReadValue(); err == nil && !yield(name, value) {
+				return
+			}
+		}
+	}
+}
+
+// PlainValue returns the text of a JSON string, or any other value as it is written.
+func PlainValue(value json.RawMessage) (text string) {
+	if json.Unmarshal(value, &text) != nil {
+		return string(value)
+	}
+	return text
 }

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/waygate/waygate/internal/plaintext"
 	"github.com/waygate/waygate/proto"
 )
 
@@ -64,7 +65,7 @@ func DecodeManifest(at Address, data []byte) (Manifest, error) {
 	if err := m.check(at.Game); err != nil {
 		return Manifest{}, err
 	}
-	m.Version = Clip(m.Version, 64)
+	m.Version = plaintext.Clip(m.Version, 64)
 	return m, nil
 }
 

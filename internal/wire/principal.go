@@ -5,6 +5,7 @@ import (
 
 	"github.com/nats-io/nats.go"
 
+	"github.com/waygate/waygate/internal/plaintext"
 	"github.com/waygate/waygate/proto"
 )
 
@@ -44,7 +45,7 @@ func encodePrincipal(header nats.Header, p proto.Principal) {
 func decodePrincipal(header nats.Header) (proto.Principal, error) {
 	p := proto.Principal{
 		Kind:   cmp.Or(proto.Kind(header.Get(HeaderCallerKind)), proto.KindService),
-		Caller: Clip(header.Get(HeaderCaller), maxCallerBytes),
+		Caller: plaintext.Clip(header.Get(HeaderCaller), maxCallerBytes),
 		Owner:  header.Get(HeaderOwner),
 
 		ApproveWrites: header.Get(HeaderApproveWrites) == "true",
@@ -57,7 +58,7 @@ func decodePrincipal(header nats.Header) (proto.Principal, error) {
 	case proto.KindChat:
 		trust := header.Get(HeaderPlayerTrust)
 		p.Player = proto.Player{
-			Name:     Clip(header.Get(HeaderPlayer), maxCallerBytes),
+			Name:     plaintext.Clip(header.Get(HeaderPlayer), maxCallerBytes),
 			Verified: trust == trustVerified || trust == trustOperator,
 			Operator: trust == trustOperator,
 		}

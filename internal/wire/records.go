@@ -3,6 +3,7 @@ package wire
 import (
 	"encoding/json"
 
+	"github.com/waygate/waygate/internal/plaintext"
 	"github.com/waygate/waygate/proto"
 )
 
@@ -55,9 +56,9 @@ func (a Audit) Encode() []byte {
 	const maxDetailBytes, maxToolBytes = 512, 128
 	a.V = RecordVersion
 	a.ArgumentsCut = len(a.Arguments) > MaxAuditArgumentBytes
-	a.Arguments = Clip(a.Arguments, MaxAuditArgumentBytes)
-	a.Detail = Clip(a.Detail, maxDetailBytes)
-	a.Tool = Clip(a.Tool, maxToolBytes)
+	a.Arguments = plaintext.Clip(a.Arguments, MaxAuditArgumentBytes)
+	a.Detail = plaintext.Clip(a.Detail, maxDetailBytes)
+	a.Tool = plaintext.Clip(a.Tool, maxToolBytes)
 	data, _ := Marshal(a) // Strings and numbers always encode.
 	return data
 }

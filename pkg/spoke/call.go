@@ -6,6 +6,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/waygate/waygate/internal/plaintext"
 	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/proto"
 )
@@ -131,7 +132,7 @@ func (c *Call) Progress(done, total float64, message string) {
 	if !first && (done <= c.reported || !last && time.Since(c.reportedAt) < progressInterval) {
 		return
 	}
-	report, err := wire.Marshal(wire.ProgressReport{Done: done, Total: total, Message: wire.Clip(message, 256)})
+	report, err := wire.Marshal(wire.ProgressReport{Done: done, Total: total, Message: plaintext.Clip(message, 256)})
 	if err != nil {
 		return // A number is NaN or infinite.
 	}

@@ -11,6 +11,7 @@ import (
 
 	"github.com/waygate/waygate/internal/bus/hubstore"
 	"github.com/waygate/waygate/internal/pause"
+	"github.com/waygate/waygate/internal/plaintext"
 	"github.com/waygate/waygate/internal/wire"
 )
 
@@ -40,7 +41,7 @@ var errTaken = errors.New("is already running in another process; stop that one,
 // SetStatus sets what the hub's status shows. detail is a sentence, which names
 // the next step if there is one.
 func (s *Spoke) SetStatus(health Health, detail string) {
-	detail = wire.Clip(detail, wire.MaxDetailBytes)
+	detail = plaintext.Clip(detail, wire.MaxDetailBytes)
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	if s.health == health && s.detail == detail {

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/waygate/waygate/internal/admin"
+	"github.com/waygate/waygate/internal/config"
 	"github.com/waygate/waygate/internal/process"
 	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/services/waygate/internal/client"
@@ -48,7 +49,7 @@ func remoteFront(setting string) (baseURL, game string, err error) {
 	}
 	u, err := url.Parse(setting)
 	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
-		return "", "", fmt.Errorf("setting WAYGATE_URL=%q is not valid: use an address such as http://homelab:8770", setting)
+		return "", "", config.Invalid("WAYGATE_URL", setting, "use an address such as http://homelab:8770")
 	}
 	if u.User != nil || u.RawQuery != "" {
 		return "", "", errors.New("setting WAYGATE_URL takes only an address: put the token in WAYGATE_TOKEN")

@@ -4,7 +4,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"slices"
 
 	"github.com/spf13/cobra"
 
@@ -12,6 +11,7 @@ import (
 	"github.com/waygate/waygate/internal/command"
 	"github.com/waygate/waygate/internal/datadir"
 	"github.com/waygate/waygate/internal/hub"
+	"github.com/waygate/waygate/internal/lists"
 	"github.com/waygate/waygate/internal/process"
 	"github.com/waygate/waygate/internal/service"
 	"github.com/waygate/waygate/services/waygate/internal/backup"
@@ -124,9 +124,7 @@ func storageFindings(problems []admin.StorageProblem) (findings []service.Findin
 // withoutRepeats removes duplicate findings. The data folder, the hub and the front can each report the same problem.
 func withoutRepeats(findings []service.Finding) (distinct []service.Finding) {
 	for _, finding := range findings {
-		if !slices.Contains(distinct, finding) {
-			distinct = append(distinct, finding)
-		}
+		distinct = lists.AppendOnce(distinct, finding)
 	}
 	return distinct
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/waygate/waygate/internal/bus"
 	"github.com/waygate/waygate/internal/bus/hubstore"
 	"github.com/waygate/waygate/internal/pause"
+	"github.com/waygate/waygate/internal/plaintext"
 	"github.com/waygate/waygate/internal/wire"
 )
 
@@ -226,7 +227,7 @@ func (c *Catalog) recordHeartbeat(addr wire.Address, beat wire.Beat) {
 	e.processes = e.live()
 	delete(e.processes, beat.Process)
 	if beat.State != wire.Offline && len(e.processes) < maxProcesses {
-		beat.Detail = wire.Clip(beat.Detail, wire.MaxDetailBytes)
+		beat.Detail = plaintext.Clip(beat.Detail, wire.MaxDetailBytes)
 		e.processes[beat.Process] = heartbeat{beat, e.lastSeen}
 	}
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/waygate/waygate/internal/plaintext"
 	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/proto"
 )
@@ -58,7 +59,7 @@ func (c *Catalog) HasOwners(game string) bool {
 
 func (c *Catalog) health(e *entry) (wire.Health, string) {
 	if e.rejected != nil {
-		return wire.Rejected, wire.Clip("its manifest was rejected: "+e.rejected.Error(), wire.MaxDetailBytes)
+		return wire.Rejected, plaintext.Clip("its manifest was rejected: "+e.rejected.Error(), wire.MaxDetailBytes)
 	}
 	var latest heartbeat
 	for _, h := range e.live() {

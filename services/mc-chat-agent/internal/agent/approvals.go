@@ -12,6 +12,7 @@ import (
 
 	"github.com/waygate/waygate/internal/bus/rpc"
 	"github.com/waygate/waygate/internal/pause"
+	"github.com/waygate/waygate/internal/plaintext"
 	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/mc-chat-agent/internal/llm"
@@ -138,7 +139,7 @@ func (a *Agent) runApproved(ctx context.Context, call store.HeldCall) {
 	}
 	line, outcome := fmt.Sprintf(ranLine, summarise(call)), string(reply.Result)
 	if err != nil {
-		line, outcome = fmt.Sprintf(ranFailedLine, summarise(call), wire.Clip(err.Error(), 2*maxCallSummaryBytes)), fmt.Sprintf("%s: %s", proto.CodeOf(err), err)
+		line, outcome = fmt.Sprintf(ranFailedLine, summarise(call), plaintext.Clip(err.Error(), 2*maxCallSummaryBytes)), fmt.Sprintf("%s: %s", proto.CodeOf(err), err)
 	}
 	a.tell(ctx, call.Question, line) // This does not depend on the model, or on the budget.
 	a.answer(ctx, job{Question: call.Question, received: time.Now(), approved: &approvedCall{call, outcome}})
@@ -160,7 +161,7 @@ func (a *Agent) release(ctx context.Context, call store.HeldCall) {
 }
 
 func summarise(call store.HeldCall) string {
-	return wire.Shorten(wire.ApprovalCall{Tool: call.Tool, Arguments: call.Arguments}.Summary(), maxCallSummaryBytes, "...")
+	return plaintext.Shorten(wire.ApprovalCall{Tool: call.Tool, Arguments: call.Arguments}.Summary(), maxCallSummaryBytes, "...")
 }
 
 // approvedCall is a held call that has been run, with its result or error as text.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"fmt"
 
+	"github.com/waygate/waygate/internal/plaintext"
 	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/mc-chat-agent/internal/agent/metrics"
@@ -64,5 +65,5 @@ func (c *conversation) fit(text string, share int) string {
 	if len(text) <= room {
 		return text
 	}
-	return fmt.Sprintf("%s\n[Cut: this is the first %d of %d bytes. Ask for less, with a filter or a limit.]", wire.Clip(text, room), room, len(text))
+	return fmt.Sprintf("%s\n[Cut: this is the first %d of %d bytes. Ask for less, with a filter or a limit.]", plaintext.Clip(text, room), room, len(text))
 }

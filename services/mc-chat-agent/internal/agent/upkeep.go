@@ -16,7 +16,7 @@ const (
 // removes expired histories. A step that fails is tried again a minute later.
 func (a *Agent) upkeep(ctx context.Context) {
 	var prunedAt time.Time
-	for running := true; running; running = pause.For(ctx, usageInterval) == nil {
+	pause.Repeat(ctx, usageInterval, func() {
 		if usage, err := a.Store.Today(ctx); err == nil {
 			a.Metrics.BudgetUsed.Set(float64(usage.Tokens))
 		}
@@ -24,5 +24,5 @@ func (a *Agent) upkeep(ctx context.Context) {
 		if err == nil && now.Sub(prunedAt).Abs() >= pruneInterval && a.Store.Prune(ctx, now) == nil {
 			prunedAt = now
 		}
-	}
+	})
 }

@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 	"net/http"
-	"slices"
 	"strings"
 
+	"github.com/waygate/waygate/internal/plaintext"
 	"github.com/waygate/waygate/services/mc-chat-agent/internal/setup"
 )
 
@@ -75,6 +75,5 @@ func Diagnose(err error) Failure {
 // says reports whether the error's type or message has one of the phrases. The
 // status alone can mislead: an empty balance comes as 400 or 429, for example.
 func (e *apiError) says(phrases ...string) bool {
-	text := strings.ToLower(e.Detail.Type + " " + e.Detail.Message)
-	return slices.ContainsFunc(phrases, func(phrase string) bool { return strings.Contains(text, phrase) })
+	return plaintext.ContainsAny(strings.ToLower(e.Detail.Type+" "+e.Detail.Message), phrases...)
 }

@@ -69,10 +69,11 @@ func (e *apiError) forRetry() error {
 	if failure := Diagnose(e); !mayPass || failure == NoCredit || failure == NoTools {
 		return retry.Permanent(e)
 	}
-	for _, wait := range []string{e.header.Get("Retry-After-Ms") + "ms", e.header.Get("Retry-After") + "s"} {
-		if duration, err := time.ParseDuration(wait); err == nil {
-			return retry.After(e, duration)
-		}
+	if wait, err := time.ParseDuration(e.header.Get("Retry-After-Ms") + "ms"); err == nil {
+		return retry.After(e, wait)
+	}
+	if until := retry.ParseAfter(e.header.Get("Retry-After"), time.Now()); !until.IsZero() {
+		return retry.After(e, time.Until(until))
 	}
 	return e
 }

@@ -17,8 +17,8 @@ import (
 	"github.com/gofrs/flock"
 
 	"github.com/waygate/waygate/internal/atomicfile"
+	"github.com/waygate/waygate/internal/plaintext"
 	"github.com/waygate/waygate/internal/textfile"
-	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/proto"
 )
 
@@ -71,7 +71,7 @@ func (f file) show() (string, error) {
 	}
 	text = versionMark.ReplaceAllString(text, "")
 	if len(text) > f.maxBytes {
-		return wire.Clip(text, f.maxBytes), proto.Errorf(proto.TooLarge, "%s is over %d KiB, so its end is left out. The operator must shorten it.", f.what, f.maxBytes>>10)
+		return plaintext.Clip(text, f.maxBytes), proto.Errorf(proto.TooLarge, "%s is over %d KiB, so its end is left out. The operator must shorten it.", f.what, f.maxBytes>>10)
 	}
 	return text, nil
 }

@@ -3,11 +3,11 @@
 package player
 
 import (
-	"regexp"
 	"strings"
 	"unicode"
 
-	"github.com/waygate/waygate/internal/wire"
+	"github.com/waygate/waygate/internal/mcname"
+	"github.com/waygate/waygate/internal/plaintext"
 	"github.com/waygate/waygate/proto"
 )
 
@@ -19,10 +19,6 @@ const (
 	maxName = 48
 )
 
-// accountName matches the name of a Minecraft account. Floodgate starts the names of Bedrock
-// players with a dot or a star.
-var accountName = regexp.MustCompile(`^[.*]?\w{1,16}$`)
-
 // Player is someone who spoke in chat. One who is not verified may be anybody,
 // and so shares nothing with the verified player of that name.
 type Player struct {
@@ -33,7 +29,7 @@ type Player struct {
 // New returns the player behind a name from a chat event. A name that cannot be an account's is
 // never verified, and keeps only characters that are safe anywhere.
 func New(name string, trusted bool) Player {
-	if accountName.MatchString(name) {
+	if mcname.IsAccount(name) {
 		return Player{name, trusted}
 	}
 	safe := strings.Map(func(r rune) rune {
@@ -42,7 +38,7 @@ func New(name string, trusted bool) Player {
 		}
 		return '_'
 	}, name)
-	return Player{Name: "~" + wire.Clip(safe, maxName)}
+	return Player{Name: "~" + plaintext.Clip(safe, maxName)}
 }
 
 // FromCaller is the reverse of Caller. It reports false for a caller who is not in chat.
@@ -51,7 +47,7 @@ func FromCaller(caller proto.Principal) (Player, bool) {
 }
 
 // HasAccount reports whether a message can be addressed to the name.
-func (p Player) HasAccount() bool { return accountName.MatchString(p.Name) }
+func (p Player) HasAccount() bool { return mcname.IsAccount(p.Name) }
 
 // String returns the name, marked if it is not verified.
 func (p Player) String() string {

@@ -76,7 +76,7 @@ func (s *Setup) checkAPI(settings config.Settings) error {
 	case Responses, ChatCompletions:
 		s.KeySetting, s.URLSetting = "OPENAI_API_KEY", "OPENAI_BASE_URL"
 	default:
-		return invalid("AI_API", s.API, "use anthropic, responses or chat-completions")
+		return config.Invalid("AI_API", s.API, "use anthropic, responses or chat-completions")
 	}
 	s.APIKey = strings.TrimSpace(settings[s.KeySetting])
 	s.BaseURL = strings.TrimRight(strings.TrimSpace(settings[s.URLSetting]), "/")

@@ -4,6 +4,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/waygate/waygate/internal/config"
 	"github.com/waygate/waygate/internal/wire"
 )
 
@@ -13,7 +14,7 @@ func (s *Setup) checkExtraTools() error {
 	s.ExtraTools = slices.Compact(names)
 	for _, name := range s.ExtraTools {
 		if fix := whyNotExtra(name); fix != "" {
-			return invalid("AI_EXTRA_TOOLS", name, fix)
+			return config.Invalid("AI_EXTRA_TOOLS", name, fix)
 		}
 	}
 	return nil

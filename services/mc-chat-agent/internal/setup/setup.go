@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/waygate/waygate/internal/config"
-	"github.com/waygate/waygate/internal/wire"
+	"github.com/waygate/waygate/internal/mcname"
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/mc-chat-agent/internal/memory"
 )
@@ -69,14 +69,14 @@ func Parse(settings config.Settings, joinedAs string) (*Setup, error) {
 	if err := settings.Parse(s); err != nil {
 		return nil, err
 	}
-	s.Instance = cmp.Or(s.Instance, joinedAs, wire.DefaultInstance)
-	if err := wire.CheckName("instance", s.Instance); err != nil {
-		return nil, fmt.Errorf("setting MC_NAME: %w", err)
+	var err error
+	if s.Instance, err = mcname.Instance(s.Instance, joinedAs); err != nil {
+		return nil, err
 	}
 	if joinedAs != "" && s.Instance != joinedAs {
 		return nil, fmt.Errorf("MC_NAME is %q, but NATS_URL was made for the instance %q; unset MC_NAME, or run `waygate join mc-chat-agent --instance %[1]s`", s.Instance, joinedAs)
 	}
-	err := errors.Join(s.checkAPI(settings), s.checkChat(), s.checkLimits(), s.checkRoles(), s.checkExtraTools(), s.findFiles(settings))
+	err = errors.Join(s.checkAPI(settings), s.checkChat(), s.checkLimits(), s.checkRoles(), s.checkExtraTools(), s.findFiles(settings))
 	if err != nil {
 		return nil, err
 	}
@@ -90,10 +90,10 @@ func (s *Setup) Memory() memory.Files {
 
 func (s *Setup) checkChat() error {
 	if strings.TrimSpace(s.Prefix) == "" {
-		return invalid("AI_PREFIX", s.Prefix, "use a word or a sign, such as ai or !")
+		return config.Invalid("AI_PREFIX", s.Prefix, "use a word or a sign, such as ai or !")
 	}
 	if s.ReplyTo != ToEveryone && s.ReplyTo != ToAsker {
-		return invalid("AI_REPLY_TO", s.ReplyTo, "use everyone or asker")
+		return config.Invalid("AI_REPLY_TO", s.ReplyTo, "use everyone or asker")
 	}
 	return nil
 }
@@ -115,7 +115,7 @@ func (s *Setup) checkRoles() error {
 		return err
 	}
 	if !s.OpRole.Allows(s.PlayerRole) {
-		return invalid("AI_OP_ROLE", s.OpRole, "it cannot be below AI_PLAYER_ROLE")
+		return config.Invalid("AI_OP_ROLE", s.OpRole, "it cannot be below AI_PLAYER_ROLE")
 	}
 	return nil
 }
@@ -125,9 +125,9 @@ func checkRole(setting string, role proto.Role) error {
 	case proto.Read, proto.Write:
 		return nil
 	case proto.Admin:
-		return invalid(setting, role, "chat can have at most the write role; to allow one more command, add it to mc-rcon's MC_WRITE_COMMANDS")
+		return config.Invalid(setting, role, "chat can have at most the write role; to allow one more command, add it to mc-rcon's MC_WRITE_COMMANDS")
 	}
-	return invalid(setting, role, "use read or write")
+	return config.Invalid(setting, role, "use read or write")
 }
 
 func (s *Setup) findFiles(settings config.Settings) error {
@@ -142,11 +142,7 @@ func (s *Setup) findFiles(settings config.Settings) error {
 		return err
 	}
 	if s.ServerPath == s.CapabilityPath {
-		return invalid("CAPABILITY_MEMORY_PATH", s.CapabilityPath, "it must differ from SERVER_MEMORY_PATH")
+		return config.Invalid("CAPABILITY_MEMORY_PATH", s.CapabilityPath, "it must differ from SERVER_MEMORY_PATH")
 	}
 	return nil
-}
-
-func invalid(setting string, value any, fix string) error {
-	return fmt.Errorf("setting %s=%q is not valid: %s", setting, fmt.Sprint(value), fix)
 }

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"github.com/waygate/waygate/internal/plaintext"
 	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/services/mc-chat-agent/internal/llm"
 )
@@ -16,7 +17,7 @@ const (
 // NewExchange returns what history keeps of a question. steps alternates the
 // model's tool calls and their results.
 func NewExchange(question llm.Message, steps []llm.Message, answer string) Exchange {
-	closing := llm.FromModel(wire.Shorten(answer, maxKeptAnswer, cutMark))
+	closing := llm.FromModel(plaintext.Shorten(answer, maxKeptAnswer, cutMark))
 	exchange := Exchange{question}
 	for _, step := range steps {
 		kept := llm.Message{FromModel: step.FromModel}
@@ -24,13 +25,13 @@ func NewExchange(question llm.Message, steps []llm.Message, answer string) Excha
 			// Reasoning is not kept, because it is tied to a system prompt and earlier turns that
 			// will have changed.
 			if block.Kind != llm.Thinking && block.Kind != llm.RedactedThinking {
-				block.Text = wire.Shorten(block.Text, maxKeptResult, cutMark)
+				block.Text = plaintext.Shorten(block.Text, maxKeptResult, cutMark)
 				kept.Blocks = append(kept.Blocks, block)
 			}
 		}
 		exchange = append(exchange, kept)
 	}
-	if exchange = append(exchange, closing); size(exchange) > maxExchangeBytes {
+	if exchange = append(exchange, closing); wire.Size(exchange) > maxExchangeBytes {
 		return exchange.withoutToolCalls()
 	}
 	return exchange

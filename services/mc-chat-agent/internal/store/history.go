@@ -74,7 +74,7 @@ func (s *Store) History(ctx context.Context, caller proto.Principal, limit int) 
 // SaveHistory replaces a caller's history with as many of the latest exchanges as fit.
 func (s *Store) SaveHistory(ctx context.Context, caller proto.Principal, history History, limit int) error {
 	exchanges := history.Exchanges[max(0, len(history.Exchanges)-limit):]
-	for len(exchanges) > 0 && size(exchanges) > maxHistoryBytes {
+	for len(exchanges) > 0 && wire.Size(exchanges) > maxHistoryBytes {
 		exchanges = exchanges[1:]
 	}
 	isNew := false
@@ -87,9 +87,4 @@ func (s *Store) SaveHistory(ctx context.Context, caller proto.Principal, history
 		return err
 	}
 	return s.Prune(ctx, time.Time{})
-}
-
-func size(value any) int {
-	data, _ := wire.Marshal(value) // If this fails, update reports it.
-	return len(data)
 }

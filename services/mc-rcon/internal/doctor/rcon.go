@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/waygate/waygate/internal/mcname"
 	"github.com/waygate/waygate/internal/service"
 	"github.com/waygate/waygate/services/mc-rcon/internal/console/game"
 	"github.com/waygate/waygate/services/mc-rcon/internal/server/status"
@@ -37,7 +38,7 @@ func (c *checker) checkRCON(ctx context.Context) {
 		errorOf(c.Game.Loaded(ctx, world.Overworld, world.ChunkPos{})),
 		errorOf(c.Game.Forced(ctx, world.Overworld, world.ChunkPos{})),
 	}
-	if i := slices.IndexFunc(players.Names, game.IsName); i >= 0 {
+	if i := slices.IndexFunc(players.Names, mcname.IsAccount); i >= 0 {
 		name := players.Names[i]
 		replies = append(replies, errorOf(c.Game.Locate(ctx, name)), errorOf(c.Game.Health(ctx, name)), errorOf(c.Game.Inventory(ctx, name)))
 	} else {

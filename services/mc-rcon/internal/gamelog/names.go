@@ -4,17 +4,14 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/waygate/waygate/internal/mcname"
 )
 
 var (
-	// Floodgate starts the account names of Bedrock players with a dot or a star.
-	accountName = regexp.MustCompile(`^[.*]?\w{1,16}$`)
-	rank        = regexp.MustCompile(`\[[^\[\]]*\]`)
-	nameLike    = regexp.MustCompile(`[.*]?\w+`)
+	rank     = regexp.MustCompile(`\[[^\[\]]*\]`)
+	nameLike = regexp.MustCompile(`[.*]?\w+`)
 )
-
-// IsName reports whether text has the form of a player's account name.
-func IsName(text string) bool { return accountName.MatchString(text) }
 
 // ShownAs returns the one online account that has exactly this name or display name, or "".
 // Unlike Identify it allows no rank that the player was not seen with, because the say command
@@ -42,7 +39,7 @@ func accountsShownAs(display string, online map[string]string) (accounts []strin
 // IsOnlyName reports whether a display name is the account's name with at most ranks around it,
 // and mentions nobody who is online.
 func IsOnlyName(display, account string, online map[string]string) bool {
-	return account == withoutRanks(display) && IsName(account) && len(mentionedAccounts(display, online)) == 0
+	return account == withoutRanks(display) && mcname.IsAccount(account) && len(mentionedAccounts(display, online)) == 0
 }
 
 // Identify finds the account behind a display name. online maps account names to display
@@ -60,7 +57,7 @@ func Identify(display string, online map[string]string) (account string, certain
 	case len(shownAs) == 1:
 		// The two lists are asked for separately, so a nickname could be paired wrongly.
 		return shownAs[0], strings.Contains(display, shownAs[0]) && only(mentioned, shownAs[0])
-	case IsName(core):
+	case mcname.IsAccount(core):
 		return core, false
 	case len(mentioned) == 1:
 		return mentioned[0], false

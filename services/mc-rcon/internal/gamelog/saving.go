@@ -4,6 +4,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/waygate/waygate/internal/mcname"
 )
 
 // Saving is what a line says about the server's automatic saving.
@@ -53,7 +55,7 @@ func (p Parser) Saving(line string) Saving {
 		return savingFeedback[r.message]
 	}
 	said := savingFeedback[match[2]]
-	if said != SavingUnchanged && !IsName(match[1]) {
+	if said != SavingUnchanged && !mcname.IsAccount(match[1]) {
 		return SavingUnclear
 	}
 	return said

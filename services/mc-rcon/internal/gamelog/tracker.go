@@ -5,6 +5,8 @@ import (
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/waygate/waygate/internal/mcname"
 )
 
 // The kinds of event that the hub carries.
@@ -195,7 +197,7 @@ func (t *Tracker) playerEvent(entry Entry) Event {
 		return Event{Kind: EventCommand, Player: entry.Name, Text: entry.Text}
 	case Advancement:
 		player, certain := Identify(entry.Name, t.Online)
-		return Event{Kind: EventAdvancement, Player: player, Display: entry.Name, Text: entry.Text, Unconfirmed: !certain && !IsName(entry.Name)}
+		return Event{Kind: EventAdvancement, Player: player, Display: entry.Name, Text: entry.Text, Unconfirmed: !certain && !mcname.IsAccount(entry.Name)}
 	case Death:
 		player := ShownAs(entry.Name, t.Online)
 		if t.LoggedIn[entry.Name] {
@@ -254,7 +256,7 @@ func (t *Tracker) connectionEvent(entry Entry) Event {
 func confirmedAccount(display string, announced *string) (account string) {
 	if *announced != "" && strings.Contains(display, *announced) {
 		account, *announced = *announced, ""
-	} else if IsName(display) {
+	} else if mcname.IsAccount(display) {
 		account = display
 	}
 	return account

@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/waygate/waygate/internal/plaintext"
 	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/pkg/spoke"
 	"github.com/waygate/waygate/services/mc-rcon/internal/gamelog"
@@ -45,7 +46,7 @@ func (h handlers) recentLog(_ context.Context, call *spoke.Call, in logArgs) (lo
 		if !strings.Contains(strings.ToLower(line), wanted) {
 			return true
 		}
-		if kept := wire.Clip(line, maxLogLine); len(kept) < len(line) {
+		if kept := plaintext.Clip(line, maxLogLine); len(kept) < len(line) {
 			line = fmt.Sprintf("%s… (%d more bytes)", kept, len(line)-len(kept))
 		}
 		if !budget.Fits(line) || len(result.Lines) == cmp.Or(in.Limit, defaultLogLines) {

@@ -2,8 +2,8 @@ package world
 
 import (
 	"fmt"
-	"slices"
 
+	"github.com/waygate/waygate/internal/lists"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world/nbt"
 )
 
@@ -38,8 +38,8 @@ func (b Biomes) At(p Pos) string {
 func (b Biomes) Names() []string {
 	var names []string
 	add := func(name string) {
-		if name != "" && !slices.Contains(names, name) {
-			names = append(names, name)
+		if name != "" {
+			names = lists.AppendOnce(names, name)
 		}
 	}
 	for i := range b.numbers.Len() {

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/waygate/waygate/internal/lists"
 	"github.com/waygate/waygate/proto"
 )
 
@@ -131,8 +132,8 @@ func (w *World) folders(id string) []string {
 func (w *World) Dimensions() []string {
 	ids := []string{Overworld, Nether, End}
 	add := func(name string) {
-		if id, err := DimensionID(name); err == nil && !slices.Contains(ids, id) {
-			ids = append(ids, id)
+		if id, err := DimensionID(name); err == nil {
+			ids = lists.AppendOnce(ids, id)
 		}
 	}
 	forge, _ := fs.Glob(os.DirFS(w.dir), "DIM*/"+TerrainFolder)

@@ -15,10 +15,14 @@ type Pos struct {
 	Z int `json:"z"`
 }
 
+// PosAt returns the block that an exact position lies in.
+func PosAt(x, y, z float64) Pos {
+	return Pos{int(math.Floor(x)), int(math.Floor(y)), int(math.Floor(z))}
+}
+
 // PosOf reads a list or array of three numbers, and returns the block they lie in.
 func PosOf(triple nbt.Value) Pos {
-	axis := func(i int) int { return int(math.Floor(triple.Index(i).Float())) }
-	return Pos{axis(0), axis(1), axis(2)}
+	return PosAt(triple.Index(0).Float(), triple.Index(1).Float(), triple.Index(2).Float())
 }
 
 // Add returns the position moved by an offset.
@@ -57,6 +61,9 @@ type ChunkPos struct {
 func (c ChunkPos) Box() Box {
 	return Box{Pos{X: c.X << 4, Z: c.Z << 4}, Pos{X: c.X<<4 + 15, Z: c.Z<<4 + 15}}
 }
+
+// MinY and MaxY are the lowest and highest block that any dimension can have.
+const MinY, MaxY = -2032, 2031
 
 // Box is the blocks between two corners, both included.
 type Box struct {

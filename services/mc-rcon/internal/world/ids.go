@@ -93,3 +93,15 @@ func MatchID(pattern, id string) bool {
 	}
 	return false
 }
+
+// HasWord reports whether an id holds any of the words, which are separated by spaces. A word
+// must be whole, so "door" is in oak_door and not in oak_trapdoor.
+func HasWord(id, words string) bool {
+	name := "_" + ShortName(id) + "_"
+	for word := range strings.FieldsSeq(words) {
+		if strings.Contains(name, "_"+word+"_") {
+			return true
+		}
+	}
+	return false
+}

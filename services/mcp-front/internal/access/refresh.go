@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/waygate/waygate/internal/bus/hubstore"
+	"github.com/waygate/waygate/internal/lists"
 	"github.com/waygate/waygate/internal/secret"
-	"github.com/waygate/waygate/internal/wire"
 )
 
 // A refresh token is wgr_<the app's secret>_<its own part>, and an access token wga_<the app's id>_<its own part>.
@@ -68,7 +68,7 @@ func deriveTokens(appSecret, replaced, salt string) Issued {
 func (s *appState) issue(tokens Issued, now time.Time) Issued {
 	s.RefreshSHA256, s.Expires = secret.Digest(tokens.RefreshToken), now.Add(appIdleLifetime).UTC()
 	s.AccessTokens = slices.DeleteFunc(s.AccessTokens, func(t accessToken) bool { return !now.Before(t.Expires) })
-	s.AccessTokens = wire.AppendCapped(s.AccessTokens, accessToken{secret.Digest(tokens.AccessToken), now.Add(accessLifetime).UTC()}, maxRemembered)
+	s.AccessTokens = lists.AppendCapped(s.AccessTokens, accessToken{secret.Digest(tokens.AccessToken), now.Add(accessLifetime).UTC()}, maxRemembered)
 	tokens.ExpiresIn = accessLifetime
 	return tokens
 }
@@ -129,7 +129,7 @@ func (s *AppStore) Refresh(ctx context.Context, refreshToken string) (issued Iss
 			return hubstore.ErrUnchanged
 		}
 		latest := rotation{ReplacedSHA256: presented, Salt: rand.Text(), At: now.UTC()}
-		state.Rotations = wire.AppendCapped(slices.DeleteFunc(state.Rotations, func(r rotation) bool { return now.Sub(r.At) > refreshGrace }), latest, maxRemembered)
+		state.Rotations = lists.AppendCapped(slices.DeleteFunc(state.Rotations, func(r rotation) bool { return now.Sub(r.At) > refreshGrace }), latest, maxRemembered)
 		issued = state.issue(deriveTokens(appSecret, refreshToken, latest.Salt), now)
 		return nil
 	})

@@ -9,6 +9,7 @@ import (
 
 	"github.com/go-json-experiment/json/jsontext"
 
+	"github.com/waygate/waygate/internal/plaintext"
 	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/proto"
 )
@@ -59,5 +60,5 @@ func takeInstance(raw json.RawMessage) (splitArguments, error) {
 	var named struct{ Instance string }
 	_ = json.Unmarshal(converted.JSON, &named) // Convert has checked it against the schema.
 	forSpoke, err := wire.Marshal(fields)
-	return splitArguments{forSpoke, wire.Clip(named.Instance, 64), converted}, err
+	return splitArguments{forSpoke, plaintext.Clip(named.Instance, 64), converted}, err
 }

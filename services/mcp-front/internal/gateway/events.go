@@ -9,6 +9,7 @@ import (
 	"github.com/mark3labs/mcp-go/mcp"
 
 	"github.com/waygate/waygate/internal/bus/rpc"
+	"github.com/waygate/waygate/internal/plaintext"
 	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/mcp-front/internal/access"
@@ -63,7 +64,7 @@ func (g *Gateway) readGameEvents(ctx context.Context, tool listedTool, game stri
 		}
 	}
 	const maxNameBytes = 64 // Names are clipped, since errors and the audit log quote them.
-	asked := request(ctx, wire.Clip(cmp.Or(askedGame, game), maxNameBytes), wire.Clip(cmp.Or(askedInstance, arguments.instance), maxNameBytes), tool.Name)
+	asked := request(ctx, plaintext.Clip(cmp.Or(askedGame, game), maxNameBytes), plaintext.Clip(cmp.Or(askedInstance, arguments.instance), maxNameBytes), tool.Name)
 	if err := g.authorize(ctx, asked, tool.Role); err != nil {
 		return wire.Reply{}, err
 	}

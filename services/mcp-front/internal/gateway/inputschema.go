@@ -3,7 +3,6 @@ package gateway
 import (
 	"bytes"
 	"encoding/json"
-	"iter"
 	"strings"
 
 	"github.com/go-json-experiment/json/jsontext"
@@ -33,13 +32,13 @@ func rewriteSchema(schema []byte, extraProperty string) string {
 	if kind != '[' && kind != '{' {
 		return string(schema)
 	}
-	for keyword, value := range membersOf(schema) {
+	for keyword, value := range wire.Members(schema) {
 		switch keyword {
 		case "":
 			members = append(members, rewriteSchema(value, ""))
 		case `"` + proto.EmptyKeyword + `"`:
 		case `"properties"`:
-			for name, property := range membersOf(value) {
+			for name, property := range wire.Members(value) {
 				properties = append(properties, name+":"+rewriteSchema(property, ""))
 			}
 		case `"items"`, `"prefixItems"`, `"additionalProperties"`, `"anyOf"`, `"oneOf"`, `"allOf"`:
@@ -62,23 +61,4 @@ func rewriteSchema(schema []byte, extraProperty string) string {
 		members = append(members, `"properties":{`+strings.Join(properties, ",")+"}")
 	}
 	return "{" + strings.Join(members, ",") + "}"
-}
-
-// membersOf yields an object's members in order, with each name in its quotes. It yields a list's items with empty names.
-func membersOf(container []byte) iter.Seq2[string, []byte] {
-	return func(yield func(string, []byte) bool) {
-		decoder := jsontext.NewDecoder(bytes.NewBuffer(container), jsontext.AllowDuplicateNames(true))
-		opening, err := decoder.ReadToken()
-		for isObject := opening.Kind() == '{'; err == nil; {
-			name := ""
-			if isObject {
-				quoted, _ := decoder.ReadValue() // At the end, reading the value fails too.
-				name = string(quoted)
-			}
-			var value []byte
-			if value, err = decoder.ReadValue(); err == nil && !yield(name, value) {
-				return
-			}
-		}
-	}
 }

@@ -11,6 +11,7 @@ import (
 	"github.com/nats-io/nats.go/jetstream"
 
 	"github.com/waygate/waygate/internal/bus/hubstore"
+	"github.com/waygate/waygate/internal/lists"
 	"github.com/waygate/waygate/internal/secret"
 	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/services/mcp-front/internal/access"
@@ -78,7 +79,7 @@ func withURI(uris []string, uri string) []string {
 	if !strings.HasPrefix(uri, uriScheme) || len(uri) > maxURIBytes {
 		return uris
 	}
-	return wire.AppendCapped(withoutURI(uris, uri), uri, maxSubscriptions)
+	return lists.AppendCapped(withoutURI(uris, uri), uri, maxSubscriptions)
 }
 
 func withoutURI(uris []string, uri string) []string {

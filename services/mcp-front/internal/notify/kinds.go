@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/waygate/waygate/internal/admin"
+	"github.com/waygate/waygate/internal/lists"
 	"github.com/waygate/waygate/internal/wire"
 )
 
@@ -42,8 +43,8 @@ func (n *Notifier) Kinds(context.Context, admin.None) (list admin.Kinds, err err
 		list.Destinations = append(list.Destinations, *s.last.Load())
 		for _, entry := range s.kinds {
 			known := slices.ContainsFunc(list.Kinds, func(k admin.Kind) bool { return entryMatches(entry, k.Name, k.Default) })
-			if !known && !slices.Contains(list.Unknown, entry) {
-				list.Unknown = append(list.Unknown, entry)
+			if !known {
+				list.Unknown = lists.AppendOnce(list.Unknown, entry)
 			}
 		}
 	}

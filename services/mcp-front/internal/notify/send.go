@@ -23,7 +23,7 @@ import (
 	"github.com/nicholas-fedor/shoutrrr/pkg/util/jsonclient"
 
 	"github.com/waygate/waygate/internal/admin"
-	"github.com/waygate/waygate/internal/wire"
+	"github.com/waygate/waygate/internal/plaintext"
 )
 
 // message is what a destination is sent.
@@ -231,5 +231,5 @@ func (d Destination) redact(err error) error {
 			text = strings.ReplaceAll(text, secret, "[hidden]")
 		}
 	}
-	return errors.New(wire.Clip(strings.Join(strings.Fields(text), " "), maxBytes))
+	return errors.New(plaintext.Clip(strings.Join(strings.Fields(text), " "), maxBytes))
 }

@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"encoding/json"
 	"fmt"
-	"math"
 	"regexp"
 	"slices"
 	"strconv"
@@ -12,6 +11,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/waygate/waygate/internal/decimal"
+	"github.com/waygate/waygate/internal/plaintext"
 	"github.com/waygate/waygate/internal/wire"
 )
 
@@ -65,30 +66,27 @@ func fieldAt(event json.RawMessage, path string) json.RawMessage {
 }
 
 // plainText returns a string without its quotes, null as "", 6.0 as 6, and any other value as it is written.
-func plainText(value json.RawMessage) (text string) {
-	if json.Unmarshal(value, &text) == nil {
-		return text
-	}
+func plainText(value json.RawMessage) string {
 	if number, err := strconv.ParseFloat(string(value), 64); err == nil && bytes.ContainsAny(value, ".eE") {
 		return strconv.FormatFloat(number, 'f', -1, 64)
 	}
-	return string(value)
+	return wire.PlainValue(value)
 }
 
 // fieldText returns a value for a person to read: a number is rounded and has commas, and a list is joined.
 func fieldText(value json.RawMessage) string {
 	if number, err := strconv.ParseFloat(string(value), 64); err == nil {
-		return humanize.Commaf(math.Round(number*100) / 100)
+		return humanize.Commaf(decimal.Round(number, 2))
 	}
 	var items []json.RawMessage
 	if json.Unmarshal(value, &items) != nil {
-		return wire.Shorten(plainText(value), maxFieldBytes, "…")
+		return plaintext.Shorten(plainText(value), maxFieldBytes, "…")
 	}
 	texts := make([]string, len(items))
 	for i, item := range items {
 		texts[i] = fieldText(item)
 	}
-	return wire.Shorten(strings.Join(texts, ", "), maxFieldBytes, "…")
+	return plaintext.Shorten(strings.Join(texts, ", "), maxFieldBytes, "…")
 }
 
 // markup swaps the characters of mentions, tags and links for ones that look alike and do nothing.
@@ -97,7 +95,7 @@ var markup = strings.NewReplacer("@", "＠", "<", "‹", ">", "›", "](", "] ("
 // plainLine returns text that may come from a player as one harmless line. It can mention
 // nobody, and add no header, markup or URL of its own.
 func plainLine(text string) string {
-	return wire.Shorten(markup.Replace(wire.OneLine(text)), maxTextBytes, "…")
+	return plaintext.Shorten(markup.Replace(plaintext.OneLine(text)), maxTextBytes, "…")
 }
 
 // merge makes one message of some notices, urgent ones first. It counts those that do not fit, along with the dropped ones.

@@ -3,12 +3,12 @@ package statuspage
 import (
 	"cmp"
 	"net/http"
-	"slices"
 	"strings"
 	"time"
 
 	"github.com/waygate/waygate/internal/admin"
 	"github.com/waygate/waygate/internal/config"
+	"github.com/waygate/waygate/internal/lists"
 	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/proto"
 )
@@ -64,8 +64,8 @@ func (p *Page) WriteConsent(w http.ResponseWriter, consent Consent) {
 // GamesOf returns the ids of the games that have connected, and that a visitor reaches.
 func (p *Page) GamesOf(visitor Visitor) (games []string) {
 	for _, spoke := range p.catalog.Spokes() {
-		if visitor.Check(spoke.Game, spoke.Instance, proto.Read) == nil && !slices.Contains(games, spoke.Game) {
-			games = append(games, spoke.Game)
+		if visitor.Check(spoke.Game, spoke.Instance, proto.Read) == nil {
+			games = lists.AppendOnce(games, spoke.Game)
 		}
 	}
 	return games

@@ -8,6 +8,7 @@ import (
 
 	"github.com/waygate/waygate/internal/bus/hubstore"
 	"github.com/waygate/waygate/internal/bus/rpc"
+	"github.com/waygate/waygate/internal/plaintext"
 	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/services/mcp-front/internal/access"
 )
@@ -56,7 +57,7 @@ func (p *Page) recentEvents(ctx context.Context, visitor access.Principal, spoke
 			continue
 		}
 		event := eventView{
-			Place: wire.Place(msg.Game, msg.Instance), Kind: words(msg.Name), Owner: wire.Clip(record.Owner, maxLabelBytes),
+			Place: wire.Place(msg.Game, msg.Instance), Kind: words(msg.Name), Owner: plaintext.Clip(record.Owner, maxLabelBytes),
 			At: msg.At.UTC().Format(time.RFC3339), Ago: ago(msg.At, now),
 		}
 		event.Fields, event.Omitted = fieldsOf(record.Data)

@@ -1,12 +1,12 @@
 package statuspage
 
 import (
-	"bytes"
 	"encoding/json"
 	"strings"
 	"time"
 	"unicode"
 
+	"github.com/waygate/waygate/internal/plaintext"
 	"github.com/waygate/waygate/internal/wire"
 )
 
@@ -21,23 +21,16 @@ type field struct{ Label, Value string }
 // fieldsOf lays out an event's data in its own order, without knowing its game.
 // It counts the fields that did not fit.
 func fieldsOf(data json.RawMessage) (fields []field, omitted int) {
-	decoder := json.NewDecoder(bytes.NewReader(data))
-	if start, err := decoder.Token(); err != nil || start != json.Delim('{') {
-		return nil, 0
-	}
-	for decoder.More() {
-		token, _ := decoder.Token()
-		name, isName := token.(string)
-		var value json.RawMessage
-		if !isName || decoder.Decode(&value) != nil {
-			break
+	for name, value := range wire.Members(data) {
+		if name == "" { // The data is a list.
+			return nil, 0
 		}
 		switch text := textOf(value); {
 		case text == "":
 		case len(fields) == maxFields:
 			omitted++
 		default:
-			fields = append(fields, field{wire.Clip(words(name), maxLabelBytes), wire.Clip(text, maxValueBytes)})
+			fields = append(fields, field{plaintext.Clip(words(wire.PlainValue([]byte(name))), maxLabelBytes), plaintext.Clip(text, maxValueBytes)})
 		}
 	}
 	return fields, omitted
@@ -49,10 +42,7 @@ func textOf(value json.RawMessage) string {
 	if literal := string(value); literal == "true" || literal == "false" {
 		return ""
 	}
-	var text string
-	if json.Unmarshal(value, &text) != nil {
-		return string(value)
-	}
+	text := wire.PlainValue(value)
 	if _, err := time.Parse(time.RFC3339, text); err == nil {
 		return ""
 	}

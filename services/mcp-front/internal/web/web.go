@@ -9,6 +9,7 @@ import (
 
 	"github.com/prometheus/client_golang/prometheus"
 
+	"github.com/waygate/waygate/internal/plaintext"
 	"github.com/waygate/waygate/internal/telemetry"
 	sharedweb "github.com/waygate/waygate/internal/web"
 	"github.com/waygate/waygate/internal/wire"
@@ -96,7 +97,7 @@ func (s *Site) serveResource(w http.ResponseWriter, r *http.Request) error {
 	}
 	game, instance, name := r.PathValue("game"), parameters[wire.InstanceArgument], r.PathValue("resource")
 	delete(parameters, wire.InstanceArgument)
-	body, err := s.Gateway.Read(r.Context(), wire.Clip(game, maxNameBytes), wire.Clip(instance, maxNameBytes), wire.Clip(name, maxNameBytes), parameters)
+	body, err := s.Gateway.Read(r.Context(), plaintext.Clip(game, maxNameBytes), plaintext.Clip(instance, maxNameBytes), plaintext.Clip(name, maxNameBytes), parameters)
 	if err != nil {
 		return err
 	}

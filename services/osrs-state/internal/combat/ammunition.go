@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"sync"
+
+	"github.com/waygate/waygate/internal/plaintext"
 )
 
 // ammoGroups lists the ammunition that each weapon fires, by item id. The ids are the game's, as the OSRS Wiki's
@@ -130,6 +132,6 @@ func (i *Item) Holds(dart *Item) bool {
 
 // UsedUp reports whether each attack uses up one of the item, as with arrows and darts.
 func (i *Item) UsedUp() bool {
-	thrown := i.Category == "Thrown" && !containsAny(i.baseName, "blowpipe", "Tonalztics")
+	thrown := i.Category == "Thrown" && !plaintext.ContainsAny(i.baseName, "blowpipe", "Tonalztics")
 	return i.Slot == Ammo && i.RangedStrength+i.Attack[RangedAttack] > 0 || thrown || i.Category == "Chinchompas"
 }

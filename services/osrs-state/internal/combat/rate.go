@@ -2,7 +2,8 @@ package combat
 
 import (
 	"cmp"
-	"slices"
+
+	"github.com/waygate/waygate/internal/lists"
 )
 
 const tickSeconds = 0.6
@@ -173,8 +174,8 @@ func (f *fight) sum(l Loadout) (t totals) {
 
 // noteIf records an effect if it applies, and reports whether it does.
 func (f *fight) noteIf(applies bool, effect string) bool {
-	if applies && f.effects != nil && !slices.Contains(*f.effects, effect) {
-		*f.effects = append(*f.effects, effect)
+	if applies && f.effects != nil {
+		*f.effects = lists.AppendOnce(*f.effects, effect)
 	}
 	return applies
 }

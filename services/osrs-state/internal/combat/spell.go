@@ -3,6 +3,8 @@ package combat
 import (
 	"slices"
 	"strings"
+
+	"github.com/waygate/waygate/internal/plaintext"
 )
 
 // A Spell is a combat spell.
@@ -97,7 +99,7 @@ func Autocasts(weapon *Item, spell *Spell, monster *Monster) bool {
 		return monster.is("demon") && (castsDart && !hasAnyPrefix(name, "Staff of light", "Staff of balance") ||
 			hasAnyPrefix(name, "Purging staff", "Kodai wand", "Master wand", "Ahrim's staff", "Blue moon spear"))
 	case spell.Book == "ancient":
-		return containsAny(name, "ncient sceptre", "sceptre (a)") || hasAnyPrefix(name, "Ancient staff", "Kodai wand", "Master wand",
+		return plaintext.ContainsAny(name, "ncient sceptre", "sceptre (a)") || hasAnyPrefix(name, "Ancient staff", "Kodai wand", "Master wand",
 			"Nightmare staff", "Eldritch nightmare", "Volatile nightmare", "Blue moon spear", "Dragon hunter wand")
 	case hasAnyPrefix(name, "Slayer's staff", "Void knight mace"):
 		return strings.HasSuffix(spell.Name, " Wave") || strings.HasSuffix(spell.Name, " Surge")

@@ -45,12 +45,11 @@ func parseSettings(all config.Settings) (settings, error) {
 	s.Host = strings.Trim(s.Host, "[] ")
 	switch {
 	case strings.ContainsAny(s.Host, "/@?# ") || strings.Count(s.Host, ":") == 1:
-		return s, fmt.Errorf("setting RUNELITE_BRIDGE_HOST=%q is not valid: use a host name or address alone, "+
-			"and give the port in RUNELITE_BRIDGE_PORT", s.Host)
+		return s, config.Invalid("RUNELITE_BRIDGE_HOST", s.Host, "use a host name or address alone, and give the port in RUNELITE_BRIDGE_PORT")
 	case s.Port == 0:
-		return s, fmt.Errorf("setting RUNELITE_BRIDGE_PORT=%q is not valid: use the port in the plugin's settings", "0")
+		return s, config.Invalid("RUNELITE_BRIDGE_PORT", "0", "use the port in the plugin's settings")
 	case s.Interval < minInterval || s.Interval > maxInterval:
-		return s, fmt.Errorf("setting OSRS_POLL_INTERVAL=%q is not valid: use %s to %s", s.Interval, minInterval, maxInterval)
+		return s, config.Invalid("OSRS_POLL_INTERVAL", s.Interval, fmt.Sprintf("use %s to %s", minInterval, maxInterval))
 	case s.pluginOff() && s.Dir == "": // That switches the whole link off, unless a folder is named.
 		return s, nil
 	}

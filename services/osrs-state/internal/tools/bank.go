@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/pkg/spoke"
 	"github.com/waygate/waygate/services/osrs-state/internal/account"
 	"github.com/waygate/waygate/services/osrs-state/internal/plugin"
@@ -123,7 +124,7 @@ func (t tools) bankSnapshot(ctx context.Context, call *spoke.Call, in bankArgs) 
 	if err != nil {
 		return nil, err
 	}
-	page := fitPrefix(items, maxResult-len(summary))
+	page := wire.Fitting(items, maxResult-len(summary), composedSize)
 	if in.Limit > 0 {
 		page = page[:min(len(page), in.Limit)]
 	}
@@ -171,7 +172,7 @@ func (t tools) value(ctx context.Context, bank plugin.Container) bankExtras {
 	for i, stack := range worth.Unpriced {
 		names[i] = stack.Name
 	}
-	shown := fitPrefix(names, unpricedRoom)
+	shown := wire.Fitting(names, unpricedRoom, composedSize)
 	valued := &valuation{Valuation: worth, UnpricedItems: shown, UnpricedOmitted: len(names) - len(shown)}
 	return bankExtras{OwnedItems: len(stacks), Valuation: valued, Note: valued.caveats()}
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/pkg/spoke"
 	"github.com/waygate/waygate/services/osrs-state/internal/account"
 	"github.com/waygate/waygate/services/osrs-state/internal/plugin"
@@ -81,7 +82,8 @@ func findItem(v account.View, in findArgs) (document, error) {
 
 	result.TotalMatches = len(result.Matches)
 	all := len(result.Matches) + len(result.Placeholders)
-	result.Matches, result.Placeholders = fitPrefix(result.Matches, matchesRoom), fitPrefix(result.Placeholders, placeholdersRoom)
+	result.Matches = wire.Fitting(result.Matches, matchesRoom, composedSize)
+	result.Placeholders = wire.Fitting(result.Placeholders, placeholdersRoom, composedSize)
 	if omitted := all - len(result.Matches) - len(result.Placeholders); omitted > 0 {
 		notes = append(notes, fmt.Sprintf("%d more are left out for size. Make query more exact, or list the bank with bank_snapshot.", omitted))
 	}

@@ -127,13 +127,8 @@ func contains(text, part string) bool {
 	return strings.Contains(strings.ToLower(text), strings.ToLower(strings.TrimSpace(part)))
 }
 
-// fitPrefix returns the longest start of list that encodes in room bytes.
-func fitPrefix[T any](list []T, room int) []T {
-	for i, element := range list {
-		data, _ := json.Marshal(element) // Encoding the whole result reports any failure.
-		if room -= len(data) + 1; room < 0 {
-			return list[:i]
-		}
-	}
-	return list
+// composedSize returns the length of a value as compose encodes it.
+func composedSize(value any) int {
+	data, _ := json.Marshal(value) // Encoding the whole result reports any failure.
+	return len(data)
 }

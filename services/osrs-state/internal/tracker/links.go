@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/waygate/waygate/internal/plaintext"
 	"github.com/waygate/waygate/internal/times"
-	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/services/osrs-state/internal/account"
 	"github.com/waygate/waygate/services/osrs-state/internal/plugin"
 	"github.com/waygate/waygate/services/osrs-state/internal/plugin/report"
@@ -112,7 +112,7 @@ func capped(texts []string) []string {
 // shorten cuts each text to maxText bytes, so that a link cannot fill the memory.
 func shorten(texts ...*string) {
 	for _, text := range texts {
-		*text = wire.Shorten(*text, maxText, "…")
+		*text = plaintext.Shorten(*text, maxText, "…")
 	}
 }
 

@@ -9,7 +9,7 @@ import (
 	"golang.org/x/time/rate"
 
 	"github.com/waygate/waygate/internal/pause"
-	"github.com/waygate/waygate/internal/wire"
+	"github.com/waygate/waygate/internal/plaintext"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/avatar"
 )
 
@@ -48,7 +48,7 @@ func newFeedWriter(r feedStore, written func(newStatus bool)) *feedWriter {
 
 // add queues an entry. When entries come too fast it drops them, and later says how many.
 func (w *feedWriter) add(entry avatar.Entry) {
-	entry.At, entry.Text = time.Now(), wire.Clip(entry.Text, maxEntryBytes)
+	entry.At, entry.Text = time.Now(), plaintext.Clip(entry.Text, maxEntryBytes)
 	w.mu.Lock()
 	defer w.mu.Unlock()
 	defer pause.Wake(w.dirty)

@@ -13,7 +13,7 @@ import (
 	"sync"
 	"unicode/utf8"
 
-	"github.com/waygate/waygate/internal/wire"
+	"github.com/waygate/waygate/internal/plaintext"
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/game/bridge"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/game/chat"
@@ -66,7 +66,7 @@ func summarise(script string) string {
 		return ""
 	}
 	first, _, _ := strings.Cut(strings.TrimLeft(script, "/* \t\r\n"), "\n")
-	return strings.TrimSpace(wire.Clip(chat.Sanitise(first), maxSummaryBytes))
+	return strings.TrimSpace(plaintext.Clip(chat.Sanitise(first), maxSummaryBytes))
 }
 
 // offerScripts hands new and changed offers to the operator for review.

@@ -2,8 +2,8 @@ package portal
 
 import (
 	"errors"
-	"slices"
 
+	"github.com/waygate/waygate/internal/lists"
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/avatar"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/store"
@@ -71,9 +71,7 @@ func (p *Portal) showAvatar(v *request) (err error) {
 	}
 	// The present choice is offered even if its credential has been removed.
 	view.Setups = p.setupsFor(credentials)
-	if present := (engineChoice{a.Engine, a.Provider}); !slices.Contains(view.Setups, present) {
-		view.Setups = append(view.Setups, present)
-	}
+	view.Setups = lists.AppendOnce(view.Setups, engineChoice{a.Engine, a.Provider})
 	view.Redirected = v.refused != nil && errors.Is(v.refused.cause, store.ErrRedirected)
 	view.NeedsCredential = v.refused != nil && proto.CodeOf(v.refused.cause) == proto.NotConfigured && a.Owner == v.viewer.Owner
 	return render(v, "avatar", a.Name, view)

@@ -5,6 +5,8 @@ import (
 	"strings"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/waygate/waygate/internal/plaintext"
 )
 
 // spanKind classifies text by whether it could mislead someone who reviews a script.
@@ -72,7 +74,7 @@ func isPlain(r rune) bool { return r == '\t' || ' ' <= r && r <= '~' }
 // isHidden reports whether a character draws nothing, or changes how its neighbours are drawn.
 func isHidden(r rune) bool {
 	const blankBraille = '\u2800'
-	// The last table includes the Hangul fillers, which are blank but count as letters, and so are
+	// IsInvisible covers the Hangul fillers, which are blank but count as letters, and so are
 	// valid in a JavaScript name.
-	return !unicode.IsPrint(r) || r == blankBraille || unicode.In(r, unicode.Mark, unicode.Other_Default_Ignorable_Code_Point)
+	return plaintext.IsInvisible(r) || r == blankBraille || unicode.IsMark(r)
 }

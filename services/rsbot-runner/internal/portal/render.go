@@ -14,8 +14,8 @@ import (
 
 	"github.com/dustin/go-humanize"
 
+	"github.com/waygate/waygate/internal/plaintext"
 	"github.com/waygate/waygate/internal/secret"
-	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/avatar"
 )
 
@@ -141,7 +141,7 @@ func clock(t time.Time) string {
 
 // preview is the start of a long text, on one line.
 func preview(text string) string {
-	return strings.Join(strings.Fields(wire.Clip(text, 160)), " ")
+	return strings.Join(strings.Fields(plaintext.Clip(text, 160)), " ")
 }
 
 func dollars(m avatar.Money) string {

@@ -13,11 +13,11 @@ import (
 func RepeatChore(ctx context.Context, logger *slog.Logger, interval time.Duration, what string, chore func(context.Context) error) {
 	var lastFailure string
 	var logged time.Time
-	for more := true; more; more = pause.For(ctx, interval) == nil {
+	pause.Repeat(ctx, interval, func() {
 		err := chore(ctx)
 		if err != nil && !Unreachable(err) && ctx.Err() == nil && (err.Error() != lastFailure || time.Since(logged) > time.Hour) {
 			logger.Warn("could not yet "+what, "error", err)
 			lastFailure, logged = err.Error(), time.Now()
 		}
-	}
+	})
 }

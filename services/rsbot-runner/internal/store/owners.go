@@ -6,6 +6,7 @@ import (
 
 	"github.com/jackc/pgx/v5"
 
+	"github.com/waygate/waygate/internal/plaintext"
 	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/avatar"
@@ -68,7 +69,7 @@ func (s *Store) DiscordOwner(ctx context.Context, id, displayName string) (Owner
 	}
 	err := execute(ctx, s.pool, nil, `
 		INSERT INTO owners (name, discord_id, display_name) VALUES ($1, $2, $3)
-		ON CONFLICT (name) DO UPDATE SET discord_id = $2, display_name = $3`, name, id, storable(wire.Clip(displayName, 128)))
+		ON CONFLICT (name) DO UPDATE SET discord_id = $2, display_name = $3`, name, id, storable(plaintext.Clip(displayName, 128)))
 	if err != nil {
 		return Owner{}, err
 	}

@@ -17,6 +17,7 @@ import (
 
 	"github.com/mark3labs/mcp-go/mcp"
 
+	"github.com/waygate/waygate/internal/pause"
 	"github.com/waygate/waygate/services/waygate/internal/client"
 )
 
@@ -66,7 +67,7 @@ func Run(ctx context.Context, front *client.Client, in io.Reader, out io.Writer,
 	defer stopStreams()
 	b := &bridge{front: front, streams: streams, out: out, session: http.Header{}, inFlight: map[string]*request{}}
 	if keepAlive {
-		go repeat(streams, pingInterval, func() { _ = front.Ping(streams) }) // If the front has gone, the next request starts another.
+		go pause.Repeat(streams, pingInterval, func() { _ = front.Ping(streams) }) // If the front has gone, the next request starts another.
 	}
 
 	done := make(chan error, 1)

@@ -57,7 +57,7 @@ func (b *bridge) followSession() {
 			b.write(raw)
 		}
 	}
-	repeat(b.streams, reopenInterval, func() {
+	pause.Repeat(b.streams, reopenInterval, func() {
 		_ = b.front.Do(b.streams, client.Exchange{Method: http.MethodGet, Header: b.sessionHeader(), Passive: true, Stream: true, OnMessage: relay})
 	})
 }
@@ -89,7 +89,7 @@ func (b *bridge) listen(ctx context.Context, m message) {
 			b.write(raw)
 		}
 	}
-	repeat(ctx, reopenInterval, func() {
+	pause.Repeat(ctx, reopenInterval, func() {
 		err := b.front.Do(ctx, client.Exchange{Method: http.MethodPost, Header: b.header(m), Body: m.raw, Passive: acknowledged, Stream: true, OnMessage: relay})
 		if err != nil && !acknowledged && ctx.Err() == nil {
 			b.fail(m.ID, mcp.INTERNAL_ERROR, err.Error())
@@ -117,12 +117,5 @@ func (b *bridge) catchUp(acknowledgement json.RawMessage) {
 			notice.Method, notice.Params.Meta = method, ack.Params.Meta
 			b.send(notice)
 		}
-	}
-}
-
-// repeat calls do, with a pause after each call, until ctx ends.
-func repeat(ctx context.Context, interval time.Duration, do func()) {
-	for err := ctx.Err(); err == nil; err = pause.For(ctx, interval) {
-		do()
 	}
 }

@@ -7,7 +7,7 @@ import (
 	"unicode"
 	"unicode/utf8"
 
-	"github.com/waygate/waygate/internal/wire"
+	"github.com/waygate/waygate/internal/plaintext"
 )
 
 const (
@@ -56,7 +56,7 @@ func Messages(to string, lines []string) []string {
 	opening := tag + " to " + to + "] "
 	for _, line := range lines {
 		for line != "" {
-			part := wire.Clip(line, maxMessage-len(opening))
+			part := plaintext.Clip(line, maxMessage-len(opening))
 			if last := len(messages) - 1; last >= 0 && len(messages[last])+1+len(opening)+len(part) <= maxMessage {
 				messages[last] += "\n" + opening + part
 			} else {

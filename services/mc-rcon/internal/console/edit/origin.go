@@ -12,7 +12,7 @@ import (
 type vector [3]float64
 
 func (v vector) block() world.Pos {
-	return world.Pos{X: int(math.Floor(v[0])), Y: int(math.Floor(v[1])), Z: int(math.Floor(v[2]))}
+	return world.PosAt(v[0], v[1], v[2])
 }
 
 // origin is the dimension and position at which a command runs. RCON runs commands at the

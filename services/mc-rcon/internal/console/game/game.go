@@ -8,9 +8,9 @@ import (
 	"context"
 	"errors"
 	"regexp"
-	"slices"
 	"strings"
 
+	"github.com/waygate/waygate/internal/mcname"
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/mc-rcon/internal/gamelog"
 )
@@ -61,14 +61,11 @@ func (s Server) queryFirst(ctx context.Context, answer *regexp.Regexp, queries .
 	return nil, unrecognised
 }
 
-// IsName reports whether text has the form of a player's account name.
-func IsName(text string) bool { return gamelog.IsName(text) }
-
 // Target returns a player's name as a command argument. In offline mode a player
 // can be called @a, so nothing else may put a name into a command.
 func Target(name string) (string, error) {
 	switch {
-	case !IsName(name):
+	case !mcname.IsAccount(name):
 		return "", proto.Errorf(proto.InvalidArguments, "%.40q is not a player's name. Use the account name, of up to 16 letters, digits and underscores, as server_status lists it.", name)
 	case name[0] == '*':
 		return `"` + name + `"`, nil
@@ -84,9 +81,4 @@ func notOnline(name string) error {
 // left, or because their name is not safe in a command.
 func isOutOfReach(err error) bool {
 	return proto.CodeOf(err) == proto.NotFound || proto.CodeOf(err) == proto.InvalidArguments
-}
-
-// ContainsAny reports whether a reply contains any of the texts.
-func ContainsAny(reply string, texts ...string) bool {
-	return slices.ContainsFunc(texts, func(text string) bool { return strings.Contains(reply, text) })
 }

@@ -20,7 +20,7 @@ type Position struct {
 
 // Block returns the block that the position lies in.
 func (p Position) Block() world.Pos {
-	return world.Pos{X: int(math.Floor(p.X)), Y: int(math.Floor(p.Y)), Z: int(math.Floor(p.Z))}
+	return world.PosAt(p.X, p.Y, p.Z)
 }
 
 // Place is a position in a dimension, whose id is safe in commands.

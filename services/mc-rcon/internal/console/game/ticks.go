@@ -3,11 +3,12 @@ package game
 import (
 	"context"
 	"errors"
-	"math"
 	"regexp"
 	"strconv"
 	"strings"
 	"time"
+
+	"github.com/waygate/waygate/internal/decimal"
 )
 
 const (
@@ -18,20 +19,20 @@ const (
 	// ClockSpan is how far apart two readings of the game's clock must be to give a tick rate.
 	ClockSpan = 2 * time.Second
 
-	// decimal matches a number whose decimal point may be a comma, because Bukkit and Forge write
+	// figure matches a number whose decimal point may be a comma, because Bukkit and Forge write
 	// numbers in the system's locale.
-	decimal = `\*?(\d+(?:[.,]\d+)?)`
+	figure = `\*?(\d+(?:[.,]\d+)?)`
 )
 
 var (
-	tickRate        = regexp.MustCompile(`Target tick rate: ` + decimal + ` per second`)
-	tickAverage     = regexp.MustCompile(`Average time per tick: ` + decimal + `ms`)
-	tickPercentiles = regexp.MustCompile(`P50: ` + decimal + `ms P95: ` + decimal + `ms P99: ` + decimal + `ms`)
-	bukkitTPS       = regexp.MustCompile(`TPS from last (?:5s, 1m, 5m, 15m: [*\d.,]+, |1m, 5m, 15m: )` + decimal + `, ` + decimal + `, ` + decimal)
+	tickRate        = regexp.MustCompile(`Target tick rate: ` + figure + ` per second`)
+	tickAverage     = regexp.MustCompile(`Average time per tick: ` + figure + `ms`)
+	tickPercentiles = regexp.MustCompile(`P50: ` + figure + `ms P95: ` + figure + `ms P99: ` + figure + `ms`)
+	bukkitTPS       = regexp.MustCompile(`TPS from last (?:5s, 1m, 5m, 15m: [*\d.,]+, |1m, 5m, 15m: )` + figure + `, ` + figure + `, ` + figure)
 	// paperMSPT takes the last of three triples, which is the last minute's average, minimum and maximum.
-	paperMSPT   = regexp.MustCompile(`(?s)^Server tick times .* ` + decimal + `/[\d.,]+/` + decimal + `$`)
-	neoForgeTPS = regexp.MustCompile(`Overall: ` + decimal + ` TPS \(` + decimal + ` ms/tick\)`)
-	forgeTPS    = regexp.MustCompile(`Overall ?: Mean tick time: ` + decimal + ` ms\. Mean TPS: ` + decimal)
+	paperMSPT   = regexp.MustCompile(`(?s)^Server tick times .* ` + figure + `/[\d.,]+/` + figure + `$`)
+	neoForgeTPS = regexp.MustCompile(`Overall: ` + figure + ` TPS \(` + figure + ` ms/tick\)`)
+	forgeTPS    = regexp.MustCompile(`Overall ?: Mean tick time: ` + figure + ` ms\. Mean TPS: ` + figure)
 )
 
 // A TickMeter returns these errors on a server that has no command for its tick rate.
@@ -100,7 +101,7 @@ func (m *TickMeter) Measure(ctx context.Context) (Ticks, error) {
 	if ticks.Mode != "sprinting" {
 		ticks.TPS = min(ticks.TPS, ticks.TargetTPS) // A server that catches up is briefly faster.
 	}
-	ticks.TPS = math.Round(ticks.TPS*10) / 10
+	ticks.TPS = decimal.Round(ticks.TPS, 1)
 	return ticks, err
 }
 

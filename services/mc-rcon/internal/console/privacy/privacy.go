@@ -10,8 +10,8 @@ import (
 	"regexp"
 	"strings"
 
+	"github.com/waygate/waygate/internal/mcname"
 	"github.com/waygate/waygate/proto"
-	"github.com/waygate/waygate/services/mc-rcon/internal/console/game"
 )
 
 // Scope says to whom the game would show something.
@@ -108,7 +108,7 @@ func OfCommand(who proto.Principal, command string) Scope {
 // OfPlayer returns the scope of a player's state for a caller. The name need not
 // be verified, because a private answer is sent only to the account of that name.
 func OfPlayer(who proto.Principal, player string) Scope {
-	if who.Kind == proto.KindChat && game.IsName(player) && game.IsName(who.Player.Name) && strings.EqualFold(player, who.Player.Name) {
+	if who.Kind == proto.KindChat && mcname.IsAccount(player) && mcname.IsAccount(who.Player.Name) && strings.EqualFold(player, who.Player.Name) {
 		return Own
 	}
 	return Hidden

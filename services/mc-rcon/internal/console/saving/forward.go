@@ -4,8 +4,8 @@ import (
 	"context"
 	"slices"
 
+	"github.com/waygate/waygate/internal/plaintext"
 	"github.com/waygate/waygate/proto"
-	"github.com/waygate/waygate/services/mc-rcon/internal/console/game"
 	"github.com/waygate/waygate/services/mc-rcon/internal/console/policy"
 )
 
@@ -39,11 +39,11 @@ func (s Saver) Forward(ctx context.Context, command string, send func() (string,
 
 	reply, err := send()
 	switch {
-	case game.ContainsAny(reply, repliesOn...):
+	case plaintext.ContainsAny(reply, repliesOn...):
 		st.Off, st.Certain, st.SaveOnPending = false, true, false
-	case game.ContainsAny(reply, repliesOff...):
+	case plaintext.ContainsAny(reply, repliesOff...):
 		st.Off, st.Certain, st.SaveOnPending = true, true, false
-	case game.ContainsAny(reply, repliesAlreadyOff...):
+	case plaintext.ContainsAny(reply, repliesAlreadyOff...):
 		st.Off, st.Certain, st.SaveOnPending = true, st.Off && st.Certain, false
 	case err == nil || proto.CodeOf(err) == proto.OutcomeUnknown:
 		st.Certain = false

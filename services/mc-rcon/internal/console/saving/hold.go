@@ -3,12 +3,10 @@ package saving
 import (
 	"context"
 	"errors"
-	"os"
 	"path/filepath"
 	"time"
 
-	"github.com/gofrs/flock"
-
+	"github.com/waygate/waygate/internal/plaintext"
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/mc-rcon/internal/console/game"
 )
@@ -69,7 +67,7 @@ func (s Saver) beginHold(ctx context.Context) error {
 		// their save-on either.
 		st.Certain = false
 		return ErrOff
-	case !game.ContainsAny(reply, repliesOff...):
+	case !plaintext.ContainsAny(reply, repliesOff...):
 		return game.Unrecognised("save-off", reply)
 	}
 	if _, err := s.saveWith(st, func() (string, error) { return s.Server.Run(ctx, "save-all flush") }); err != nil {
@@ -81,15 +79,6 @@ func (s Saver) beginHold(ctx context.Context) error {
 }
 
 func (s Saver) holdPath() string { return filepath.Join(s.Data, "hold.lock") }
-
-// holderLives reports whether a process has the lock of a Hold. The system releases that lock
-// when the process dies.
-func (s Saver) holderLives() bool {
-	lock := flock.New(s.holdPath(), flock.SetFlag(os.O_RDONLY))
-	defer lock.Close()
-	free, err := lock.TryRLock()
-	return err == nil && !free
-}
 
 // awaitRelease waits until no Hold is in force, or for holdPatience.
 func (s Saver) awaitRelease(ctx context.Context) {

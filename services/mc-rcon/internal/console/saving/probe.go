@@ -8,8 +8,8 @@ import (
 
 	"github.com/waygate/waygate/internal/datadir"
 	"github.com/waygate/waygate/internal/pause"
+	"github.com/waygate/waygate/internal/plaintext"
 	"github.com/waygate/waygate/proto"
-	"github.com/waygate/waygate/services/mc-rcon/internal/console/game"
 )
 
 const (
@@ -94,7 +94,7 @@ func (s Saver) sendSaveOff(ctx context.Context, st *lockedState) (reply string, 
 	switch {
 	case err != nil && proto.CodeOf(err) != proto.OutcomeUnknown:
 		st.SaveOnPending = false // The command was not sent.
-	case game.ContainsAny(reply, repliesAlreadyOff...):
+	case plaintext.ContainsAny(reply, repliesAlreadyOff...):
 		st.SaveOnPending, st.Off = false, true
 	}
 	return reply, err
@@ -115,7 +115,7 @@ func (s Saver) sendPendingSaveOn(ctx context.Context, st *lockedState) error {
 // Repair turns saving on again after a probe or a Hold that a crash or a lost connection
 // interrupted. It checks every few seconds until ctx ends.
 func (s Saver) Repair(ctx context.Context) error {
-	for running := true; running; running = pause.For(ctx, repairInterval) == nil {
+	pause.Repeat(ctx, repairInterval, func() {
 		var peek state
 		if datadir.Load(s.statePath(), stateVersion, &peek) == nil && peek.SaveOnPending {
 			if st, err := s.open(ctx); err == nil {
@@ -123,6 +123,6 @@ func (s Saver) Repair(ctx context.Context) error {
 				st.close()
 			}
 		}
-	}
+	})
 	return nil
 }

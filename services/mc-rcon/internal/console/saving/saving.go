@@ -17,6 +17,7 @@ import (
 	"path/filepath"
 	"time"
 
+	"github.com/waygate/waygate/internal/plaintext"
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/mc-rcon/internal/console/edit"
 	"github.com/waygate/waygate/services/mc-rcon/internal/console/game"
@@ -132,7 +133,7 @@ func (s Saver) saveWith(st *lockedState, send func() (string, error)) (string, e
 	}
 	st.Last = &saveAttempt{World: s.World, At: time.Now()}
 	switch {
-	case !game.ContainsAny(reply, "Saved the game", "Saved the world"):
+	case !plaintext.ContainsAny(reply, "Saved the game", "Saved the world"):
 		st.Last.Refusal = fmt.Sprintf("The server answered save-all with %.300q.", reply)
 	case wasReplaced(before, levelFile(s.World)):
 		st.OwnWorld = s.World

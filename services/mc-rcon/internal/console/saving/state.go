@@ -91,7 +91,7 @@ func (s Saver) lock(ctx context.Context) (*lockedState, error) {
 		st.state = state{V: stateVersion} // A missing or damaged state can be rebuilt from the log.
 	}
 	st.stored = st.clone()
-	st.held = st.Holding && s.holderLives()
+	st.held = st.Holding && datadir.IsLocked(s.holdPath())
 	st.Holding = st.held || st.Holding && st.SaveOnPending
 	return st, nil
 }

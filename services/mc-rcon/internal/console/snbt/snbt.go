@@ -12,7 +12,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/waygate/waygate/internal/wire"
+	"github.com/waygate/waygate/internal/plaintext"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world/nbt"
 )
 
@@ -163,7 +163,7 @@ func (v Value) NBT() nbt.Value {
 	case v.Fields != nil:
 		var compound nbt.Compound
 		for _, name := range slices.Sorted(maps.Keys(v.Fields)) {
-			compound = append(compound, nbt.Field{Name: wire.Clip(name, maxText), Value: v.Fields[name].NBT()})
+			compound = append(compound, nbt.Field{Name: plaintext.Clip(name, maxText), Value: v.Fields[name].NBT()})
 		}
 		return compound.Value()
 	case v.IsList():
@@ -173,7 +173,7 @@ func (v Value) NBT() nbt.Value {
 	case isNumber:
 		return nbt.Double(number)
 	}
-	return nbt.String(wire.Clip(v.Text, maxText))
+	return nbt.String(plaintext.Clip(v.Text, maxText))
 }
 
 // listOf wraps items of mixed kinds as the game does, each in a compound with one nameless field.

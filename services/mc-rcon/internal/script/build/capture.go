@@ -34,7 +34,7 @@ func init() { toolbox.Register("capture_structure", runCaptureStructure) }
 
 type captureArgs struct {
 	Name string `json:"name"`
-	corners
+	toolbox.Corners
 	Format          string `json:"format"`
 	SkipAir         bool   `json:"skip_air"`
 	IncludeEntities bool   `json:"include_entities"`
@@ -60,7 +60,7 @@ func runCaptureStructure(ctx context.Context, env *toolbox.Env, args captureArgs
 	if !captureName.MatchString(args.Name) || !filepath.IsLocal(args.Name) { // Windows reserves names like nul.
 		return nil, proto.Errorf(proto.InvalidArguments, "%q cannot be a template's name. Use up to 64 lower-case letters, digits, _ and -.", args.Name)
 	}
-	box, format := args.box(), cmp.Or(args.Format, volume.FormatTemplate)
+	box, format := args.Box(), cmp.Or(args.Format, volume.FormatTemplate)
 	if err := volume.CheckSize(box.Size()); err != nil {
 		return nil, err
 	}

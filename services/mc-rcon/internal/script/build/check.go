@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"strings"
 
+	"github.com/waygate/waygate/internal/plaintext"
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/mc-rcon/internal/console/game"
 	"github.com/waygate/waygate/services/mc-rcon/internal/script/toolbox"
@@ -23,7 +24,7 @@ func checkBlock(ctx context.Context, env *toolbox.Env, state world.State, dataVe
 	}
 	// Any position will do, because the game parses the block before it looks at the position.
 	reply, err := game.Server(env.Command).Run(ctx, "execute if block 0 0 0 "+block.Format(state))
-	answered, accepted := err == nil, game.ContainsAny(reply, "Test passed", "Test failed", game.ReplyNotLoaded, replyOutOfWorld)
+	answered, accepted := err == nil, plaintext.ContainsAny(reply, "Test passed", "Test failed", game.ReplyNotLoaded, replyOutOfWorld)
 	switch {
 	case accepted:
 		return nil

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/waygate/waygate/internal/plaintext"
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/mc-rcon/internal/console/edit"
 	"github.com/waygate/waygate/services/mc-rcon/internal/console/game"
@@ -58,7 +59,7 @@ func RunCommand(ctx context.Context, env *toolbox.Env, command edit.Command, sen
 	changed := false
 	env.Saver().Track(ctx, func() (bool, []edit.Change) {
 		result.Output, err = send()
-		if game.ContainsAny(result.Output, repliesBuilt...) {
+		if plaintext.ContainsAny(result.Output, repliesBuilt...) {
 			changed = true
 			return changed, command.Changes()
 		}
@@ -89,7 +90,7 @@ func failed(command edit.Command, reply string) bool {
 	// An empty reply inside execute is a failure: these commands always say something on success, and
 	// execute hides their errors.
 	silent := strings.TrimSpace(reply) == "" && command.Wrapped && command.Name != "function"
-	return silent || game.ContainsAny(reply, slices.Concat(repliesSameBlock, repliesRefused)...)
+	return silent || plaintext.ContainsAny(reply, slices.Concat(repliesSameBlock, repliesRefused)...)
 }
 
 // copyForCommand copies what a command will change. Its error says why it cannot.
@@ -149,7 +150,7 @@ func split(area edit.Area) (parts []edit.Area) {
 // container. Before 1.21.5 the game empties it first, and only then finds that the block is
 // unchanged.
 func (c *undoCopy) emptiedBy(reply string) bool {
-	if c == nil || !game.ContainsAny(reply, repliesSameBlock...) {
+	if c == nil || !plaintext.ContainsAny(reply, repliesSameBlock...) {
 		return false
 	}
 	for _, saved := range c.volumes {

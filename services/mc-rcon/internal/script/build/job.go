@@ -9,6 +9,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/waygate/waygate/internal/lists"
+	"github.com/waygate/waygate/internal/plaintext"
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/mc-rcon/internal/console/edit"
 	"github.com/waygate/waygate/services/mc-rcon/internal/console/game"
@@ -120,9 +122,7 @@ func (j *job) chunksToLoad() [][]world.ChunkPos {
 		// The game requires the unrotated box to be loaded too, with one more block on each axis.
 		chunks := slices.Collect(world.Between(origin, origin.Add(j.size)).Chunks())
 		for chunk := range j.box().Chunks() {
-			if !slices.Contains(chunks, chunk) {
-				chunks = append(chunks, chunk)
-			}
+			chunks = lists.AppendOnce(chunks, chunk)
 		}
 		return [][]world.ChunkPos{chunks}
 	}
@@ -248,15 +248,15 @@ func mayHaveRun(err error) bool { return err == nil || proto.CodeOf(err) == prot
 // error for the caller.
 func (j *job) checkReply(p piece, reply string) error {
 	switch {
-	case game.ContainsAny(reply, "Loaded template", "Generated structure"):
+	case plaintext.ContainsAny(reply, "Loaded template", "Generated structure"):
 		return nil
 	case strings.Contains(reply, replyNoTemplate) && p.file != nil:
 		return proto.Errorf(proto.NotConfigured, "The server cannot see the template that Waygate wrote to the world's generated folder. Check that MC_DIR or WORLD_DIR is this server's world, and that the server may read that folder. It said: %.300q", reply)
-	case game.ContainsAny(reply, replyNoTemplate, "There is no structure"):
+	case plaintext.ContainsAny(reply, replyNoTemplate, "There is no structure"):
 		return proto.Errorf(proto.NotFound, "The server does not have %s. list_structures shows what there is. It said: %.300q", j.name, reply)
 	case strings.Contains(reply, "Unknown or incomplete command"):
 		return proto.Errorf(proto.Failed, "Building needs the place command of Minecraft 1.19 or later. The server said: %.300q", reply)
-	case game.ContainsAny(reply, "Failed to place", game.ReplyNotLoaded, replyOutOfWorld, "<--[HERE]"):
+	case plaintext.ContainsAny(reply, "Failed to place", game.ReplyNotLoaded, replyOutOfWorld, "<--[HERE]"):
 		return proto.Errorf(proto.Failed, "The server refused to build %s there; try another position. It said: %.300q", j.name, reply)
 	default:
 		return proto.Errorf(proto.OutcomeUnknown, "The server answered %q with %.300q, which Waygate does not recognise. Look before building again.", j.command(p), reply)

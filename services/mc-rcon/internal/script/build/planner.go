@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/waygate/waygate/internal/plaintext"
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/mc-rcon/internal/console/game"
 	"github.com/waygate/waygate/services/mc-rcon/internal/script/toolbox"
@@ -76,7 +77,7 @@ func (p *planner) askForStructure(ctx context.Context) error {
 	}
 	command := "place structure " + p.id + " 0 1000000 0"
 	reply, err := game.Server(p.env.Command).Run(ctx, command)
-	if err != nil || game.ContainsAny(reply, game.ReplyNotLoaded, replyOutOfWorld) {
+	if err != nil || plaintext.ContainsAny(reply, game.ReplyNotLoaded, replyOutOfWorld) {
 		return beforeBuild(err)
 	}
 	if err := p.checkReply(p.pieces[0], reply); !mayHaveRun(err) {

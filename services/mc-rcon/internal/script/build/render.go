@@ -22,23 +22,8 @@ const (
 
 func init() { toolbox.Register("render_area", runRenderArea) }
 
-// corners are the arguments that give a box. All six must be set before box is called.
-type corners struct {
-	X1        *toolbox.Coordinate `json:"x1"`
-	Y1        *toolbox.Coordinate `json:"y1"`
-	Z1        *toolbox.Coordinate `json:"z1"`
-	X2        *toolbox.Coordinate `json:"x2"`
-	Y2        *toolbox.Coordinate `json:"y2"`
-	Z2        *toolbox.Coordinate `json:"z2"`
-	Dimension string              `json:"dimension"`
-}
-
-func (c corners) box() world.Box {
-	return world.Between(world.Pos{X: int(*c.X1), Y: int(*c.Y1), Z: int(*c.Z1)}, world.Pos{X: int(*c.X2), Y: int(*c.Y2), Z: int(*c.Z2)})
-}
-
 type renderArgs struct {
-	corners
+	toolbox.Corners
 	From    isometric.Corner `json:"from"`
 	Cutaway bool             `json:"cutaway"`
 }
@@ -52,7 +37,7 @@ type renderResult struct {
 }
 
 func runRenderArea(ctx context.Context, env *toolbox.Env, args renderArgs) (*renderResult, error) {
-	box := args.box()
+	box := args.Box()
 	if err := cmp.Or(isometric.CheckSize(box.Size()), volume.CheckCells(box.Size(), volume.MaxCells)); err != nil {
 		return nil, err
 	}

@@ -19,7 +19,7 @@ const maxStockSide = 1024
 // stockArgs name a player, an area or both, whose items count towards a template's materials.
 type stockArgs struct {
 	Player string `json:"player"`
-	corners
+	toolbox.Corners
 }
 
 // stock is the items that someone holds.
@@ -39,7 +39,7 @@ func (a stockArgs) stock(ctx context.Context, env *toolbox.Env) (held stock, err
 		held.counts = map[string]int{}
 	}
 	if hasArea {
-		err = held.addArea(ctx, env, a.Dimension, a.box())
+		err = held.addArea(ctx, env, a.Dimension, a.Box())
 	}
 	if err == nil && a.Player != "" {
 		err = held.addPlayer(ctx, env, a.Player)

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/waygate/waygate/internal/mcname"
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/mc-rcon/internal/console/game"
 	"github.com/waygate/waygate/services/mc-rcon/internal/console/policy"
@@ -41,7 +42,7 @@ func runCountEntities(ctx context.Context, env *toolbox.Env, in countArgs) (coun
 	}
 	count, err := server.Count(ctx, from, in.Selector)
 	result := countResult{Count: count}
-	if count == 0 && game.IsName(in.Selector) {
+	if count == 0 && mcname.IsAccount(in.Selector) {
 		result.Note = fmt.Sprintf("The game took %s as a player's name. To count a kind of entity, use @e[type=%[1]s].", in.Selector)
 	}
 	return result, err
@@ -66,7 +67,7 @@ func (in countArgs) place(ctx context.Context, server game.Server) (*game.Place,
 		return nil, proto.Errorf(proto.InvalidArguments, `dimension goes with at="x y z". A player's own dimension is found by itself.`)
 	case in.At == "":
 		return nil, nil
-	case !game.IsName(in.At):
+	case !mcname.IsAccount(in.At):
 		return nil, proto.Errorf(proto.InvalidArguments, `at is %q. Use a player's account name, or three numbers such as "100 64 -20".`, in.At)
 	}
 	place, err := server.Locate(ctx, in.At)

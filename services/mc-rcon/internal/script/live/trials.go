@@ -8,6 +8,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/waygate/waygate/internal/mcname"
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/mc-rcon/internal/console/game"
 	"github.com/waygate/waygate/services/mc-rcon/internal/script/toolbox"
@@ -82,7 +83,7 @@ func (in trialArgs) searches(ctx context.Context, server game.Server) ([]search,
 		if err != nil || in.Radius == 0 {
 			return []search{{dimension: world.Overworld}}, err
 		}
-		if names = slices.DeleteFunc(players.Names, func(name string) bool { return !game.IsName(name) }); len(names) == 0 {
+		if names = slices.DeleteFunc(players.Names, func(name string) bool { return !mcname.IsAccount(name) }); len(names) == 0 {
 			return nil, proto.Errorf(proto.NotFound, "Nobody is online to measure the radius from. Leave it out to search the whole overworld.")
 		}
 	}

@@ -204,11 +204,7 @@ func (info *infoResult) keepSlot(slot string) {
 // the fullest containers.
 func (info *infoResult) fit() {
 	const roomForNote = 300
-	size := func(value any) int {
-		encoded, _ := wire.Marshal(value) // A value that cannot be encoded fails when the result is sent.
-		return len(encoded)
-	}
-	if size(info) <= wire.MaxResultBytes {
+	if wire.Size(info) <= wire.MaxResultBytes {
 		return
 	}
 	var stacks []*item.Description
@@ -222,15 +218,15 @@ func (info *infoResult) fit() {
 		stacks = append(stacks, &info.LastDeath.Inventory[i])
 	}
 	slices.SortStableFunc(stacks, func(a, b *item.Description) int { return cmp.Compare(len(b.Contents), len(a.Contents)) })
-	excess := size(info) + roomForNote - wire.MaxResultBytes
+	excess := wire.Size(info) + roomForNote - wire.MaxResultBytes
 	if excess > 0 {
 		info.AddNote("There was no room for the contents of the items marked contents_omitted. Pass slot to see one of them.")
 	}
 	for _, stack := range stacks {
 		if excess > 0 && len(stack.Contents) > 0 {
-			excess -= size(stack)
+			excess -= wire.Size(stack)
 			stack.Contents, stack.ContentsOmitted = nil, true
-			excess += size(stack)
+			excess += wire.Size(stack)
 		}
 	}
 }

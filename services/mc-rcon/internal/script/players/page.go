@@ -6,6 +6,7 @@ import (
 	"hash/crc32"
 	"slices"
 
+	"github.com/waygate/waygate/internal/lists"
 	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/proto"
 )
@@ -49,7 +50,7 @@ func pageOf[T any](all []T, p paging, question uint32, budget *wire.Budget) (pag
 
 // fitting returns as many of a list's first entries as a limit and a budget allow. It is never nil.
 func fitting[T any](all []T, limit int, budget *wire.Budget) []T {
-	page, _ := wire.First(all, limit)
+	page, _ := lists.First(all, limit)
 	if full := slices.IndexFunc(page, func(entry T) bool { return !budget.Fits(entry) }); full >= 0 {
 		return page[:full]
 	}

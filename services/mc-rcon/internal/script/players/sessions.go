@@ -7,6 +7,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/waygate/waygate/internal/lists"
 	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/mc-rcon/internal/gamelog/history"
@@ -61,7 +62,7 @@ func (r *historyResult) addSessions(all []session, budget *wire.Budget) {
 // pageSessions fills in the sessions that follow a cursor, newest first.
 func (r *historyResult) pageSessions(all []session, from cursor, limit int, budget *wire.Budget) (err error) {
 	r.Total, r.SessionsTotal = len(all), len(all)
-	all, _ = wire.First(all, cmp.Or(from.last, len(all)))
+	all, _ = lists.First(all, cmp.Or(from.last, len(all)))
 	slices.Reverse(all)
 	r.Sessions, r.NextCursor, err = pageBack(all, 0, from, limit, budget)
 	return err

@@ -15,19 +15,10 @@ import (
 	"github.com/waygate/waygate/services/mc-rcon/internal/world"
 )
 
-// minY and maxY are the lowest and highest block that any dimension can have.
-const minY, maxY = -2032, 2031
-
 // areaArgs are the arguments that diff_area and restore_area share.
 type areaArgs struct {
-	Snapshot  string              `json:"snapshot"`
-	Dimension string              `json:"dimension"`
-	X1        *toolbox.Coordinate `json:"x1"`
-	Y1        *toolbox.Coordinate `json:"y1"`
-	Z1        *toolbox.Coordinate `json:"z1"`
-	X2        *toolbox.Coordinate `json:"x2"`
-	Y2        *toolbox.Coordinate `json:"y2"`
-	Z2        *toolbox.Coordinate `json:"z2"`
+	Snapshot string `json:"snapshot"`
+	toolbox.Corners
 }
 
 // box returns the box that the arguments give, or nil if they give none. Without y1 and y2 it
@@ -39,11 +30,7 @@ func (a areaArgs) box() (*world.Box, error) {
 	case a.X1 == nil || a.Z1 == nil || a.X2 == nil || a.Z2 == nil || (a.Y1 == nil) != (a.Y2 == nil):
 		return nil, proto.Errorf(proto.InvalidArguments, "A box needs all of x1, z1, x2 and z2, and both or neither of y1 and y2.")
 	}
-	first, second := world.Pos{X: int(*a.X1), Y: minY, Z: int(*a.Z1)}, world.Pos{X: int(*a.X2), Y: maxY, Z: int(*a.Z2)}
-	if a.Y1 != nil {
-		first.Y, second.Y = int(*a.Y1), int(*a.Y2)
-	}
-	box := world.Between(first, second)
+	box := a.Box()
 	if size := box.Size(); max(size.X, size.Z) > volume.MaxSide {
 		return nil, proto.Errorf(proto.TooLarge, "The box spans %d×%d blocks, and the limit is %d along x or z. diff_area without a box finds the places that changed.", size.X, size.Z, volume.MaxSide)
 	}

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/waygate/waygate/internal/wire"
+	"github.com/waygate/waygate/internal/lists"
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/mc-rcon/internal/script/build"
 	"github.com/waygate/waygate/services/mc-rcon/internal/script/toolbox"
@@ -103,7 +103,7 @@ func runRestoreArea(ctx context.Context, env *toolbox.Env, args restoreArgs) (*r
 		Restored:  plan.blocks.Count(), Blocks: plan.blocks.Counts(), containerCounts: plan.containerCounts, coverage: p.coverage, Files: s.files,
 	}
 	r.BlocksOmitted = volume.KeepCommonest(r.Blocks, maxBlockKinds)
-	r.ItemsRemoved, r.ItemsRemovedOmitted = wire.First(describe(plan.removed), maxItemKinds)
+	r.ItemsRemoved, r.ItemsRemovedOmitted = lists.First(describe(plan.removed), maxItemKinds)
 	r.AddNote(p.note())
 	r.AddNote(plan.note())
 	where, found := plan.blocks.Bounds()

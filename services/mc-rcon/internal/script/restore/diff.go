@@ -6,7 +6,7 @@ import (
 	"maps"
 	"slices"
 
-	"github.com/waygate/waygate/internal/wire"
+	"github.com/waygate/waygate/internal/lists"
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/mc-rcon/internal/script/toolbox"
 	"github.com/waygate/waygate/services/mc-rcon/internal/volume"
@@ -101,9 +101,9 @@ func (s *session) describeArea(ctx context.Context, p *pair, box world.Box, from
 		return err
 	}
 	slices.SortStableFunc(lost.holders, func(a, b loss) int { return b.count - a.count })
-	r.Containers, r.Omitted["containers"] = wire.First(lost.holders, maxHolders)
-	r.MissingItems, r.Omitted["missing_items"] = wire.First(describe(lost.total()), maxItemKinds)
-	r.EntitiesGone, r.Omitted["entities_gone"] = wire.First(gone, maxEntities)
+	r.Containers, r.Omitted["containers"] = lists.First(lost.holders, maxHolders)
+	r.MissingItems, r.Omitted["missing_items"] = lists.First(describe(lost.total()), maxItemKinds)
+	r.EntitiesGone, r.Omitted["entities_gone"] = lists.First(gone, maxEntities)
 
 	periods, err := s.timeline(ctx, found)
 	if err != nil {

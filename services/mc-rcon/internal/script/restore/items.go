@@ -5,7 +5,7 @@ import (
 	"context"
 	"slices"
 
-	"github.com/waygate/waygate/internal/wire"
+	"github.com/waygate/waygate/internal/lists"
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/mc-rcon/internal/console/game"
 	"github.com/waygate/waygate/services/mc-rcon/internal/script/build"
@@ -114,7 +114,7 @@ func describeStacks(tags []nbt.Compound) (listed []item.Description, omitted int
 		stack, _ := item.Read(tag.Value()) // This cannot fail, since the tag was read before.
 		stacks = append(stacks, stack)
 	}
-	listed, omitted = wire.First(describe(stacks), maxListedItems)
+	listed, omitted = lists.First(describe(stacks), maxListedItems)
 	if len(unpacked(stacks)) > 2*maxListedItems {
 		for i := range listed {
 			listed[i].Contents, listed[i].ContentsOmitted = nil, len(listed[i].Contents) > 0

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/waygate/waygate/internal/wire"
+	"github.com/waygate/waygate/internal/lists"
 	"github.com/waygate/waygate/services/mc-rcon/internal/volume"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world/item"
@@ -95,7 +95,7 @@ func (l *losses) add(holder loss, had, has []item.Stack) {
 	const mostListed = 12
 	l.had, l.has = append(l.had, had...), append(l.has, has...)
 	if lost := missing(had, has); len(lost) > 0 {
-		holder.Missing, holder.MissingOmitted = wire.First(describe(lost), mostListed)
+		holder.Missing, holder.MissingOmitted = lists.First(describe(lost), mostListed)
 		holder.count = countItems(lost)
 		l.holders = append(l.holders, holder)
 	}

@@ -68,7 +68,7 @@ func onlyAged(then, now world.State) bool {
 		switch {
 		case old == current, slices.Contains(restlessProperties, name):
 		case name == "age" && (age > oldAge || block.EndsWith(now.Name, spreading+" fire")): // A crop gets younger only when it is harvested.
-		case name == "lit" && block.HasWord(now.Name, "furnace smoker redstone"):
+		case name == "lit" && world.HasWord(now.Name, "furnace smoker redstone"):
 		case name == "level" && old != "0" && current != "0" && block.IsFluid(now.Name):
 		case block.EndsWith(now.Name, "vine chorus_plant"):
 		default:
@@ -100,7 +100,7 @@ func isWildLeaves(state world.State) bool {
 func isSapling(state world.State) bool { return block.EndsWith(state.Name, "sapling propagule") }
 
 func isTrunk(state world.State) bool {
-	return block.EndsWith(state.Name, "log mangrove_roots") && !block.HasWord(state.Name, "stripped")
+	return block.EndsWith(state.Name, "log mangrove_roots") && !world.HasWord(state.Name, "stripped")
 }
 
 // grewInPlace reports whether a new block is part of a tree that stands where a sapling stood, or is a
@@ -110,7 +110,7 @@ func (c *comparison) grewInPlace(p world.Pos) bool {
 	then, now := c.stateThen(p), c.stateNow(p)
 	if then.IsAir() && (now.Name == "minecraft:melon" || now.Name == "minecraft:pumpkin") {
 		return slices.ContainsFunc(volume.Neighbours[:], func(step world.Pos) bool {
-			return block.HasWord(c.stateNow(p.Add(step)).Name, "attached")
+			return world.HasWord(c.stateNow(p.Add(step)).Name, "attached")
 		})
 	}
 	if len(c.saplings) == 0 || !isTrunk(now) || !then.IsAir() && !isSapling(then) && !isWildLeaves(then) {

@@ -7,7 +7,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/waygate/waygate/internal/wire"
+	"github.com/waygate/waygate/internal/lists"
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/mc-rcon/internal/volume"
 	"github.com/waygate/waygate/services/mc-rcon/internal/volume/block"
@@ -68,7 +68,7 @@ func (s *session) findPlaces(ctx context.Context, p *pair, r *diffResult) error 
 			places = append(places, found)
 		}
 	}
-	r.Places, r.Omitted["places"] = wire.First(joinNeighbours(places), maxPlaces)
+	r.Places, r.Omitted["places"] = lists.First(joinNeighbours(places), maxPlaces)
 	if len(places) > 0 {
 		r.AddNote("Give a place's box to see what changed there, and when.")
 	}

@@ -48,7 +48,7 @@ func (s *session) pairWith(ctx context.Context, later world.ChunkSource) *pair {
 }
 
 // wholeChunk returns a chunk's box, with every height.
-func wholeChunk(pos world.ChunkPos) world.Box { return pos.Box().WithHeights(minY, maxY) }
+func wholeChunk(pos world.ChunkPos) world.Box { return pos.Box().WithHeights(world.MinY, world.MaxY) }
 
 // versionDeepWorld is the data version of 1.18, which extended the overworld below y 0.
 const versionDeepWorld = 2860

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"time"
 
-	"github.com/waygate/waygate/internal/wire"
+	"github.com/waygate/waygate/internal/lists"
 	"github.com/waygate/waygate/services/mc-rcon/internal/script/toolbox"
 	"github.com/waygate/waygate/services/mc-rcon/internal/snapshot"
 	"github.com/waygate/waygate/services/mc-rcon/internal/snapshot/presence"
@@ -143,7 +143,7 @@ func (s *session) splitAt(ctx context.Context, info snapshot.Info, f findings) (
 // largestPeriods returns the periods with the most changes, oldest first.
 func largestPeriods(periods []period) (kept []period, omitted int) {
 	slices.SortStableFunc(periods, func(a, b period) int { return cmp.Compare(b.size(), a.size()) })
-	kept, omitted = wire.First(periods, maxPeriods)
+	kept, omitted = lists.First(periods, maxPeriods)
 	slices.SortStableFunc(kept, func(a, b period) int { return a.After.Time.Compare(b.After.Time) })
 	return kept, omitted
 }
@@ -161,7 +161,7 @@ func (s *session) addVisitors(ctx context.Context, periods []period) (note strin
 		if err != nil {
 			return "Who was near is not known: " + err.Error() + "."
 		}
-		p.Near, p.NearOmitted = wire.First(answer.Visitors, maxVisitors)
+		p.Near, p.NearOmitted = lists.First(answer.Visitors, maxVisitors)
 		unsampled = unsampled || answer.Sampled == 0
 		incomplete = incomplete || answer.Capped || time.Since(query.From) > presence.Kept
 	}

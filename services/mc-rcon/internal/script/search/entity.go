@@ -5,6 +5,7 @@ import (
 	"math"
 	"strings"
 
+	"github.com/waygate/waygate/internal/decimal"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world/index"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world/item"
@@ -52,7 +53,7 @@ func describeEntity(found index.Object, trades []item.Trade, players map[string]
 	}
 	if isLiving(data) {
 		if health := data.Get("Health").Float(); health > 0 && !math.IsInf(health, 0) { // JSON has no infinity.
-			e.Health = math.Round(health*10) / 10
+			e.Health = decimal.Round(health, 1)
 		}
 		e.Baby = data.Get("Age").Int() < 0 || data.Get("IsBaby").Int() != 0
 	}

@@ -125,13 +125,4 @@ func brief(d item.Description) item.Description {
 }
 
 // fitting returns how many of a list's first entries fit in maxListBytes.
-func fitting[T any](list []T) int {
-	size := 0
-	for i, entry := range list {
-		encoded, _ := wire.Marshal(entry) // An entry that cannot be encoded fails when the result is sent.
-		if size += len(encoded) + len(","); size > maxListBytes {
-			return i
-		}
-	}
-	return len(list)
-}
+func fitting[T any](list []T) int { return len(wire.Fitting(list, maxListBytes, wire.Size)) }

@@ -33,10 +33,8 @@ const (
 )
 
 type areaArgs struct {
-	X1, Y1, Z1, X2, Y2, Z2 toolbox.Coordinate
-
-	Dimension string `json:"dimension"`
-	Cursor    string `json:"cursor"`
+	toolbox.Corners
+	Cursor string `json:"cursor"`
 }
 
 type areaResult struct {
@@ -82,7 +80,7 @@ type areaEntry struct {
 }
 
 func runInspectArea(ctx context.Context, env *toolbox.Env, args areaArgs) (*areaResult, error) {
-	box := world.Between(world.Pos{X: int(args.X1), Y: int(args.Y1), Z: int(args.Z1)}, world.Pos{X: int(args.X2), Y: int(args.Y2), Z: int(args.Z2)})
+	box := args.Box()
 	if size := box.Size(); max(size.X, size.Z) > maxAreaSide {
 		return nil, proto.Errorf(proto.TooLarge, "A box of %d×%d×%d is past the limit of %d blocks along x or z. Work in smaller parts, or count one block with find_blocks.",
 			size.X, size.Y, size.Z, maxAreaSide)

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/waygate/waygate/internal/lists"
 	"github.com/waygate/waygate/internal/spelling"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world/item"
@@ -70,8 +71,8 @@ func nearMiss(id string, known []string) string {
 		similar = append(similar, known[at])
 	}
 	for _, other := range known {
-		if len(similar) < most && resembles(other, id) && !slices.Contains(similar, other) {
-			similar = append(similar, other)
+		if len(similar) < most && resembles(other, id) {
+			similar = lists.AppendOnce(similar, other)
 		}
 	}
 	if len(similar) == 0 {

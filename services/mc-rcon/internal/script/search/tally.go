@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/waygate/waygate/internal/lists"
 	"github.com/waygate/waygate/services/mc-rcon/internal/world/item"
 )
 
@@ -81,8 +82,8 @@ func (t *tally) count(c *container, stacks []item.Stack, copies int) (total int)
 	for _, stack := range stacks {
 		count := copies * stack.Count
 		packed := t.count(c, stack.Contents, count)
-		if packed > 0 && !slices.Contains(c.Inside, stack.ID) {
-			c.Inside = append(c.Inside, stack.ID)
+		if packed > 0 {
+			c.Inside = lists.AppendOnce(c.Inside, stack.ID)
 		}
 		total += packed
 		if t.filter.matches(stack) {

@@ -10,6 +10,7 @@ import (
 
 	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/proto"
+	"github.com/waygate/waygate/services/mc-rcon/internal/world"
 )
 
 // A Coordinate is a block coordinate in a script's arguments. Its schema has the type
@@ -22,6 +23,26 @@ func (c *Coordinate) UnmarshalJSON(data []byte) error {
 	err := json.Unmarshal(data, &exact)
 	*c = Coordinate(math.Floor(exact))
 	return err
+}
+
+// Corners are the arguments that give a box in a dimension.
+type Corners struct {
+	X1        *Coordinate `json:"x1"`
+	Y1        *Coordinate `json:"y1"`
+	Z1        *Coordinate `json:"z1"`
+	X2        *Coordinate `json:"x2"`
+	Y2        *Coordinate `json:"y2"`
+	Z2        *Coordinate `json:"z2"`
+	Dimension string      `json:"dimension"`
+}
+
+// Box returns the box between the corners, whose x and z must be set. Without y1 and y2 it has every height.
+func (c Corners) Box() world.Box {
+	first, second := world.Pos{X: int(*c.X1), Y: world.MinY, Z: int(*c.Z1)}, world.Pos{X: int(*c.X2), Y: world.MaxY, Z: int(*c.Z2)}
+	if c.Y1 != nil && c.Y2 != nil {
+		first.Y, second.Y = int(*c.Y1), int(*c.Y2)
+	}
+	return world.Between(first, second)
 }
 
 // Convert returns a script's arguments as Run would pass them to it. Empty args mean no arguments.

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/waygate/waygate/internal/mcname"
 	"github.com/waygate/waygate/services/mc-rcon/internal/gamelog"
 	"github.com/waygate/waygate/services/mc-rcon/internal/script/toolbox"
 	"github.com/waygate/waygate/services/mc-rcon/internal/server/setup"
@@ -105,7 +106,7 @@ func (t *translator) translate(ctx context.Context, line gamelog.Line) (kind str
 		d.Player = event.Player
 	case gamelog.EventAdvancement:
 		player, certain := t.roster.resolve(ctx, event.Display)
-		if !certain && !gamelog.IsName(event.Display) {
+		if !certain && !mcname.IsAccount(event.Display) {
 			return "", d
 		}
 		d.Player, d.Advancement = player, event.Text

@@ -4,12 +4,11 @@
 package instance
 
 import (
-	"cmp"
 	"context"
-	"fmt"
 	"path/filepath"
 	"sync/atomic"
 
+	"github.com/waygate/waygate/internal/mcname"
 	"github.com/waygate/waygate/internal/service"
 	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/services/mc-rcon/internal/console/game"
@@ -53,9 +52,9 @@ func Open(env service.Env) (*Instance, error) {
 	if err != nil {
 		return nil, err
 	}
-	name := cmp.Or(s.Name, env.Identity.Instance, wire.DefaultInstance)
-	if err := wire.CheckName("instance", name); err != nil {
-		return nil, fmt.Errorf("setting MC_NAME: %w", err)
+	name, err := mcname.Instance(s.Name, env.Identity.Instance)
+	if err != nil {
+		return nil, err
 	}
 	i := &Instance{
 		Addr:    wire.Address{Game: setup.Game, Instance: name, Service: env.Name},

@@ -71,10 +71,10 @@ func Parse(settings config.Settings) (*Setup, error) {
 		return nil, err
 	}
 	if _, _, err := net.SplitHostPort(s.Host); err == nil {
-		return nil, fmt.Errorf("setting RCON_HOST=%q is not valid: give only the host, and put the port in RCON_PORT", s.Host)
+		return nil, config.Invalid("RCON_HOST", s.Host, "give only the host, and put the port in RCON_PORT")
 	}
 	if s.ChatSearch = strings.ToLower(s.ChatSearch); s.ChatSearch != ForOperators && s.ChatSearch != ForEveryone {
-		return nil, fmt.Errorf("setting MC_CHAT_SEARCH=%q is not valid: use %s or %s", s.ChatSearch, ForOperators, ForEveryone)
+		return nil, config.Invalid("MC_CHAT_SEARCH", s.ChatSearch, fmt.Sprintf("use %s or %s", ForOperators, ForEveryone))
 	}
 	s.Host = strings.Trim(s.Host, "[]")
 	if err := s.Snapshots.parse(settings); err != nil {

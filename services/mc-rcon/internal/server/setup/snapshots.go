@@ -2,7 +2,6 @@ package setup
 
 import (
 	"cmp"
-	"fmt"
 	"path/filepath"
 	"strings"
 	"time"
@@ -32,12 +31,12 @@ func (s *Snapshots) parse(settings config.Settings) error {
 	}
 	const maxGB = 1e6
 	if inRange := s.MaxGB >= 0 && s.MaxGB <= maxGB; !inRange {
-		return fmt.Errorf("setting MC_SNAPSHOT_MAX_GB=%q is not valid: use a number of gigabytes, such as 50", settings["MC_SNAPSHOT_MAX_GB"])
+		return config.Invalid("MC_SNAPSHOT_MAX_GB", settings["MC_SNAPSHOT_MAX_GB"], "use a number of gigabytes, such as 50")
 	}
 	if text := strings.ToLower(s.Schedule); text != "" && text != "0" && text != "off" {
 		var ok bool
 		if s.Every, ok = toolbox.ParseDuration(text); !ok || s.Every < time.Second {
-			return fmt.Errorf("setting MC_SNAPSHOT_EVERY=%q is not valid: use a duration such as 30m, 1h or 1d, or off", s.Schedule)
+			return config.Invalid("MC_SNAPSHOT_EVERY", s.Schedule, "use a duration such as 30m, 1h or 1d, or off")
 		}
 	}
 	err := config.Paths(&s.Dir)

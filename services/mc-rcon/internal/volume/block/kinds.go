@@ -67,11 +67,11 @@ func LooksBuilt(state world.State) bool {
 	if EndsWith(id, "moss_carpet smooth_basalt") {
 		return false
 	}
-	return IsContainer(id) || HasWord(id, "planks stairs slab fence wall door trapdoor glass wool carpet concrete glazed brick bricks tiles "+
+	return IsContainer(id) || world.HasWord(id, "planks stairs slab fence wall door trapdoor glass wool carpet concrete glazed brick bricks tiles "+
 		"polished smooth chiseled cut stripped cobblestone cobbled torch lantern bed sign banner ladder rail bars chain table bookshelf "+
 		"anvil lever button plate piston repeater comparator observer lamp wire farmland hay campfire cauldron composter loom "+
 		"beacon potted pot purpur prismarine pillar waxed scaffolding tnt note mosaic wood") ||
-		EndsWith(id, "iron_block gold_block diamond_block emerald_block lapis_block redstone_block coal_block netherite_block quartz_block copper_block") && !HasWord(id, "raw")
+		EndsWith(id, "iron_block gold_block diamond_block emerald_block lapis_block redstone_block coal_block netherite_block quartz_block copper_block") && !world.HasWord(id, "raw")
 }
 
 // EntityID returns the id of the block entity that a block has, if it has one.

@@ -87,18 +87,6 @@ func With(state world.State, key, value string) world.State {
 	return state
 }
 
-// HasWord reports whether an id holds any of the words, which are separated by spaces. A word
-// must be whole, so "door" is in oak_door and not in oak_trapdoor.
-func HasWord(id, words string) bool {
-	name := "_" + world.ShortName(id) + "_"
-	for word := range strings.FieldsSeq(words) {
-		if strings.Contains(name, "_"+word+"_") {
-			return true
-		}
-	}
-	return false
-}
-
 // EndsWith reports whether an id ends in any of the words, which are separated by spaces. That
 // tells a block's kind: "wall" ends cobblestone_wall, and not wall_torch.
 func EndsWith(id, words string) bool {

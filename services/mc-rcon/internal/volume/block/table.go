@@ -100,7 +100,7 @@ func suggest(id string, dataVersion int) string {
 		c := candidate{name: world.ShortName(other)}
 		c.slips = spelling.Distance(wanted, c.name)
 		for word := range strings.SplitSeq(wanted, "_") {
-			if HasWord(other, word+" "+word+"s") {
+			if world.HasWord(other, word+" "+word+"s") {
 				c.shared++
 			}
 		}

@@ -113,13 +113,13 @@ func materialOf(state world.State) material {
 		return timber(state, colour)
 	case block.EndsWith(id, "bookshelf"):
 		return books(colour)
-	case block.HasWord(id, "brick bricks tile tiles"):
+	case world.HasWord(id, "brick bricks tile tiles"):
 		return shaded(colour, masonry)
-	case block.HasWord(id, "leaves cobblestone cobbled gravel lava magma glowstone netherrack bedrock"):
+	case world.HasWord(id, "leaves cobblestone cobbled gravel lava magma glowstone netherrack bedrock"):
 		return shaded(colour, rough)
-	case block.HasWord(id, "planks oak spruce birch jungle acacia mangrove cherry bamboo crimson warped barrel table"):
+	case world.HasWord(id, "planks oak spruce birch jungle acacia mangrove cherry bamboo crimson warped barrel table"):
 		return shaded(colour, boards)
-	case block.HasWord(id, "concrete smooth polished quartz terracotta block"):
+	case world.HasWord(id, "concrete smooth polished quartz terracotta block"):
 		return shaded(colour, smooth)
 	}
 	return shaded(colour, grainy)
@@ -139,9 +139,9 @@ func turf(cover rgb) material {
 // ore is rock with specks of a mineral.
 func ore(id string, mineral rgb) material {
 	rock := "stone"
-	if block.HasWord(id, "deepslate") {
+	if world.HasWord(id, "deepslate") {
 		rock = "deepslate"
-	} else if block.HasWord(id, "nether debris") {
+	} else if world.HasWord(id, "nether debris") {
 		rock = "netherrack"
 	}
 	around := shaded(mapColour(rock), grainy)
@@ -157,9 +157,9 @@ func ore(id string, mineral rgb) material {
 func timber(state world.State, wood rgb) material {
 	bark := wood.scale(0.6)
 	switch {
-	case block.HasWord(state.Name, "stripped"):
+	case world.HasWord(state.Name, "stripped"):
 		bark = wood.scale(0.95)
-	case block.HasWord(state.Name, "birch"):
+	case world.HasWord(state.Name, "birch"):
 		bark = mapColour("diorite")
 	}
 	end := map[string]int{"x": right, "": top, "y": top, "z": left}[block.Property(state, "axis")]
@@ -190,7 +190,7 @@ func books(wood rgb) material {
 // glass has a bright frame and a streak, and shows what is behind it.
 func glass(id string) material {
 	tint := mapColour(id)
-	if !block.HasWord(id, "stained") {
+	if !world.HasWord(id, "stained") {
 		tint = tint.mix(mapColour("ice"), 0.5)
 	}
 	return func(s spot) (rgb, float32) {

@@ -167,9 +167,9 @@ func (s shape) joined(centre part, arm ...part) []part {
 func (s shape) furnishing() []part {
 	side, own := s.property["facing"], flat(s.colour)
 	wood, iron, flame := flat(mapColour("oak_planks")), flat(mapColour("anvil")), flat(mapColour("glowstone"))
-	if block.HasWord(s.Name, "soul") {
+	if world.HasWord(s.Name, "soul") {
 		flame = flat(mapColour("light_blue_wool"))
-	} else if block.HasWord(s.Name, "redstone") {
+	} else if world.HasWord(s.Name, "redstone") {
 		flame = flat(mapColour("redstone_block"))
 	}
 	switch {
@@ -207,7 +207,7 @@ func (s shape) furnishing() []part {
 		return s.joined(part{}, box(0, 0, 0, 16, 16, 1, slatted(mapColour("oak_leaves"), true)))[1:]
 	case s.is("button lever hook tripwire litter"):
 		return []part{}
-	case s.is("flower_pot") || block.HasWord(s.Name, "potted"):
+	case s.is("flower_pot") || world.HasWord(s.Name, "potted"):
 		return []part{post(6, 0, 6, flat(mapColour("terracotta"))), post(4, 6, 12, flat(mapColour("oak_leaves")))}
 	case block.IsPassable(s.Name):
 		return s.plant()
@@ -235,11 +235,11 @@ var blossoms = [][2]string{
 func (s shape) plant() []part {
 	green := mapColour("moss_block")
 	for _, blossom := range blossoms {
-		if block.HasWord(s.Name, blossom[1]) {
+		if world.HasWord(s.Name, blossom[1]) {
 			return []part{post(2, 0, 7, flat(green)), post(5, 7, 11, flat(mapColour(blossom[0]+"_wool")))}
 		}
 	}
-	if colour, known := colourOf(s.Name); known && block.HasWord(s.Name, "wheat wart mushroom crimson warped coral") {
+	if colour, known := colourOf(s.Name); known && world.HasWord(s.Name, "wheat wart mushroom crimson warped coral") {
 		green = colour
 	}
 	height := float32(8)

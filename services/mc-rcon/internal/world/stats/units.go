@@ -1,9 +1,10 @@
 package stats
 
 import (
-	"math"
 	"slices"
 	"strings"
+
+	"github.com/waygate/waygate/internal/decimal"
 )
 
 const ticksPerHour = 20 * 60 * 60
@@ -22,5 +23,5 @@ func Humanize(name string, stored int64) (value float64, unit string) {
 	case strings.HasPrefix(name, "damage_"):
 		perUnit, unit = 20, "hearts"
 	}
-	return math.Round(float64(stored)/perUnit*100) / 100, unit
+	return decimal.Round(float64(stored)/perUnit, 2), unit
 }

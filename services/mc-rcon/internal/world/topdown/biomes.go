@@ -7,6 +7,8 @@ import (
 	"math"
 	"slices"
 	"strings"
+
+	"github.com/waygate/waygate/internal/decimal"
 )
 
 // maxBiomesListed caps the key, since mods add hundreds of biomes.
@@ -80,7 +82,7 @@ func (m *Map) colourBiomes() {
 		members[family]++
 		biome.colour = family.Blend([2]RGB{white, black}[n%2], 1-math.Pow(0.72, float64((n+1)/2)))
 		biome.Colour = fmt.Sprintf("#%06x", uint32(biome.colour))
-		biome.Percent = math.Round(1000*float64(biome.cells)/float64(land)) / 10
+		biome.Percent = decimal.Round(100*float64(biome.cells)/float64(land), 1)
 	}
 }
 

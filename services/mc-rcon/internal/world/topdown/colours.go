@@ -136,10 +136,8 @@ func styleOf(id string) style {
 		return style{plain, dye.Blend(0x8a5a44, 0.55)}
 	}
 	for _, look := range blockStyles {
-		for word := range strings.FieldsSeq(look.words) {
-			if strings.Contains("_"+name+"_", "_"+word+"_") {
-				return look.style
-			}
+		if world.HasWord(id, look.words) {
+			return look.style
 		}
 	}
 	return style{plain, unknownBlock}

@@ -9,6 +9,8 @@ import (
 	"golang.org/x/image/font"
 	"golang.org/x/image/font/inconsolata"
 	"golang.org/x/image/math/fixed"
+
+	"github.com/waygate/waygate/internal/decimal"
 )
 
 // Measures of the frame, in pixels.
@@ -69,15 +71,7 @@ func (f frame) pixelOf(m *Map, x, z int) image.Point {
 }
 
 // roundSpacing returns a round number of blocks that gives at most eight ticks.
-func roundSpacing(blocks int) int {
-	for power := 1; ; power *= 10 {
-		for _, spacing := range []int{power, 2 * power, 5 * power} {
-			if blocks <= 8*spacing {
-				return spacing
-			}
-		}
-	}
-}
+func roundSpacing(blocks int) int { return int(decimal.Step(max(1, float64(blocks)/8))) }
 
 func (f frame) northArrow(tip image.Point) {
 	const head = 16

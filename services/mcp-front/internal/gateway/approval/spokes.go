@@ -51,31 +51,20 @@ func (s *Store) Serve(ctx context.Context) error {
 }
 
 func (s *Store) serveSpokes(ctx context.Context) error {
-	sub, err := s.Conn.QueueSubscribe(wire.Approvals.All(), "fronts", func(msg *nats.Msg) {
-		route, ok := wire.ParseSubject(msg.Subject)
-		if !ok || !wire.IsInbox(msg.Reply) {
-			return
+	sub, err := bus.Serve(ctx, s.Conn, wire.Approvals.All(), "fronts", func(request *nats.Msg) (any, error) {
+		route, ok := wire.ParseSubject(request.Subject)
+		if !ok {
+			return nil, proto.Errorf(proto.InvalidArguments, "the subject names no spoke")
 		}
 		// The work outlasts ctx, so that a front that is stopping does not use up an approval and then say nothing.
 		ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), bus.StoreTimeout)
 		defer cancel()
-		answer, err := s.answer(ctx, route.Address(), msg.Data)
-		reply := &nats.Msg{}
-		if err == nil {
-			reply.Data, err = wire.Marshal(answer)
-		}
-		if err != nil {
-			reply = wire.EncodeError(err)
-		}
-		_ = msg.RespondMsg(reply) // If the reply is lost, the spoke asks again.
+		return s.answer(ctx, route.Address(), request.Data)
 	})
-	if err != nil {
-		return fmt.Errorf("subscribe to requests for approval: %w", err)
+	if err == nil {
+		_ = sub.SetPendingLimits(maxQueued, nats.DefaultSubPendingBytesLimit) // It fails only once the connection is closed.
 	}
-	_ = sub.SetPendingLimits(maxQueued, nats.DefaultSubPendingBytesLimit) // It fails only once the connection is closed.
-	context.AfterFunc(ctx, func() { _ = sub.Unsubscribe() })
-	bus.AwaitSubscriptions(s.Conn)
-	return nil
+	return err
 }
 
 // answer serves one request. The hub's permissions prove which spoke it is from.

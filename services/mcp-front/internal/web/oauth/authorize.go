@@ -11,8 +11,8 @@ import (
 	"time"
 
 	"github.com/waygate/waygate/internal/admin"
+	"github.com/waygate/waygate/internal/lists"
 	"github.com/waygate/waygate/internal/secret"
-	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/mcp-front/internal/access"
 )
@@ -158,7 +158,7 @@ func (s *Server) Allow(ctx context.Context, req Request, signer access.Principal
 		}
 		*pending = pendingConsent{
 			Consent: consent, Signer: signer.Name, RedirectURI: req.redirectURI, Challenge: req.challenge,
-			Expires: s.now().Add(codeLifetime).UTC(), Codes: wire.AppendCapped(codes, secret.Digest(code), maxCodes),
+			Expires: s.now().Add(codeLifetime).UTC(), Codes: lists.AppendCapped(codes, secret.Digest(code), maxCodes),
 		}
 		return nil
 	})

@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/waygate/waygate/internal/config"
-	"github.com/waygate/waygate/internal/wire"
+	"github.com/waygate/waygate/internal/plaintext"
 	"github.com/waygate/waygate/proto"
 )
 
@@ -39,7 +39,7 @@ type client struct {
 // URI must not refuse the whole app, because Cursor lists a scheme of its own beside two that are.
 func newClient(name string, redirectURIs []string) (client, *protocolError) {
 	c := client{
-		Name:         wire.Clip(wire.OneLine(name), maxNameBytes),
+		Name:         plaintext.Clip(plaintext.OneLine(name), maxNameBytes),
 		RedirectURIs: slices.DeleteFunc(redirectURIs, func(uri string) bool { return !isAllowedRedirect(uri) }),
 	}
 	if len(c.RedirectURIs) == 0 {

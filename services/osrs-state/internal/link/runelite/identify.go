@@ -6,8 +6,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/waygate/waygate/internal/lists"
 	"github.com/waygate/waygate/internal/times"
-	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/services/osrs-state/internal/plugin"
 )
 
@@ -126,7 +126,7 @@ func (d *folder) adopt(name string, p *profile) *character {
 	c := d.characterOf(name, p)
 	if c == nil {
 		c = &character{Last: sample{Mode: p.Mode}}
-		d.memory.Characters[name] = wire.AppendCapped(d.memory.Characters[name], c, maxCharacters)
+		d.memory.Characters[name] = lists.AppendCapped(d.memory.Characters[name], c, maxCharacters)
 	}
 	c.Profile, d.memory.changed = p.character, true
 	return c

@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/waygate/waygate/internal/datadir"
+	"github.com/waygate/waygate/internal/lists"
 	"github.com/waygate/waygate/internal/times"
 	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/services/osrs-state/internal/plugin"
@@ -55,7 +56,7 @@ func (m *folderMemory) sawBank(character string, bank part) {
 	if n := len(m.exportedBanks); n > 0 && m.exportedBanks[n-1].character == character && m.exportedBanks[n-1].holdings == bank.holdings {
 		return
 	}
-	m.exportedBanks = wire.AppendCapped(m.exportedBanks, exportedBank{character, bank.holdings, bank.at}, maxExportedBanks)
+	m.exportedBanks = lists.AppendCapped(m.exportedBanks, exportedBank{character, bank.holdings, bank.at}, maxExportedBanks)
 }
 
 // changeTime returns when a part that has changed in a save took its value. Quest Helper stores the bank at logout,

@@ -10,6 +10,7 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/waygate/waygate/internal/lists"
 	"github.com/waygate/waygate/internal/times"
 	"github.com/waygate/waygate/services/osrs-state/internal/plugin"
 )
@@ -49,9 +50,7 @@ func (p *profile) has(name plugin.Part) bool {
 
 // cannotRead notes that a known key of a group has a value of another form.
 func (p *profile) cannotRead(group string) {
-	if !slices.Contains(p.unreadable, group) {
-		p.unreadable = append(p.unreadable, group)
-	}
+	p.unreadable = lists.AppendOnce(p.unreadable, group)
 }
 
 // bossKey matches the names that RuneLite gives kill counts. Any other key in their group is some plugin's own.

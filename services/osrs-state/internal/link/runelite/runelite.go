@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/waygate/waygate/internal/datadir"
+	"github.com/waygate/waygate/internal/lists"
 	"github.com/waygate/waygate/services/osrs-state/internal/plugin"
 	"github.com/waygate/waygate/services/osrs-state/internal/plugin/report"
 )
@@ -108,7 +109,5 @@ func (s *Status) cannotRead(source plugin.Source, problem string) {
 }
 
 func (s *Status) found(source plugin.Source, id plugin.Identity) {
-	if !slices.Contains(s.Accounts[source], id.Label()) {
-		s.Accounts[source] = append(s.Accounts[source], id.Label())
-	}
+	s.Accounts[source] = lists.AppendOnce(s.Accounts[source], id.Label())
 }

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/waygate/waygate/internal/lists"
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/osrs-state/internal/combat"
 	"github.com/waygate/waygate/services/osrs-state/internal/source/lookup"
@@ -146,8 +147,8 @@ func (c *Catalog) FindMonster(query, version string) (monster *combat.Monster, o
 		monster = versions[i]
 	}
 	for _, m := range c.monsters[monster.Name] {
-		if m.Version != monster.Version && m.Version != "" && !slices.Contains(others, m.Version) {
-			others = append(others, m.Version)
+		if m.Version != monster.Version && m.Version != "" {
+			others = lists.AppendOnce(others, m.Version)
 		}
 	}
 	return monster, others, nil

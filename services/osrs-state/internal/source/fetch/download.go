@@ -7,8 +7,9 @@ import (
 	"io"
 	"net/http"
 	"net/url"
-	"strconv"
 	"time"
+
+	"github.com/waygate/waygate/internal/retry"
 )
 
 const (
@@ -80,11 +81,10 @@ func (s *Source) refused(resp *http.Response, mayBeMissing bool) error {
 // delay reads a header that holds seconds or a date. Anything else means a
 // minute, the usual window of a rate limit.
 func (s *Source) delay(header string) time.Duration {
-	wait := time.Minute
-	if seconds, err := strconv.ParseUint(header, 10, 32); err == nil {
-		wait = time.Duration(seconds) * time.Second
-	} else if date, err := http.ParseTime(header); err == nil {
-		wait = date.Sub(s.cfg.Now())
+	now := s.cfg.Now()
+	until := retry.ParseAfter(header, now)
+	if until.IsZero() {
+		return time.Minute
 	}
-	return min(max(wait, time.Second), maxPause)
+	return min(max(until.Sub(now), time.Second), maxPause)
 }

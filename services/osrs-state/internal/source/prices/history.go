@@ -12,6 +12,7 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/waygate/waygate/internal/decimal"
 	"github.com/waygate/waygate/services/osrs-state/internal/source/fetch"
 )
 
@@ -119,7 +120,7 @@ func (h History) Summary() *Summary {
 	for _, point := range h.Points {
 		volume += point.Volume()
 		if mid, traded := point.Mid(); traded {
-			mids = append(mids, hundredths(mid))
+			mids = append(mids, decimal.Round(mid, 2))
 		}
 	}
 	if len(mids) == 0 {
@@ -133,12 +134,10 @@ func (h History) Summary() *Summary {
 		TotalVolume: volume,
 	}
 	if s.FirstPrice > 0 {
-		s.ChangePercent = hundredths((s.LastPrice - s.FirstPrice) / s.FirstPrice * 100)
+		s.ChangePercent = decimal.Round((s.LastPrice-s.FirstPrice)/s.FirstPrice*100, 2)
 	}
 	// Steps without trades may be absent, so count time rather than points.
 	days := (s.To.Sub(s.From) + h.Step).Hours() / 24
 	s.AverageDailyVolume = int64(math.Round(float64(volume) / days))
 	return s
 }
-
-func hundredths(x float64) float64 { return math.Round(x*100) / 100 }

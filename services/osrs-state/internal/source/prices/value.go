@@ -6,6 +6,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/waygate/waygate/internal/lists"
 	"github.com/waygate/waygate/services/osrs-state/internal/source/fetch"
 )
 
@@ -126,24 +127,17 @@ func (m Market) addParts(v *Valuation, parts []PricedPart, qty int64) (old bool)
 			continue
 		}
 		if part.UnitHigh == nil {
-			v.UnpricedParts = appendOnce(v.UnpricedParts, part.Name)
+			v.UnpricedParts = lists.AppendOnce(v.UnpricedParts, part.Name)
 			continue
 		}
 		v.TaxHigh = addProduct(v.TaxHigh, Tax(part.ID, *part.UnitHigh)*part.Qty, qty)
 		v.TaxLow = addProduct(v.TaxLow, Tax(part.ID, *part.UnitLow)*part.Qty, qty)
 		if m.Latest[part.ID].AtCap() {
-			v.AtCap = appendOnce(v.AtCap, part.Name)
+			v.AtCap = lists.AppendOnce(v.AtCap, part.Name)
 		}
 		old = old || m.isOld(part.ID)
 	}
 	return old
-}
-
-func appendOnce(names []string, name string) []string {
-	if slices.Contains(names, name) {
-		return names
-	}
-	return append(names, name)
 }
 
 func (m Market) isOld(id int) bool {

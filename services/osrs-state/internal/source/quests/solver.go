@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"slices"
 
+	"github.com/waygate/waygate/internal/lists"
 	"github.com/waygate/waygate/services/osrs-state/internal/plugin"
 	"github.com/waygate/waygate/services/osrs-state/internal/source/lookup"
 )
@@ -216,7 +217,5 @@ func (g *SkillGap) widen(required Level, quest string) {
 	if g.Boostable {
 		g.NeedUnboosted = unboosted
 	}
-	if !slices.Contains(g.From, quest) {
-		g.From = append(g.From, quest)
-	}
+	g.From = lists.AppendOnce(g.From, quest)
 }

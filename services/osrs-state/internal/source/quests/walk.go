@@ -1,6 +1,8 @@
 package quests
 
-import "slices"
+import (
+	"github.com/waygate/waygate/internal/lists"
+)
 
 // Chain returns every quest that quest depends on, prerequisites first. One
 // that need only be begun ends in " (started)".
@@ -40,9 +42,7 @@ func (t *Table) walk(target *Quest, met func(Prerequisite) bool) []*MissingQuest
 			if prerequisite.Mode == Full {
 				step.Mode = Full
 			}
-			if !slices.Contains(step.RequiredBy, quest.Name) {
-				step.RequiredBy = append(step.RequiredBy, quest.Name)
-			}
+			step.RequiredBy = lists.AppendOnce(step.RequiredBy, quest.Name)
 		}
 	}
 	visit(target)

@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/waygate/waygate/internal/decimal"
 	"github.com/waygate/waygate/services/osrs-state/internal/source/lookup"
 )
 
@@ -70,7 +71,7 @@ type method struct {
 }
 
 func (m *method) step(times float64) Step {
-	return Step{Makes: m.Output.Name, Method: m.Method, Times: int64(times), XP: math.Round(m.xp*times*10) / 10}
+	return Step{Makes: m.Output.Name, Method: m.Method, Times: int64(times), XP: decimal.Round(m.xp*times, 1)}
 }
 
 // Plan uses up a copy of the stock, taking the recipes with the most XP first. It makes a missing material where one

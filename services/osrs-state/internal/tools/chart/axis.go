@@ -9,6 +9,8 @@ import (
 	"time"
 
 	"github.com/go-analyze/charts"
+
+	"github.com/waygate/waygate/internal/decimal"
 )
 
 // A valueAxis runs from its first tick to its last, in round steps.
@@ -31,22 +33,11 @@ func newValueAxis(points []Point) valueAxis {
 			low -= room
 		}
 	}
-	axis := valueAxis{step: roundStep((high - low) / 6)}
+	axis := valueAxis{step: decimal.Step((high - low) / 6)}
 	for n := math.Floor(low / axis.step); n <= math.Ceil(high/axis.step); n++ {
 		axis.ticks = append(axis.ticks, n*axis.step)
 	}
 	return axis
-}
-
-// roundStep rounds up to 1, 2 or 5 times a power of ten.
-func roundStep(rough float64) float64 {
-	power := math.Pow(10, math.Floor(math.Log10(rough)))
-	for _, factor := range []float64{1, 2, 5} {
-		if rough <= factor*power {
-			return factor * power
-		}
-	}
-	return 10 * power
 }
 
 // option describes the axis to the chart library.

@@ -9,7 +9,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/waygate/waygate/internal/wire"
+	"github.com/waygate/waygate/internal/lists"
 	"github.com/waygate/waygate/pkg/spoke"
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/osrs-state/internal/account"
@@ -63,9 +63,7 @@ func newProvenance(freshness fetch.Freshness, credit string) provenance {
 }
 
 func (s *provenance) note(text string) {
-	if !slices.Contains(s.Notes, text) {
-		s.Notes = append(s.Notes, text)
-	}
+	s.Notes = lists.AppendOnce(s.Notes, text)
 }
 
 // noteInterpretation says what a query was taken to mean, so that the caller can catch a misread short form.
@@ -104,7 +102,7 @@ type choice[T any] struct {
 // choose offers the first few candidates, and notes how to go on.
 func choose[T any](p *provenance, candidates []T) choice[T] {
 	p.note("The name fits more than one thing. Call again with one of the candidates, or with more of the name.")
-	shown, omitted := wire.First(candidates, maxCandidates)
+	shown, omitted := lists.First(candidates, maxCandidates)
 	return choice[T]{Ambiguous: true, Candidates: shown, CandidatesOmitted: omitted}
 }
 

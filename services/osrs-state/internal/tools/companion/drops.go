@@ -8,7 +8,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/waygate/waygate/internal/wire"
+	"github.com/waygate/waygate/internal/decimal"
+	"github.com/waygate/waygate/internal/lists"
 	"github.com/waygate/waygate/pkg/spoke"
 	"github.com/waygate/waygate/services/osrs-state/internal/account"
 	"github.com/waygate/waygate/services/osrs-state/internal/plugin"
@@ -71,7 +72,7 @@ func newDropLine(drop wiki.Drop) dropLine {
 		line.Rolls = drop.Rolls
 	}
 	if chance, _ := wiki.ChancePerKill([]wiki.Drop{drop}); chance > 0 {
-		line.OneIn = rounded(1/chance, 1)
+		line.OneIn = decimal.Round(1/chance, 1)
 	}
 	return line
 }
@@ -122,7 +123,7 @@ func (t tools) drops(ctx context.Context, call *spoke.Call, in dropsArgs) (drops
 	if result.Dry != nil && result.Observed != nil {
 		result.Dry.Received = received(view, page, result.Dry.Item, t.sources.Prices.Names(ctx))
 	}
-	result.Drops, result.DropsOmitted = wire.First(result.Drops, maxDropLines)
+	result.Drops, result.DropsOmitted = lists.First(result.Drops, maxDropLines)
 	return result, nil
 }
 
@@ -228,9 +229,9 @@ func (r *dropsResult) value(table []wiki.Drop, m prices.Market) {
 		chance, rated := drop.Chance()
 		if price, priced := m.PriceOfName(drop.Item); rated && priced {
 			value := chance * float64(drop.Rolls) * ((drop.Low + drop.High) / 2) * float64(price.Sell)
-			total, line.ValuePerKill = total+value, rounded(value, 1)
-		} else if m.Catalog != nil && !slices.Contains(r.NotValued, drop.Item) && len(r.NotValued) < maxDropLines {
-			r.NotValued = append(r.NotValued, drop.Item)
+			total, line.ValuePerKill = total+value, decimal.Round(value, 1)
+		} else if m.Catalog != nil && len(r.NotValued) < maxDropLines {
+			r.NotValued = lists.AppendOnce(r.NotValued, drop.Item)
 		}
 		r.Drops = append(r.Drops, line)
 	}
@@ -265,7 +266,7 @@ func (r *dropsResult) narrow(table []wiki.Drop, query string) error {
 		r.note("No kill count is known for this monster. Give kills for the chance of having had none.")
 	default:
 		kills := float64(*r.Kills)
-		r.Dry = &dryStreak{Item: found[0], OneIn: rounded(1/chance, 1), ExpectedDrops: rounded(kills*chance, 3), ChanceOfNone: math.Pow(1-chance, kills)}
+		r.Dry = &dryStreak{Item: found[0], OneIn: decimal.Round(1/chance, 1), ExpectedDrops: decimal.Round(kills*chance, 3), ChanceOfNone: math.Pow(1-chance, kills)}
 		r.note("chanceOfNone takes each kill as independent. It ignores drops that are certain at some count, and any that the account has had.")
 	}
 	return nil

@@ -8,7 +8,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/waygate/waygate/internal/wire"
+	"github.com/waygate/waygate/internal/lists"
 	"github.com/waygate/waygate/pkg/spoke"
 	"github.com/waygate/waygate/services/osrs-state/internal/account"
 	"github.com/waygate/waygate/services/osrs-state/internal/combat"
@@ -146,7 +146,7 @@ func (t tools) adviseGear(ctx context.Context, view *account.View, in gearArgs) 
 	}
 	owned := f.wardrobe()
 	result := gearResult{Observed: view.Observed(plugin.PartState, plugin.PartBank)}
-	result.CannotWear, result.CannotWearOmitted = wire.First(owned.unwearable, maxUnwearable)
+	result.CannotWear, result.CannotWearOmitted = lists.First(owned.unwearable, maxUnwearable)
 	for _, class := range combat.Classes {
 		if in.Style == "" || in.Style == class.String() {
 			result.Styles = append(result.Styles, f.advise(class, owned))
@@ -199,8 +199,8 @@ func (f *fighter) advise(class combat.Class, owned wardrobe) styleAdvice {
 
 // checkRequirement records that an item is advised, if its requirements are unknown.
 func (f *fighter) checkRequirement(item *combat.Item) {
-	if !item.RequirementKnown() && !slices.Contains(f.unknownRequirements, item.Name) {
-		f.unknownRequirements = append(f.unknownRequirements, item.Name)
+	if !item.RequirementKnown() {
+		f.unknownRequirements = lists.AppendOnce(f.unknownRequirements, item.Name)
 	}
 }
 

@@ -7,7 +7,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/waygate/waygate/internal/wire"
+	"github.com/waygate/waygate/internal/decimal"
+	"github.com/waygate/waygate/internal/lists"
 	"github.com/waygate/waygate/services/osrs-state/internal/combat"
 	"github.com/waygate/waygate/services/osrs-state/internal/source/wiki"
 )
@@ -51,10 +52,10 @@ func (t tools) addItemsToObtain(ctx context.Context, f *fighter, owned wardrobe,
 		if err != nil {
 			return err
 		}
-		upgrades, _ = wire.First(worthBuying(upgrades, 0), maxToObtain) // With no costs, the most DPS comes first.
+		upgrades, _ = lists.First(worthBuying(upgrades, 0), maxToObtain) // With no costs, the most DPS comes first.
 		for _, u := range upgrades {
 			item := mainItem(u)
-			entry := toObtain{Name: item.Name, DPS: rounded(u.DPS, 4), DPSGain: rounded(u.DPS-advice.best.DPS, 4), Wiki: wiki.Link(item.Name)}
+			entry := toObtain{Name: item.Name, DPS: decimal.Round(u.DPS, 4), DPSGain: decimal.Round(u.DPS-advice.best.DPS, 4), Wiki: wiki.Link(item.Name)}
 			if other := slices.IndexFunc(u.Taken, func(o combat.Offer) bool { return o.Item != item }); other >= 0 {
 				entry.With = u.Taken[other].Item.Name
 			}
@@ -103,9 +104,7 @@ func (t tools) briefSources(ctx context.Context, names []string, budget int64) (
 	}
 	drops, err := t.sources.Wiki.DropsOf(ctx, names[len(names)-1])
 	for _, drop := range likeliestFirst(drops.List) {
-		if way := fmt.Sprintf("%s: %s", drop.From, drop.Rarity); !slices.Contains(ways, way) {
-			ways = append(ways, way)
-		}
+		ways = lists.AppendOnce(ways, fmt.Sprintf("%s: %s", drop.From, drop.Rarity))
 	}
 	if err == nil && len(drops.List) == 0 {
 		var recipes wiki.Rows[wiki.Recipe]
@@ -118,6 +117,6 @@ func (t tools) briefSources(ctx context.Context, names []string, budget int64) (
 			ways = append(ways, "Made from "+strings.Join(materials, ", "))
 		}
 	}
-	ways, _ = wire.First(append(ways, otherShops...), most)
+	ways, _ = lists.First(append(ways, otherShops...), most)
 	return ways, err
 }

@@ -6,7 +6,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/waygate/waygate/internal/wire"
+	"github.com/waygate/waygate/internal/lists"
 	"github.com/waygate/waygate/pkg/spoke"
 	"github.com/waygate/waygate/services/osrs-state/internal/source/prices"
 )
@@ -65,7 +65,7 @@ func (m *itemMatch) useParts(item *prices.Untradeable) {
 func (m *itemMatch) untradeableError(query string, unlisted []*prices.Untradeable) error {
 	const most = 8
 	if len(unlisted) > 1 {
-		shown, omitted := wire.First(unlisted, most)
+		shown, omitted := lists.First(unlisted, most)
 		var names []string
 		for _, item := range shown {
 			names = append(names, item.Name)

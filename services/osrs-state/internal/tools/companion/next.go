@@ -6,7 +6,7 @@ import (
 	"fmt"
 	"time"
 
-	"github.com/waygate/waygate/internal/wire"
+	"github.com/waygate/waygate/internal/lists"
 	"github.com/waygate/waygate/pkg/spoke"
 	"github.com/waygate/waygate/services/osrs-state/internal/account"
 	"github.com/waygate/waygate/services/osrs-state/internal/plugin"
@@ -92,7 +92,7 @@ func (t tools) questOutlook(ctx context.Context, view account.View, limit int) (
 		FurtherCount: outlook.Further, NoData: append([]string{}, outlook.NoData...),
 		Freshness: freshness, Credit: quests.Credit,
 	}
-	result.Open, result.OpenOmitted = wire.First(outlook.Open, limit)
-	result.NearMisses, result.NearMissesOmitted = wire.First(outlook.NearMisses, limit)
+	result.Open, result.OpenOmitted = lists.First(outlook.Open, limit)
+	result.NearMisses, result.NearMissesOmitted = lists.First(outlook.NearMisses, limit)
 	return result, nil
 }

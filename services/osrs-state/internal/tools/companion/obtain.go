@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/waygate/waygate/internal/wire"
+	"github.com/waygate/waygate/internal/lists"
 	"github.com/waygate/waygate/pkg/spoke"
 	"github.com/waygate/waygate/services/osrs-state/internal/account"
 	"github.com/waygate/waygate/services/osrs-state/internal/plugin"
@@ -89,7 +89,7 @@ func (t tools) itemSources(ctx context.Context, call *spoke.Call, in sourcesArgs
 	if view != nil && len(rows.recipes.List) > 0 {
 		bank, result.Observed = newCrafter(view, &result.provenance), new(view.Observed(plugin.PartBank, plugin.PartState))
 	}
-	recipes, omitted := wire.First(rows.recipes.List, maxRecipes)
+	recipes, omitted := lists.First(rows.recipes.List, maxRecipes)
 	result.RecipesOmitted = omitted
 	for _, recipe := range recipes {
 		result.Recipes = append(result.Recipes, rateRecipe(recipe, m, bank))
@@ -155,14 +155,14 @@ func listSources(rows sourceRows, m prices.Market) *itemSources {
 	if price, priced := m.PriceOfName(rows.name); priced {
 		list.Price = price.Buy
 	}
-	drops, omitted := wire.First(likeliestFirst(rows.drops.List), maxSourceDrops)
+	drops, omitted := lists.First(likeliestFirst(rows.drops.List), maxSourceDrops)
 	list.DropsOmitted = omitted
 	for _, drop := range drops {
 		line := newDropLine(drop)
 		line.From, line.Version = drop.From, drop.Version
 		list.Drops = append(list.Drops, line)
 	}
-	list.Shops, list.ShopsOmitted = wire.First(cheapestSellers(rows.shops.List), maxShops)
+	list.Shops, list.ShopsOmitted = lists.First(cheapestSellers(rows.shops.List), maxShops)
 	return list
 }
 

@@ -6,7 +6,8 @@ import (
 	"fmt"
 	"slices"
 
-	"github.com/waygate/waygate/internal/wire"
+	"github.com/waygate/waygate/internal/decimal"
+	"github.com/waygate/waygate/internal/lists"
 	"github.com/waygate/waygate/services/osrs-state/internal/combat"
 	"github.com/waygate/waygate/services/osrs-state/internal/source/fetch"
 	"github.com/waygate/waygate/services/osrs-state/internal/source/prices"
@@ -156,10 +157,10 @@ func (t tools) addPurchases(ctx context.Context, f *fighter, owned wardrobe, bud
 		slices.SortStableFunc(upgrades, func(a, b combat.Upgrade) int { return cmp.Compare(perMillion(b), perMillion(a)) })
 		upgrades, advice.PurchasesOmitted = shortlist(upgrades)
 		for _, u := range upgrades {
-			advice.Purchases = append(advice.Purchases, purchase{itemsOf(u), u.Cost, rounded(u.DPS, 4), rounded(u.DPS-advice.best.DPS, 4), rounded(perMillion(u), 6)})
+			advice.Purchases = append(advice.Purchases, purchase{itemsOf(u), u.Cost, decimal.Round(u.DPS, 4), decimal.Round(u.DPS-advice.best.DPS, 4), decimal.Round(perMillion(u), 6)})
 		}
 		basketOf := func(u combat.Upgrade) *basket {
-			return &basket{Buy: itemsOf(u), Cost: u.Cost, DPSGain: rounded(u.DPS-advice.best.DPS, 4), ratedLoadout: f.describe(u.Loadout)}
+			return &basket{Buy: itemsOf(u), Cost: u.Cost, DPSGain: decimal.Round(u.DPS-advice.best.DPS, 4), ratedLoadout: f.describe(u.Loadout)}
 		}
 		if best := advice.search.BestWithin(offers, budget); best.Taken != nil {
 			advice.WithinBudget = basketOf(best)
@@ -215,7 +216,7 @@ func shortlist(ranked []combat.Upgrade) (kept []combat.Upgrade, omitted int) {
 		return first[item.Slot] == item || most[item.Slot] == u.DPS
 	})
 	slices.SortStableFunc(spare, func(a, b combat.Upgrade) int { return cmp.Compare(a.DPS, b.DPS) })
-	dropped, _ := wire.First(spare, max(len(ranked)-maxPurchases, 0))
+	dropped, _ := lists.First(spare, max(len(ranked)-maxPurchases, 0))
 	return slices.DeleteFunc(ranked, func(u combat.Upgrade) bool {
 		return slices.ContainsFunc(dropped, func(d combat.Upgrade) bool { return mainItem(d) == mainItem(u) })
 	}), len(dropped)

@@ -2,8 +2,8 @@ package companion
 
 import (
 	"fmt"
-	"math"
 
+	"github.com/waygate/waygate/internal/decimal"
 	"github.com/waygate/waygate/services/osrs-state/internal/combat"
 )
 
@@ -62,13 +62,13 @@ func (f *fighter) describe(l combat.Loadout) ratedLoadout {
 	player, potions := f.playerFor(l.Style.Type.Class())
 	rating := combat.Rate(player, l, f.monster)
 	rated := ratedLoadout{
-		MaxHit: rating.MaxHit, Accuracy: rounded(rating.Accuracy, 8), DPS: rounded(rating.DPS, 8),
+		MaxHit: rating.MaxHit, Accuracy: decimal.Round(rating.Accuracy, 8), DPS: decimal.Round(rating.DPS, 8),
 		AttackRoll: rating.AttackRoll, DefenceRoll: rating.DefenceRoll, AttackTicks: rating.Ticks,
 		AttackType: l.Style.Type.String(), Stance: l.Style.Stance, Equipment: []wornItem{}, Prayers: []string{}, Potions: potions, Boosts: player.Boosts,
 		Effects: append([]string{}, rating.Effects...), NotModelled: append([]string{}, combat.Unmodelled(l, f.monster)...),
 	}
 	if rating.DPS > 0 {
-		rated.SecondsToKill = new(rounded(combat.SecondsToKill(player, l, f.monster), 2))
+		rated.SecondsToKill = new(decimal.Round(combat.SecondsToKill(player, l, f.monster), 2))
 	}
 	if l.Spell != nil {
 		rated.Spell = l.Spell.Name
@@ -89,9 +89,4 @@ func (f *fighter) describe(l combat.Loadout) ratedLoadout {
 	}
 	f.note("Ordinary attacks on a monster at full health: no special attacks, drained Defence, overkill or time spent eating and moving.")
 	return rated
-}
-
-func rounded(x float64, places int) float64 {
-	scale := math.Pow10(places)
-	return math.Round(x*scale) / scale
 }

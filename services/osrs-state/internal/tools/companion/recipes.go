@@ -7,7 +7,8 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/waygate/waygate/internal/wire"
+	"github.com/waygate/waygate/internal/decimal"
+	"github.com/waygate/waygate/internal/lists"
 	"github.com/waygate/waygate/pkg/spoke"
 	"github.com/waygate/waygate/services/osrs-state/internal/account"
 	"github.com/waygate/waygate/services/osrs-state/internal/plugin"
@@ -78,9 +79,9 @@ func rateRecipe(recipe wiki.Recipe, m prices.Market, bank *crafter) ratedRecipe 
 	}
 	product, priced := m.PriceOfName(recipe.Output.Name)
 	if rated.Unpriced == nil {
-		rated.Cost = new(rounded(cost, 1))
+		rated.Cost = new(decimal.Round(cost, 1))
 		if priced {
-			rated.Profit = new(rounded(float64(product.Sell)*recipe.Output.Quantity-cost, 1))
+			rated.Profit = new(decimal.Round(float64(product.Sell)*recipe.Output.Quantity-cost, 1))
 		}
 	}
 	if !priced {
@@ -142,9 +143,9 @@ func (t tools) bankedXP(ctx context.Context, call *spoke.Call, in sourcesArgs) (
 	})
 	plan := bank.stock.Plan(skill, allowed)
 
-	banked := &bankedXP{Skill: skill, XP: rounded(plan.XP, 1)}
-	banked.Steps, banked.StepsOmitted = wire.First(plan.Steps, maxBankedSteps)
-	banked.Blocked, banked.BlockedOmitted = wire.First(plan.Blocked, maxBankedSteps/2)
+	banked := &bankedXP{Skill: skill, XP: decimal.Round(plan.XP, 1)}
+	banked.Steps, banked.StepsOmitted = lists.First(plan.Steps, maxBankedSteps)
+	banked.Blocked, banked.BlockedOmitted = lists.First(plan.Blocked, maxBankedSteps/2)
 	if view.State != nil {
 		if now, known := view.State.Value.Skills[skill]; known {
 			banked.Level, banked.LevelAfter = now.Level, max(now.Level, levelAt(float64(now.XP)+plan.XP))

@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"time"
 
+	"github.com/waygate/waygate/internal/decimal"
 	"github.com/waygate/waygate/services/osrs-state/internal/account"
 	"github.com/waygate/waygate/services/osrs-state/internal/plugin"
 )
@@ -54,7 +55,7 @@ func (t tools) slayerOutlook(ctx context.Context, view account.View) (*slayerOut
 	outlook.Monster, outlook.provenance = &advice.Monster, &advice.provenance
 	if best := advice.Styles[0]; best.ratedLoadout != nil {
 		outlook.Gear, outlook.RequirementsUnknown = &best, advice.RequirementsUnknown
-		outlook.MinutesOfCombat = rounded(*cmp.Or(best.FasterKill, best.ratedLoadout).SecondsToKill*float64(task.Remaining)/60, 1)
+		outlook.MinutesOfCombat = decimal.Round(*cmp.Or(best.FasterKill, best.ratedLoadout).SecondsToKill*float64(task.Remaining)/60, 1)
 	}
 	return outlook, nil
 }

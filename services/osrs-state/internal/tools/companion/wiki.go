@@ -5,10 +5,9 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
-	"slices"
 	"strings"
 
-	"github.com/waygate/waygate/internal/wire"
+	"github.com/waygate/waygate/internal/lists"
 	"github.com/waygate/waygate/pkg/spoke"
 	"github.com/waygate/waygate/services/osrs-state/internal/source/fetch"
 	"github.com/waygate/waygate/services/osrs-state/internal/source/lookup"
@@ -83,7 +82,7 @@ func (t tools) page(ctx context.Context, title string) (wiki.Page, fetch.Freshne
 		}
 		titles = append(titles, hit.Title)
 	}
-	titles, _ = wire.First(titles, 5)
+	titles, _ = lists.First(titles, 5)
 	return page, freshness, spoke.Errorf(spoke.NotFound, "the wiki has no page %q%s", title, didYouMean(titles))
 }
 
@@ -93,8 +92,8 @@ func (r *wikiResult) selectSection(page wiki.Page, wanted string) error {
 	var index lookup.Index[int]
 	for i, section := range sections {
 		index.Add(section.Heading, i)
-		if heading := fmt.Sprintf("%.80s", section.Heading); !slices.Contains(r.Sections, heading) && len(r.Sections) < maxHeadings {
-			r.Sections = append(r.Sections, heading)
+		if heading := fmt.Sprintf("%.80s", section.Heading); len(r.Sections) < maxHeadings {
+			r.Sections = lists.AppendOnce(r.Sections, heading)
 		}
 	}
 	if wanted == "" {

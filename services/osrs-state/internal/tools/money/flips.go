@@ -8,7 +8,8 @@ import (
 	"slices"
 	"time"
 
-	"github.com/waygate/waygate/internal/wire"
+	"github.com/waygate/waygate/internal/decimal"
+	"github.com/waygate/waygate/internal/lists"
 	"github.com/waygate/waygate/pkg/spoke"
 	"github.com/waygate/waygate/services/osrs-state/internal/account"
 	"github.com/waygate/waygate/services/osrs-state/internal/plugin"
@@ -84,7 +85,7 @@ func (t tools) flips(ctx context.Context, r *result, v *account.View, in args) e
 	search.volumeAge = time.Duration(averaged.AgeSeconds) * time.Second
 	r.Flips, r.Freshness, r.Credit = &flipReport{Cash: search.cash}, fetch.Oldest(market.Freshness, averaged), prices.Credit
 	found := search.run(market.Catalog, market.Latest, hour, &r.Flips.Rejected)
-	r.Flips.Items, r.Flips.Omitted = wire.First(found, in.Limit)
+	r.Flips.Items, r.Flips.Omitted = lists.First(found, in.Limit)
 	if slices.ContainsFunc(r.Flips.Items, func(f flip) bool { return !f.LimitResetsAt.IsZero() }) {
 		r.note("An item with limitResetsAt was bought in the last four hours. Not every purchase is recorded, so less of its limit may be left.")
 	}
@@ -230,6 +231,6 @@ func (s flipSearch) rate(item *prices.Item, last prices.Latest, hour prices.Aver
 		f.LimitedBy = "volume"
 	}
 	f.Cost, f.Profit = f.Quantity*outlay, f.Quantity*f.MarginAfterTax
-	f.ReturnPercent = math.Round(1000*float64(f.MarginAfterTax)/float64(outlay)) / 10
+	f.ReturnPercent = decimal.Round(100*float64(f.MarginAfterTax)/float64(outlay), 1)
 	return f, nil
 }

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/waygate/waygate/internal/wire"
+	"github.com/waygate/waygate/internal/lists"
 	"github.com/waygate/waygate/pkg/spoke"
 	"github.com/waygate/waygate/services/osrs-state/internal/account"
 	"github.com/waygate/waygate/services/osrs-state/internal/plugin"
@@ -91,10 +91,10 @@ func (t tools) loot(ctx context.Context, r *result, v account.View, in args) err
 		}
 	}
 	slices.SortStableFunc(rows, func(a, b sourceLoot) int { return cmp.Compare(b.Value, a.Value) })
-	r.Loot.Sources, r.Loot.Omitted = wire.First(rows, in.Limit)
+	r.Loot.Sources, r.Loot.Omitted = lists.First(rows, in.Limit)
 	for i := range r.Loot.Sources {
 		row := &r.Loot.Sources[i]
-		row.Drops, row.DropsOmitted = wire.First(row.Drops, maxDrops/len(r.Loot.Sources))
+		row.Drops, row.DropsOmitted = lists.First(row.Drops, maxDrops/len(r.Loot.Sources))
 	}
 	r.explainLoot(v, in, rows)
 	return nil

@@ -7,7 +7,7 @@ import (
 	"strconv"
 	"time"
 
-	"github.com/waygate/waygate/internal/wire"
+	"github.com/waygate/waygate/internal/lists"
 	"github.com/waygate/waygate/pkg/spoke"
 	"github.com/waygate/waygate/services/osrs-state/internal/account"
 	"github.com/waygate/waygate/services/osrs-state/internal/plugin"
@@ -73,7 +73,7 @@ func (t tools) profit(ctx context.Context, r *result, v account.View, in args) e
 	slices.SortFunc(items, func(a, b itemProfit) int {
 		return cmp.Or(cmp.Compare(max(b.Profit, -b.Profit), max(a.Profit, -a.Profit)), cmp.Compare(b.OtherSalesAfterTax, a.OtherSalesAfterTax), cmp.Compare(a.ID, b.ID))
 	})
-	r.Profit.Items, r.Profit.Omitted = wire.First(items, in.Limit)
+	r.Profit.Items, r.Profit.Omitted = lists.First(items, in.Limit)
 	if len(items) == 0 {
 		r.note("No recorded trade fits.")
 	}

@@ -7,7 +7,7 @@ import (
 	"regexp"
 	"sync"
 
-	"github.com/waygate/waygate/internal/wire"
+	"github.com/waygate/waygate/internal/plaintext"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/game/chat"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/game/worldapi"
 )
@@ -68,7 +68,7 @@ func parseRequest(frame []byte) (request, error) {
 		if r.Mode != "" && r.Mode != worldapi.Control && r.Mode != worldapi.Observe {
 			return request{}, errors.New(`the mode must be "control" or "observe"`)
 		}
-		return request{Type: r.Type, Username: r.Username, ClientID: wire.Clip(r.ClientID, maxIDBytes), Mode: r.Mode}, nil
+		return request{Type: r.Type, Username: r.Username, ClientID: plaintext.Clip(r.ClientID, maxIDBytes), Mode: r.Mode}, nil
 	case actionRequest:
 		timeout := min(max(r.ActionTimeoutMs, 0), maxActionTimeout)
 		return request{Type: r.Type, ActionID: r.ActionID, Action: r.Action, ActionTimeoutMs: timeout}, nil

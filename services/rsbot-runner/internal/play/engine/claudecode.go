@@ -8,6 +8,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/avatar"
 )
 
@@ -172,7 +173,7 @@ func (c *claudeEvents) message(r *Reader, event claudeEvent) {
 func (b claudeBlock) output() string {
 	var parts []struct{ Type, Text string }
 	if json.Unmarshal(b.Content, &parts) != nil {
-		return plainValue(b.Content)
+		return wire.PlainValue(b.Content)
 	}
 	var texts []string
 	for _, part := range parts {

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/waygate/waygate/internal/plaintext"
 	"github.com/waygate/waygate/internal/wire"
 )
 
@@ -37,7 +38,7 @@ func clip(text string, maxBytes int) string {
 	if len(text) <= maxBytes {
 		return text
 	}
-	return wire.Clip(text, maxBytes-len(clipMark)) + clipMark
+	return plaintext.Clip(text, maxBytes-len(clipMark)) + clipMark
 }
 
 // tail returns the printable end of text.
@@ -58,17 +59,9 @@ func describeInput(input []byte) string {
 			break
 		}
 		if (name == "code" || name == "command") && value[0] == '"' {
-			return plainValue(value)
+			return wire.PlainValue(value)
 		}
-		lines = append(lines, fmt.Sprint(name, ": ", plainValue(value)))
+		lines = append(lines, fmt.Sprint(name, ": ", wire.PlainValue(value)))
 	}
 	return strings.Join(lines, "\n")
-}
-
-// plainValue returns the text of a JSON string, or any other value as it is written.
-func plainValue(value json.RawMessage) (text string) {
-	if json.Unmarshal(value, &text) != nil {
-		return string(value)
-	}
-	return text
 }

@@ -5,7 +5,6 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
-	"math"
 	"net/http"
 	"regexp"
 	"strconv"
@@ -13,8 +12,9 @@ import (
 	"time"
 	"unicode"
 
+	"github.com/waygate/waygate/internal/plaintext"
+	"github.com/waygate/waygate/internal/retry"
 	"github.com/waygate/waygate/internal/web"
-	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/avatar"
 )
 
@@ -94,15 +94,9 @@ func (p *Proxy) classify(status int, header http.Header, body string) (kind avat
 	return "", time.Time{}
 }
 
-// retryAt reads Retry-After, which is seconds or a date.
+// retryAt returns when an answer asks for the next attempt, or the zero time if it does not say.
 func retryAt(header http.Header) time.Time {
-	value := header.Get("Retry-After")
-	if seconds, _ := strconv.ParseFloat(value, 64); seconds > 0 {
-		// The cap keeps the seconds from overflowing a Duration.
-		return time.Now().Add(time.Duration(min(seconds, math.MaxInt32) * float64(time.Second)))
-	}
-	date, _ := http.ParseTime(value) // The time is zero if the value is neither.
-	return date
+	return retry.ParseAfter(header.Get("Retry-After"), time.Now())
 }
 
 // messageIn returns the message in a JSON error body, on one line.
@@ -111,7 +105,7 @@ func messageIn(body string) string {
 	// A body that is not JSON gives an empty message.
 	_ = json.Unmarshal([]byte(body), &decoded)
 	words := strings.FieldsFunc(firstMessage(decoded), func(r rune) bool { return r == ' ' || unicode.IsControl(r) })
-	return wire.Clip(strings.Join(words, " "), maxMessageBytes)
+	return plaintext.Clip(strings.Join(words, " "), maxMessageBytes)
 }
 
 // firstMessage looks under "error", "message" and "response", at any depth, because each server nests its errors differently.

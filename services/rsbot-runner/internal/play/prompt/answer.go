@@ -6,7 +6,7 @@ import (
 	"strings"
 	"unicode"
 
-	"github.com/waygate/waygate/internal/wire"
+	"github.com/waygate/waygate/internal/plaintext"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/avatar"
 )
 
@@ -50,7 +50,7 @@ func read(answer string) (outcome avatar.Outcome, goal string) {
 	for _, line := range marked.FindAllStringSubmatch(answer, -1) {
 		value := strings.Trim(strings.Join(strings.FieldsFunc(line[2], isBlank), " "), " *_`")
 		if strings.EqualFold(line[1], "goal") {
-			goal = strings.TrimSpace(wire.Clip(value, maxGoalBytes))
+			goal = strings.TrimSpace(plaintext.Clip(value, maxGoalBytes))
 			continue
 		}
 		outcome = avatar.Active

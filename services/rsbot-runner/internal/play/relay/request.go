@@ -10,6 +10,7 @@ import (
 	"github.com/nats-io/nats.go"
 	"golang.org/x/sync/semaphore"
 
+	"github.com/waygate/waygate/internal/bus"
 	"github.com/waygate/waygate/internal/pause"
 	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/proto"
@@ -90,13 +91,13 @@ func (r Relay) Serve(ctx context.Context, runner string, handle Handler) error {
 	running := semaphore.NewWeighted(maxRequests)
 	return r.subscribe(ctx, requestSubject(runner), func(msg *nats.Msg) {
 		if !running.TryAcquire(1) {
-			respond(msg, Reply{}, proto.Errorf(proto.Busy, "the runner is busy: try again shortly"))
+			bus.Respond(msg, Reply{}, proto.Errorf(proto.Busy, "the runner is busy: try again shortly"))
 			return
 		}
 		go func() {
 			defer running.Release(1)
 			reply, err := handle.decodeAndCall(ctx, msg.Data)
-			respond(msg, reply, err)
+			bus.Respond(msg, reply, err)
 		}()
 	})
 }
@@ -112,19 +113,4 @@ func (handle Handler) decodeAndCall(ctx context.Context, body []byte) (Reply, er
 	ctx, cancel := context.WithTimeout(ctx, min(request.Timeout, requestTimeout))
 	defer cancel()
 	return handle(ctx, request)
-}
-
-// respond sends a reply or an error. It answers only to an inbox subject, so that a request cannot
-// make the runner publish on any other.
-func respond(msg *nats.Msg, reply Reply, err error) {
-	if !wire.IsInbox(msg.Reply) {
-		return
-	}
-	// A Reply always encodes.
-	body, _ := json.Marshal(reply)
-	answer := &nats.Msg{Data: body}
-	if err != nil {
-		answer = wire.EncodeError(err)
-	}
-	_ = msg.RespondMsg(answer) // If this fails, the asker times out.
 }
