@@ -31,6 +31,12 @@ func (s Settings) PublicURL() (string, error) {
 	return "", Invalid("WAYGATE_PUBLIC_URL", setting, problem)
 }
 
+// ParseWebURL parses an address, and reports whether it is an HTTP or HTTPS URL with a host or a port.
+func ParseWebURL(address string) (*url.URL, bool) {
+	u, err := url.Parse(address)
+	return u, err == nil && u.Host != "" && (u.Scheme == "http" || u.Scheme == "https")
+}
+
 // SplitOrigin splits an HTTP or HTTPS URL into its origin and its path. The origin is in lower case, and
 // has no default port, as a browser writes it. ok is false for a URL with a user, a query or a fragment.
 func SplitOrigin(address string) (origin, path string, ok bool) {

@@ -133,3 +133,9 @@ func Save(path string, value any) error {
 	}
 	return atomicfile.Write(path, append(data, '\n'), 0o600)
 }
+
+// Within reports whether an absolute path is inside dir.
+func Within(dir, path string) bool {
+	relative, err := filepath.Rel(dir, path)
+	return err == nil && filepath.IsLocal(relative)
+}

@@ -18,3 +18,11 @@ func Earlier(a, b time.Time) time.Time {
 	}
 	return a
 }
+
+// EarlierKnown is Earlier for times of which either may be zero, which stands for unknown and is passed over.
+func EarlierKnown(a, b time.Time) time.Time {
+	if a.IsZero() || !b.IsZero() && b.Before(a) {
+		return b
+	}
+	return a
+}

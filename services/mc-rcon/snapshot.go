@@ -17,6 +17,7 @@ import (
 
 	"github.com/waygate/waygate/internal/command"
 	"github.com/waygate/waygate/internal/config"
+	"github.com/waygate/waygate/internal/datadir"
 	"github.com/waygate/waygate/internal/process"
 	"github.com/waygate/waygate/internal/service"
 	"github.com/waygate/waygate/services/mc-rcon/internal/script/toolbox"
@@ -169,8 +170,7 @@ func (c *snapshotCLI) exportPath(name string) (string, error) {
 		return "", err
 	}
 	inside := func(parent string) bool {
-		relative, err := filepath.Rel(parent, dir)
-		return parent != "" && err == nil && filepath.IsLocal(relative)
+		return parent != "" && datadir.Within(parent, dir)
 	}
 	switch {
 	case c.inCompose() && (inside("/tmp") || inside("/dev") || inside(c.settings.DataDir())):

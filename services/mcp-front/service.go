@@ -113,7 +113,7 @@ func Run(ctx context.Context, env service.Env) error {
 		case <-lifetime.Done():
 		}
 	}
-	f.drain()
+	sharedweb.Shutdown(f.server, drainTimeout)
 	stopParts()
 	return errors.Join(parts.Wait(), err)
 }
@@ -254,14 +254,5 @@ func (f *front) awaitReady(ctx, lifetime context.Context, limit time.Duration) {
 		if pause.For(ctx, 5*time.Millisecond) != nil {
 			return
 		}
-	}
-}
-
-func (f *front) drain() {
-	ctx, cancel := context.WithTimeout(context.Background(), drainTimeout)
-	defer cancel()
-	if f.server.Shutdown(ctx) != nil {
-		// Close can only return an error from the listener, which Shutdown has closed.
-		_ = f.server.Close()
 	}
 }

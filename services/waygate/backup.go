@@ -95,7 +95,7 @@ func writeBackup(ctx context.Context, p *process.Process, name string) (manifest
 // archivePath returns the absolute path of an archive, which must be outside the data folder.
 func archivePath(settings config.Settings, name string) (string, error) {
 	path, err := config.Path(name)
-	if err == nil && backup.Within(settings.DataDir(), path) {
+	if err == nil && datadir.Within(settings.DataDir(), path) {
 		err = fmt.Errorf("%s is inside the data folder, where it would count as data: keep archives somewhere else", path)
 	}
 	return path, err

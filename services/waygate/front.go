@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/url"
 	"strings"
 
 	"github.com/waygate/waygate/internal/admin"
@@ -47,8 +46,8 @@ func remoteFront(setting string) (baseURL, game string, err error) {
 	if !strings.Contains(setting, "://") {
 		setting = "http://" + setting
 	}
-	u, err := url.Parse(setting)
-	if err != nil || u.Host == "" || u.Scheme != "http" && u.Scheme != "https" {
+	u, ok := config.ParseWebURL(setting)
+	if !ok {
 		return "", "", config.Invalid("WAYGATE_URL", setting, "use an address such as http://homelab:8770")
 	}
 	if u.User != nil || u.RawQuery != "" {

@@ -3,7 +3,6 @@ package setup
 import (
 	"cmp"
 	"fmt"
-	"net/url"
 	"strings"
 	"unicode"
 
@@ -91,8 +90,8 @@ func (s *Setup) checkAPI(settings config.Settings) error {
 	if s.BaseURL == "" {
 		return nil
 	}
-	address, err := url.Parse(s.BaseURL)
-	if err != nil || address.Host == "" || (address.Scheme != "http" && address.Scheme != "https") {
+	address, ok := config.ParseWebURL(s.BaseURL)
+	if !ok {
 		return fmt.Errorf("setting %s is not valid: use an address such as http://localhost:11434", s.URLSetting)
 	}
 	// People write both addresses with and without /v1. Anthropic's paths include it, and OpenAI's do not.

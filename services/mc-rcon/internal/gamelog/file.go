@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/waygate/waygate/internal/times"
 	"github.com/waygate/waygate/proto"
 )
 
@@ -116,8 +117,8 @@ func readLines(r io.Reader, at Position, visit func(text string, next Position) 
 // written at the file's modification time.
 func (f *File) timestamper(from Position) func(text string) time.Time {
 	modified := time.Now()
-	if info, err := f.file.Stat(); err == nil && info.ModTime().Before(modified) {
-		modified = info.ModTime()
+	if info, err := f.file.Stat(); err == nil {
+		modified = times.Earlier(modified, info.ModTime())
 	}
 	var last time.Duration
 	_ = f.lines(from, func(text string, _ Position) error { // An error here shows again when the lines are read for the handler.

@@ -4,6 +4,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/waygate/waygate/internal/times"
 	"github.com/waygate/waygate/services/osrs-state/internal/plugin"
 )
 
@@ -50,9 +51,7 @@ func (v View) Observed(parts ...plugin.Part) Observed {
 	var at time.Time
 	for _, part := range parts {
 		observed := v.ObservedAt(part)
-		if !observed.IsZero() && (at.IsZero() || observed.Before(at)) {
-			at = observed
-		}
+		at = times.EarlierKnown(at, observed)
 		if stamp, _ := v.StampOf(part); observed.IsZero() && !stamp.Found.IsZero() {
 			o.AgeUnknown = true
 		}

@@ -5,6 +5,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/waygate/waygate/internal/times"
 	"github.com/waygate/waygate/pkg/spoke"
 	"github.com/waygate/waygate/services/osrs-state/internal/account"
 	"github.com/waygate/waygate/services/osrs-state/internal/plugin"
@@ -48,8 +49,8 @@ func (t tools) clientStatus(_ context.Context, call *spoke.Call, in accountArg) 
 	if status.Online {
 		status.Username = v.Name
 	}
-	if status.ObservedAt = client.SeenAt; err == nil && v.LastSeen.After(client.SeenAt) {
-		status.ObservedAt = v.LastSeen
+	if status.ObservedAt = client.SeenAt; err == nil {
+		status.ObservedAt = times.Later(client.SeenAt, v.LastSeen)
 	}
 	if !status.ObservedAt.IsZero() {
 		status.ObservedSecondsAgo = new(max(0, int64(t.accounts.Now().Sub(status.ObservedAt).Seconds())))

@@ -174,8 +174,8 @@ func (t *Tracker) roomFor(owner string, changes map[account.Key]*change) error {
 // fold checks a link's observation, and merges it into the account's next version.
 func (c *change) fold(o report.Observation, value any, now time.Time) error {
 	stamp := stampOf(o, now)
-	if o.Source.IsExporter() && o.Part == plugin.PartState && stamp.At.After(c.exported) {
-		c.exported = stamp.At
+	if o.Source.IsExporter() && o.Part == plugin.PartState {
+		c.exported = times.Later(c.exported, stamp.At)
 	}
 	observation := account.Observation{Part: o.Part, Stamp: stamp, Clock: o.Clock, Value: value}
 	if o.Body == nil {

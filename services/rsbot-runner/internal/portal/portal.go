@@ -137,11 +137,7 @@ func (p *Portal) Run(ctx context.Context, listener net.Listener) error {
 	})
 	background.Go(func() {
 		<-ctx.Done()
-		grace, cancel := context.WithTimeout(context.WithoutCancel(ctx), shutdownTimeout)
-		defer cancel()
-		if server.Shutdown(grace) != nil {
-			server.Close()
-		}
+		web.Shutdown(server, shutdownTimeout)
 	})
 	if err := server.Serve(listener); !errors.Is(err, http.ErrServerClosed) {
 		return err

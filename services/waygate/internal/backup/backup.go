@@ -172,7 +172,7 @@ func dialOwnServer(ctx context.Context, settings config.Settings) (hubstore.Stor
 func gatherOutside(settings config.Settings, work string) error {
 	for _, name := range outsideSettings {
 		path, err := outsidePath(settings, name)
-		if err == nil && path != "" && !Within(settings.DataDir(), path) {
+		if err == nil && path != "" && !datadir.Within(settings.DataDir(), path) {
 			err = copyFile(path, filepath.Join(work, outsidePart, name))
 		}
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {

@@ -95,12 +95,6 @@ func outsidePath(settings config.Settings, name string) (string, error) {
 	return config.Path(settings[name])
 }
 
-// Within reports whether an absolute path is inside dir.
-func Within(dir, path string) bool {
-	relative, err := filepath.Rel(dir, path)
-	return err == nil && filepath.IsLocal(relative)
-}
-
 // newWorkDir creates a work folder inside the data folder, since a container may have no other writable
 // disk. It removes any that a killed process left more than a day ago.
 func newWorkDir(dataDir string) (string, error) {

@@ -204,7 +204,7 @@ func (s *swap) planOutside(settings config.Settings) error {
 			path = filepath.Join(s.dataDir, "restored", strings.ToLower(strings.TrimSuffix(name, "_PATH"))+".md")
 			s.note("%s is not set here, so its file is at %s. Set it to that, or move the file.", name, path)
 		}
-		if target, err := filepath.EvalSymlinks(path); err == nil && !Within(s.dataDir, path) {
+		if target, err := filepath.EvalSymlinks(path); err == nil && !datadir.Within(s.dataDir, path) {
 			path = target
 			s.plan(path, filepath.Join(s.kept, outsidePart, name))
 		}

@@ -4,8 +4,8 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"path/filepath"
 
+	"github.com/waygate/waygate/internal/datadir"
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/mc-rcon/internal/console/rcon"
 	"github.com/waygate/waygate/services/mc-rcon/internal/console/saving"
@@ -53,7 +53,7 @@ func Take(ctx context.Context, env *toolbox.Env, kind snapshot.Kind, progress wo
 	if err != nil {
 		return nil, fmt.Errorf("No snapshot was taken. %w", err)
 	}
-	if inside, err := filepath.Rel(w.Dir(), env.Snapshots.Dir); err == nil && filepath.IsLocal(inside) {
+	if datadir.Within(w.Dir(), env.Snapshots.Dir) {
 		taken.AddNote("The snapshots are inside the world's folder, and would be lost with it. Set MC_SNAPSHOT_DIR to another place.")
 	}
 	taken.Trouble = errors.Join(taken.Trouble, taken.prune(ctx, env, writer))

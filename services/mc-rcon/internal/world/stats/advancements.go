@@ -6,6 +6,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/waygate/waygate/internal/times"
 )
 
 // An Advancement is a player's progress towards one advancement.
@@ -39,8 +41,8 @@ func Advancements(worldDir, uuid string) ([]Advancement, error) {
 		}
 		advancement := Advancement{ID: id, Done: stored.Done}
 		for _, text := range stored.Criteria {
-			if at, err := time.Parse("2006-01-02 15:04:05 -0700", text); err == nil && at.After(advancement.At) {
-				advancement.At = at
+			if at, err := time.Parse("2006-01-02 15:04:05 -0700", text); err == nil {
+				advancement.At = times.Later(advancement.At, at)
 			}
 		}
 		if !stored.Done {

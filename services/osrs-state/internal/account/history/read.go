@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"time"
+
+	"github.com/waygate/waygate/internal/times"
 )
 
 // Change is how one metric moved over a span.
@@ -51,9 +53,7 @@ func (h *History) Began() (at time.Time, changed bool) {
 	h.mu.RLock()
 	defer h.mu.RUnlock()
 	for metric, s := range h.series {
-		if first := time.UnixMilli(s.first().at()).UTC(); at.IsZero() || first.Before(at) {
-			at = first
-		}
+		at = times.EarlierKnown(at, time.UnixMilli(s.first().at()).UTC())
 		changed = changed || s.size > 1 && metric != BankValue && metric != BankValueWithoutParts
 	}
 	return at, changed

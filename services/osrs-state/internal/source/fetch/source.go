@@ -18,6 +18,7 @@ import (
 	"golang.org/x/sync/singleflight"
 	"golang.org/x/time/rate"
 
+	"github.com/waygate/waygate/internal/config"
 	"github.com/waygate/waygate/proto"
 )
 
@@ -84,8 +85,8 @@ func NewSource(cfg Config) (*Source, error) {
 	if strings.EqualFold(address, "off") {
 		return s, nil
 	}
-	base, err := url.Parse(address)
-	if err != nil || (base.Scheme != "http" && base.Scheme != "https") || base.Hostname() == "" {
+	base, ok := config.ParseWebURL(address)
+	if !ok || base.Hostname() == "" {
 		return nil, fmt.Errorf("setting %s is not valid: use an address that starts with https:// or http://, or the word off", cfg.Setting)
 	}
 	s.base = base

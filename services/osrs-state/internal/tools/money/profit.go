@@ -8,6 +8,7 @@ import (
 	"time"
 
 	"github.com/waygate/waygate/internal/lists"
+	"github.com/waygate/waygate/internal/times"
 	"github.com/waygate/waygate/pkg/spoke"
 	"github.com/waygate/waygate/services/osrs-state/internal/account"
 	"github.com/waygate/waygate/services/osrs-state/internal/plugin"
@@ -55,9 +56,7 @@ func (t tools) profit(ctx context.Context, r *result, v account.View, in args) e
 	}
 	trades, since := v.Trades.Value.Trades, in.since(v.Now)
 	r.Observed, r.Profit = new(v.Observed(plugin.PartTrades)), &profitReport{From: trades[0].At}
-	if since.After(r.Profit.From) {
-		r.Profit.From = since
-	}
+	r.Profit.From = times.Later(r.Profit.From, since)
 
 	names, wanted := t.prices.Names(ctx), nameMatcher(in.Name)
 	var items []itemProfit

@@ -2,11 +2,11 @@ package modelproxy
 
 import (
 	"cmp"
-	"net/url"
 	"regexp"
 	"strings"
 	"unicode"
 
+	"github.com/waygate/waygate/internal/config"
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/avatar"
 )
@@ -97,9 +97,9 @@ func providerProblem(c avatar.Credential) string {
 
 // cleanURL returns a base URL that ends where /chat/completions would follow.
 func cleanURL(text string) (base, problem string) {
-	u, err := url.Parse(text)
+	u, ok := config.ParseWebURL(text)
 	switch {
-	case err != nil || len(text) > maxURLBytes || u.Hostname() == "" || (u.Scheme != "https" && u.Scheme != "http"):
+	case !ok || len(text) > maxURLBytes || u.Hostname() == "":
 		return "", "the URL must start with https:// or http:// and have at most 500 characters, such as " + openAIURL
 	case u.User != nil || strings.ContainsAny(text, "?#"):
 		return "", "the URL must have no user, password, ? or #: give the key on its own"
