@@ -79,7 +79,7 @@ func TestAKilledServerIsACrashBeforeItStartsAgain(t *testing.T) {
 	t.Parallel()
 	game, _ := startGame(t, minecraft.Config{})
 	r := start(t, game.Settings())
-	testenv.Eventually(t, "the speed is measured", func() bool { return r.metric("waygate_mc_tps") > 0 })
+	testenv.Eventually(t, "the server has answered", func() bool { return r.metric("waygate_mc_tps") == 20 })
 	game.Kill()
 	testenv.Eventually(t, "the crash is noticed", func() bool {
 		game.FallBehind(3 * time.Second) // Each event brings the monitor's next check forward.

@@ -86,7 +86,6 @@ func TestAToolWaitsForAServerThatIsSlowToWake(t *testing.T) {
 	t.Parallel()
 	game, _ := startGame(t, minecraft.Config{})
 	r := start(t, game.Settings())
-	r.awaitHealth(wire.Ready)
 	must(t, game.Pause(6*time.Second)) // longer than an ordinary login may take
 	var result struct{ Output string }
 	r.MustCall("run_command", `{"command":"difficulty"}`, &result)

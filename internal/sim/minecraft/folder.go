@@ -39,7 +39,8 @@ func (s *Server) writeOperators(names []string) error {
 	for _, name := range names {
 		operators = append(operators, operator{UUID: s.UUID(name), Name: name, Level: 4})
 	}
-	return s.writeJSON("ops.json", operators)
+	data, _ := json.MarshalIndent(operators, "", "  ") // Strings and numbers always encode.
+	return s.writeFile("ops.json", data)
 }
 
 // writeFile writes a file in the server's folder, if it has one. It renames the file into place, so
@@ -57,29 +58,25 @@ func (s *Server) writeFile(name string, data []byte) error {
 }
 
 func (s *Server) writeJSON(name string, value any) error {
-	data, err := json.MarshalIndent(value, "", "  ")
+	data, err := json.Marshal(value)
 	if err != nil {
 		return err
 	}
 	return s.writeFile(name, data)
 }
 
-func (s *Server) writeNBT(name string, tags map[string]any) error {
+// encodeNBT returns the content of a compressed NBT file.
+func encodeNBT(tags map[string]any) ([]byte, error) {
 	data, err := nbt.Marshal(tags)
-	if err != nil {
-		return err
-	}
-	return s.writeGzip(name, data)
+	return gzipped(data), err
 }
 
-// writeGzip compresses without state, because making a compressor's tables costs far more than
-// compressing these small files.
-func (s *Server) writeGzip(name string, data []byte) error {
+// gzipped compresses without state, because making a compressor's tables costs far more than
+// compressing these small files. It cannot fail, since the level is valid and a buffer takes every write.
+func gzipped(data []byte) []byte {
 	var packed bytes.Buffer
-	zipper, _ := gzip.NewWriterLevel(&packed, gzip.StatelessCompression) // The level is valid.
-	_, err := zipper.Write(data)
-	if err := errors.Join(err, zipper.Close()); err != nil {
-		return err
-	}
-	return s.writeFile(name, packed.Bytes())
+	zipper, _ := gzip.NewWriterLevel(&packed, gzip.StatelessCompression)
+	_, _ = zipper.Write(data)
+	zipper.Close()
+	return packed.Bytes()
 }

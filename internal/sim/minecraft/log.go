@@ -39,7 +39,8 @@ func (s *Server) RotateLog() error {
 	for n := 1; ; n++ {
 		name := fmt.Sprintf("%s-%d.log.gz", time.Now().Format(time.DateOnly), n)
 		if _, err := os.Stat(s.logPath(name)); err != nil {
-			return errors.Join(os.Remove(s.logPath("latest.log")), s.writeGzip("logs/"+name, text))
+			// The archive is written in place, as by the game, so a reader can meet half of it.
+			return errors.Join(os.Remove(s.logPath("latest.log")), os.WriteFile(s.logPath(name), gzipped(text), 0o644))
 		}
 	}
 }

@@ -46,11 +46,15 @@ func (s *Server) savePlayer(g *Game, player *Entity) error {
 	for name, value := range s.tagsOf(player) {
 		tags[name] = nbt.StringifiedMessage(compact(value))
 	}
+	data, err := encodeNBT(tags)
+	if err != nil {
+		return err
+	}
 	dataDir := g.changedIn("26.1", "world/playerdata/", "world/players/data/")
 	statsDir := g.changedIn("26.1", "world/stats/", "world/players/stats/")
 	uuid := s.UUID(player.Name)
 	path := filepath.Join(s.config.Dir, dataDir, uuid+".dat")
 	_ = os.Rename(path, path+"_old") // A first save has no earlier file.
 	stats := map[string]any{"stats": player.Stats, "DataVersion": g.DataVersion()}
-	return errors.Join(s.writeNBT(dataDir+uuid+".dat", tags), s.writeJSON(statsDir+uuid+".json", stats))
+	return errors.Join(s.writeFile(dataDir+uuid+".dat", data), s.writeJSON(statsDir+uuid+".json", stats))
 }

@@ -124,7 +124,11 @@ func withSNBT(compound map[string]any, tags map[string]string) map[string]any {
 
 func (s *Server) saveLevel(g *Game) error {
 	data := map[string]any{"DataVersion": g.DataVersion(), "Version": map[string]string{"Name": g.Version}}
-	return s.writeNBT("world/level.dat", map[string]any{"Data": data})
+	level, err := encodeNBT(map[string]any{"Data": data})
+	if err != nil {
+		return err
+	}
+	return s.writeFile("world/level.dat", level)
 }
 
 // dimensionDir returns where in the server's folder a dimension is saved.

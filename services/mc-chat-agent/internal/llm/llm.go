@@ -151,10 +151,10 @@ func (c Call) Send(ctx context.Context) (reply Reply, err error) {
 	defer cancel()
 	err = retry.Policy{First: 500 * time.Millisecond, Longest: time.Second, Attempts: 3}.Do(ctx, func() error {
 		reply, err = c.sendOnce(ctx)
+		c = c.Prepare(c.request) // A retry encodes anew, because this or another call may have adapted the API.
 		refusal, refused := errors.AsType[*apiError](err)
 		switch {
 		case refused && refusal.status == http.StatusBadRequest && c.api.adapt(refusal.Detail.Message):
-			c = c.Prepare(c.request)
 			return retry.After(err, 0)
 		case refused:
 			return refusal.forRetry()

@@ -10,10 +10,9 @@ import (
 )
 
 var (
-	errNotRCON         = errors.New("the reply is not an RCON packet")
-	errWrongID         = errors.New("the reply belongs to another request")
-	errOutputTooLong   = errors.New("the output is too long")
-	errPausedMeanwhile = errors.New("it was paused")
+	errNotRCON       = errors.New("the reply is not an RCON packet")
+	errWrongID       = errors.New("the reply belongs to another request")
+	errOutputTooLong = errors.New("the output is too long")
 )
 
 // notSent returns the error for a call that ended before its command was sent.
@@ -27,6 +26,8 @@ func notSent(ctx context.Context) error {
 // unreachable returns the error for a failed connection or login, with the setting to check.
 func unreachable(target Target, err error) error {
 	switch {
+	case errors.Is(err, errPausedMeanwhile):
+		return ErrPaused
 	case errors.Is(err, gorcon.ErrAuthFailed):
 		return proto.Errorf(proto.NotConfigured, "The Minecraft server at %s refused the RCON password. Make RCON_PASSWORD match rcon.password in server.properties, or restart the server if that file has changed.", target.Addr)
 	case errors.Is(err, errNotRCON), errors.Is(err, gorcon.ErrInvalidAuthResponse), errors.Is(err, gorcon.ErrInvalidPacketID):
@@ -41,5 +42,5 @@ func unanswered(err error) error {
 	if errors.Is(err, errOutputTooLong) {
 		return proto.Errorf(proto.TooLarge, "The command ran, but its output is over the limit of %d MiB. Ask for less at a time.", maxOutput>>20)
 	}
-	return proto.Errorf(proto.OutcomeUnknown, "The command was sent, but the Minecraft server did not answer (%v). It may have run: check its effect before sending it again.", err)
+	return proto.Errorf(proto.OutcomeUnknown, "The command was sent, but the Minecraft server did not answer (%w). It may have run: check its effect before sending it again.", err)
 }

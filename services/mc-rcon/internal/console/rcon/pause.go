@@ -29,6 +29,12 @@ type Pause interface {
 // ErrPaused is returned instead of waking a server, under a context from WithoutWaking.
 var ErrPaused = proto.Errorf(proto.Unavailable, "The Minecraft server is paused, so the command was not sent.")
 
+// errPausedMeanwhile is why a command that was sent has no answer.
+var errPausedMeanwhile = errors.New("it was paused")
+
+// IsPaused reports whether a command failed because the server is paused, whether or not it was sent.
+func IsPaused(err error) bool { return errors.Is(err, ErrPaused) || errors.Is(err, errPausedMeanwhile) }
+
 type withoutWakingKey struct{}
 
 // WithoutWaking returns a context whose commands leave a paused server asleep.

@@ -29,8 +29,8 @@ func TestAPauseThatBeginsDuringACommandHoldsNobodyUp(t *testing.T) {
 
 	_, err = runAsPauseBegins(WithoutWaking(t.Context()), "list")
 	wantError(t, err, proto.OutcomeUnknown, "it was paused")
-	if !server.Paused() {
-		t.Error("background work woke the server")
+	if !server.Paused() || !IsPaused(err) {
+		t.Errorf("background work woke the server, or did not see its pause: %v", err)
 	}
 
 	output, err := runAsPauseBegins(t.Context(), "difficulty")

@@ -22,7 +22,7 @@ func init() {
 	toolbox.Register("generate_monument", runGenerateMonument)
 }
 
-// byName returns the script that builds what its arguments name. use plans that.
+// byName returns the script that builds what its arguments name. use tells the planner what the name means.
 func byName(use func(*planner, context.Context, string) error) func(context.Context, *toolbox.Env, namedSite) (*result, error) {
 	return func(ctx context.Context, env *toolbox.Env, args namedSite) (*result, error) {
 		return args.build(ctx, env, func(p *planner) error { return use(p, ctx, cmp.Or(args.Template, args.Piece, args.Structure)) })

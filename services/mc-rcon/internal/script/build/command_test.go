@@ -263,17 +263,17 @@ func TestManyCommandsPushOutNoBuild(t *testing.T) {
 	s.loadSpawn()
 	s.addCaptured("hut", stone)
 	built := s.run("place_template", placeHut)
-	// Most of the commands are copies of the first one's record, because each real one reads the whole log.
+	// With -short, most of the commands are copies of the first one's record, because each real one reads the whole log.
 	log, ids := undoDir(filepath.Join(s.Paths.Data, "undo")), []string{s.command("setblock 9 -1 9 dirt").UndoID}
 	record, err := readState[undoRecord](log.path(ids[0], ".json"))
 	must(t, err)
-	for len(ids) < maxCommandUndos-1 {
+	for testing.Short() && len(ids) < maxCommandUndos-1 {
 		id := fmt.Sprint("ucopy", len(ids))
 		record.Sequence++
 		must(t, errors.Join(writeState(log.path(id, ".json"), record), os.Link(log.templatePath(ids[0], 0), log.templatePath(id, 0))))
 		ids = append(ids, id)
 	}
-	for i := range 4 {
+	for i := range maxCommandUndos + 3 - len(ids) {
 		ids = append(ids, s.command(fmt.Sprintf("setblock 9 %d 9 dirt", i)).UndoID)
 	}
 	dry := toolboxtest.Run[undoResult](s.Caller, "undo_build", `{"dry_run":true}`)

@@ -72,7 +72,7 @@ func (c *crash) read(report string) error {
 	}
 	defer file.Close()
 	head, err := io.ReadAll(io.LimitReader(file, reportHead))
-	cause := regexp.MustCompile(`(?m)^Description: (.{1,200}).*\s+(.{1,300})`) // It is large, and seldom needed.
+	cause := regexp.MustCompile(`(?m)^Description: (.{1,200}).*\s+(.{1,300})`) // It is compiled here because it is large and seldom needed.
 	if match := cause.FindStringSubmatch(gamelog.Clean(string(head))); match != nil {
 		c.Description, c.Cause = strings.TrimSpace(match[1]), strings.TrimSpace(match[2])
 	}

@@ -95,7 +95,7 @@ func (h *healthResult) measure(ctx context.Context, env *toolbox.Env) error {
 		ticks, err = meter.Measure(ctx)
 	}
 	switch {
-	case errors.Is(err, rcon.ErrPaused), errors.Is(err, game.ErrClockStopped):
+	case rcon.IsPaused(err), errors.Is(err, game.ErrClockStopped):
 		h.State, err = "paused", nil
 	case err != nil:
 		h.State = "unreachable"

@@ -6,7 +6,6 @@ package players
 import (
 	"cmp"
 	"context"
-	"errors"
 	"slices"
 	"strings"
 	"time"
@@ -44,7 +43,7 @@ func whoIsOnline(ctx context.Context, env *toolbox.Env) (game.Players, error) {
 	ctx, cancel := context.WithTimeout(rcon.WithoutWaking(ctx), askTimeout)
 	defer cancel()
 	players, err := game.Server(env.Command).Players(ctx)
-	if errors.Is(err, rcon.ErrPaused) {
+	if rcon.IsPaused(err) {
 		return game.Players{}, nil
 	}
 	return players, err

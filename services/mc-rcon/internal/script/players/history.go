@@ -194,9 +194,9 @@ func (args *historyArgs) query(isAdmin bool, now time.Time) (history.Query, erro
 
 var errLogsChanged = proto.Errorf(proto.InvalidArguments, "Old logs have been removed or changed since that cursor was given. Leave it out to start again.")
 
-// pageBack returns a page of events or sessions, and the cursor of the next if there is one. newest
-// goes back from the cursor's own entry, or without one from the latest, and older counts the
-// entries before its end.
+// pageBack returns a page of events or sessions, and the cursor of the next if there is one. The entries
+// in newest are latest first, and start at the cursor's entry if there is one. older counts the
+// entries that come before all of them.
 func pageBack[T interface{ when() time.Time }](newest []T, older int, from cursor, limit int, budget *wire.Budget) (page []T, next string, err error) {
 	if from.last > 0 {
 		if older+len(newest) != from.last || newest[0].when().Unix() != from.lastEventAt {

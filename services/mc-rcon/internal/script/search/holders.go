@@ -71,11 +71,15 @@ func (s storage) tiebreak() uint32 {
 // eachHolder visits all that may hold items: the area's block entities and entities, and the storages
 // of all players.
 func eachHolder(ctx context.Context, env *toolbox.Env, dimension *world.Dimension, area world.Area, visit func(index.Object), visitStorage func(storage)) (index.Coverage, error) {
+	w, err := env.World()
+	if err != nil {
+		return index.Coverage{}, err
+	}
 	coverage, err := env.Index.Contents(ctx, dimension, world.Scan{Area: area, Progress: env.Progress}, visit)
 	if err != nil {
 		return coverage, err
 	}
-	_, err = eachPlayer(ctx, env, &coverage.Damage, func(player world.Player) {
+	unread, err := w.Players(ctx, env.Paths.Server, func(player world.Player) {
 		here := player.Dimension == dimension.ID && area.Contains(player.Pos)
 		visitStorage(storage{player, false, item.HeldBy(player.Data), here})
 		visitStorage(storage{player, true, item.InEnderChest(player.Data), here})
@@ -83,6 +87,7 @@ func eachHolder(ctx context.Context, env *toolbox.Env, dimension *world.Dimensio
 			visit(companion)
 		}
 	})
+	coverage.Damage.Merge(unread)
 	return coverage, err
 }
 

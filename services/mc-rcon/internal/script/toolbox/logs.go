@@ -13,19 +13,25 @@ import (
 // ReloadLogParser returns the parser for the server's log, with the death messages of its jar, and
 // keeps it for Logs. Reading a jar is slow, so call this only when the server may have been upgraded.
 func (e *Env) ReloadLogParser() gamelog.Parser {
-	language, _ := volume.Language(e.Paths.Jar, e.Paths.Server) // Without a jar, the built-in messages are used.
+	language, err := volume.Language(e.Paths.Jar, e.Paths.Server) // Without a jar, the built-in messages are used.
 	parser := e.Log.Parser.WithDeaths(language)
+	kept := &parser
+	if err != nil {
+		kept = nil // Logs tries again, since the owner may yet make the jar readable.
+	}
 	if e.KeptParser != nil {
-		e.KeptParser.Store(&parser)
+		e.KeptParser.Store(kept)
 	}
 	return parser
 }
 
 func (e *Env) logParser() gamelog.Parser {
-	if e.KeptParser == nil || e.KeptParser.Load() == nil {
-		return e.ReloadLogParser()
+	if e.KeptParser != nil {
+		if kept := e.KeptParser.Load(); kept != nil {
+			return *kept
+		}
 	}
-	return *e.KeptParser.Load()
+	return e.ReloadLogParser()
 }
 
 // Logs returns the server's logs, for questions about the past.

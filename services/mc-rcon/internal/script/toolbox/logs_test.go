@@ -40,4 +40,8 @@ func TestTheJarIsReadAgainOnlyOnReload(t *testing.T) {
 	expect("without the jar", gamelog.Death)
 	env.ReloadLogParser()
 	expect("after a reload", gamelog.Other)
+	if err := os.WriteFile(path, jar.Bytes(), 0o600); err != nil {
+		t.Fatal(err)
+	}
+	expect("once the jar can be read again", gamelog.Death)
 }

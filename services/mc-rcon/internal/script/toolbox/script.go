@@ -20,7 +20,7 @@ type Script struct {
 	invalid error
 }
 
-// registered holds the scripts that every Toolbox has. Each reads its contract for the first Toolbox.
+// registered holds the scripts that every Toolbox has. Each contract is parsed once, on first use.
 var registered = map[string]func() Script{}
 
 // Register makes run the script whose contract is proto/tools/mc/scripts/<name>.json.

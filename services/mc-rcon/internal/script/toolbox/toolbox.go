@@ -26,7 +26,7 @@ type Toolbox struct {
 }
 
 // New returns a toolbox of the registered scripts and the extra ones. It fails on a
-// contract that it cannot read, and on a repeated name.
+// contract that it cannot read, and on a repeated name. A faulty input schema fails at its script's first run.
 func New(extra ...Script) (*Toolbox, error) {
 	t := &Toolbox{Scripts: slices.Clone(extra), arguments: map[string][]outline{}}
 	for _, script := range registered {
