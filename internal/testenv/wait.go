@@ -2,6 +2,8 @@ package testenv
 
 import (
 	"flag"
+	"runtime"
+	"strconv"
 	"testing"
 	"time"
 )
@@ -32,8 +34,8 @@ func Receive[T any](tb testing.TB, what string, ch <-chan T) (value T) {
 	return value
 }
 
-// OverlapWaits lets up to eight parallel tests run at once, unless -parallel is given. The default is the
+// OverlapWaits lets at least eight parallel tests run at once, unless -parallel is given. The default is the
 // number of cores, which is too few for tests that mostly wait for a timer. Call it from TestMain.
 func OverlapWaits() {
-	_ = flag.Set("test.parallel", "8") // The testing package has defined the flag by then.
+	_ = flag.Set("test.parallel", strconv.Itoa(max(8, runtime.GOMAXPROCS(0)))) // The testing package has defined the flag by then.
 }

@@ -2,7 +2,6 @@ package osrsstate_test
 
 import (
 	"encoding/json"
-	"flag"
 	"fmt"
 	"maps"
 	"os"
@@ -31,12 +30,9 @@ var (
 	address      = wire.Address{Game: "osrs", Instance: "default", Service: "osrs-state"}
 )
 
-// TestMain runs more tests at once than there are cores, because they mostly wait for the link's next poll. A
-// -parallel flag still wins, because m.Run parses it later.
+// TestMain runs more tests at once than there are cores, because they mostly wait for the link's next poll.
 func TestMain(m *testing.M) {
-	if err := flag.Set("test.parallel", "4"); err != nil {
-		panic(err)
-	}
+	testenv.OverlapWaits()
 	m.Run()
 }
 

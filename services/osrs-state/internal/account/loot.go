@@ -91,13 +91,15 @@ func (r LootRecord) unwatched() LootSpan {
 // SumSpans returns one span with the kills and drops of all.
 func SumSpans(spans []LootSpan) LootSpan {
 	var sum LootSpan
+	var drops []plugin.Quantity
 	for i, span := range spans {
 		if i == 0 || span.From.Before(sum.From) {
 			sum.From = span.From
 		}
 		sum.To = times.Later(sum.To, span.To)
-		sum.Kills, sum.Drops = sum.Kills+span.Kills, addDrops(sum.Drops, span.Drops, 1)
+		sum.Kills, drops = sum.Kills+span.Kills, append(drops, span.Drops...)
 	}
+	sum.Drops = addDrops(nil, drops, 1)
 	return sum
 }
 

@@ -95,6 +95,7 @@ func (e *dataExport) poll(d *folder) []Reading {
 
 func (e *dataExport) parse(m *folderMemory, text []byte, modified time.Time) error {
 	// The sections are decoded strictly later, so that a flaw in one of them does not lose the others.
+	// Of a repeated name outside them, the last counts.
 	snapshot, err := decode[dataSnapshot](text, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	major, _, _ := strings.Cut(strings.Trim(string(snapshot.SchemaVersion), `"`), ".")
 	switch {

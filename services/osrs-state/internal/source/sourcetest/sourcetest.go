@@ -37,8 +37,8 @@ var recorded struct {
 	world *World
 }
 
-// Recorded returns the world with the recorded prices, quest table and combat data. All tests of a package share it,
-// so that the data is decoded once. Do not advance its clock, restart it or make it fail.
+// Recorded returns the world with the recorded prices, wiki tables, quests and combat data. All tests of a package
+// share it, so that the data is decoded once. Do not advance its clock, restart it, change its data or make it fail.
 func Recorded(tb testing.TB) *World {
 	tb.Helper()
 	dir := testenv.Shared(tb, "osrs")
@@ -46,7 +46,7 @@ func Recorded(tb testing.TB) *World {
 	defer recorded.Unlock()
 	if recorded.world == nil {
 		w := start(tb, "")
-		if err := errors.Join(w.Sim.UseRealData(dir), w.Sim.UseRealCombatData(dir)); err != nil {
+		if err := errors.Join(w.Sim.UseRealData(dir), w.Sim.UseRealCombatData(dir), w.Sim.UseRealBuckets(dir)); err != nil {
 			tb.Fatal(err)
 		}
 		recorded.world = w

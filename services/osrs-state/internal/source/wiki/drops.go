@@ -10,7 +10,7 @@ import (
 	"strings"
 )
 
-// A Drop is one line of a drop table. Its JSON form is the wiki's.
+// A Drop is one line of a drop table. It is decoded from the wiki's JSON, which lacks Item and Version.
 type Drop struct {
 	Item    string
 	From    string `json:"Dropped from"` // It is the page of a monster, a chest or the like.

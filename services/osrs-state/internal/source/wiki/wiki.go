@@ -33,7 +33,7 @@ func Link(title string) string {
 	return page.String()
 }
 
-// ask sends one query to the API. Name is the caller's text in that query, and is refused if no page could be named so.
+// ask sends one query to the API. It refuses name, the caller's text in the query, if no page could have that title.
 func ask[T any](ctx context.Context, c *Client, name string, query url.Values, decode func([]byte) (T, int, error)) (none T, _ fetch.Freshness, _ error) {
 	if strings.TrimSpace(name) == "" || strings.ContainsFunc(name, unicode.IsControl) {
 		return none, fetch.Freshness{}, proto.Errorf(proto.InvalidArguments, "%q is empty or has a control character, such as a line break; give it as plain text", name)

@@ -81,7 +81,12 @@ func (t tools) newFighter(ctx context.Context, in fightArgs, view *account.View)
 		}
 	}
 	f.setCircumstances()
-	return f, cmp.Or(f.setLevels(), f.setBoosts(), f.setPrayers())
+	for _, set := range []func() error{f.setLevels, f.setBoosts, f.setPrayers} {
+		if err := set(); err != nil {
+			return nil, err
+		}
+	}
+	return f, nil
 }
 
 // setLevels takes each level from the call, or else from the account. Without either, it is 99.

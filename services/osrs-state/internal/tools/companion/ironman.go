@@ -1,10 +1,12 @@
 package companion
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"slices"
 	"strings"
+	"sync"
 	"time"
 
 	"github.com/waygate/waygate/internal/decimal"
@@ -41,8 +43,8 @@ func (t tools) addItemsToObtain(ctx context.Context, f *fighter, owned wardrobe,
 			offers = append(offers, combat.Offer{Item: item})
 		}
 	}
-	f.note("An ironman cannot buy from players, so the budget counts only in shops, and does not shorten toObtain. " +
-		"That has the upgrades that gain most, each rated alone, among items with known requirements.")
+	f.note("An ironman cannot buy from players, so the budget applies only in shops. " +
+		"toObtain lists the upgrades that gain most, whatever they cost, each rated alone, among items with known requirements.")
 	f.Credit += ". " + wiki.Credit
 	asking, cancel := context.WithTimeout(ctx, sourcesTimeout)
 	defer cancel()
@@ -84,10 +86,14 @@ func (f *fighter) droppedNames(item *combat.Item) []string {
 func (t tools) briefSources(ctx context.Context, names []string, budget int64) ([]string, error) {
 	const most = 3
 	var ways, otherShops []string
+	// The shops and the drops are asked for at once, since all items share one time limit.
+	var drops wiki.Rows[wiki.Drop]
+	var dropsErr error
+	var asking sync.WaitGroup
+	asking.Go(func() { drops, dropsErr = t.sources.Wiki.DropsOf(ctx, names[len(names)-1]) })
 	shops, err := t.sources.Wiki.Shops(ctx, names[0])
-	if err != nil {
-		return nil, err
-	}
+	asking.Wait()
+	err = cmp.Or(err, dropsErr)
 	for _, shop := range cheapestSellers(shops.List) {
 		if shop.Price == nil {
 			otherShops = append(otherShops, "Sold by "+shop.Name)
@@ -102,7 +108,6 @@ func (t tools) briefSources(ctx context.Context, names []string, budget int64) (
 			ways = append(ways, way)
 		}
 	}
-	drops, err := t.sources.Wiki.DropsOf(ctx, names[len(names)-1])
 	for _, drop := range likeliestFirst(drops.List) {
 		ways = lists.AppendOnce(ways, fmt.Sprintf("%s: %s", drop.From, drop.Rarity))
 	}

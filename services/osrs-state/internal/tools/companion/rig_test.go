@@ -6,6 +6,7 @@ import (
 	"slices"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"testing"
 
 	"github.com/tidwall/gjson"
@@ -36,11 +37,20 @@ var server struct {
 type lastingTB struct {
 	testing.TB
 	cleanups []func()
+	failed   atomic.Bool
 }
 
 func (l *lastingTB) Cleanup(f func()) { l.cleanups = append(l.cleanups, f) }
 
 func (l *lastingTB) Logf(format string, args ...any) { fmt.Printf(format+"\n", args...) }
+
+// Errorf is called in the background and by cleanups, when the test whose turn it was may have ended.
+func (l *lastingTB) Errorf(format string, args ...any) {
+	l.failed.Store(true)
+	l.Logf(format, args...)
+}
+
+func (l *lastingTB) Failed() bool { return l.failed.Load() }
 
 func (l *lastingTB) TempDir() string {
 	dir, err := os.MkdirTemp("", "companion")
@@ -52,9 +62,14 @@ func (l *lastingTB) TempDir() string {
 }
 
 func TestMain(m *testing.M) {
-	m.Run()
+	if m.Run() != 0 {
+		server.tb.failed.Store(true) // The hub's log is then printed.
+	}
 	for _, cleanup := range slices.Backward(server.tb.cleanups) {
 		cleanup()
+	}
+	if server.tb.Failed() {
+		os.Exit(1)
 	}
 }
 

@@ -10,7 +10,6 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/waygate/waygate/internal/sim/osrsweb"
-	"github.com/waygate/waygate/internal/testenv"
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/osrs-state/internal/source/sourcetest"
 )
@@ -127,9 +126,6 @@ func TestANameNeverBecomesQueryCode(t *testing.T) {
 func TestTheRecordedTablesAreReadWhole(t *testing.T) {
 	t.Parallel()
 	r := start(t, sourcetest.Recorded(t))
-	if err := r.Sim.UseRealBuckets(testenv.Shared(t, "osrs")); err != nil {
-		t.Fatal(err)
-	}
 	r.want("drops", `{"monster":"Zulrah"}`, fields{"averageKill": "131122", "drops.#": "75", "freshness.skippedEntries": "", `drops.#(item="Magic fang").oneIn`: "512.3"})
 	r.want("item_sources", `{"item":"Bronze bar"}`, fields{"recipes.#.method": `["Normal furnace","Blast Furnace"]`})
 	r.want("item_sources", `{"item":"Abyssal tentacle"}`, fields{"recipes.0.unpriced": `["Abyssal tentacle"]`})
