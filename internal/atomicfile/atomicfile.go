@@ -15,17 +15,18 @@ import (
 // Write replaces the file at path with data, and returns once that is on disk.
 // The folder must exist. A symbolic link at path is followed, not replaced.
 func Write(path string, data []byte, perm fs.FileMode) error {
+	if target, err := filepath.EvalSymlinks(path); err == nil {
+		path = target
+	}
 	return Stream(path, perm, func(file io.Writer) error {
 		_, err := file.Write(data)
 		return err
 	})
 }
 
-// Stream is Write for content that a function writes. If that fails, the old file stays.
+// Stream is Write for content that a function writes. If that fails, the old file stays. A symbolic
+// link at path is replaced, because a user may name a path in a folder that others can write to.
 func Stream(path string, perm fs.FileMode, write func(io.Writer) error) error {
-	if target, err := filepath.EvalSymlinks(path); err == nil {
-		path = target
-	}
 	dir := filepath.Dir(path)
 	tmp, err := os.CreateTemp(dir, "."+filepath.Base(path)+".*.tmp")
 	if err != nil {

@@ -1,6 +1,7 @@
 package play
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"slices"
@@ -35,28 +36,22 @@ func (q *SpendQueue) add(claim store.Claim, used avatar.Usage) {
 	q.pending = append(q.pending, charge{claim, rand.Text(), used})
 }
 
-// flushAvatar records one avatar's spend.
+// waiting returns a copy of the pending charges.
+func (q *SpendQueue) waiting() []charge {
+	q.mu.Lock()
+	defer q.mu.Unlock()
+	return slices.Clone(q.pending)
+}
+
+// flushAvatar records one avatar's charges in order, and stops at the first that fails.
 func (q *SpendQueue) flushAvatar(ctx context.Context, claim store.Claim) error {
-	return q.flush(ctx, func(c charge) bool { return c.claim == claim })
-}
-
-// Flush records all spend that could not be recorded before.
-func (q *SpendQueue) Flush(ctx context.Context) error {
-	return q.flush(ctx, func(charge) bool { return true })
-}
-
-// flush records the chosen charges in order, and stops at the first that fails.
-func (q *SpendQueue) flush(ctx context.Context, chosen func(charge) bool) error {
 	q.flushing.Lock()
 	defer q.flushing.Unlock()
-	q.mu.Lock()
-	pending := slices.Clone(q.pending)
-	q.mu.Unlock()
-	for _, c := range pending {
-		if !chosen(c) {
+	for _, c := range q.waiting() {
+		if c.claim != claim {
 			continue
 		}
-		if err := c.claim.Charge(ctx, c.id, c.used); err != nil {
+		if err := claim.Charge(ctx, c.id, c.used); err != nil {
 			return err
 		}
 		q.mu.Lock()
@@ -64,4 +59,12 @@ func (q *SpendQueue) flush(ctx context.Context, chosen func(charge) bool) error 
 		q.mu.Unlock()
 	}
 	return nil
+}
+
+// Flush records all spend that could not be recorded before. One avatar's failure does not hold up the others.
+func (q *SpendQueue) Flush(ctx context.Context) (err error) {
+	for _, c := range q.waiting() {
+		err = cmp.Or(q.flushAvatar(ctx, c.claim), err)
+	}
+	return err
 }

@@ -34,7 +34,7 @@ const (
 // discordUser is who signed in.
 type discordUser struct {
 	ID, Username, DisplayName string
-	// Guilds are those of the allowed guilds that the user is in.
+	// Guilds are the allowed guilds that the user is in.
 	Guilds []string
 	// RefreshToken lets discordClient.Guilds ask again later. Pass it to Revoke unless it is kept for that.
 	RefreshToken string
@@ -105,7 +105,7 @@ func (c *discordClient) Identify(ctx context.Context, code, verifier string) (_ 
 	return discordUser{ID: user.ID, Username: user.Username, DisplayName: cmp.Or(user.GlobalName, user.Username), Guilds: guilds, RefreshToken: token.RefreshToken}, nil
 }
 
-// Guilds returns those of the allowed guilds that a user is in now. A refresh token works only once, so
+// Guilds returns the allowed guilds that a user is in now. A refresh token works only once, so
 // Guilds also returns its replacement as next, even with an error. If the old token was not used
 // up, next is empty.
 func (c *discordClient) Guilds(ctx context.Context, refreshToken string) (guilds []string, next string, err error) {

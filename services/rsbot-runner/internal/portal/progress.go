@@ -36,7 +36,9 @@ func (p *Portal) progress(v *request, a store.Avatar) (progressView, error) {
 	view.Chosen = view.Skills[max(chosen, 0)]
 	var points []xpPoint
 	for _, sample := range samples {
-		points = append(points, xpPoint{sample.At, fleet.SkillNamed(sample.Skills, view.Chosen.Name).XP})
+		if skill := fleet.SkillNamed(sample.Skills, view.Chosen.Name); skill.Level > 0 { // A sample may lack the skill.
+			points = append(points, xpPoint{sample.At, skill.XP})
+		}
 	}
 	view.Chart, err = drawChart(points, now)
 	return view, err

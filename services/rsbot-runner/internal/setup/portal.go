@@ -50,7 +50,11 @@ func (l *List) UnmarshalText(text []byte) error {
 func (s PortalSettings) Check() error {
 	_, urlErr := s.URL()
 	_, proxiesErr := s.Proxies()
-	return errors.Join(urlErr, proxiesErr, checkWebURL("RSBOT_MCP_URL", s.MCPURL, "https://waygate.example.org/mcp"), s.Discord.check())
+	var mcpErr error
+	if u, ok := config.ParseWebURL(s.MCPURL); !ok || u.User != nil { // Every owner is shown this address.
+		mcpErr = errors.New("RSBOT_MCP_URL is not a web address without a password: write it like https://waygate.example.org/mcp")
+	}
+	return errors.Join(urlErr, proxiesErr, mcpErr, s.Discord.check())
 }
 
 // URL returns where people reach the portal, as a browser writes an origin.
@@ -74,21 +78,13 @@ func (s PortalSettings) Proxies() (web.TrustedProxies, error) {
 	return proxies, nil
 }
 
-// checkWebURL returns an error unless a setting is an HTTP or HTTPS address.
-func checkWebURL(setting, text, example string) error {
-	if _, _, ok := config.SplitOrigin(text); !ok {
-		return fmt.Errorf("%s is not a web address: write it like %s", setting, example)
-	}
-	return nil
-}
-
 // parseOrigin reads a setting that must hold only a scheme and a host. It drops the scheme's usual port, as
 // browsers do.
 func parseOrigin(setting, text string) (*url.URL, error) {
-	if err := checkWebURL(setting, text, "https://avatars.example.org"); err != nil {
-		return nil, err
+	origin, path, ok := config.SplitOrigin(text)
+	if !ok {
+		return nil, fmt.Errorf("%s is not a web address with only a scheme and an ASCII host: write it like https://avatars.example.org", setting)
 	}
-	origin, path, _ := config.SplitOrigin(text)
 	if strings.Trim(path, "/") != "" {
 		return nil, fmt.Errorf("%s is %q, but it needs a host to itself: leave out all that follows %s", setting, text, origin)
 	}

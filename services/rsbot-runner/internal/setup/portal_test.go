@@ -40,8 +40,9 @@ func TestMistakenSettingsAreNamed(t *testing.T) {
 
 func TestOwnersAreGivenTheFrontsPublicAddress(t *testing.T) {
 	for want, values := range map[string]config.Settings{
-		"https://games.example.org/mcp": {"WAYGATE_PUBLIC_URL": "https://games.example.org/"},
-		"https://other.example.org/mcp": {"WAYGATE_PUBLIC_URL": "https://games.example.org", "RSBOT_MCP_URL": "https://other.example.org/mcp"},
+		"https://games.example.org/mcp":      {"WAYGATE_PUBLIC_URL": "https://games.example.org/"},
+		"https://gäme.example.org/mcp?key=1": {"RSBOT_MCP_URL": "https://gäme.example.org/mcp?key=1"},
+		"https://other.example.org/mcp":      {"WAYGATE_PUBLIC_URL": "https://games.example.org", "RSBOT_MCP_URL": "https://other.example.org/mcp"},
 	} {
 		if s, err := Parse(values); err != nil || s.Portal.MCPURL != want {
 			t.Errorf("%v gave %s and %v", values, s.Portal.MCPURL, err)

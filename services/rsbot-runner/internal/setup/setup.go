@@ -102,10 +102,10 @@ func (s *Setup) parseWorld() (err error) {
 }
 
 func (s Setup) checkAnthropicURL() error {
-	if s.AnthropicURL == "" {
-		return nil
+	if _, ok := config.ParseWebURL(s.AnthropicURL); s.AnthropicURL != "" && !ok {
+		return errors.New("setting RSBOT_ANTHROPIC_URL is not a web address: write it like https://api.anthropic.com")
 	}
-	return checkWebURL("setting RSBOT_ANTHROPIC_URL", s.AnthropicURL, "https://api.anthropic.com")
+	return nil
 }
 
 // hosts parses a setting that lists hosts.

@@ -98,17 +98,17 @@ type sealedColumn struct {
 var sealedColumns = []sealedColumn{
 	{
 		read:    `SELECT password, ARRAY[name] FROM avatars`,
-		write:   `UPDATE avatars SET password = $1 WHERE ARRAY[name] = $2`,
+		write:   `UPDATE avatars SET password = $1 WHERE name = ($2::text[])[1]`,
 		purpose: func(row []string) string { return passwordOf(row[0]) },
 	},
 	{
 		read:    `SELECT secret, ARRAY[owner, provider, base_url] FROM credentials`,
-		write:   `UPDATE credentials SET secret = $1 WHERE ARRAY[owner, provider, base_url] = $2`,
+		write:   `UPDATE credentials SET secret = $1 WHERE owner = ($2::text[])[1] AND provider = ($2::text[])[2]`,
 		purpose: func(row []string) string { return credentialOf(row[0], avatar.Provider(row[1]), row[2]) },
 	},
 	{
 		read:    `SELECT discord_token, ARRAY[name] FROM owners WHERE discord_token IS NOT NULL FOR NO KEY UPDATE`,
-		write:   `UPDATE owners SET discord_token = $1 WHERE ARRAY[name] = $2`,
+		write:   `UPDATE owners SET discord_token = $1 WHERE name = ($2::text[])[1]`,
 		purpose: func(row []string) string { return discordTokenOf(row[0]) },
 	},
 }

@@ -91,7 +91,7 @@ func (b *Bridge) Actions() int64 { return b.actions.Load() }
 // Sighting returns the character as Run last saw it, or nil if it has not yet. The caller must not change it.
 func (b *Bridge) Sighting() *avatar.Sighting { return b.sighting.Load() }
 
-// FirstSighting returns the character as Run first saw it. It is nil only while Sighting is.
+// FirstSighting returns the character as Run first saw it. It is not nil once Sighting has returned one.
 func (b *Bridge) FirstSighting() *avatar.Sighting { return b.first.Load() }
 
 // refuse returns the message that tells the agent what was refused and why. It also passes the

@@ -21,7 +21,7 @@ type Config struct {
 	Name, Password string
 	// Web and Gateway are the host:port of the engine's web server and of the gateway.
 	Web, Gateway string
-	// BrowserLimit is the runner's cap on browsers.
+	// BrowserLimit is the runner's cap on browsers. It is required, as are OnChange and Logger.
 	BrowserLimit *BrowserLimit
 	// OnChange is called from Run when the character enters the game, and each
 	// time that it is lost or a login fails. A swap of clients is no change.

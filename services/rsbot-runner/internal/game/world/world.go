@@ -29,6 +29,7 @@ type Config struct {
 	Logger   *slog.Logger
 	// OnChange is called when the world comes up and whenever it is down
 	// for a new reason, one call at a time. A reason never quotes a server's output.
+	// It is required, as is Logger.
 	OnChange func(up bool, reason string)
 }
 

@@ -204,7 +204,6 @@ func TestAPortInUseSuggestsNamingTheRunningWorld(t *testing.T) {
 		must(t, err)
 		defer taken.Close()
 		s.checkRefused(s.newWorld(), "port 7780", "RSBOT_WORLD_URL=http://127.0.0.1:8888")
-
 	})
 }
 

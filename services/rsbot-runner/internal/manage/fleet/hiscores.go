@@ -63,7 +63,7 @@ func rank(scores []store.Score, table string) Table {
 	return Table{table, ranks}
 }
 
-// SkillNamed returns one of the skills, or their sum for the name Overall. A skill that is missing has no level.
+// SkillNamed returns one of the skills, or their sum for the name Overall. A missing skill has level 0 and no XP.
 func SkillNamed(skills []avatar.Skill, name string) avatar.Skill {
 	sum := avatar.Skill{Name: name}
 	for _, skill := range skills {

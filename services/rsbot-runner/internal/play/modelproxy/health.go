@@ -28,7 +28,8 @@ func (h *health) begin() (end func()) {
 	return func() { h.change(func() { h.inFlight-- }) }
 }
 
-// answered records an answer with an HTTP status, or one more piece of it. Only a failure needs its header.
+// answered records an answer with an HTTP status, or one more piece of it. The header may be nil; only a
+// failure's Retry-After is read from it.
 func (h *health) answered(status int, header http.Header) {
 	h.change(func() {
 		h.heard, h.failure, h.retryAt = time.Now(), "", time.Time{}

@@ -33,8 +33,8 @@ type Database struct {
 	*store.Store
 	setup setup.Setup
 
-	// server is the private server. running runs it, and is nil for a server of the operator's, or after a failure.
-	server  postgres.Server
+	server postgres.Server // It is the private server.
+	// running is the private server's task. It is nil with a server of the operator's, and after a failure.
 	running *child.Task
 }
 
