@@ -88,10 +88,10 @@ func discover(ctx context.Context, origin string) error {
 func fetchExpecting(ctx context.Context, method, address string, status int) (web.Response, error) {
 	response, err := web.Fetch(ctx, http.DefaultTransport, method, address, nil, 64<<10)
 	switch {
+	case response.Status != 0 && response.Status != status:
+		err = fmt.Errorf("%s answers with the status %d, and an app needs %d", address, response.Status, status)
 	case err != nil:
 		err = fmt.Errorf("cannot reach %s from here: %w", address, err)
-	case response.Status != status:
-		err = fmt.Errorf("%s answers with the status %d, and an app needs %d", address, response.Status, status)
 	}
 	return response, err
 }

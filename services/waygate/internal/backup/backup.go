@@ -200,7 +200,13 @@ func copyUntilSettled(from, to string, listFiles func(dir string) ([]file, error
 			if err := os.RemoveAll(filepath.Join(to, name)); err != nil {
 				return nil, err
 			}
-			if err := copyFile(filepath.Join(from, name), filepath.Join(to, name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+		}
+		// Copying comes after all removals, because a file may have become a folder.
+		for _, f := range files {
+			if _, isChanged := slices.BinarySearch(changed, f.name); !isChanged {
+				continue
+			}
+			if err := copyFile(filepath.Join(from, f.name), filepath.Join(to, f.name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
 				return nil, err
 			}
 		}

@@ -146,6 +146,21 @@ func TestFilesThatNeverSettleAreNamed(t *testing.T) {
 	}
 }
 
+func TestAFileMayBecomeAFolderDuringACopyAndTheReverse(t *testing.T) {
+	from, to := tree{"a": "file", "b/c": "nested"}.write(t), t.TempDir()
+	after, listings := tree{"a/c": "nested", "b": "file"}, 0
+	unsettled, err := copyUntilSettled(from, to, func(dir string) ([]file, error) {
+		if listings++; listings == 2 {
+			must(t, errors.Join(os.RemoveAll(dir), os.Rename(after.write(t), dir)))
+		}
+		return listData(dir)
+	})
+	if err != nil || len(unsettled) > 0 {
+		t.Fatalf("got %v, %v", unsettled, err)
+	}
+	after.check(t, to)
+}
+
 func TestAnArchiveWithoutAvatarsLeavesTheirKey(t *testing.T) {
 	dir := tree{"rsbot/keys.json": "opens the database", "rsbot/live/postgres/PG_VERSION": "18"}.write(t)
 	restore(t, at(dir), tree{"data/memory/capability.md": "old"}.archive(`{"v":1}`))

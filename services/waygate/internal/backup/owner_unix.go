@@ -17,8 +17,14 @@ func giveToFolderOwner(path string) {
 		return
 	}
 	owner := folder.Sys().(*syscall.Stat_t)
+	// The folder's owner can swap a subfolder for a link during the walk, so the walk must not leave the folder.
+	root, err := os.OpenRoot(filepath.Dir(path))
+	if err != nil {
+		return
+	}
+	defer root.Close()
 	// Errors are ignored, because some file systems have no owners to change.
-	_ = filepath.WalkDir(path, func(path string, _ fs.DirEntry, _ error) error {
-		return os.Lchown(path, int(owner.Uid), int(owner.Gid))
+	_ = fs.WalkDir(root.FS(), filepath.Base(path), func(name string, _ fs.DirEntry, _ error) error {
+		return root.Lchown(name, int(owner.Uid), int(owner.Gid))
 	})
 }

@@ -213,7 +213,7 @@ func (s *swap) planOutside(settings config.Settings) error {
 	return nil
 }
 
-// occupied reports whether anything has a path, even a link that leads nowhere, which a move must not replace.
+// occupied reports whether anything is at path. A dangling link counts, since a move must not replace it.
 func occupied(path string) bool {
 	_, err := os.Lstat(path)
 	return err == nil
