@@ -50,7 +50,7 @@ type settings struct {
 	Hosts []string `env:"WAYGATE_HOSTS"`
 }
 
-// listen checks the settings, and returns a front that has only them and its listener.
+// listen checks the settings and opens the listener. Run fills in the rest of the front.
 func listen(from config.Settings) (f *front, err error) {
 	f = &front{}
 	if f.destinations, err = notify.ParseDestinations(from); err != nil {

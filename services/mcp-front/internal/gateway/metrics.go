@@ -1,6 +1,7 @@
 package gateway
 
 import (
+	"sync"
 	"time"
 
 	"github.com/prometheus/client_golang/prometheus"
@@ -15,6 +16,8 @@ type metrics struct {
 	catalog  *rpc.Catalog
 	calls    *prometheus.CounterVec
 	duration *prometheus.HistogramVec
+	// scraping keeps a scrape from making the series of a game that is being forgotten.
+	scraping sync.Mutex
 }
 
 func newMetrics(registry prometheus.Registerer, catalog *rpc.Catalog) *metrics {
@@ -47,6 +50,8 @@ func (m *metrics) startAtZero(spoke rpc.Spoke) {
 
 // forget removes a game's series.
 func (m *metrics) forget(game string) {
+	m.scraping.Lock()
+	defer m.scraping.Unlock()
 	m.calls.DeletePartialMatch(prometheus.Labels{"game": game})
 	m.duration.DeletePartialMatch(prometheus.Labels{"game": game})
 }
@@ -76,6 +81,8 @@ func (m *metrics) Describe(ch chan<- *prometheus.Desc) {
 }
 
 func (m *metrics) Collect(ch chan<- prometheus.Metric) {
+	m.scraping.Lock()
+	defer m.scraping.Unlock()
 	for _, spoke := range m.catalog.Spokes() {
 		if spoke.Check() != nil {
 			continue // The spoke's address is not valid as a label.

@@ -81,7 +81,7 @@ func (e *endpoint) servePost(w http.ResponseWriter, r *http.Request, body []byte
 		e.serveStream(w, r)
 		return
 	case mcp.MethodToolsCall:
-		// The library reports a fault in the headers first.
+		// A call with bad headers is left to the library, which reports that fault first.
 		if _, known := e.listing.Load().tools[message.Params.Name]; !known && !message.ID.IsNil() && headersAgree(r.Header, message.Params.Name) {
 			status := http.StatusOK
 			if modern {

@@ -178,7 +178,7 @@ func TestEachKindOfFieldIsWordedAndMatched(t *testing.T) {
 	if got, want := fill(text, event), "Alex 1,234.57 true 1,000, six"; got != want {
 		t.Errorf("got %q, want %q", got, want)
 	}
-	for field, value := range map[string]string{"who.name": "Alex", "id": "9007199254740993", "sides": "6", "won": "true", "none": "", "missing": ""} {
+	for field, value := range map[string]string{"who.name": "Alex", "id": "9007199254740993", "sides": "6", "won": "true", "rolls.1": "six", "rolls.2": "", "none": "", "missing": ""} {
 		for want, matched := range map[string]bool{value: true, value + "0": false} {
 			if matches(wire.Notification{When: map[string]string{field: want}}, event) != matched {
 				t.Errorf("%s=%q: want a match to be %v", field, want, matched)

@@ -55,9 +55,14 @@ func fill(text string, event []byte) string {
 	})
 }
 
-// fieldAt returns an event's field by a path such as a.b, or nil if there is none.
+// fieldAt returns an event's field by a path such as a.b or list.0, or nil if there is none.
 func fieldAt(event json.RawMessage, path string) json.RawMessage {
 	for name := range strings.SplitSeq(path, ".") {
+		var items []json.RawMessage
+		if i, err := strconv.Atoi(name); err == nil && json.Unmarshal(event, &items) == nil && 0 <= i && i < len(items) {
+			event = items[i]
+			continue
+		}
 		var fields map[string]json.RawMessage
 		_ = json.Unmarshal(event, &fields) // Anything but an object has no fields.
 		event = fields[name]
