@@ -2,8 +2,12 @@
 
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 LDFLAGS := -X github.com/waygate/waygate/internal/version.stamped=$(VERSION)
-# These flags leave out a debugger's symbols, which shortens a first build and keeps it under 1 GB of memory.
-RUNFLAGS := -gcflags=all=-dwarf=false -ldflags '-w $(LDFLAGS)'
+# These settings shorten the builds that a developer waits for. The compiler and linker collect garbage less
+# often, within a limit, and leave out a debugger's symbols. The targets that use them share compiled packages.
+# Only the race detector needs cgo.
+QUICK_GO := CGO_ENABLED=$(if $(findstring -race,$(TESTFLAGS)),1,0) GOGC=400 GOMEMLIMIT=800MiB go
+QUICK_FLAGS := -gcflags=all=-dwarf=false
+QUICK_BUILD := $(QUICK_GO) build $(QUICK_FLAGS) -ldflags '-s -w $(LDFLAGS)'
 PROGRAMS := ./services/waygate $(wildcard ./services/*/cmd/*)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 DIST ?= dist
@@ -27,11 +31,11 @@ help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-10s %s\n", $$1, $$2 }' Makefile
 
 run: ## Build waygate, and start it
-	CGO_ENABLED=0 go build $(RUNFLAGS) -o bin/ ./services/waygate
+	$(QUICK_BUILD) -o bin/ ./services/waygate
 	@exec bin/waygate up
 
 demo: ## Run Waygate against simulated games
-	CGO_ENABLED=0 go build $(RUNFLAGS) -o bin/tools/ ./cmd/demo
+	$(QUICK_BUILD) -o bin/tools/ ./cmd/demo
 	@exec bin/tools/demo
 
 build: ## Build every program into bin/
@@ -51,7 +55,7 @@ test: ## Run every test; TESTFLAGS=-race adds the race detector
 
 # Many tests wait for a timer or the disk, so more packages run at once than there are cores.
 test-quick: ## Run the tests that need no built program, browser or database
-	go test -short -p 8 $(TESTFLAGS) ./...
+	$(QUICK_GO) test $(QUICK_FLAGS) -short -p 8 $(TESTFLAGS) ./...
 
 # By default Go shrinks each new input for a minute, which leaves no time to fuzz.
 fuzz: ## Fuzz every parser, each for FUZZTIME=30s
