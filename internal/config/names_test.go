@@ -46,6 +46,7 @@ func words(text string) map[string]bool {
 
 func TestEverySettingIsKnownAndDocumented(t *testing.T) {
 	code, compose := sources(t, ".go", "services", "internal", "pkg"), sources(t, ".yml", "docker-compose.yml", "deploy/compose")
+	// One pattern omits the S of Settings, because a pattern that begins with a class is slow.
 	for pattern, text := range map[string]string{`env:"(\w+)`: code, `ettings\["(\w+)"\]`: code, `[^$]\$\{([A-Z_]+)`: compose} {
 		found := regexp.MustCompile(pattern).FindAllStringSubmatch(text, -1)
 		if len(found) == 0 {

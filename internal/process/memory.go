@@ -14,7 +14,7 @@ const (
 	releaseInterval = 10 * time.Second
 	// quietBytes is the most that a program can allocate in one interval and still count as idle.
 	quietBytes = 32 << 20
-	// After a release, the heap may grow by half before the next one, and by no more than spareBytes.
+	// spareBytes caps how far the heap may grow between releases. A small heap may grow only by half.
 	spareBytes = 12 << 20
 )
 

@@ -84,7 +84,7 @@ func (s *Spoke) newPresence() *presence {
 	return &presence{spoke: s, conn: conn, connected: conn.StatusChanged(nats.CONNECTED), inbox: make(chan *nats.Msg, 64)}
 }
 
-// keep takes the results of subscribing, and keeps the subscription for close to end.
+// keep records a new subscription, so that close can end it. Its arguments are the results of subscribing.
 func (p *presence) keep(sub *nats.Subscription, err error) error {
 	if err != nil {
 		return fmt.Errorf("subscribe on the hub: %w", err)
