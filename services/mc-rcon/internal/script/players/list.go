@@ -51,7 +51,13 @@ func runListPlayers(ctx context.Context, env *toolbox.Env, args paging) (result 
 	}
 	online, asking := whoIsOnline(ctx, env)
 	all := withOnline(everyone.lastSeen(ctx), online)
+	// Those who are online come first. Their time alone would not hold them there, since it changes between pages.
 	slices.SortFunc(all, func(a, b listedPlayer) int {
+		if a.Online && !b.Online {
+			return -1
+		} else if b.Online && !a.Online {
+			return 1
+		}
 		return cmp.Or(b.LastSeen.Compare(a.LastSeen), strings.Compare(a.Player, b.Player), strings.Compare(a.UUID, b.UUID))
 	})
 

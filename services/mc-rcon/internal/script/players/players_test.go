@@ -155,6 +155,9 @@ func TestListAndRanking(t *testing.T) {
 		for cursor, more := "", true; more; more = cursor != "" {
 			page := toolboxtest.Run[listResult](caller, "list_players", `{"limit":3,"cursor":"`+cursor+`"}`)
 			for _, p := range page.Players {
+				if p.Online != (len(got) < 2) {
+					t.Errorf("%s comes after %v, but those online come first", p.Player, got)
+				}
 				got[p.Player] += fmt.Sprint(p.Online, *p.HoursPlayed, time.Since(p.LastSeen) < time.Hour)
 			}
 			cursor = page.NextCursor
