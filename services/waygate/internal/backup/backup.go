@@ -10,6 +10,7 @@ import (
 	"os"
 	"path/filepath"
 	"slices"
+	"syscall"
 	"time"
 
 	"github.com/nats-io/nats.go"
@@ -206,7 +207,9 @@ func copyUntilSettled(from, to string, listFiles func(dir string) ([]file, error
 			if _, isChanged := slices.BinarySearch(changed, f.name); !isChanged {
 				continue
 			}
-			if err := copyFile(filepath.Join(from, f.name), filepath.Join(to, f.name)); err != nil && !errors.Is(err, fs.ErrNotExist) {
+			// The next listing shows a file that has gone or become a folder since this one.
+			err := copyFile(filepath.Join(from, f.name), filepath.Join(to, f.name))
+			if err != nil && !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, syscall.EISDIR) && !errors.Is(err, syscall.ENOTDIR) {
 				return nil, err
 			}
 		}

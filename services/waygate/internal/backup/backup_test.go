@@ -147,18 +147,24 @@ func TestFilesThatNeverSettleAreNamed(t *testing.T) {
 }
 
 func TestAFileMayBecomeAFolderDuringACopyAndTheReverse(t *testing.T) {
-	from, to := tree{"a": "file", "b/c": "nested"}.write(t), t.TempDir()
-	after, listings := tree{"a/c": "nested", "b": "file"}, 0
-	unsettled, err := copyUntilSettled(from, to, func(dir string) ([]file, error) {
-		if listings++; listings == 2 {
-			must(t, errors.Join(os.RemoveAll(dir), os.Rename(after.write(t), dir)))
+	// The swap comes just after a listing, before its files are copied.
+	for _, swapAfter := range []int{1, 2} {
+		from, to := tree{"a": "file", "b/c": "nested", "busy": ""}.write(t), t.TempDir()
+		after, listings := tree{"a/c": "nested", "b": "file"}, 0
+		unsettled, err := copyUntilSettled(from, to, func(dir string) ([]file, error) {
+			files, err := listData(dir)
+			if listings++; listings == swapAfter {
+				must(t, errors.Join(os.RemoveAll(dir), os.Rename(after.write(t), dir)))
+			} else if listings == 1 {
+				must(t, os.Remove(filepath.Join(dir, "busy")))
+			}
+			return files, err
+		})
+		if err != nil || len(unsettled) > 0 {
+			t.Fatalf("got %v, %v", unsettled, err)
 		}
-		return listData(dir)
-	})
-	if err != nil || len(unsettled) > 0 {
-		t.Fatalf("got %v, %v", unsettled, err)
+		after.check(t, to)
 	}
-	after.check(t, to)
 }
 
 func TestAnArchiveWithoutAvatarsLeavesTheirKey(t *testing.T) {

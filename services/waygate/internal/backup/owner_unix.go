@@ -12,19 +12,24 @@ import (
 // giveToFolderOwner gives path, and all under it, to the owner of its parent folder, so that a service can
 // use what root has put there. It does nothing unless this process is root.
 func giveToFolderOwner(path string) {
-	folder, err := os.Stat(filepath.Dir(path))
-	if err != nil || os.Geteuid() != 0 {
-		return
-	}
-	owner := folder.Sys().(*syscall.Stat_t)
-	// The folder's owner can swap a subfolder for a link during the walk, so the walk must not leave the folder.
+	// The folder's owner can swap any name in it for a link meanwhile, so everything goes through one open folder.
 	root, err := os.OpenRoot(filepath.Dir(path))
 	if err != nil {
 		return
 	}
 	defer root.Close()
-	// Errors are ignored, because some file systems have no owners to change.
-	_ = fs.WalkDir(root.FS(), filepath.Base(path), func(name string, _ fs.DirEntry, _ error) error {
+	folder, err := root.Stat(".")
+	if err != nil || os.Geteuid() != 0 {
+		return
+	}
+	owner, name := folder.Sys().(*syscall.Stat_t), filepath.Base(path)
+	give := func(name string, _ fs.DirEntry, _ error) error {
 		return root.Lchown(name, int(owner.Uid), int(owner.Gid))
-	})
+	}
+	// Errors are ignored, because some file systems have no owners to change.
+	if info, err := root.Lstat(name); err == nil && info.IsDir() {
+		_ = fs.WalkDir(root.FS(), name, give)
+	} else {
+		_ = give(name, nil, nil) // A walk would follow a link at its start.
+	}
 }
