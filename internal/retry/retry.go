@@ -6,6 +6,7 @@ package retry
 
 import (
 	"context"
+	"errors"
 	"math"
 	"net/http"
 	"strconv"
@@ -30,7 +31,8 @@ type Policy struct {
 // Permanent marks an error that another attempt would not cure. A nil error stays nil.
 func Permanent(err error) error { return backoff.Permanent(err) }
 
-// After wraps an error so that Do waits for the given time before the next attempt.
+// After wraps an error so that Do waits for the given time before the next attempt. If that is past the
+// context's deadline, Do returns the error at once.
 func After(err error, wait time.Duration) error {
 	return waitError{err, &backoff.RetryAfterError{Duration: max(0, wait)}}
 }
@@ -48,9 +50,13 @@ func (e waitError) Unwrap() []error { return []error{e.error, e.wait} }
 // context's cause.
 func (p Policy) Do(ctx context.Context, attempt func() error) error {
 	waits := &backoff.ExponentialBackOff{InitialInterval: p.First, MaxInterval: max(p.First, p.Longest), Multiplier: 2}
+	deadline, hasDeadline := ctx.Deadline()
 	_, err := backoff.Retry(ctx, func() (struct{}, error) {
 		began := time.Now()
 		err := attempt()
+		if asked, ok := errors.AsType[waitError](err); ok && hasDeadline && asked.wait.Duration > time.Until(deadline) {
+			return struct{}{}, Permanent(asked.error) // Waiting could only hide this error behind a timeout.
+		}
 		if p.ResetAfter > 0 && time.Since(began) >= p.ResetAfter {
 			waits.Reset()
 		}

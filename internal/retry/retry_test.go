@@ -57,3 +57,12 @@ func TestParseAfterReadsSecondsAndDates(t *testing.T) {
 		}
 	}
 }
+
+func TestAWaitPastTheDeadlineReturnsItsErrorAtOnce(t *testing.T) {
+	ctx, cancel := context.WithTimeout(t.Context(), 20*time.Second)
+	defer cancel()
+	limited := errors.New("rate limit")
+	if err := (Policy{}).Do(ctx, func() error { return After(limited, time.Hour) }); !errors.Is(err, limited) || ctx.Err() != nil {
+		t.Errorf("got %v, and the context has %v", err, ctx.Err())
+	}
+}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"net/http"
 	"net/url"
 	"time"
@@ -83,7 +84,7 @@ func (s *Source) refused(resp *http.Response, mayBeMissing bool) error {
 func (s *Source) delay(header string) time.Duration {
 	now := s.cfg.Now()
 	until := retry.ParseAfter(header, now)
-	if until.IsZero() {
+	if until.IsZero() || until.Sub(now) >= math.MaxInt32*time.Second { // So large a number is a time stamp, not seconds.
 		return time.Minute
 	}
 	return min(max(until.Sub(now), time.Second), maxPause)

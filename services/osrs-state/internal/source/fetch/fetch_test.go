@@ -175,6 +175,7 @@ func TestARequestedPauseCoversEveryURL(t *testing.T) {
 		"no header":  {answer(429, "x"), time.Minute},
 		"nonsense":   {answer(429, "x", "Retry-After", "-3"), time.Minute},
 		"for ever":   {answer(429, "x", "Retry-After", "999999999"), 24 * time.Hour},
+		"time stamp": {answer(200, "1", "RateLimit-Remaining", "0", "RateLimit-Reset", "1767225600000"), time.Minute},
 		"last token": {answer(200, "1", "RateLimit-Remaining", "0", "RateLimit-Reset", "42"), 42 * time.Second},
 	} {
 		t.Run(name, func(t *testing.T) {
