@@ -10,6 +10,7 @@ import (
 	"path/filepath"
 	"reflect"
 	"runtime"
+	"strconv"
 	"strings"
 
 	"github.com/caarlos0/env/v11"
@@ -113,9 +114,12 @@ func Path(path string) (string, error) {
 }
 
 // Invalid returns the error for a setting's value, with the way to fix it. It shows the value, so it is not
-// for a setting that may hold a secret.
+// for a setting that is a secret. It hides a value with an @, which may be a URL with a password.
 func Invalid(setting string, value any, fix string) error {
-	return fmt.Errorf("setting %s=%q is not valid: %s", setting, fmt.Sprint(value), fix)
+	if shown := fmt.Sprint(value); !strings.Contains(shown, "@") {
+		setting += "=" + strconv.Quote(shown)
+	}
+	return fmt.Errorf("setting %s is not valid: %s", setting, fix)
 }
 
 // Between returns an error unless a setting's value is from least to most.

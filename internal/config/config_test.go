@@ -186,3 +186,10 @@ func TestParseNamesTheSetting(t *testing.T) {
 		t.Errorf("got %v, want %s", err, want)
 	}
 }
+
+func TestAnInvalidURLShowsNoPassword(t *testing.T) {
+	_, err := Settings{"WAYGATE_PUBLIC_URL": "https://ada:hunter2@example.org"}.PublicURL()
+	if err == nil || strings.Contains(err.Error(), "hunter2") || !strings.Contains(err.Error(), "WAYGATE_PUBLIC_URL") {
+		t.Errorf("got %v", err)
+	}
+}

@@ -31,7 +31,8 @@ func (s Settings) PublicURL() (string, error) {
 	return "", Invalid("WAYGATE_PUBLIC_URL", setting, problem)
 }
 
-// ParseWebURL parses an address, and reports whether it is an HTTP or HTTPS URL with a host or a port.
+// ParseWebURL parses an address, and reports whether it is an HTTP or HTTPS URL. Its host name may be
+// empty, as in http://:80.
 func ParseWebURL(address string) (*url.URL, bool) {
 	u, err := url.Parse(address)
 	return u, err == nil && u.Host != "" && (u.Scheme == "http" || u.Scheme == "https")

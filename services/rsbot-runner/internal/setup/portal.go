@@ -51,7 +51,7 @@ func (s PortalSettings) Check() error {
 	_, urlErr := s.URL()
 	_, proxiesErr := s.Proxies()
 	var mcpErr error
-	if u, ok := config.ParseWebURL(s.MCPURL); !ok || u.User != nil { // Every owner is shown this address.
+	if u, ok := config.ParseWebURL(s.MCPURL); !ok || u.Hostname() == "" || u.User != nil { // Every owner is shown this address.
 		mcpErr = errors.New("RSBOT_MCP_URL is not a web address without a password: write it like https://waygate.example.org/mcp")
 	}
 	return errors.Join(urlErr, proxiesErr, mcpErr, s.Discord.check())

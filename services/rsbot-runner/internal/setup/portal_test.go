@@ -25,6 +25,7 @@ func TestMistakenSettingsAreNamed(t *testing.T) {
 		"needs a host to itself":                {"RSBOT_PUBLIC_URL": "https://example.org/avatars"},
 		"RSBOT_TRUSTED_PROXIES":                 {"RSBOT_TRUSTED_PROXIES": "caddy"},
 		"RSBOT_MCP_URL":                         {"RSBOT_MCP_URL": "example.org"},
+		"without a password":                    {"RSBOT_MCP_URL": "https://ada:hunter2@example.org/mcp"},
 		"DISCORD_CLIENT_ID is not set":          {"DISCORD_ALLOWED_USERS": id},
 		"DISCORD_CLIENT_ID is not a Discord id": {"DISCORD_CLIENT_ID": "hunter2", "DISCORD_CLIENT_SECRET": id},
 		"DISCORD_CLIENT_SECRET is not set":      {"DISCORD_CLIENT_ID": id},

@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"path/filepath"
+	"strings"
 	"time"
 
 	"github.com/waygate/waygate/internal/config"
@@ -102,8 +103,9 @@ func (s *Setup) parseWorld() (err error) {
 }
 
 func (s Setup) checkAnthropicURL() error {
-	if _, ok := config.ParseWebURL(s.AnthropicURL); s.AnthropicURL != "" && !ok {
-		return errors.New("setting RSBOT_ANTHROPIC_URL is not a web address: write it like https://api.anthropic.com")
+	// A request's path is appended to the address, so it can have no query.
+	if _, ok := config.ParseWebURL(s.AnthropicURL); s.AnthropicURL != "" && !ok || strings.ContainsAny(s.AnthropicURL, "?#") {
+		return errors.New("setting RSBOT_ANTHROPIC_URL is not a web address without a query: write it like https://api.anthropic.com")
 	}
 	return nil
 }
