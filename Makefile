@@ -2,12 +2,9 @@
 
 VERSION ?= $(shell git describe --tags --always --dirty 2>/dev/null || echo dev)
 LDFLAGS := -X github.com/waygate/waygate/internal/version.stamped=$(VERSION)
-# These settings shorten the builds that a developer waits for. The compiler and linker collect garbage less
-# often, within a limit, and leave out a debugger's symbols. The targets that use them share compiled packages.
-# Only the race detector needs cgo.
-QUICK_GO := CGO_ENABLED=$(if $(findstring -race,$(TESTFLAGS)),1,0) GOGC=400 GOMEMLIMIT=800MiB go
-QUICK_FLAGS := -gcflags=all=-dwarf=false
-QUICK_BUILD := $(QUICK_GO) build $(QUICK_FLAGS) -ldflags '-s -w $(LDFLAGS)'
+# These flags leave out a debugger's symbols, which shortens a build and keeps it under 1 GB of memory.
+NO_DWARF := -gcflags=all=-dwarf=false
+RUNFLAGS := $(NO_DWARF) -ldflags '-s -w $(LDFLAGS)'
 PROGRAMS := ./services/waygate $(wildcard ./services/*/cmd/*)
 PLATFORMS ?= linux/amd64 linux/arm64 darwin/amd64 darwin/arm64 windows/amd64 windows/arm64
 DIST ?= dist
@@ -31,11 +28,11 @@ help: ## List these targets
 	@awk -F ':.*## ' '/^[a-z-]+:.*## / { printf "  make %-10s %s\n", $$1, $$2 }' Makefile
 
 run: ## Build waygate, and start it
-	$(QUICK_BUILD) -o bin/ ./services/waygate
+	CGO_ENABLED=0 go build $(RUNFLAGS) -o bin/ ./services/waygate
 	@exec bin/waygate up
 
 demo: ## Run Waygate against simulated games
-	$(QUICK_BUILD) -o bin/tools/ ./cmd/demo
+	CGO_ENABLED=0 go build $(RUNFLAGS) -o bin/tools/ ./cmd/demo
 	@exec bin/tools/demo
 
 build: ## Build every program into bin/
@@ -53,9 +50,12 @@ dist: ## Build archives and checksums into dist/; PLATFORMS=linux/arm64 builds f
 test: ## Run every test; TESTFLAGS=-race adds the race detector
 	go test -count=1 -timeout 60m $(TESTFLAGS) work
 
-# Many tests wait for a timer or the disk, so more packages run at once than there are cores.
+# Half of this target's time is linking, so it shares the lean packages of `make run`, and collects garbage less
+# often. Many tests wait for a timer, so more packages run at once than there are cores, and the services
+# that wait longest start first. Only the race detector needs cgo, and `make lint` runs go vet.
 test-quick: ## Run the tests that need no built program, browser or database
-	$(QUICK_GO) test $(QUICK_FLAGS) -short -p 8 $(TESTFLAGS) ./...
+	CGO_ENABLED=$(if $(findstring -race,$(TESTFLAGS) $(GOFLAGS)),1,0) GOGC=400 go test $(NO_DWARF) -vet=off -short -p 8 $(TESTFLAGS) \
+		./pkg/... ./internal/... ./services/rsbot-runner/... ./services/waygate/... ./services/osrs-state/... ./services/mcp-front/... ./...
 
 # By default Go shrinks each new input for a minute, which leaves no time to fuzz.
 fuzz: ## Fuzz every parser, each for FUZZTIME=30s

@@ -18,7 +18,6 @@ import (
 	"github.com/waygate/waygate/internal/config"
 	"github.com/waygate/waygate/internal/hub"
 	"github.com/waygate/waygate/internal/hub/filestore"
-	"github.com/waygate/waygate/internal/hub/hubtest"
 	"github.com/waygate/waygate/internal/testenv"
 )
 
@@ -75,7 +74,7 @@ var endings = map[string]func(*folder) string{
 	},
 	"killed": func(f *folder) string {
 		must(f.t, f.Checkpoint(f.t.Context()))
-		copied := hubtest.TempDir(f.t)
+		copied := testenv.TempDir(f.t)
 		must(f.t, os.CopyFS(copied, os.DirFS(f.dir)))
 		return copied
 	},
@@ -133,7 +132,7 @@ func TestAZeroedPageCostsOnlyItsOwnKeys(t *testing.T) {
 	const keys, size = 30, 3000
 	for name, end := range endings {
 		t.Run(name, func(t *testing.T) {
-			f := startIn(t, hubtest.TempDir(t))
+			f := startIn(t, testenv.TempDir(t))
 			f.fill(keys, size)
 			dir := end(f)
 			zero(t, blockPath(dir, osrsStream, 1), 16<<10)
@@ -155,13 +154,13 @@ func TestAZeroedPageCostsOnlyItsOwnKeys(t *testing.T) {
 func TestAMissingBlockIsReported(t *testing.T) {
 	t.Parallel()
 	const keys, size = 36, 500_000 // three blocks
-	filled := startIn(t, hubtest.TempDir(t))
+	filled := startIn(t, testenv.TempDir(t))
 	filled.fill(keys, size)
 	for _, name := range []string{"killed", "stopped"} {
 		ended := endings[name](filled)
 		for block := 1; block <= 3; block++ {
 			t.Run(fmt.Sprint(name, "/", block), func(t *testing.T) {
-				dir := hubtest.TempDir(t)
+				dir := testenv.TempDir(t)
 				must(t, os.CopyFS(dir, os.DirFS(ended)))
 				must(t, os.Remove(blockPath(dir, osrsStream, block)))
 
@@ -180,7 +179,7 @@ func TestAMissingBlockIsReported(t *testing.T) {
 
 func TestWhatTheServerItselfRemovesIsNoLoss(t *testing.T) {
 	const keys, size = 18, 500_000
-	f := startIn(t, hubtest.TempDir(t))
+	f := startIn(t, testenv.TempDir(t))
 	f.fill(keys, size)
 	must(t, f.Checkpoint(t.Context()))
 	checkpoint, err := os.ReadFile(filepath.Join(f.dir, hub.CheckpointFile))
@@ -206,7 +205,7 @@ func TestWhatTheServerItselfRemovesIsNoLoss(t *testing.T) {
 func TestTheScrubRepairsDecayWhileTheHubRuns(t *testing.T) {
 	t.Parallel()
 	const events = 600
-	f := startIn(t, hubtest.TempDir(t))
+	f := startIn(t, testenv.TempDir(t))
 	for i := range events {
 		_, err := f.js.Publish(t.Context(), "wg.event.osrs.default.drop", []byte(value(i, 30_000)))
 		must(t, err)
@@ -231,7 +230,7 @@ func TestTheScrubRepairsDecayWhileTheHubRuns(t *testing.T) {
 }
 
 func TestAFolderWithoutItsMarkIsNotShrunk(t *testing.T) {
-	settings := config.Settings{"WAYGATE_DATA": hubtest.TempDir(t), "WAYGATE_HUB_ADDR": "127.0.0.1:0", "WAYGATE_STORAGE_GB": "2"}
+	settings := config.Settings{"WAYGATE_DATA": testenv.TempDir(t), "WAYGATE_HUB_ADDR": "127.0.0.1:0", "WAYGATE_STORAGE_GB": "2"}
 	running, err := hub.Start(settings, slog.New(slog.DiscardHandler))
 	must(t, err)
 	running.Close()
@@ -248,7 +247,7 @@ func TestAFolderWithoutItsMarkIsNotShrunk(t *testing.T) {
 func TestABlockDeletedUnderARunningHubIsReported(t *testing.T) {
 	t.Parallel()
 	const keys, size = 36, 500_000
-	f := startIn(t, hubtest.TempDir(t))
+	f := startIn(t, testenv.TempDir(t))
 	f.fill(keys, size)
 	must(t, f.Checkpoint(t.Context()))
 	must(t, os.Remove(blockPath(f.dir, osrsStream, 2)))
@@ -261,7 +260,7 @@ func TestABlockDeletedUnderARunningHubIsReported(t *testing.T) {
 
 func TestDecayThatTheServerMeetsFirstIsReported(t *testing.T) {
 	t.Parallel()
-	f := startIn(t, hubtest.TempDir(t))
+	f := startIn(t, testenv.TempDir(t))
 	for i := range 600 {
 		_, err := f.js.Publish(t.Context(), "wg.event.osrs.default.drop", []byte(value(i, 30_000)))
 		must(t, err)
@@ -297,7 +296,7 @@ func TestExpiryInACopiedFolderIsNoLoss(t *testing.T) {
 				must(t, events.Clear())
 				must(t, events.Append(filestore.Record{Seq: 1, Time: time.Now().Add(-age), Subject: []byte("wg.event.osrs.default.drop"), Body: []byte(value(1, 100))}))
 			}
-			dir := endings["stopped"](startIn(t, hubtest.TempDir(t)))
+			dir := endings["stopped"](startIn(t, testenv.TempDir(t)))
 			storeEvent(dir, lifetime-30*time.Minute)
 			dir = end(startIn(t, dir))
 			storeEvent(dir, lifetime+time.Minute) // as if the hub had been off until the event expired
@@ -323,7 +322,7 @@ func TestAnOutdatedCopyOfTheTokensIsNotUsed(t *testing.T) {
 		must(t, err)
 		return bucket
 	}
-	f := startIn(t, hubtest.TempDir(t))
+	f := startIn(t, testenv.TempDir(t))
 	_, err := tokensOf(f).PutString(t.Context(), hubstore.TokensKey, `{"v":1,"tokens":[{"name":"stolen"},{"name":"kept"}]}`)
 	must(t, errors.Join(err, f.Checkpoint(t.Context())))
 	outdated, err := os.ReadFile(filepath.Join(f.dir, hub.CheckpointFile))

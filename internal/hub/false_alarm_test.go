@@ -14,7 +14,6 @@ import (
 	"github.com/waygate/waygate/internal/bus/hubstore"
 	"github.com/waygate/waygate/internal/config"
 	"github.com/waygate/waygate/internal/hub"
-	"github.com/waygate/waygate/internal/hub/hubtest"
 	"github.com/waygate/waygate/internal/testenv"
 )
 
@@ -33,7 +32,7 @@ func (f *folder) killedAfter(change func()) string {
 	checkpoint, err := os.ReadFile(filepath.Join(f.dir, hub.CheckpointFile))
 	must(f.t, err)
 	change()
-	killed := hubtest.TempDir(f.t)
+	killed := testenv.TempDir(f.t)
 	must(f.t, os.CopyFS(filepath.Join(killed, hub.StreamsDir), os.DirFS(filepath.Join(f.dir, hub.StreamsDir))))
 	must(f.t, os.WriteFile(filepath.Join(killed, hub.CheckpointFile), checkpoint, 0o600))
 	key, err := os.ReadFile(filepath.Join(f.dir, "hub", "key.json"))
@@ -55,7 +54,7 @@ func reportsNothing(t *testing.T, dir string) {
 func TestAKillAfterAPurgeOfTheNewestBlockIsNoLoss(t *testing.T) {
 	for name, subject := range map[string]string{osrsStream: "$KV.osrs-state_default.key", hubstore.SessionBucket.Stream(): "$KV.sessions.key"} {
 		t.Run(name, func(t *testing.T) {
-			f := startIn(t, hubtest.TempDir(t))
+			f := startIn(t, testenv.TempDir(t))
 			js := f.js
 			if name != osrsStream {
 				js = f.front()
@@ -72,7 +71,7 @@ func TestAKillAfterAPurgeOfTheNewestBlockIsNoLoss(t *testing.T) {
 // The server leaves no trace of an older block that it purges, so only a checkpoint can explain it.
 func TestAPurgeIsRecordedWithoutWaitingForTheNextCheckpoint(t *testing.T) {
 	t.Parallel()
-	f := startIn(t, hubtest.TempDir(t))
+	f := startIn(t, testenv.TempDir(t))
 	f.StopTimedCheckpoints()
 	f.fill(18, 500_000)
 	_, err := f.bucket.PutString(t.Context(), "kept", "{}")
@@ -99,7 +98,7 @@ func TestACompactedSessionsBlockIsNoLossAndACutOneIs(t *testing.T) {
 
 func testCompactedAndCutBlocks(t *testing.T, bucket hubstore.Bucket, consequence string) {
 	name := bucket.Stream()
-	f := startIn(t, hubtest.TempDir(t))
+	f := startIn(t, testenv.TempDir(t))
 	sessions, err := f.front().KeyValue(t.Context(), bucket.Name)
 	must(t, err)
 	put := func(key string, size int) {
@@ -140,7 +139,7 @@ func testCompactedAndCutBlocks(t *testing.T, bucket hubstore.Bucket, consequence
 
 func TestAnIndexThatAFullDiskCutShortIsNoDamage(t *testing.T) {
 	for _, size := range []int64{0, 4 << 10} {
-		f := startIn(t, hubtest.TempDir(t))
+		f := startIn(t, testenv.TempDir(t))
 		f.fill(150, 1)
 		f.stop()
 		index := filepath.Join(filepath.Dir(blockPath(f.dir, osrsStream, 1)), "index.db")
@@ -150,7 +149,7 @@ func TestAnIndexThatAFullDiskCutShortIsNoDamage(t *testing.T) {
 }
 
 func TestAStartAfterAKillLogsNoWarning(t *testing.T) {
-	f := startIn(t, hubtest.TempDir(t))
+	f := startIn(t, testenv.TempDir(t))
 	f.fill(1, 1)
 	f.stop() // which writes the index
 	f = startIn(t, f.dir)

@@ -11,7 +11,7 @@ import (
 
 	"github.com/waygate/waygate/internal/bus/hubstore"
 	"github.com/waygate/waygate/internal/hub"
-	"github.com/waygate/waygate/internal/hub/hubtest"
+	"github.com/waygate/waygate/internal/testenv"
 )
 
 func TestEachDamagedRecordOfTheTokensIsRepairedOrFailsClosed(t *testing.T) {
@@ -32,7 +32,7 @@ func TestEachDamagedRecordOfTheTokensIsRepairedOrFailsClosed(t *testing.T) {
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
-			f := startIn(t, hubtest.TempDir(t))
+			f := startIn(t, testenv.TempDir(t))
 			open := func() jetstream.KeyValue {
 				bucket, err := f.front().KeyValue(t.Context(), hubstore.TokenBucket.Name)
 				must(t, err)

@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/dustin/go-humanize/english"
+
 	"github.com/waygate/waygate/internal/admin"
 	"github.com/waygate/waygate/internal/bus/hubstore"
 	"github.com/waygate/waygate/internal/datadir"

@@ -11,6 +11,7 @@ import (
 
 	"github.com/waygate/waygate/internal/service"
 	"github.com/waygate/waygate/internal/sim/minecraft"
+	"github.com/waygate/waygate/internal/testenv"
 	"github.com/waygate/waygate/proto"
 	mcrcon "github.com/waygate/waygate/services/mc-rcon"
 )
@@ -23,7 +24,7 @@ const (
 // startTerrain starts a server that saves its blocks, of which there is one: stone at 0 64 0.
 func startTerrain(t *testing.T, config minecraft.Config) *minecraft.Server {
 	t.Helper()
-	config.Dir = t.TempDir()
+	config.Dir = testenv.TempDir(t)
 	game, err := minecraft.Start(config)
 	must(t, err)
 	t.Cleanup(game.Stop)
@@ -163,7 +164,7 @@ func TestAFreshCopyOfTheWorldIsNotSaved(t *testing.T) {
 	onAnyServer(t, func(t *testing.T, config minecraft.Config) {
 		game := startTerrain(t, config)
 		settings := game.Settings()
-		settings["WORLD_DIR"] = t.TempDir()
+		settings["WORLD_DIR"] = testenv.TempDir(t)
 		must(t, os.CopyFS(settings["WORLD_DIR"], os.DirFS(filepath.Join(settings["MC_DIR"], "world"))))
 		r := start(t, settings)
 		r.gives("run_script", readFiles, `"saved":false`)
@@ -178,7 +179,7 @@ func TestReadersOfACopyShareTheServersSave(t *testing.T) {
 	r.gives("run_script", readFiles, `"saved":true`)
 	for range 2 {
 		ofCopy := &rig{t: t, settings: maps.Clone(r.settings)}
-		ofCopy.settings["WORLD_DIR"] = t.TempDir()
+		ofCopy.settings["WORLD_DIR"] = testenv.TempDir(t)
 		must(t, os.CopyFS(ofCopy.settings["WORLD_DIR"], os.DirFS(filepath.Join(r.settings["MC_DIR"], "world"))))
 		if result := ofCopy.script("find_block_entities", `{}`); !strings.Contains(result, "a copy") {
 			t.Errorf("got %s", result)
@@ -191,6 +192,6 @@ func TestReadersOfACopyShareTheServersSave(t *testing.T) {
 }
 
 func withData(t *testing.T, settings map[string]string) map[string]string {
-	settings["WAYGATE_DATA"] = t.TempDir()
+	settings["WAYGATE_DATA"] = testenv.TempDir(t)
 	return settings
 }

@@ -44,7 +44,7 @@ func chestWorld(t *testing.T) string {
 // startGame starts a server with a folder, and a world that holds one chest.
 func startGame(t *testing.T, cfg minecraft.Config) (game *minecraft.Server, dir string) {
 	t.Helper()
-	cfg.Dir = t.TempDir()
+	cfg.Dir = testenv.TempDir(t)
 	must(t, os.CopyFS(filepath.Join(cfg.Dir, "world"), os.DirFS(chestWorld(t))))
 	game, err := minecraft.Start(cfg)
 	must(t, err)
@@ -270,7 +270,7 @@ func TestTheInstanceComesFromTheHubUserAndIsNeverShared(t *testing.T) {
 
 func TestAScriptRunsWithoutAHub(t *testing.T) {
 	t.Parallel()
-	env := service.Env{Settings: config.Settings{"WORLD_DIR": chestWorld(t), "WAYGATE_DATA": t.TempDir()}}
+	env := service.Env{Settings: config.Settings{"WORLD_DIR": chestWorld(t), "WAYGATE_DATA": testenv.TempDir(t)}}
 	result, _, err := mcrcon.RunScript(t.Context(), env, "find_block_entities", nil, nil)
 	if err != nil || !strings.Contains(string(result), `"total":1`) {
 		t.Errorf("got %s, %v", result, err)

@@ -93,7 +93,7 @@ func startPlugin(t *testing.T) *osrs.Plugin {
 
 func (w *world) newPC(owner string) *pc {
 	w.t.Helper()
-	p := &pc{Plugin: startPlugin(w.t), w: w, owner: owner, data: w.t.TempDir()}
+	p := &pc{Plugin: startPlugin(w.t), w: w, owner: owner, data: testenv.TempDir(w.t)}
 	p.startLink()
 	return p
 }

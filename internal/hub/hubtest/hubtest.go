@@ -38,7 +38,7 @@ func Start(tb testing.TB) *Hub {
 	tb.Helper()
 	h := &Hub{
 		tb:       tb,
-		Settings: config.Settings{"WAYGATE_DATA": TempDir(tb), "WAYGATE_HUB_ADDR": "127.0.0.1:0"},
+		Settings: config.Settings{"WAYGATE_DATA": testenv.TempDir(tb), "WAYGATE_HUB_ADDR": "127.0.0.1:0"},
 		Logger:   newLogger(tb),
 	}
 	h.front = sync.OnceValue(func() *nats.Conn { return h.Connect(bus.Identity{Service: wire.FrontService}) })

@@ -91,7 +91,7 @@ type testStore struct {
 }
 
 func newStore(tb testing.TB) testStore {
-	return testStore{Store{Dir: filepath.Join(tb.TempDir(), "store")}, tb}
+	return testStore{Store{Dir: filepath.Join(testenv.TempDir(tb), "store")}, tb}
 }
 
 func (s testStore) withWriter(use func(*Writer) error) error {

@@ -23,7 +23,8 @@ import (
 // Paper keeps more.
 const maxUserCache = 32 << 20
 
-// PlayerFolders are the folder of players' files from 26.1, and then the older one. A player's file is in the first that has one.
+// PlayerFolders lists the folders of players' files: that of 26.1 and later, then the older one.
+// A player's file is in the first that has one.
 var PlayerFolders = []string{"players/data", "playerdata"}
 
 var uuidPattern = regexp.MustCompile(`^[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}$`)

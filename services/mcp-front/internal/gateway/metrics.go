@@ -16,7 +16,7 @@ type metrics struct {
 	catalog  *rpc.Catalog
 	calls    *prometheus.CounterVec
 	duration *prometheus.HistogramVec
-	// scraping keeps a scrape from making the series of a game that is being forgotten.
+	// scraping stops a scrape from recreating the series that forget removes.
 	scraping sync.Mutex
 }
 

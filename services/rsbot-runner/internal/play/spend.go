@@ -7,6 +7,7 @@ import (
 	"slices"
 	"sync"
 
+	"github.com/waygate/waygate/internal/lists"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/avatar"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/store"
 )
@@ -63,8 +64,12 @@ func (q *SpendQueue) flushAvatar(ctx context.Context, claim store.Claim) error {
 
 // Flush records all spend that could not be recorded before. One avatar's failure does not hold up the others.
 func (q *SpendQueue) Flush(ctx context.Context) (err error) {
+	var claims []store.Claim
 	for _, c := range q.waiting() {
-		err = cmp.Or(q.flushAvatar(ctx, c.claim), err)
+		claims = lists.AppendOnce(claims, c.claim)
+	}
+	for _, claim := range claims {
+		err = cmp.Or(err, q.flushAvatar(ctx, claim))
 	}
 	return err
 }

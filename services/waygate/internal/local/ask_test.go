@@ -16,7 +16,7 @@ import (
 	"github.com/waygate/waygate/internal/bus"
 	"github.com/waygate/waygate/internal/config"
 	"github.com/waygate/waygate/internal/hub"
-	"github.com/waygate/waygate/internal/hub/hubtest"
+	"github.com/waygate/waygate/internal/testenv"
 	"github.com/waygate/waygate/internal/wire"
 	"github.com/waygate/waygate/proto"
 )
@@ -33,7 +33,7 @@ type rig struct {
 
 func newRig(t *testing.T) rig {
 	t.Helper()
-	settings := config.Settings{"WAYGATE_DATA": hubtest.TempDir(t), "WAYGATE_HUB_ADDR": "127.0.0.1:0"}
+	settings := config.Settings{"WAYGATE_DATA": testenv.TempDir(t), "WAYGATE_HUB_ADDR": "127.0.0.1:0"}
 	running, err := hub.Start(settings, slog.New(slog.DiscardHandler))
 	must(t, err)
 	stop := sync.OnceFunc(running.Close)

@@ -12,6 +12,7 @@ import (
 	"github.com/google/go-cmp/cmp"
 
 	"github.com/waygate/waygate/internal/sim/minecraft"
+	"github.com/waygate/waygate/internal/testenv"
 	"github.com/waygate/waygate/services/mc-rcon/internal/console/rcon"
 	"github.com/waygate/waygate/services/mc-rcon/internal/script/toolbox/toolboxtest"
 	"github.com/waygate/waygate/services/mc-rcon/internal/volume"
@@ -50,7 +51,7 @@ func anyKind(t *testing.T, test func(*testing.T, *server)) {
 }
 
 func start(t *testing.T, config minecraft.Config) *server {
-	dir := t.TempDir()
+	dir := testenv.TempDir(t)
 	config.Dir = dir
 	sim, err := minecraft.Start(config)
 	must(t, err)
@@ -60,7 +61,7 @@ func start(t *testing.T, config minecraft.Config) *server {
 	t.Cleanup(client.Close)
 	s := &server{toolboxtest.New(t, filepath.Join(dir, "world"), commandScript), t, sim, client}
 	s.Log.Path = filepath.Join(dir, "logs", "latest.log")
-	s.RCON, s.Paths.Server, s.Paths.Structures = client, dir, t.TempDir()
+	s.RCON, s.Paths.Server, s.Paths.Structures = client, dir, testenv.TempDir(t)
 	return s
 }
 

@@ -256,7 +256,7 @@ func TestNoUndoIsMadeFromACopyOfTheWorld(t *testing.T) {
 	each(t, func(t *testing.T, s *server) {
 		s.addJar(map[string][]byte{"hut": templateFile(t, stone, nil)})
 		s.loadSpawn()
-		copied := t.TempDir()
+		copied := testenv.TempDir(t)
 		must(t, os.CopyFS(copied, os.DirFS(s.Paths.World)))
 		s.Paths.World = copied
 

@@ -11,6 +11,7 @@ import (
 	"github.com/google/go-cmp/cmp/cmpopts"
 
 	"github.com/waygate/waygate/internal/sim/minecraft"
+	"github.com/waygate/waygate/internal/testenv"
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/mc-rcon/internal/console/game"
 	"github.com/waygate/waygate/services/mc-rcon/internal/console/rcon"
@@ -42,7 +43,7 @@ func check[T any](t *testing.T, what string, got, want T) {
 // newCaller returns an admin with an empty snapshot store.
 func newCaller(tb testing.TB, worldDir string) *toolboxtest.Caller {
 	caller := toolboxtest.New(tb, worldDir)
-	caller.Role, caller.Snapshots.Dir = proto.Admin, tb.TempDir()
+	caller.Role, caller.Snapshots.Dir = proto.Admin, testenv.TempDir(tb)
 	return caller
 }
 
@@ -93,7 +94,7 @@ func each(t *testing.T, test func(*testing.T, *server)) {
 }
 
 func start(t *testing.T, config minecraft.Config) *server {
-	config.Dir = t.TempDir()
+	config.Dir = testenv.TempDir(t)
 	sim, err := minecraft.Start(config)
 	must(t, err)
 	t.Cleanup(sim.Stop)

@@ -36,7 +36,8 @@ type Corners struct {
 	Dimension string      `json:"dimension"`
 }
 
-// Box returns the box between the corners, whose x and z must be set. Without y1 and y2 it has every height.
+// Box returns the box between the corners. X1, Z1, X2 and Z2 must be set. Unless both y values are, the
+// box has every height.
 func (c Corners) Box() world.Box {
 	first, second := world.Pos{X: int(*c.X1), Y: world.MinY, Z: int(*c.Z1)}, world.Pos{X: int(*c.X2), Y: world.MaxY, Z: int(*c.Z2)}
 	if c.Y1 != nil && c.Y2 != nil {

@@ -11,7 +11,8 @@ import (
 )
 
 // ReloadLogParser returns the parser for the server's log, with the death messages of its jar, and
-// keeps it for Logs. Reading a jar is slow, so call this only when the server may have been upgraded.
+// keeps it for Logs unless the jar cannot be read. Reading a jar is slow, so call this only when
+// the server may have been upgraded.
 func (e *Env) ReloadLogParser() gamelog.Parser {
 	language, err := volume.Language(e.Paths.Jar, e.Paths.Server) // Without a jar, the built-in messages are used.
 	parser := e.Log.Parser.WithDeaths(language)

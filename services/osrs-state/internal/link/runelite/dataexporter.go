@@ -95,7 +95,7 @@ func (e *dataExport) poll(d *folder) []Reading {
 
 func (e *dataExport) parse(m *folderMemory, text []byte, modified time.Time) error {
 	// The sections are decoded strictly later, so that a flaw in one of them does not lose the others.
-	// Of a repeated name outside them, the last counts.
+	// If a name outside the sections is repeated, its last value is used.
 	snapshot, err := decode[dataSnapshot](text, jsontext.AllowDuplicateNames(true), jsontext.AllowInvalidUTF8(true))
 	major, _, _ := strings.Cut(strings.Trim(string(snapshot.SchemaVersion), `"`), ".")
 	switch {

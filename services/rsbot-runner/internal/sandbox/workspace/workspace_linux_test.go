@@ -15,6 +15,7 @@ import (
 	"golang.org/x/sys/unix"
 	"golang.org/x/text/encoding/unicode"
 
+	"github.com/waygate/waygate/internal/testenv"
 	"github.com/waygate/waygate/services/rsbot-runner/internal/sandbox/safefs"
 )
 
@@ -22,7 +23,7 @@ const secret = "the host's secret"
 
 // outside returns a folder beside a workspace, and checks at the end that its one file is untouched.
 func outside(t *testing.T) (dir, file string) {
-	dir = t.TempDir()
+	dir = testenv.TempDir(t)
 	file = filepath.Join(dir, "secret")
 	must(t, os.WriteFile(file, []byte(secret), 0o600))
 	t.Cleanup(func() {

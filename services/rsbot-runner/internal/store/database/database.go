@@ -33,7 +33,8 @@ type Database struct {
 	*store.Store
 	setup setup.Setup
 
-	server postgres.Server // It is the private server.
+	// server is the private server.
+	server postgres.Server
 	// running is the private server's task. It is nil with a server of the operator's, and after a failure.
 	running *child.Task
 }

@@ -8,6 +8,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/waygate/waygate/internal/testenv"
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/mc-rcon/internal/console/saving"
 	"github.com/waygate/waygate/services/mc-rcon/internal/script/toolbox"
@@ -36,7 +37,7 @@ func New(tb testing.TB, worldDir string, extra ...toolbox.Script) *Caller {
 		tb.Fatal(err)
 	}
 	call := toolbox.LocalCall{Principal: proto.Principal{Kind: proto.KindToken, Caller: "test", Role: proto.Write}}
-	return &Caller{LocalCall: call, Paths: toolbox.Paths{World: worldDir, Data: tb.TempDir()}, tb: tb, tools: tools}
+	return &Caller{LocalCall: call, Paths: toolbox.Paths{World: worldDir, Data: testenv.TempDir(tb)}, tb: tb, tools: tools}
 }
 
 // Try runs a script, and returns its result or its error.
