@@ -16,7 +16,7 @@ func TempDir(tb testing.TB) string {
 	if !testing.Short() || unix.Statfs(memory, &space) != nil || space.Bavail*uint64(space.Bsize) < enoughBytes {
 		return tb.TempDir()
 	}
-	dir, err := os.MkdirTemp(memory, "waygate-test-")
+	dir, err := os.MkdirTemp(memory, "waygate-test-") //nolint:usetesting // tb.TempDir cannot be told where.
 	if err != nil {
 		tb.Fatal(err)
 	}

@@ -27,8 +27,10 @@ func TestAChangedBuiltInSchemaIsCheckedEveryTime(t *testing.T) {
 	input, output, cut := good, good, good
 	input.InputSchema, output.OutputSchema, cut.InputSchema = misspelt(good.InputSchema), misspelt(good.OutputSchema), good.InputSchema[1:]
 	for name, tool := range map[string]Tool{"input": input, "output": output, "cut": cut} {
-		if tool.Check("osrs") == nil || tool.Check("osrs") == nil {
-			t.Errorf("the bad %s schema passed", name)
+		for range 2 {
+			if tool.Check("osrs") == nil {
+				t.Errorf("the bad %s schema passed", name)
+			}
 		}
 	}
 }

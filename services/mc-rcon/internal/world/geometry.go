@@ -63,7 +63,10 @@ func (c ChunkPos) Box() Box {
 }
 
 // MinY and MaxY are the lowest and highest block that any dimension can have.
-const MinY, MaxY = -2032, 2031
+const (
+	MinY = -2032
+	MaxY = 2031
+)
 
 // Box is the blocks between two corners, both included.
 type Box struct {

@@ -28,12 +28,12 @@ func New(cfg spoke.Config, catalog *rpc.Catalog, log *audit.Log, storage func(co
 	cfg.Replicated = true
 	catalog.KeepHubCalls()
 	s := spoke.New(cfg)
-	status := func(ctx context.Context, _ *spoke.Call) (admin.Status, error) {
+	resource := spoke.Resource{Name: "status", Title: "Waygate status", Description: "Each game service, and what it needs."}
+	spoke.HandleResource(s, resource, func(ctx context.Context, _ *spoke.Call) (admin.Status, error) {
 		return Status(catalog, storage(ctx)), nil
-	}
-	spoke.HandleResource(s, spoke.Resource{Name: "status", Title: "Waygate status", Description: "Each game service, and what it needs."}, status)
-	spoke.Handle(s, proto.Contract(wire.HubGame, "status"), func(ctx context.Context, call *spoke.Call, _ struct{}) (admin.Status, error) {
-		return status(ctx, call)
+	})
+	spoke.Handle(s, proto.Contract(wire.HubGame, "status"), func(ctx context.Context, _ *spoke.Call, _ struct{}) (admin.Status, error) {
+		return Status(catalog, storage(ctx)), nil
 	})
 	spoke.Handle(s, proto.Contract(wire.HubGame, "recent_events"), t.recentEvents)
 	spoke.Handle(s, proto.Contract(wire.HubGame, "audit_log"), t.auditLog)

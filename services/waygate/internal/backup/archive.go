@@ -119,13 +119,12 @@ func unpack(ctx context.Context, r io.Reader, dir string) (Manifest, error) {
 
 // CheckReplaceable returns an error if path is an archive of a later release, which must not be overwritten.
 func CheckReplaceable(path string) error {
-	file, err := os.Open(path)
-	if err != nil {
-		return nil //nolint:nilerr // Only a file that can be read can show that it is newer.
-	}
-	defer file.Close()
-	if _, err := openArchive(file); errors.Is(err, wire.ErrNewer) {
-		return fmt.Errorf("%s is an archive in a newer format, so it stays: give another name, or upgrade Waygate", path)
+	// Only a file that can be read can show that it is newer.
+	if file, err := os.Open(path); err == nil {
+		defer file.Close()
+		if _, err := openArchive(file); errors.Is(err, wire.ErrNewer) {
+			return fmt.Errorf("%s is an archive in a newer format, so it stays: give another name, or upgrade Waygate", path)
+		}
 	}
 	return nil
 }
