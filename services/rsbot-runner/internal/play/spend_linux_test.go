@@ -35,6 +35,21 @@ func TestSpendThatCannotBeRecordedHoldsRequestsUpAndIsNotLost(t *testing.T) {
 	}
 }
 
+func TestOneAvatarsFailingChargeHoldsUpNoOthers(t *testing.T) {
+	cfg, ctx := storetest.Database(t), t.Context()
+	s, queue := storetest.Open(t, cfg, storetest.Ring(t)), new(SpendQueue)
+	queue.add(storetest.Claimed(t, s, "alder"), avatar.Usage{Cost: 5})
+	queue.add(storetest.Claimed(t, s, "birch"), avatar.Usage{Cost: 7})
+	_, err := storetest.Connect(t, cfg).Exec(ctx, `ALTER TABLE spend ADD CONSTRAINT broken CHECK (avatar <> 'alder')`)
+	storetest.OK(t, err)
+	if err := queue.Flush(ctx); err == nil {
+		t.Error("the failure was not reported")
+	}
+	if spend, err := s.Spending(ctx, store.Everyone, "ann", 2); len(spend) != 1 || spend[0].Cost != 7 {
+		t.Errorf("got %+v, %v", spend, err)
+	}
+}
+
 // deafConn loses the server's confirmation of a commit, once, after lose is set.
 type deafConn struct {
 	net.Conn
