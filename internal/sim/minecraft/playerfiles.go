@@ -41,6 +41,13 @@ func (s *Server) SaveEarlierPlayer(name string, change func(*Entity)) (err error
 	return err
 }
 
+func (s *Server) savePlayers(g *Game) (err error) {
+	for _, player := range g.players() {
+		err = errors.Join(err, s.savePlayer(g, player))
+	}
+	return err
+}
+
 func (s *Server) savePlayer(g *Game, player *Entity) error {
 	tags := map[string]any{"DataVersion": g.DataVersion()}
 	for name, value := range s.tagsOf(player) {

@@ -51,7 +51,7 @@ func (s *Server) saveAll(c *Call) error {
 		return ErrSyntax
 	}
 	c.Reply("Saving the game (this may take a moment!)")
-	if option == "flush" && s.generated != nil && s.saveChunks(c.Game) != nil || s.rewriteLevel() != nil {
+	if option == "flush" && s.generated != nil && errors.Join(s.saveChunks(c.Game), s.savePlayers(c.Game)) != nil || s.rewriteLevel() != nil {
 		return errors.New("Unable to save the game (is there enough disk space?)")
 	}
 	c.Reply("Saved the game")
