@@ -139,6 +139,13 @@ func (s *Schema) describe(err *jsonschema.ValidationError, otherNames []string) 
 		unknown.Properties = unknown.Properties[:min(len(unknown.Properties), maxUnknownNames)]
 	}
 	problem := fmt.Sprintf("%.*s", maxProblemRunes, err.ErrorKind.LocalizedString(english))
+	// The library words a bound as "minimum: got 0, want 1", which reads as if only 1 would do.
+	switch err.ErrorKind.(type) {
+	case *kind.Minimum, *kind.MinLength, *kind.MinItems, *kind.MinProperties:
+		problem = strings.Replace(problem, "want ", "want at least ", 1)
+	case *kind.Maximum, *kind.MaxLength, *kind.MaxItems, *kind.MaxProperties:
+		problem = strings.Replace(problem, "want ", "want at most ", 1)
+	}
 	if utf8.RuneCountInString(problem) == maxProblemRunes {
 		problem += "…"
 	}

@@ -26,3 +26,15 @@ func TestOnlyNumbersThatNoFloatNeedsAreRefused(t *testing.T) {
 		}
 	}
 }
+
+func TestABoundSaysWhichSideIsAllowed(t *testing.T) {
+	schema, err := proto.CompileSchema([]byte(`{"minimum": 1, "maximum": 9, "maxLength": 2}`))
+	if err != nil {
+		t.Fatal(err)
+	}
+	for value, want := range map[string]string{`0`: "want at least 1", `10`: "want at most 9", `"abc"`: "want at most 2"} {
+		if err := schema.Validate([]byte(value)); err == nil || !strings.HasSuffix(err.Error(), want) {
+			t.Errorf("%s gave %v, want %q", value, err, want)
+		}
+	}
+}

@@ -54,7 +54,7 @@ func (t *Toolbox) Convert(script Script, args json.RawMessage) (proto.Arguments,
 	}
 	converted, err := schema.Convert(t.dropForeignBlanks(script, args))
 	if err != nil {
-		return converted, proto.Errorf(proto.CodeOf(err), "Bad arguments for %s: %w", script.Name, err)
+		return converted, proto.Errorf(proto.CodeOf(err), "wrong arguments for %s: %w", script.Name, err)
 	}
 	return converted, nil
 }

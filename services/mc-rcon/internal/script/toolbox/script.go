@@ -43,7 +43,7 @@ func Define[In, Out any](contract []byte, run func(context.Context, *Env, In) (O
 	s.run = func(ctx context.Context, env *Env, args json.RawMessage) (any, error) {
 		var in In
 		if err := wire.DecodeArguments(args, &in); err != nil {
-			return nil, proto.Errorf(proto.InvalidArguments, "Bad arguments: %w", err)
+			return nil, proto.Errorf(proto.InvalidArguments, "wrong arguments: %w", err)
 		}
 		return run(ctx, env, in)
 	}

@@ -13,6 +13,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/waygate/waygate/internal/spelling"
 	"github.com/waygate/waygate/proto"
 	"github.com/waygate/waygate/services/mc-rcon/internal/console/edit"
 )
@@ -54,7 +55,11 @@ func (t *Toolbox) Find(name string) (Script, error) {
 		}
 		names = append(names, script.Name)
 	}
-	return Script{}, proto.Errorf(proto.NotFound, "There is no script named %.80q. The scripts are: %s.", name, strings.Join(names, ", "))
+	advice := "The scripts are: " + strings.Join(names, ", ") + "."
+	if nearest := spelling.Nearest(name, names); nearest != "" {
+		advice = "Did you mean " + nearest + "? " + advice
+	}
+	return Script{}, proto.Errorf(proto.NotFound, "There is no script named %.80q. %s", name, advice)
 }
 
 // Run runs the named script. It first checks the caller's role, then the script's

@@ -145,3 +145,11 @@ func TestProgressAdvancesAcrossStages(t *testing.T) {
 		t.Errorf("got %v", got)
 	}
 }
+
+func TestAMisspeltScriptGetsTheNearestName(t *testing.T) {
+	tools := toolbox.Toolbox{Scripts: []toolbox.Script{{}, {}}}
+	tools.Scripts[0].Name, tools.Scripts[1].Name = "build", "history"
+	if _, err := tools.Find("biuld"); err == nil || !strings.Contains(err.Error(), "Did you mean build?") {
+		t.Errorf("got %v", err)
+	}
+}
