@@ -95,7 +95,8 @@ func Serve(ctx context.Context, settings config.Settings, registry prometheus.Ga
 
 // Listen opens the TCP address that a setting gives, and names that setting if it cannot.
 func Listen(setting, addr string) (net.Listener, error) {
-	if _, _, err := net.SplitHostPort(addr); err != nil {
+	_, port, err := net.SplitHostPort(addr)
+	if _, portErr := net.LookupPort("tcp", port); err != nil || portErr != nil {
 		return nil, config.Invalid(setting, addr, "use host:port, such as 127.0.0.1:8770")
 	}
 	listener, err := net.Listen("tcp", addr)

@@ -27,6 +27,9 @@ func addPNGFlag(cmd *cobra.Command, path *string) {
 
 // printReply prints a result, and saves its picture if it has one.
 func printReply(reply wire.Reply, pngPath string) error {
+	if len(reply.PNG) == 0 && pngPath != "" {
+		fmt.Fprintln(os.Stderr, "The result has no picture, so", pngPath, "was not written")
+	}
 	if err := printJSON(reply.Result); err != nil || len(reply.PNG) == 0 {
 		return err
 	}
