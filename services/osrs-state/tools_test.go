@@ -335,7 +335,7 @@ func TestABankIsValuedByTradeablePartsAndNamesTheRest(t *testing.T) {
 	game.play(player)
 	game.OpenBank()
 	w.await("bank_snapshot", nil, "valuation.totalLow", "3547483647").
-		has("valuation.unpricedItems", `["Fire cape"]`, "valuation.atCap", `["3rd age axe"]`, "valuation.topItems.1.pricedAs", "22486")
+		has("valuation.unpricedItems", `["Fire cape"]`, "valuation.atCap", `["3rd age axe"]`, "valuation.topItems.1.pricedAs", "22486", "valuation.topItems.#(pricedAs==0)#|#", "0")
 
 	game.Play(func(p *osrs.Player) {
 		for n := range 1000 {

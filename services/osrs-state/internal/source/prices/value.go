@@ -68,7 +68,7 @@ type ValuedStack struct {
 	TotalHigh int64  `json:"totalHigh"`
 	TotalLow  int64  `json:"totalLow"`
 	// PricedAs is the id whose price was used, when it is that of one other item.
-	PricedAs int `json:"pricedAs,omitempty"`
+	PricedAs int `json:"pricedAs,omitzero"`
 	// Parts is what one of the stack was valued by, when that is more than one item.
 	Parts []PricedPart `json:"parts,omitempty"`
 }
