@@ -59,7 +59,7 @@ func (p *Process) Join(hubURL string, restartArgs ...string) error {
 	}
 	p.Settings["NATS_URL"] = hubURL
 	if self, err := os.Executable(); err == nil && os.Setenv("NATS_URL", hubURL) == nil {
-		_ = syscall.Exec(self, append([]string{os.Args[0]}, restartArgs...), os.Environ()) // It fails on Windows.
+		_ = syscall.Exec(self, append([]string{os.Args[0]}, restartArgs...), os.Environ()) // It returns only on a failure, as on Windows.
 	}
 	return nil
 }

@@ -14,16 +14,16 @@ const (
 	releaseInterval = 10 * time.Second
 	// quietBytes is the most that a program can allocate in one interval and still count as idle.
 	quietBytes = 32 << 20
-	// spareBytes caps how far the heap may grow between releases. A small heap may grow only by half.
+	// After a release, the next comes once the heap has grown by half or by spareBytes, whichever is less.
 	spareBytes = 12 << 20
 )
 
 // releaseIdleMemory returns unused memory to the system whenever the program is
-// idle, until ctx ends. On its own, Go keeps a heap of twice the live data, and
-// for minutes after a burst, such as reading a year of history, far more. A lower
+// idle, until ctx ends. Left alone, Go keeps about twice the live data, and much
+// more for minutes after a burst such as reading a year of history. A lower
 // GOGC would cost CPU on every call instead.
 func releaseIdleMemory(ctx context.Context) {
-	// limit is the heap's size at which to release. It starts at zero, to release what only the start needed.
+	// Memory is released when the heap exceeds limit. Zero makes the first idle interval free what start-up used.
 	var limit uint64
 	allocated, _ := heapBytes()
 	for pause.For(ctx, releaseInterval) == nil {

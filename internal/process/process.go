@@ -1,5 +1,6 @@
 // Package process starts and ends a Waygate program. It loads the settings, sets up
-// logging, handles signals, connects to the hub and sets the exit status.
+// logging, handles signals, connects to the hub and sets the exit status. It also remembers
+// hub logins, and returns idle memory to the system.
 package process
 
 import (

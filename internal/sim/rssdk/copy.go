@@ -59,7 +59,7 @@ func copyEntry(target, source, name string, entry fs.DirEntry) error {
 	case entry.IsDir():
 		return os.MkdirAll(target, 0o755)
 	}
-	// This follows links, so that none in the copy leads to the real database.
+	// ReadFile follows links, so the copy gets real files, and no change to it can reach the original.
 	content, err := os.ReadFile(source)
 	if err != nil {
 		return err

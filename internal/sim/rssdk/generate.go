@@ -10,8 +10,8 @@ import (
 	"path/filepath"
 )
 
-// generate adds what the operator of a real copy builds: the key pair, and a
-// botclient bundle that holds its public half.
+// generate gives the stand-in the files that a real install gets from its build: a key pair, a
+// one-line botclient bundle that holds the public key, and empty collision data.
 func generate(dir string) error {
 	key, err := rsa.GenerateKey(rand.Reader, 1024)
 	if err != nil {

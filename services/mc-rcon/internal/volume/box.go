@@ -30,5 +30,5 @@ func Grow(box world.Box, margin int) world.Box {
 	return world.Box{Min: box.Min.Sub(by), Max: box.Max.Add(by)}
 }
 
-// boxOf returns the box of a size that starts at 0, 0, 0.
+// boxOf returns a box of the given size, with its lowest corner at 0, 0, 0.
 func boxOf(size world.Pos) world.Box { return world.Box{Max: size.Sub(world.Pos{X: 1, Y: 1, Z: 1})} }

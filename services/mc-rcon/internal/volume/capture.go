@@ -73,8 +73,9 @@ func (c Capture) copy(ctx context.Context, source world.ChunkSource, entities []
 	for _, entity := range entities {
 		ofData = append(ofData, entity.DataVersion)
 	}
-	// The game upgrades a template from the version that it names. That does no harm to newer
-	// blocks, but would spoil the items in them, so the oldest version of any data is preferred.
+	// The game upgrades a whole template from its one data version. Upgrading a newer block again
+	// does no harm, but would spoil a newer item. So the version is the oldest among the block
+	// entities and entities, and only without any, the oldest among the chunks.
 	version, all := slices.Min(ofChunks), slices.Concat(ofChunks, ofData)
 	if len(ofData) > 0 {
 		version = slices.Min(ofData)
@@ -109,8 +110,8 @@ func (c Capture) appendEntity(entities []world.Entity, entity world.Entity) []wo
 	return append(entities, entity)
 }
 
-// newEntity returns an entity whose position, the list of three coordinates at, is made relative to
-// corner. It drops the UUID, so that each placed copy gets its own.
+// newEntity returns an entity with its position relative to corner. at is the list [x, y, z].
+// It drops the UUID, so that each placed copy gets its own.
 func newEntity(at nbt.Value, corner world.Pos, data nbt.Compound) Entity {
 	entity := Entity{Pos: world.PosOf(at).Sub(corner), Data: data.Without("UUID", "UUIDMost", "UUIDLeast")}
 	for axis, from := range []int{corner.X, corner.Y, corner.Z} {

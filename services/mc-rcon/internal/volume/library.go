@@ -163,13 +163,13 @@ func (e Entry) Placeable() (*Volume, error) {
 		v.unsetAll(structureVoid) // In a schematic it marks a position that is to be left alone.
 		v.Entities = slices.DeleteFunc(v.Entities, v.IsStray)
 	case server != 0 && server < v.DataVersion && !world.SameStateKeys(server, v.DataVersion):
-		v.relabel(server) // The server could not read the newer keys.
+		v.relabel(server) // The server could not read the newer field names of a block state.
 	}
 	return v, nil
 }
 
-// IsStray reports whether a schematic's entity is outside its box. It is not placed, since nobody
-// would expect it there.
+// IsStray reports whether a schematic's entity is more than one block outside its box. It is not
+// placed, since nobody would expect it there.
 func (v *Volume) IsStray(entity Entity) bool { return !Grow(v.Box, 1).Contains(entity.Pos) }
 
 // add adds an entry, unless an earlier source had one of that name and kind.
@@ -235,7 +235,8 @@ func (l *Library) addPack(pack fs.FS, source string) {
 	l.addFolders(pack, "data/*/worldgen/structure", KindStructure, source)
 }
 
-// addFolders adds the files under each folder that matches a pattern, whose second part is the namespace.
+// addFolders adds the files under each folder that matches a pattern. The second element of a folder's
+// path is the namespace.
 func (l *Library) addFolders(files fs.FS, pattern, kind, source string) {
 	extension := ".nbt"
 	if kind == KindStructure {

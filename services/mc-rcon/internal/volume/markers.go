@@ -12,7 +12,8 @@ const (
 )
 
 // ResolveMarkers changes a template as world generation does: each jigsaw becomes the block that it
-// stands for, and structure blocks are removed. It reports whether there were any.
+// stands for, and structure blocks are removed. It reports whether there were any. If so, structure
+// voids are unset too.
 func (v *Volume) ResolveMarkers() bool {
 	if counts := v.Counts(); counts[jigsaw]+counts[structureBlock] == 0 {
 		return false

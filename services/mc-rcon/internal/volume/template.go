@@ -45,8 +45,8 @@ func readTemplate(root nbt.Compound) (*Volume, error) {
 	return v, nil
 }
 
-// readTemplatePalettes gives each entry of the first palette the StateID after its index, even
-// if two are alike, because they may differ in another palette.
+// readTemplatePalettes gives entry i of the first palette the StateID i+1. Equal entries are
+// not merged, because they may differ in another palette.
 func (v *Volume) readTemplatePalettes(root nbt.Compound) error {
 	const maxVariants = 64
 	lists := []nbt.Value{root.Get("palette")}
@@ -91,7 +91,7 @@ func (v *Volume) relabel(dataVersion int) {
 func (v *Volume) Template() ([]byte, error) { return v.whole().Template() }
 
 // Template returns the piece as a structure template file that has the whole volume's size.
-// Every block state gets the keys of the file's data version, or the game would place air.
+// Every block state gets the field names of the file's data version, or the game would place air.
 func (p Piece) Template() ([]byte, error) {
 	v := p.volume
 	var blocks, entities nbt.ListBuilder

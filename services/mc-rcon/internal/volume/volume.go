@@ -2,8 +2,8 @@
 // block entities. The world, a snapshot, a template and a schematic are all read into one (Capture,
 // Read, Library). Pictures, comparisons, files and placements are all made from one.
 //
-// Below it, block knows the game's blocks. Above it, shape turns a list of steps into a volume,
-// and isometric draws one.
+// It imports package block for facts about blocks. Package shape builds a volume from a list of
+// steps, and package isometric draws one.
 package volume
 
 import (
@@ -45,8 +45,8 @@ type Volume struct {
 	variants [][]world.State
 }
 
-// A StateID stands for one block state within one volume. Loops over many blocks use it to work
-// out what they need to know once for each state.
+// A StateID is an index into one volume's palette, so a loop over many blocks can compute a value
+// once for each state.
 type StateID uint32
 
 // Unset is the StateID of a position that holds no block.
@@ -265,7 +265,7 @@ func (v *Volume) Bounds() (world.Box, bool) {
 	return bounds.Box, bounds.Found
 }
 
-// Crop returns a copy that has another box, and no entities. What the box adds is unset.
+// Crop returns a copy with the given box and no entities. Positions outside the original box are unset.
 func (v *Volume) Crop(box world.Box) *Volume {
 	return v.Select(box, func(world.Pos, StateID) bool { return true })
 }

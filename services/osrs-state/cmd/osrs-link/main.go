@@ -1,4 +1,5 @@
-// Command osrs-link runs beside RuneLite, and reports what its plugin sees to a Waygate hub.
+// Command osrs-link runs beside RuneLite, reads its files and the MCP Server plugin, and reports the
+// accounts to a Waygate hub.
 package main
 
 import (
