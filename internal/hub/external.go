@@ -113,9 +113,10 @@ func OwnsStream(name string) bool {
 func privateBuckets(streams ...string) []hubstore.Bucket {
 	var ids []bus.Identity
 	for _, stream := range streams {
-		name, isBucket := strings.CutPrefix(stream, "KV_")
-		if service, instance, ok := strings.Cut(name, "_"); ok && isBucket { // This reverses bus.PrivateName.
-			ids = append(ids, bus.Identity{Service: service, Instance: instance})
+		for service := range table {
+			if instance, ok := strings.CutPrefix(stream, hubstore.Bucket{Name: bus.PrivateName(service, "")}.Stream()); ok {
+				ids = append(ids, bus.Identity{Service: service, Instance: instance})
+			}
 		}
 	}
 	return bucketsOf(ids...)
