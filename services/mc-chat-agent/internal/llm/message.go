@@ -77,7 +77,7 @@ func (m Message) Only(kind Kind) []Block {
 // object, the call gets empty ones, since local servers refuse a history that holds them.
 func toolUse(id, tool, arguments string) Block {
 	input := json.RawMessage(cmp.Or(strings.TrimSpace(arguments), "{}"))
-	if !json.Valid(input) || !wire.IsObject(input) {
+	if !wire.IsObject(input) {
 		return Block{Kind: ToolUse, ID: id, Tool: tool, Input: json.RawMessage("{}"), Malformed: true}
 	}
 	return Block{Kind: ToolUse, ID: id, Tool: tool, Input: input}

@@ -1,7 +1,6 @@
 package account
 
 import (
-	"cmp"
 	"slices"
 	"strconv"
 	"strings"
@@ -22,7 +21,10 @@ func InPublic(caller proto.Principal) bool { return caller.Kind == proto.KindCha
 func Visible(all []*Account, owner string) []*Account {
 	visible := where(all, func(a *Account) bool { return owner == "" || a.Key.Owner == owner })
 	slices.SortFunc(visible, func(a, b *Account) int {
-		return cmp.Or(b.LastSeen.Compare(a.LastSeen), strings.Compare(a.ID(), b.ID()))
+		if order := b.LastSeen.Compare(a.LastSeen); order != 0 {
+			return order
+		}
+		return strings.Compare(a.ID(), b.ID())
 	})
 	return visible
 }

@@ -48,11 +48,22 @@ var (
 
 // defenceRoll returns the monster's roll against an attack type from a category of weapon.
 func (m *Monster) defenceRoll(attack AttackType, category string) int {
-	level, d := m.DefenceLevel, m.Defence
-	if attack == MagicAttack && !slices.Contains(magicMeetsDefence, m.ID) {
-		level = m.MagicLevel
+	level, bonus := m.DefenceLevel, 0
+	switch attack {
+	case Stab:
+		bonus = m.Defence.Stab
+	case Slash:
+		bonus = m.Defence.Slash
+	case Crush:
+		bonus = m.Defence.Crush
+	case RangedAttack:
+		bonus = m.Defence.againstRanged(category)
+	default:
+		bonus = m.Defence.Magic
+		if !slices.Contains(magicMeetsDefence, m.ID) {
+			level = m.MagicLevel
+		}
 	}
-	bonus := [...]int{Stab: d.Stab, Slash: d.Slash, Crush: d.Crush, RangedAttack: d.againstRanged(category), MagicAttack: d.Magic}[attack]
 	return (level + 9) * (bonus + 64)
 }
 

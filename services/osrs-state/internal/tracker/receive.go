@@ -261,9 +261,11 @@ func (t *Tracker) save(ctx context.Context, c *change) error {
 func (t *Tracker) commit(ctx context.Context, c *change, now time.Time) {
 	before, isNew := c.account, t.accounts[c.next.Key] == nil
 	t.publish(c.tracked, c.next)
-	t.mu.Lock()
-	c.exportedAt = times.Later(c.exportedAt, c.exported)
-	t.mu.Unlock()
+	if c.exported.After(c.exportedAt) {
+		t.mu.Lock()
+		c.exportedAt = c.exported
+		t.mu.Unlock()
+	}
 	owner := c.next.Key.Owner
 	if isNew && len(c.account.Namesakes) > 0 {
 		t.cfg.Logger.Info("a known name is on another character, or has far less XP, and is kept as a separate account", "account", c.account.ID(), "earlier", c.account.Namesakes)

@@ -47,8 +47,11 @@ func (a *AutoPause) WakeTried() {
 
 // marker returns when the .paused file was written.
 func (a *AutoPause) marker() (writtenAt time.Time, exists bool) {
+	if a.setup.Dir == "" {
+		return time.Time{}, false
+	}
 	info, err := os.Stat(filepath.Join(a.setup.Dir, ".paused"))
-	if a.setup.Dir == "" || err != nil {
+	if err != nil {
 		return time.Time{}, false
 	}
 	return info.ModTime(), true

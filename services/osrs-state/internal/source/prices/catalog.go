@@ -1,7 +1,6 @@
 package prices
 
 import (
-	"cmp"
 	"encoding/json"
 	"errors"
 	"strconv"
@@ -67,7 +66,12 @@ func (c *Catalog) KnownName(id int) string {
 }
 
 // NameOf is like KnownName, but calls an unknown item "Item 123".
-func (c *Catalog) NameOf(id int) string { return cmp.Or(c.KnownName(id), "Item "+strconv.Itoa(id)) }
+func (c *Catalog) NameOf(id int) string {
+	if name := c.KnownName(id); name != "" {
+		return name
+	}
+	return "Item " + strconv.Itoa(id)
+}
 
 // Find returns the items that an id, name or short form can mean. More than
 // one means that the query is ambiguous.
